@@ -1,0 +1,136 @@
+# make            build the programs into build/bin/
+# make demo       install missing Debian packages, build, and open the console on a throw-away portal
+# make test       the same for the tests, which run under ASan and UBSan
+# make lint       the same for formatting, static analysis, warnings and the include rules
+# make install    honours PREFIX and DESTDIR
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+MANDIR ?= $(PREFIX)/share/man
+BUILD ?= build
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+# Each program: its folder first, then the folders and libraries that it links.
+PROGRAMS := sandbox-admin sandbox-connect sandbox-portal sandbox-demo
+BASE_LIBRARIES := libcurl libcrypto jansson libutf8proc inih
+SERVER_LIBRARIES := libevent libevent_openssl libssl sqlite3
+sandbox-admin.folders := tui widgets api base
+sandbox-admin.libraries := readline ncursesw $(BASE_LIBRARIES)
+sandbox-connect.folders := connect api base
+sandbox-connect.libraries := $(BASE_LIBRARIES)
+sandbox-portal.folders := portal api base
+sandbox-portal.libraries := $(SERVER_LIBRARIES) $(BASE_LIBRARIES)
+sandbox-demo.folders := demo portal connect api base
+sandbox-demo.libraries := $(SERVER_LIBRARIES) $(BASE_LIBRARIES)
+
+FOLDERS := demo tui connect portal widgets api base
+LIBRARIES := $(sort $(foreach program,$(PROGRAMS),$($(program).libraries)))
+TEST_LIBRARIES := cmocka vterm yaml-0.1
+MANUALS := sandbox-admin.1 $(wildcard */sandbox-*.1)
+
+sources = $(wildcard $(1)/*.c $(1)/*/*.c)
+SOURCES := $(foreach folder,$(FOLDERS),$(call sources,$(folder)))
+TEST_SOURCES := $(wildcard tests/unit/*.c tests/e2e/*.c)
+SUPPORT_SOURCES := $(wildcard tests/support/*.c)
+BENCH_SOURCES := $(wildcard tests/bench/*.c)
+ALL_SOURCES := $(SOURCES) $(TEST_SOURCES) $(SUPPORT_SOURCES) $(BENCH_SOURCES)
+HEADERS := $(foreach folder,$(FOLDERS) tests,$(wildcard $(folder)/*.h $(folder)/*/*.h))
+
+# Only the include paths: ncurses would otherwise choose the feature macros.
+LIBRARY_FLAGS := $(filter -I%,$(foreach library,$(LIBRARIES) $(TEST_LIBRARIES), \
+    $(shell $(PKG_CONFIG) --cflags $(library) 2>/dev/null)))
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-format-nonliteral \
+    -Wstrict-prototypes -Wmissing-prototypes -Wvla
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+# What runs on laptops keeps to POSIX.
+PORTABLE := base/% api/% widgets/% tui/% connect/%
+source_flags = -std=c11 -I. $(LIBRARY_FLAGS) $(WARNINGS) $(CPPFLAGS) \
+    $(if $(filter $(PORTABLE),$(1)),-D_XOPEN_SOURCE=700 -D_DARWIN_C_SOURCE,-D_GNU_SOURCE)
+link_flags = -pthread $(LDFLAGS) $(shell $(PKG_CONFIG) --libs $(1)) $(LDLIBS)
+
+.PHONY: all demo test check lint lint-checks format install clean libraries
+.DELETE_ON_ERROR:
+.SECONDARY:
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+all: $(PROGRAMS:%=$(BUILD)/bin/%)
+
+libraries:
+	@scripts/packages.sh --check build
+
+# A build: $(1) is where it goes and $(2) its compiler flags.
+define build_rules
+$(1)/obj/%.o: %.c Makefile | libraries
+	@mkdir -p $$(@D)
+	@echo "  CC  $$@"
+	@$$(CC) $$(call source_flags,$$<) $(2) -MMD -MP -c -o $$@ $$<
+
+$(foreach folder,$(FOLDERS),
+$(1)/obj/$(folder).a: $(patsubst %.c,$(1)/obj/%.o,$(filter-out %/main.c,$(call sources,$(folder))))
+	@rm -f $$@ && $$(AR) qcs $$@ $$^
+)
+$(foreach program,$(PROGRAMS),
+$(1)/bin/$(program): $(1)/obj/$(firstword $($(program).folders))/main.o \
+    $($(program).folders:%=$(1)/obj/%.a)
+	@mkdir -p $$(@D)
+	@echo "  LD  $$@"
+	@$$(CC) $(2) -o $$@ $$^ $$(call link_flags,$($(program).libraries))
+)
+$(1)/tests/%: $(1)/obj/tests/%.o $(SUPPORT_SOURCES:%.c=$(1)/obj/%.o) $(FOLDERS:%=$(1)/obj/%.a)
+	@mkdir -p $$(@D)
+	@echo "  LD  $$@"
+	@$$(CC) $(2) -o $$@ $$^ $$(call link_flags,$(LIBRARIES) $(TEST_LIBRARIES))
+
+-include $(ALL_SOURCES:%.c=$(1)/obj/%.d)
+endef
+
+$(eval $(call build_rules,$(BUILD),$$(CFLAGS)))
+$(eval $(call build_rules,$(BUILD)/asan,$$(SANITIZERS)))
+
+demo:
+	@scripts/packages.sh build
+	@$(MAKE) -j$(JOBS) all
+	@$(BUILD)/bin/sandbox-admin demo
+
+# `make test ONLY=console` runs the test programs that have that in their path.
+TESTS := $(strip $(foreach test,$(TEST_SOURCES:%.c=$(BUILD)/asan/%), \
+    $(if $(ONLY),$(if $(findstring $(ONLY),$(test)),$(test)),$(test))))
+
+test:
+	@scripts/packages.sh build test
+	@$(MAKE) -j$(JOBS) check
+
+check: $(PROGRAMS:%=$(BUILD)/asan/bin/%) $(TESTS)
+	@tests/run.sh $(BUILD)/asan/bin $(TESTS)
+
+lint:
+	@scripts/packages.sh build test lint
+	@$(MAKE) -j$(JOBS) -k lint-checks
+
+lint-checks: $(ALL_SOURCES:%.c=$(BUILD)/lint/%.ok)
+	clang-format --dry-run --Werror $(ALL_SOURCES) $(HEADERS)
+	shellcheck .ci/run $(wildcard scripts/*.sh tests/*.sh)
+	scripts/check-includes.sh
+	mandoc -Tlint -Wwarning $(MANUALS)
+
+$(BUILD)/lint/%.ok: %.c .clang-tidy Makefile
+	@mkdir -p $(@D)
+	@echo "  LINT  $<"
+	@$(CC) $(call source_flags,$<) -Werror -O2 -MMD -MP -MT $@ -MF $@.d -S -o /dev/null $<
+	@clang-tidy --quiet $< -- $(call source_flags,$<) >$@ 2>&1 || { cat $@; exit 1; }
+
+-include $(ALL_SOURCES:%.c=$(BUILD)/lint/%.ok.d)
+
+format:
+	clang-format -i $(ALL_SOURCES) $(HEADERS)
+
+install: all
+	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(MANDIR)/man1"
+	install -m 755 $(PROGRAMS:%=$(BUILD)/bin/%) "$(DESTDIR)$(BINDIR)"
+	install -m 644 $(MANUALS) "$(DESTDIR)$(MANDIR)/man1"
+
+clean:
+	rm -rf $(BUILD)

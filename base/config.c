@@ -1,0 +1,130 @@
+#include "base/config.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <ini.h>
+#include <inttypes.h>
+#include <string.h>
+
+struct reading {
+    const struct config_key *keys;
+    char *settings;
+    const char *rest;
+    int line;
+    struct strlist seen;
+    struct error *err;
+};
+
+static bool set_number(const struct config_key *key, int64_t *member, const char *text,
+                       struct error *err)
+{
+    const bool span = key->kind == CONFIG_SPAN;
+    if ((span ? clock_parse_span(text, member) : text_to_number(text, member)) &&
+        *member >= key->least && *member <= key->most)
+        return true;
+    error_set(err, ERROR_FAILED, "%s cannot be \"%s\"", key->name, text);
+    if (span)
+        return advise(err, "Give a number with a unit (s, m, h or d), from %s to %s.",
+                      clock_span_short(key->least).text, clock_span_short(key->most).text);
+    return advise(err, "Give a number from %" PRId64 " to %" PRId64 ".", key->least, key->most);
+}
+
+static bool set_value(const struct config_key *key, char *settings, const char *text,
+                      struct error *err)
+{
+    void *member = settings + key->offset;
+    if (key->kind != CONFIG_TEXT)
+        return set_number(key, member, text, err);
+    string_set(member, text);
+    return !*text || !key->check || key->check(text, err);
+}
+
+static bool set_named(struct reading *reading, const char *name, const char *value)
+{
+    if (strlist_has(&reading->seen, name)) {
+        error_set(reading->err, ERROR_FAILED, "%s is set twice", name);
+        return advise(reading->err, "Keep one of the two lines.");
+    }
+    strlist_add(&reading->seen, name);
+    AUTO_BUF struct buf known = {0};
+    for (const struct config_key *key = reading->keys; key->name; key++) {
+        if (text_equal(key->name, name))
+            return set_value(key, reading->settings, *value ? value : key->fallback, reading->err);
+        buf_join(&known, ", ", key->name);
+    }
+    error_set(reading->err, ERROR_FAILED, "unknown key \"%s\"", name);
+    return advise(reading->err, "The keys are: %s.", buf_text(&known));
+}
+
+static int on_setting(void *context, const char *section, const char *name, const char *value)
+{
+    AUTO_FREE char *full_name = xasprintf("%s%s%s", section, *section ? "." : "", name);
+    return set_named(context, full_name, value ? value : "");
+}
+
+/* inih would split a long line in silence, and take an indented one as the rest of the one above.
+ * Reading stops at the first error, so that `line` names it. */
+static char *next_line(char *line, int size, void *context)
+{
+    struct reading *reading = context;
+    if (!*reading->rest || reading->err->code != ERROR_NONE)
+        return NULL;
+    reading->line++;
+    reading->rest += strspn(reading->rest, " \t");
+    const size_t length = strcspn(reading->rest, "\n");
+    const size_t kept = *reading->rest == '#' ? 0 : length;
+    if (kept >= (size_t)size - 1) {
+        error_set(reading->err, ERROR_FAILED, "the line is longer than %d bytes", size - 2);
+        error_set_next(reading->err, "Shorten it.");
+        return NULL;
+    }
+    memcpy(line, reading->rest, kept);
+    line[kept] = '\0';
+    reading->rest += length + (reading->rest[length] == '\n');
+    return line;
+}
+
+bool config_load(const struct config_key *keys, const char *path, void *settings, struct error *err)
+{
+    for (const struct config_key *key = keys; key->name; key++)
+        if (!set_value(key, settings, key->fallback, err))
+            return false;
+    AUTO_FREE char *text = file_read(path, err);
+    if (!text)
+        return false;
+
+    struct reading reading = {.keys = keys, .settings = settings, .rest = text, .err = err};
+    if (text_starts_with(text, "\xef\xbb\xbf"))
+        reading.rest += 3;
+    const int bad_line = ini_parse_stream(next_line, &reading, on_setting, &reading);
+    strlist_free(&reading.seen);
+    if (bad_line > 0 && (err->code == ERROR_NONE || bad_line < reading.line)) {
+        error_set(err, ERROR_FAILED, "%s:%d: this is not a setting", path, bad_line);
+        return advise(err, "Write key = value, or start a comment with #.");
+    }
+    if (err->code == ERROR_NONE)
+        return true;
+    err->code = ERROR_FAILED;
+    error_prefix(err, "%s:%d", path, reading.line);
+    return false;
+}
+
+void config_free(const struct config_key *keys, void *settings)
+{
+    for (const struct config_key *key = keys; key->name; key++) {
+        void *member = (char *)settings + key->offset;
+        if (key->kind == CONFIG_TEXT)
+            string_release(member);
+    }
+}
+
+char *config_template(const struct config_key *keys)
+{
+    struct buf text = {0};
+    for (const struct config_key *key = keys; key->name; key++)
+        buf_printf(&text, "%s# %s\n#%s = %s\n", key == keys ? "" : "\n", key->help, key->name,
+                   key->fallback);
+    return buf_take(&text);
+}

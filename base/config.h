@@ -1,0 +1,32 @@
+/* Config files of `key = value` lines. One table per file gives its keys, defaults and checks. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum config_kind {
+    CONFIG_TEXT,   /* char * */
+    CONFIG_NUMBER, /* int64_t */
+    CONFIG_SPAN,   /* int64_t milliseconds, written like 90s or 24h */
+};
+
+struct config_key {
+    const char *name; /* NULL ends the table */
+    enum config_kind kind;
+    size_t offset; /* of the member in the settings struct */
+    const char *fallback;
+    const char *help;
+    int64_t least, most;
+    bool (*check)(const char *text, struct error *err); /* optional, for text that is not empty */
+};
+
+/* Fills zeroed settings from the defaults and then the file, where an empty value means the
+ * default. An unknown or repeated key is an error that names file and line. Call config_free
+ * whatever the result. */
+bool config_load(const struct config_key *keys, const char *path, void *settings,
+                 struct error *err);
+void config_free(const struct config_key *keys, void *settings);
+
+/* A file with every key explained and its default commented out. The caller frees it. */
+char *config_template(const struct config_key *keys);

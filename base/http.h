@@ -1,0 +1,52 @@
+/* HTTPS requests on a loop, over libcurl. Connections are kept open and reused. */
+#pragma once
+
+#include "base/error.h"
+#include "base/loop.h"
+
+struct http;
+struct http_call;
+
+enum http_method {
+    HTTP_GET,
+    HTTP_POST,
+};
+
+/* PEM text, which must outlive the client. */
+struct http_tls {
+    const char *authorities; /* the only ones trusted; NULL checks nothing at all */
+    const char *cert;        /* may be NULL, and then so is the key */
+    const char *key;
+};
+
+struct http_reply {
+    int status; /* 0 if no whole reply came; `error` then says why */
+    const char *body;
+    bool sent; /* the server may have received the request */
+    struct error error;
+};
+
+struct http_request {
+    enum http_method method;
+    const char *url;
+    const char *body;           /* for POST */
+    const char *const *headers; /* ended by NULL */
+    int64_t timeout;            /* 0 for none */
+
+    /* If set, takes the body of a successful reply piece by piece; false ends the call. It must
+     * not start or cancel calls. */
+    bool (*data)(void *context, const char *bytes, size_t length);
+
+    /* Runs once, from the loop, unless the call is cancelled. The call is gone by then. */
+    void (*done)(void *context, const struct http_reply *reply);
+    void *context;
+};
+
+struct http *http_new(struct loop *loop, const struct http_tls *tls);
+
+/* Every call must have finished or been cancelled. Not from a callback of this client. */
+void http_free(struct http *http);
+
+/* Copies what it needs from the request. */
+struct http_call *http_send(struct http *http, const struct http_request *request);
+void http_cancel(struct http_call *call);

@@ -1,0 +1,53 @@
+/* Keys, certificate requests and certificates, as PEM. Every result is the caller's to free. */
+#pragma once
+
+#include "base/error.h"
+#include "base/strlist.h"
+
+#include <openssl/x509.h>
+#include <stdint.h>
+
+#define AUTO_KEY AUTO(key_release)
+#define AUTO_CERT AUTO(cert_release)
+
+void key_release(EVP_PKEY **key);
+void cert_release(X509 **cert);
+
+/* A new P-256 key. */
+EVP_PKEY *key_generate(void);
+
+/* The result is secret: hold it in an AUTO_WIPE variable. */
+char *key_to_pem(const EVP_PKEY *key);
+
+/* The first unencrypted private key in the text, or NULL. */
+EVP_PKEY *key_from_pem(const char *pem);
+
+/* A request that proves possession of the key. The portal reads nothing else from it. */
+char *csr_create(EVP_PKEY *key);
+
+/* The public key of a request, once its signature and curve have been checked. */
+EVP_PKEY *csr_public_key(const char *pem, struct error *err);
+
+char *cert_to_pem(const X509 *cert);
+
+/* The first certificate in the text, or NULL. */
+X509 *cert_from_pem(const char *pem);
+
+/* Adds each certificate of a bundle as PEM of its own. */
+void cert_split_bundle(const char *pem, struct strlist *certs);
+
+int64_t cert_not_before(const X509 *cert);
+int64_t cert_not_after(const X509 *cert);
+
+/* One part of the subject, such as NID_commonName; "" if it has none. */
+char *cert_subject_part(const X509 *cert, int nid);
+
+/* "sha256:" and the hash of the whole certificate, in lower-case hex. */
+char *cert_fingerprint(const X509 *cert);
+
+/* Brings a fingerprint to that form from any usual one, such as openssl's with colons. NULL if it
+ * is no SHA-256 fingerprint. */
+char *fingerprint_normalise(const char *text);
+
+/* OpenSSL's words for its latest failure on this thread, which is then forgotten. */
+const char *pki_failure(void);

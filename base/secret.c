@@ -1,0 +1,87 @@
+#include "base/secret.h"
+
+#include "base/buf.h"
+
+#include <openssl/evp.h>
+#include <openssl/rand.h>
+#include <openssl/sha.h>
+#include <string.h>
+
+char *secret_random(size_t characters)
+{
+    static const char alphabet[] = "0123456789abcdefghjkmnpqrstvwxyz";
+    unsigned char *text = xcalloc(characters + 1, 1);
+    if (RAND_bytes(text, (int)characters) != 1)
+        fatal("the system gives no random numbers");
+    for (size_t i = 0; i < characters; i++)
+        text[i] = (unsigned char)alphabet[text[i] % 32];
+    return (char *)text;
+}
+
+char *secret_token(void)
+{
+    return secret_random(26);
+}
+
+struct sha256_hex sha256_hex(const void *bytes, size_t length)
+{
+    static const char digits[] = "0123456789abcdef";
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    if (!SHA256(bytes, length, digest))
+        fatal("SHA-256 is not available");
+    struct sha256_hex hex = {""};
+    for (size_t i = 0; i < sizeof digest; i++) {
+        hex.text[2 * i] = digits[digest[i] >> 4];
+        hex.text[2 * i + 1] = digits[digest[i] & 15];
+    }
+    return hex;
+}
+
+struct sha256_hex secret_hash(const char *secret)
+{
+    return sha256_hex(secret, strlen(secret));
+}
+
+bool secret_matches(const char *secret, const char *hash)
+{
+    const struct sha256_hex actual = secret_hash(secret);
+    return strlen(hash) == sizeof actual.text - 1 &&
+           CRYPTO_memcmp(actual.text, hash, sizeof actual.text) == 0;
+}
+
+char *base64_encode(const void *bytes, size_t length)
+{
+    unsigned char *text = xcalloc(length / 3 + 2, 4);
+    EVP_EncodeBlock(text, bytes, (int)length);
+    return (char *)text;
+}
+
+static void replace_all(char *text, char from, char to)
+{
+    for (char *c = strchr(text, from); c; c = strchr(c, from))
+        *c = to;
+}
+
+char *base64url_encode(const void *bytes, size_t length)
+{
+    char *text = base64_encode(bytes, length);
+    text[strcspn(text, "=")] = '\0';
+    replace_all(text, '+', '-');
+    replace_all(text, '/', '_');
+    return text;
+}
+
+char *base64url_decode(const char *text)
+{
+    AUTO_BUF struct buf padded = {0};
+    buf_add(&padded, text);
+    while (padded.length % 4)
+        buf_add_char(&padded, '=');
+    replace_all(padded.data, '-', '+');
+    replace_all(padded.data, '_', '/');
+    AUTO_FREE char *bytes = xcalloc(padded.length + 1, 1);
+    if (EVP_DecodeBlock((unsigned char *)bytes, (unsigned char *)padded.data, (int)padded.length) <
+        0)
+        return NULL;
+    return string_take(&bytes);
+}

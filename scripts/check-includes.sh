@@ -1,0 +1,42 @@
+#!/bin/sh
+# Checks which folder includes which (docs/architecture.md has the table), and that SQLite and
+# evhttp stay in the one folder that each belongs to.
+set -eu
+cd "$(dirname "$0")/.."
+status=0
+
+report() {
+    if [ -n "$2" ]; then
+        printf '%s:\n%s\n' "$1" "$2" >&2
+        status=1
+    fi
+}
+
+# may_include FOLDER ALLOWED-PREFIXES
+may_include() {
+    report "$1 may include only $2" \
+        "$(grep -rnE '^#include "' "$1" | grep -vE "#include \"($2)/[^.]" || true)"
+}
+
+# only_in PATTERN PATHS
+only_in() {
+    report "$1 belongs in $2" \
+        "$(grep -rnE "^#include [<\"]$1" api base connect portal tui widgets |
+            grep -vE "^($2)" || true)"
+}
+
+may_include base 'base'
+may_include api/model 'api/model|base'
+may_include api 'api|base'
+may_include widgets 'widgets|base'
+may_include tui 'tui|widgets|api|base'
+may_include connect 'connect|api|base'
+may_include portal 'portal|api/model|base'
+
+only_in '(sqlite3|portal/store/(sql|table|where))\.h' 'portal/store/'
+only_in 'event2/' 'portal/http/|portal/pool\.c'
+only_in 'portal/http/' 'portal/http/|portal/main\.c'
+only_in '(n?curses\.h|readline/)' 'widgets/'
+only_in 'curl/' 'base/'
+
+exit $status

@@ -1,0 +1,79 @@
+#!/bin/sh
+# Usage: packages.sh [--check] GROUP...     groups: build, test, lint
+#
+# Finds what the groups need and this machine lacks. On Debian it says so and installs it; with
+# --check, or on any other system, it only names it. No package here holds a service.
+set -eu
+
+# group, how to look for it, what to look for, Debian package
+needs() {
+    cat <<'END'
+build compiler cc gcc libc6-dev
+build program ar binutils
+build program pkg-config pkg-config
+build library ncursesw libncurses-dev
+build library readline libreadline-dev
+build library libcurl libcurl4-openssl-dev
+build library libssl libssl-dev
+build library jansson libjansson-dev
+build library libevent_openssl libevent-dev
+build library sqlite3 libsqlite3-dev
+build library libutf8proc libutf8proc-dev
+build library inih libinih-dev
+test library cmocka libcmocka-dev
+test library vterm libvterm-dev
+test library yaml-0.1 libyaml-dev
+test program openssl openssl
+test program curl curl
+test file /usr/share/zoneinfo/Europe/Athens tzdata
+lint program clang-format clang-format
+lint program clang-tidy clang-tidy
+lint program shellcheck shellcheck
+lint program mandoc mandoc
+END
+}
+
+present() {
+    case $1 in
+    compiler) echo '#include <stdio.h>' | ${CC:-cc} -E - ;;
+    program) command -v "$2" ;;
+    library) "${PKG_CONFIG:-pkg-config}" --exists "$2" ;;
+    file) test -e "$2" ;;
+    esac >/dev/null 2>&1
+}
+
+# Prints "what package" for each thing that is missing.
+missing() {
+    needs | while read -r group kind what packages; do
+        case " $* " in
+        *" $group "*) present "$kind" "$what" || echo "$what $packages" ;;
+        esac
+    done
+}
+
+check_only=false
+if [ "$1" = --check ]; then
+    check_only=true
+    shift
+fi
+
+lacking=$(missing "$@")
+[ -n "$lacking" ] || exit 0
+names=$(echo "$lacking" | cut -d' ' -f1 | xargs)
+packages=$(echo "$lacking" | cut -d' ' -f2- | xargs)
+
+as_root=
+[ "$(id -u)" = 0 ] || as_root=sudo
+if $check_only || [ ! -e /etc/debian_version ] || ! present program "${as_root:-apt-get}"; then
+    echo "Missing: $names" >&2
+    echo "Install them, with their headers. On Debian, as root:" >&2
+    echo "  apt-get install $packages" >&2
+    exit 1
+fi
+
+echo "Installing the Debian packages that are missing: $packages"
+$as_root apt-get update -qq
+# shellcheck disable=SC2086 # one word per package
+$as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
+    apt-get install -qq -y --no-install-recommends $packages </dev/null
+exec "$0" --check "$@"
