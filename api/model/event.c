@@ -1,0 +1,41 @@
+#include "api/model/event.h"
+
+#include "base/text.h"
+
+static const struct event_kind kinds[] = {
+    [EVENT_UNKNOWN] = {"", "", EVENT_ROUTINE, NULL},
+    [EVENT_PORTAL_CREATED] = {"portal.created", "ok", EVENT_ROUTINE, NULL},
+    [EVENT_ADMIN_ADDED] = {"admin.added", "ok", EVENT_WARNS, &admins_resource},
+    [EVENT_USER_ADDED] = {"user.added", "ok", EVENT_GRANTS, &users_resource},
+    [EVENT_USER_INVITED] = {"user.invited", "ok", EVENT_GRANTS, NULL},
+    [EVENT_ENROLLMENT_STARTED] = {"enrollment.started", "ok", EVENT_ROUTINE, NULL},
+    [EVENT_ENROLLMENT_FAILED] = {"enrollment.failed", "failed", EVENT_WARNS, NULL},
+    [EVENT_DEVICE_ENROLLED] = {"device.enrolled", "ok", EVENT_GRANTS, &devices_resource},
+    [EVENT_DEVICE_RENEWED] = {"device.renewed", "ok", EVENT_ROUTINE, &devices_resource},
+    [EVENT_DEVICE_SEEN] = {"device.seen", "ok", EVENT_ROUTINE, &devices_resource},
+    [EVENT_DEVICE_HELD] = {"device.held", "ok", EVENT_WARNS, &devices_resource},
+    [EVENT_DEVICE_RELEASED] = {"device.released", "ok", EVENT_GRANTS, &devices_resource},
+    [EVENT_DEVICE_REVOKED] = {"device.revoked", "ok", EVENT_ALARMS, &devices_resource},
+    [EVENT_ACCESS_REFUSED] = {"access.refused", "refused", EVENT_ALARMS, NULL},
+};
+
+const struct event_kind *event_kind(enum event_type type)
+{
+    return &kinds[type];
+}
+
+enum event_type event_type_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        if (text_equal(kinds[i].name, name))
+            return (enum event_type)i;
+    return EVENT_UNKNOWN;
+}
+
+struct sha256_hex event_hash(const char *previous_hash, const char *stored_bytes)
+{
+    AUTO_BUF struct buf chained = {0};
+    buf_add(&chained, previous_hash);
+    buf_add(&chained, stored_bytes);
+    return sha256_hex(chained.data, chained.length);
+}

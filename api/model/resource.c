@@ -1,0 +1,155 @@
+#include "api/model/resource.h"
+
+#include "base/text.h"
+
+#include <strings.h>
+
+#define SORTS FIELD_SORTS
+#define FILTERS FIELD_FILTERS
+#define FINDS (FIELD_FILTERS | FIELD_SEARCHED)
+#define BRIEF FIELD_BRIEF
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static const struct field device_fields[] = {
+    {"id", "Id", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"name", "Name", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"user", "Owner", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF, .alias = "owner"},
+    {"user_name", "Person", FIELD_TEXT, .traits = FINDS, .alias = "person"},
+    {"model", "Model", FIELD_TEXT, .traits = FINDS | SORTS},
+    {"os", "System", FIELD_TEXT, .traits = FINDS},
+    {"serial", "Serial", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"status", "Status", FIELD_CHOICE, .traits = FILTERS | SORTS | BRIEF,
+     .choices = CHOICES("active", "expired", "held", "revoked")},
+    {"last_seen", "Last seen", FIELD_TIME, .traits = FILTERS | SORTS | BRIEF, .alias = "seen"},
+    {"last_address", "Last address", FIELD_TEXT, .traits = FINDS, .alias = "address"},
+    {"cert_expires", "Certificate ends", FIELD_TIME, .traits = FILTERS | SORTS | FIELD_AHEAD,
+     .alias = "cert"},
+    {"enrolled", "Enrolled", FIELD_TIME, .traits = FILTERS | SORTS},
+    {"blocked_at", "Blocked", FIELD_TIME, .traits = FILTERS, .alias = "blocked"},
+    {"blocked_by", "Blocked by", FIELD_TEXT, .traits = FILTERS, .alias = "by"},
+    {"reason", "Reason", FIELD_TEXT, .traits = FILTERS},
+};
+
+const struct resource devices_resource = {
+    .name = "devices",
+    .singular = "device",
+    .key = "id",
+    .default_sort = "name",
+    .permit = PERMIT_READ_DEVICES,
+    .fields = device_fields,
+    .field_count = COUNT(device_fields),
+};
+
+static const struct field user_fields[] = {
+    {"email", "Email", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"name", "Name", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"team", "Team", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"project", "Project", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"added", "Added", FIELD_TIME, .traits = FILTERS | SORTS},
+};
+
+const struct resource users_resource = {
+    .name = "users",
+    .singular = "user",
+    .key = "email",
+    .default_sort = "email",
+    .permit = PERMIT_READ_USERS,
+    .fields = user_fields,
+    .field_count = COUNT(user_fields),
+};
+
+static const struct field admin_fields[] = {
+    {"id", "Id", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"email", "Email", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"roles", "Roles", FIELD_JSON, .traits = FINDS | BRIEF, .alias = "role"},
+    {"teams", "Teams", FIELD_JSON, .traits = FINDS | BRIEF, .alias = "team"},
+    {"status", "Status", FIELD_CHOICE, .traits = FILTERS | BRIEF,
+     .choices = CHOICES("active", "expired", "revoked")},
+    {"cert_expires", "Certificate ends", FIELD_TIME,
+     .traits = FILTERS | SORTS | BRIEF | FIELD_AHEAD, .alias = "cert"},
+    {"added", "Added", FIELD_TIME, .traits = FILTERS | SORTS},
+    {"added_by", "Added by", FIELD_TEXT, .traits = FILTERS, .alias = "by"},
+};
+
+const struct resource admins_resource = {
+    .name = "admins",
+    .singular = "admin",
+    .key = "id",
+    .default_sort = "email",
+    .permit = PERMIT_READ_ADMINS,
+    .fields = admin_fields,
+    .field_count = COUNT(admin_fields),
+};
+
+static const struct field event_fields[] = {
+    {"seq", "Seq", FIELD_NUMBER, .traits = FILTERS | SORTS | BRIEF},
+    {"time", "Time", FIELD_TIME, .traits = FILTERS | BRIEF},
+    {"type", "Type", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"actor", "Actor", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"target", "Target", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"outcome", "Outcome", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"user", "About", FIELD_TEXT, .traits = FINDS},
+    {"device", "Device", FIELD_TEXT, .traits = FINDS},
+    {"address", "Address", FIELD_TEXT, .traits = FINDS},
+    {"detail", "Detail", FIELD_JSON, .traits = FIELD_SEARCHED | BRIEF},
+    {"hash", "Hash", FIELD_TEXT, .traits = 0},
+};
+
+const struct resource events_resource = {
+    .name = "events",
+    .singular = "event",
+    .key = "seq",
+    .default_sort = "seq",
+    .permit = PERMIT_READ_AUDIT,
+    .word_match = MATCH_WORD_START,
+    .fields = event_fields,
+    .field_count = COUNT(event_fields),
+};
+
+const struct field *resource_field(const struct resource *resource, const char *name)
+{
+    for (size_t i = 0; i < resource->field_count; i++) {
+        const struct field *field = &resource->fields[i];
+        if (strcasecmp(field->name, name) == 0 || strcasecmp(field_short_name(field), name) == 0)
+            return field;
+    }
+    return NULL;
+}
+
+const char *field_short_name(const struct field *field)
+{
+    return field->alias ? field->alias : field->name;
+}
+
+char *resource_field_names(const struct resource *resource, enum field_trait trait)
+{
+    struct buf names = {0};
+    for (size_t i = 0; i < resource->field_count; i++)
+        if (resource->fields[i].traits & trait)
+            buf_join(&names, ", ", field_short_name(&resource->fields[i]));
+    return buf_take(&names);
+}
+
+char *resource_key(const struct resource *resource, const json_t *row)
+{
+    return json_display(json_object_get(row, resource->key));
+}
+
+bool sort_parse(const struct resource *resource, const char *text, struct sort *sort,
+                struct error *err)
+{
+    if (!text || !*text)
+        text = resource->default_sort;
+    sort->descending = *text == '-';
+    sort->field = resource_field(resource, text + sort->descending);
+    if (sort->field && (sort->field->traits & FIELD_SORTS))
+        return true;
+    AUTO_FREE char *names = resource_field_names(resource, FIELD_SORTS);
+    error_set(err, ERROR_USAGE, "%s cannot be sorted by \"%s\"", resource->name, text);
+    return advise(err, "Sort by: %s. A leading - reverses the order.", names);
+}
+
+char *sort_format(struct sort sort)
+{
+    return xasprintf("%s%s", sort.descending ? "-" : "", sort.field->name);
+}

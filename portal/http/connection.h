@@ -1,0 +1,34 @@
+/* A client's connection: TLS, and the limits that evhttp lacks. Its timeout is only for silence,
+ * which a dripping client outlives, and it buffers input without bound. */
+#pragma once
+
+#include <event2/http.h>
+#include <openssl/ssl.h>
+#include <stdbool.h>
+
+enum {
+    MAX_HEADER_BYTES = 16 << 10,
+    MAX_BODY_BYTES = 256 << 10,
+};
+
+struct connection;
+
+/* For evhttp's bevcb. The connection is closed when its deadline passes. */
+struct bufferevent *connection_open(struct event_base *base, SSL_CTX *context, int64_t timeout);
+
+/* NULL if the client has gone, or the request did not come over TLS. */
+struct connection *connection_of(struct evhttp_request *request);
+
+const SSL *connection_ssl(const struct connection *connection);
+
+/* Gives the client another whole timeout. */
+void connection_extend(struct connection *connection);
+
+/* Keeps evhttp from reading on while a request is with the pool, which it would take for a fault.
+ * If `notice_close`, it still sees the client leave. */
+void connection_pause(struct connection *connection, bool notice_close);
+
+/* Bytes that the client has yet to take. */
+size_t connection_backlog(const struct connection *connection);
+
+struct timeval timeval_of(int64_t milliseconds);

@@ -1,0 +1,111 @@
+#include "portal/http/exchange.h"
+
+#include "portal/log.h"
+#include "portal/routes/table.h"
+#include "portal/store/devices.h"
+
+#include <stdlib.h>
+
+struct exchange {
+    struct service *service;
+    struct evhttp_request *request;
+    struct call call;
+    struct job job;
+    struct error error;
+    char *reply;
+    json_t *refusal;
+    bool contact_is_news;
+};
+
+static void finish(void *context, const struct error *lost)
+{
+    struct exchange *exchange = context;
+    if (lost)
+        log_error(lost);
+    if (exchange->error.code == ERROR_FAILED)
+        log_error(&exchange->error);
+    if (exchange->error.code == ERROR_NONE)
+        wire_send(exchange->request, 200, "application/json", exchange->reply);
+    else
+        wire_send_problem(exchange->request, &exchange->error);
+    call_free(&exchange->call);
+    error_clear(&exchange->error);
+    string_wipe(&exchange->reply);
+    json_decref(exchange->refusal);
+    free(exchange);
+}
+
+static bool write_trace(void *context, struct store *store)
+{
+    struct exchange *exchange = context;
+    struct call *call = &exchange->call;
+    AUTO_ERROR struct error err = {0};
+    AUTO_HOLDER struct holder device = {0};
+    const bool written =
+        exchange->refusal
+            ? refusal_log(store, exchange->refusal, &err)
+            : store_find_holder(store, HOLDER_DEVICE, call->holder.id, &device, &err) &&
+                  store_note_contact(store, &call->actor, &device, &err);
+    if (!written)
+        log_error(&err);
+    return written;
+}
+
+/* A refusal, or a laptop's call that changed nothing, leaves its trace before the reply goes. */
+static void conclude(void *context, const struct error *lost)
+{
+    struct exchange *exchange = context;
+    if (lost && exchange->error.code != ERROR_FAILED)
+        error_copy(&exchange->error, lost);
+    if (error_exit_code(exchange->error.code) == EXIT_REFUSED && !exchange->call.keep_changes)
+        exchange->refusal =
+            refusals_note(exchange->service->refusals, &exchange->call, exchange->error.code);
+    if (!exchange->refusal && !exchange->contact_is_news) {
+        finish(exchange, NULL);
+        return;
+    }
+    exchange->job = (struct job){write_trace, finish, .context = exchange};
+    pool_submit(exchange->service->pool, LANE_WRITE, &exchange->job);
+}
+
+static bool run(void *context, struct store *store)
+{
+    struct exchange *exchange = context;
+    struct call *call = &exchange->call;
+    call->store = store;
+    if (!route_run(call, &exchange->error))
+        return call->keep_changes;
+    exchange->reply = json_encode(call->reply);
+    exchange->contact_is_news =
+        call->holder.kind == HOLDER_DEVICE && call->route->mode == READS &&
+        call->route->audience != FOR_ANYONE &&
+        device_contact_is_news(&call->holder, call->address, store_now(store));
+    return true;
+}
+
+static struct exchange *exchange_new(struct service *service, struct evhttp_request *request,
+                                     struct call *call)
+{
+    struct exchange *exchange = xcalloc(1, sizeof *exchange);
+    *exchange =
+        (struct exchange){service, request, *call, .job = {run, conclude, .context = exchange}};
+    *call = (struct call){0};
+    return exchange;
+}
+
+void exchange_start(struct service *service, struct evhttp_request *request, struct call *call)
+{
+    /* A stranger who is sure to be refused does not get to queue with the writes. */
+    const bool may_write = call->peer.trusted || call->route->audience == FOR_ANYONE;
+    const enum lane lane = call->route->mode != READS && may_write ? LANE_WRITE : LANE_READ;
+    connection_pause(connection_of(request), false);
+    pool_submit(service->pool, lane, &exchange_new(service, request, call)->job);
+}
+
+void exchange_fail(struct service *service, struct evhttp_request *request, struct call *call,
+                   const struct error *err)
+{
+    struct exchange *exchange = exchange_new(service, request, call);
+    error_copy(&exchange->error, err);
+    conclude(exchange, NULL);
+}

@@ -1,0 +1,21 @@
+/* A request on its way from the socket, through the pool, and back. For this folder only. */
+#pragma once
+
+#include "portal/http/refusals.h"
+#include "portal/http/wire.h"
+
+/* What the exchanges of one server share. */
+struct service {
+    const struct portal *portal;
+    struct pool *pool;
+    struct refusals *refusals;
+    struct stream *streams;
+    bool stopping;
+};
+
+/* Answers the request once the pool has run its call. Takes over the call. */
+void exchange_start(struct service *service, struct evhttp_request *request, struct call *call);
+
+/* Answers with the error of a call that has already run. Takes over the call. */
+void exchange_fail(struct service *service, struct evhttp_request *request, struct call *call,
+                   const struct error *err);

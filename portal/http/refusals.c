@@ -1,0 +1,146 @@
+#include "portal/http/refusals.h"
+
+#include "base/clock.h"
+#include "portal/http/connection.h"
+#include "portal/log.h"
+#include "portal/routes/table.h"
+#include "portal/store/events.h"
+
+#include <event2/event.h>
+#include <stdlib.h>
+
+/* Beyond this many kinds, callers that the portal does not know are counted together. */
+enum {
+    MOST_KINDS = 1000
+};
+
+struct refusals {
+    struct pool *pool;
+    int64_t window;
+    struct event *timer;
+    json_t *open; /* by kind: the first refusal, with its `repeats` and when its window `ends` */
+};
+
+struct summary {
+    struct job job;
+    json_t *refusal;
+};
+
+static const char *optional(const json_t *refusal, const char *key)
+{
+    return json_string_value(json_object_get(refusal, key));
+}
+
+bool refusal_log(struct store *store, const json_t *refusal, struct error *err)
+{
+    const struct actor by = {json_text(refusal, "actor"), .address = optional(refusal, "address")};
+    json_t *detail = json_pack("{ss}", "reason", json_text(refusal, "reason"));
+    if (json_number(refusal, "repeats"))
+        json_object_set_new(detail, "repeats", json_integer(json_number(refusal, "repeats")));
+    if (optional(refusal, "device"))
+        json_set_text(detail, "request", json_text(refusal, "request"));
+    const char *target = json_text(refusal, optional(refusal, "device") ? "name" : "request");
+    return store_record(store, &by,
+                        (struct event_draft){EVENT_ACCESS_REFUSED, target,
+                                             optional(refusal, "user"), optional(refusal, "device"),
+                                             detail},
+                        err);
+}
+
+static bool write_summary(void *context, struct store *store)
+{
+    const struct summary *summary = context;
+    AUTO_ERROR struct error err = {0};
+    if (refusal_log(store, summary->refusal, &err))
+        return true;
+    log_error(&err);
+    return false;
+}
+
+static void free_summary(void *context, const struct error *lost)
+{
+    struct summary *summary = context;
+    if (lost)
+        log_error(lost);
+    json_decref(summary->refusal);
+    free(summary);
+}
+
+/* A kind that went on being refused stays open, so each window adds one event and not two. */
+static void close_windows(struct refusals *refusals, int64_t ended_by)
+{
+    const char *kind = NULL;
+    json_t *refusal = NULL;
+    void *next = NULL;
+    json_object_foreach_safe (refusals->open, next, kind, refusal) {
+        if (json_number(refusal, "ends") > ended_by)
+            continue;
+        if (json_number(refusal, "repeats") == 0) {
+            json_object_del(refusals->open, kind);
+            continue;
+        }
+        struct summary *summary = xcalloc(1, sizeof *summary);
+        *summary = (struct summary){{write_summary, free_summary, .context = summary},
+                                    json_deep_copy(refusal)};
+        pool_submit(refusals->pool, LANE_WRITE, &summary->job);
+        json_object_set_new(refusal, "repeats", json_integer(0));
+        json_object_set_new(refusal, "ends", json_integer(clock_steady() + refusals->window));
+    }
+}
+
+static void on_timer(UNUSED evutil_socket_t fd, UNUSED short events, void *context)
+{
+    close_windows(context, clock_steady());
+}
+
+struct refusals *refusals_new(struct event_base *base, struct pool *pool, int64_t window)
+{
+    struct refusals *refusals = xcalloc(1, sizeof *refusals);
+    *refusals = (struct refusals){pool, window, event_new(base, -1, EV_PERSIST, on_timer, refusals),
+                                  json_object()};
+    const struct timeval interval = timeval_of(SECOND);
+    event_add(refusals->timer, &interval);
+    return refusals;
+}
+
+void refusals_flush(struct refusals *refusals)
+{
+    close_windows(refusals, INT64_MAX);
+}
+
+void refusals_free(struct refusals *refusals)
+{
+    event_free(refusals->timer);
+    json_decref(refusals->open);
+    free(refusals);
+}
+
+json_t *refusals_note(struct refusals *refusals, const struct call *call, enum error_code code)
+{
+    const struct holder *holder = &call->holder;
+    AUTO_FREE char *request =
+        xasprintf("%s %s", method_name(call->route->method), call->route->path);
+
+    /* What a holder tried matters one route at a time only if it is their role that refused it. */
+    AUTO_FREE char *kind =
+        xasprintf("%s %s %s %s", error_code_name(code), call->address, holder->id ? holder->id : "",
+                  code == ERROR_ROLE ? request : "");
+    const bool lumped = !holder->id && !json_object_get(refusals->open, kind) &&
+                        json_object_size(refusals->open) >= MOST_KINDS;
+    if (lumped)
+        string_set(&kind, error_code_name(code));
+
+    json_t *refusal = json_object_get(refusals->open, kind);
+    if (refusal) {
+        json_object_set_new(refusal, "repeats", json_integer(json_number(refusal, "repeats") + 1));
+        return NULL;
+    }
+    refusal = json_pack("{sssssssI}", "actor", call->actor.name, "reason", error_code_name(code),
+                        "request", request, "ends", (json_int_t)clock_steady() + refusals->window);
+    json_set_text(refusal, "address", lumped ? NULL : call->address);
+    json_set_text(refusal, "user", holder->email);
+    json_set_text(refusal, "name", holder->name);
+    json_set_text(refusal, "device", holder->kind == HOLDER_DEVICE ? holder->id : NULL);
+    json_object_set_new(refusals->open, kind, refusal);
+    return json_deep_copy(refusal);
+}

@@ -1,0 +1,18 @@
+/* Between evhttp's requests and the handlers' calls. */
+#pragma once
+
+#include "portal/http/connection.h"
+#include "portal/routes/call.h"
+
+/* Fills in the call's route and input. Call call_free whatever the result. */
+bool wire_read(struct call *call, struct evhttp_request *request, struct error *err);
+
+/* Both end the request, whether or not its client is still there. */
+void wire_send(struct evhttp_request *request, int status, const char *content_type,
+               const char *body);
+void wire_send_problem(struct evhttp_request *request, const struct error *err);
+
+/* The error as an RFC 9457 problem, encoded. The caller frees it. */
+char *wire_problem(const struct error *err);
+
+void wire_set_headers(struct evhttp_request *request, const char *content_type);

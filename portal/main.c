@@ -1,0 +1,70 @@
+#include "base/program.h"
+#include "base/shell.h"
+#include "portal/http/server.h"
+#include "portal/log.h"
+
+#include <stdio.h>
+
+static const struct option_spec option_dir = {"dir", .value = "DIR", .help = "the portal's folder"};
+static const struct option_spec option_admin = {"admin", .value = "EMAIL",
+                                                .help = "the first admin's address"};
+static const struct option_spec option_host = {
+    "host", .value = "NAME", .help = "a name that clients reach it by; may be repeated"};
+static const struct option_spec option_listen = {
+    "listen", .value = "HOST:PORT", .help = "in place of the setting (default 127.0.0.1:8443)"};
+
+static bool init(const struct arguments *arguments, struct error *err)
+{
+    const char *folder = arguments_require(arguments, &option_dir, err);
+    const char *admin = folder ? arguments_require(arguments, &option_admin, err) : NULL;
+    AUTO_STRLIST struct strlist hosts = {0};
+    arguments_values(arguments, &option_host, &hosts);
+    AUTO_FREE char *host_list = strlist_join(&hosts, ", ");
+    if (!admin || (hosts.count && !settings_check_hosts(host_list, err)))
+        return false;
+    AUTO_FREE char *settings = hosts.count ? xasprintf("hosts = %s\n", host_list) : xstrdup("");
+    if (!portal_create(folder, admin, settings, err))
+        return false;
+
+    AUTO_FREE char *dir = shell_quote(folder);
+    printf("Made a portal in %s. Its settings are in portal.conf. Start it:\n\n"
+           "  sandbox-portal serve --dir %s\n\n"
+           "Then open the console as the first admin:\n\n"
+           "  sandbox-admin --portal https://%s:8443 \\\n"
+           "    --cert %s/admin/cert.pem --key %s/admin/key.pem --ca %s/admin/ca.pem\n\n"
+           "Move admin/ to that admin's own machine: the portal does not need it.\n",
+           dir, dir, hosts.count ? hosts.items[0] : "127.0.0.1", dir, dir, dir);
+    return true;
+}
+
+static bool serve(const struct arguments *arguments, struct error *err)
+{
+    const char *folder = arguments_require(arguments, &option_dir, err);
+    AUTO_PORTAL struct portal portal = {0};
+    if (!folder || !portal_open(&portal, folder, err))
+        return false;
+    const char *listen = arguments_value(arguments, &option_listen);
+    struct server *server = server_start(&portal, listen ? listen : portal.settings.listen, err);
+    if (!server)
+        return false;
+    log_line("listening on %s", server_url(server));
+    server_run(server);
+    server_stop(server);
+    log_line("stopped");
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    const struct verb verbs[] = {
+        {"init", "init --dir DIR --admin EMAIL [--host NAME]...",
+         "Make a portal: its authority, its store and the first admin's certificate.",
+         OPTIONS(&option_admin, &option_host), init},
+        {"serve", "serve --dir DIR [--listen HOST:PORT]", "Serve until interrupted.",
+         OPTIONS(&option_listen), serve},
+    };
+    const struct program program = {"sandbox-portal", "the portal that guards the sandbox VMs",
+                                    OPTIONS(&option_dir, &option_help, &option_version), verbs,
+                                    COUNT(verbs)};
+    return program_main(&program, argc, argv);
+}

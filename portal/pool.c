@@ -1,0 +1,203 @@
+#include "portal/pool.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+    READERS = 4,
+    MOST_PER_COMMIT = 64,
+};
+
+struct queue {
+    struct job *first;
+    struct job *last;
+};
+
+struct worker {
+    struct pool *pool;
+    enum lane lane;
+    struct store *store;
+    pthread_t thread;
+    bool started;
+};
+
+struct pool {
+    struct worker workers[1 + READERS];
+    void (*committed)(void *context);
+    void *context;
+    int wake_fd;
+    struct event *wake;
+    size_t outstanding; /* the loop's thread only */
+
+    pthread_mutex_t lock; /* over all that follows */
+    pthread_cond_t filled[2];
+    struct queue waiting[2];
+    struct queue finished;
+    bool wrote;
+    bool stopping;
+};
+
+static void queue_add(struct queue *queue, struct job *job)
+{
+    job->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = job;
+    queue->last = job;
+}
+
+static struct job *queue_take(struct queue *queue)
+{
+    struct job *job = queue->first;
+    if (job)
+        queue->first = job->next;
+    return job;
+}
+
+/* Empty only when the pool is stopping. */
+static struct queue wait_for_jobs(struct pool *pool, enum lane lane)
+{
+    struct queue taken = {0};
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->waiting[lane].first && !pool->stopping)
+        pthread_cond_wait(&pool->filled[lane], &pool->lock);
+    for (int room = lane == LANE_WRITE ? MOST_PER_COMMIT : 1; room && pool->waiting[lane].first;
+         room--)
+        queue_add(&taken, queue_take(&pool->waiting[lane]));
+    pthread_mutex_unlock(&pool->lock);
+    return taken;
+}
+
+static bool run_jobs(const struct worker *worker, const struct queue *jobs, struct error *err)
+{
+    struct store *store = worker->store;
+    if (!store_begin(store, err))
+        return false;
+    if (worker->lane == LANE_READ) {
+        jobs->first->work(jobs->first->context, store);
+        return true;
+    }
+    for (struct job *job = jobs->first; job; job = job->next)
+        if (!store_begin_step(store, err) ||
+            !store_end_step(store, job->work(job->context, store), err))
+            return false;
+    return store_commit(store, err);
+}
+
+static void *serve_lane(void *context)
+{
+    const struct worker *worker = context;
+    struct pool *pool = worker->pool;
+    for (struct queue jobs; (jobs = wait_for_jobs(pool, worker->lane)).first;) {
+        AUTO_ERROR struct error lost = {0};
+        run_jobs(worker, &jobs, &lost);
+        store_rollback(worker->store);
+
+        pthread_mutex_lock(&pool->lock);
+        for (struct job *job; (job = queue_take(&jobs));) {
+            error_copy(&job->lost, &lost);
+            queue_add(&pool->finished, job);
+        }
+        pool->wrote |= worker->lane == LANE_WRITE;
+        pthread_mutex_unlock(&pool->lock);
+        eventfd_write(pool->wake_fd, 1);
+    }
+    return NULL;
+}
+
+static void return_jobs(UNUSED evutil_socket_t fd, UNUSED short events, void *context)
+{
+    struct pool *pool = context;
+    eventfd_t ignored = 0;
+    eventfd_read(pool->wake_fd, &ignored);
+    pthread_mutex_lock(&pool->lock);
+    struct queue finished = pool->finished;
+    const bool wrote = pool->wrote;
+    pool->finished = (struct queue){0};
+    pool->wrote = false;
+    pthread_mutex_unlock(&pool->lock);
+
+    if (wrote)
+        pool->committed(pool->context);
+    for (struct job *job; (job = queue_take(&finished));) {
+        AUTO_ERROR struct error lost = job->lost;
+        job->lost = (struct error){0};
+        pool->outstanding--;
+        job->done(job->context, lost.code == ERROR_NONE ? NULL : &lost);
+    }
+}
+
+static bool start_worker(struct worker *worker, const char *store_path, struct error *err)
+{
+    worker->store =
+        store_open(store_path, worker->lane == LANE_WRITE ? STORE_WRITE : STORE_READ, err);
+    if (!worker->store)
+        return false;
+    const int failure = pthread_create(&worker->thread, NULL, serve_lane, worker);
+    worker->started = failure == 0;
+    return worker->started ||
+           fail(err, ERROR_FAILED, "cannot start a thread: %s", strerror(failure));
+}
+
+struct pool *pool_start(struct event_base *base, const char *store_path,
+                        void (*committed)(void *context), void *context, struct error *err)
+{
+    struct pool *pool = xcalloc(1, sizeof *pool);
+    pool->committed = committed;
+    pool->context = context;
+    pool->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    pool->wake = event_new(base, pool->wake_fd, EV_READ | EV_PERSIST, return_jobs, pool);
+    if (pool->wake_fd < 0 || !pool->wake || event_add(pool->wake, NULL) != 0)
+        fatal("cannot watch the pool: %s", strerror(errno));
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->filled[LANE_READ], NULL);
+    pthread_cond_init(&pool->filled[LANE_WRITE], NULL);
+
+    /* The writer comes first, because it migrates the store. */
+    for (size_t i = 0; i < COUNT(pool->workers); i++) {
+        pool->workers[i] = (struct worker){.pool = pool, .lane = i ? LANE_READ : LANE_WRITE};
+        if (!start_worker(&pool->workers[i], store_path, err)) {
+            pool_stop(pool);
+            return NULL;
+        }
+    }
+    return pool;
+}
+
+void pool_submit(struct pool *pool, enum lane lane, struct job *job)
+{
+    pool->outstanding++;
+    pthread_mutex_lock(&pool->lock);
+    queue_add(&pool->waiting[lane], job);
+    pthread_cond_signal(&pool->filled[lane]);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_stop(struct pool *pool)
+{
+    if (!pool)
+        return;
+    while (pool->outstanding > 0) {
+        poll(&(struct pollfd){.fd = pool->wake_fd, .events = POLLIN}, 1, -1);
+        return_jobs(pool->wake_fd, EV_READ, pool);
+    }
+    pthread_mutex_lock(&pool->lock);
+    pool->stopping = true;
+    pthread_cond_broadcast(&pool->filled[LANE_READ]);
+    pthread_cond_broadcast(&pool->filled[LANE_WRITE]);
+    pthread_mutex_unlock(&pool->lock);
+
+    /* The writer closes last, and so folds the write-ahead log into the store. */
+    for (size_t i = COUNT(pool->workers); i > 0; i--) {
+        if (pool->workers[i - 1].started)
+            pthread_join(pool->workers[i - 1].thread, NULL);
+        store_close(pool->workers[i - 1].store);
+    }
+    event_free(pool->wake);
+    close(pool->wake_fd);
+    free(pool);
+}

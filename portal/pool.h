@@ -1,0 +1,36 @@
+/* The threads that touch the store: a few readers, and one writer that commits whatever jobs are
+ * waiting in one transaction. Jobs come from the event loop's thread and return to it. */
+#pragma once
+
+#include "portal/store/store.h"
+
+struct event_base;
+struct pool;
+
+enum lane {
+    LANE_READ,
+    LANE_WRITE,
+};
+
+/* Lives in its owner, which must stay until `done`. */
+struct job {
+    /* Runs on a pool thread, in a transaction. Its changes are kept only if it returns true. */
+    bool (*work)(void *context, struct store *store);
+
+    /* Runs on the loop's thread once the changes are durable, or with the reason why they are
+     * lost. */
+    void (*done)(void *context, const struct error *lost);
+    void *context;
+
+    struct error lost;
+    struct job *next;
+};
+
+/* `committed` runs on the loop's thread after each commit. */
+struct pool *pool_start(struct event_base *base, const char *store_path,
+                        void (*committed)(void *context), void *context, struct error *err);
+
+void pool_submit(struct pool *pool, enum lane lane, struct job *job);
+
+/* Finishes every job, those that `done` submits included, and frees the pool. */
+void pool_stop(struct pool *pool);

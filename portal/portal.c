@@ -1,0 +1,103 @@
+#include "portal/portal.h"
+
+#include "api/model/email.h"
+#include "base/file.h"
+#include "base/shell.h"
+#include "portal/store/admins.h"
+#include "portal/store/events.h"
+
+#define SETTINGS_FILE "portal.conf"
+#define STORE_FILE "portal.db"
+#define AUTHORITY_FOLDER "authority"
+#define ADMIN_FOLDER "admin"
+
+static const char *const parts[] = {STORE_FILE, SETTINGS_FILE, AUTHORITY_FOLDER, ADMIN_FOLDER};
+
+static bool load(struct portal *portal, const char *folder, struct error *err)
+{
+    AUTO_FREE char *settings_path = path_join(folder, SETTINGS_FILE);
+    AUTO_FREE char *authority_folder = path_join(folder, AUTHORITY_FOLDER);
+    portal->store_path = path_join(folder, STORE_FILE);
+    return config_load(settings_keys, settings_path, &portal->settings, err) &&
+           authority_load(&portal->authority, authority_folder, err);
+}
+
+bool portal_open(struct portal *portal, const char *folder, struct error *err)
+{
+    if (!folder_is_empty(folder))
+        return load(portal, folder, err);
+    AUTO_FREE char *quoted = shell_quote(folder);
+    error_set(err, ERROR_FAILED, "there is no portal in %s", folder);
+    return advise(err, "Make one with 'sandbox-portal init --dir %s --admin EMAIL'.", quoted);
+}
+
+void portal_close(struct portal *portal)
+{
+    config_free(settings_keys, &portal->settings);
+    authority_free(&portal->authority);
+    string_release(&portal->store_path);
+}
+
+static bool add_first_admin(const struct portal *portal, struct store *store, const char *folder,
+                            const char *email, struct error *err)
+{
+    AUTO_KEY EVP_PKEY *key = key_generate();
+    AUTO_WIPE char *key_pem = key_to_pem(key);
+    AUTO_FREE char *id = holder_new_id(HOLDER_ADMIN);
+    AUTO_ISSUED struct issued cert =
+        authority_issue(&portal->authority, key, HOLDER_ADMIN, id,
+                        validity_from(store_now(store), portal->settings.staff_certificate_life));
+    AUTO_FREE char *fingerprint = cert_fingerprint(portal->authority.cert);
+    AUTO_FREE char *admin_folder = path_join(folder, ADMIN_FOLDER);
+    const struct actor by = {.name = "portal"};
+    const struct new_admin admin = {id, email, {1U << ROLE_ADMIN}, .cert_expires = cert.expires};
+
+    return store_begin(store, err) &&
+           store_record(store, &by,
+                        (struct event_draft){EVENT_PORTAL_CREATED, .target = "portal",
+                                             .detail = json_pack("{ss}", "authority", fingerprint)},
+                        err) &&
+           store_add_admin(store, &by, &admin, err) && store_commit(store, err) &&
+           folder_create(admin_folder, err) &&
+           file_write_in(admin_folder, "key.pem", key_pem, FILE_PRIVATE, err) &&
+           file_write_in(admin_folder, "cert.pem", cert.pem, FILE_PUBLIC, err) &&
+           file_write_in(admin_folder, "ca.pem", portal->authority.bundle, FILE_PUBLIC, err);
+}
+
+static bool create_parts(const char *folder, const char *email, const char *settings,
+                         struct error *err)
+{
+    AUTO_FREE char *template = config_template(settings_keys);
+    AUTO_FREE char *text = xasprintf("%s\n%s", template, settings);
+    AUTO_FREE char *authority_folder = path_join(folder, AUTHORITY_FOLDER);
+    AUTO_PORTAL struct portal portal = {0};
+    if (!file_write_in(folder, SETTINGS_FILE, text, FILE_PRIVATE, err) ||
+        !authority_create(authority_folder, err) || !load(&portal, folder, err))
+        return false;
+    struct store *store = store_open(portal.store_path, STORE_CREATE, err);
+    const bool added = store && add_first_admin(&portal, store, folder, email, err);
+    store_close(store);
+    return added;
+}
+
+bool portal_create(const char *folder, const char *admin_email, const char *settings,
+                   struct error *err)
+{
+    AUTO_FREE char *email = email_normalise(admin_email, err);
+    if (!email || !folder_create(folder, err))
+        return false;
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        AUTO_FREE char *path = path_join(folder, parts[i]);
+        if (file_exists(path)) {
+            error_set(err, ERROR_CONFLICT, "%s already exists", path);
+            return advise(err, "Nothing was changed. Serve that portal, or choose another --dir.");
+        }
+    }
+    if (create_parts(folder, email, settings, err))
+        return true;
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        AUTO_FREE char *path = path_join(folder, parts[i]);
+        folder_remove(path);
+    }
+    return false;
+}

@@ -1,0 +1,23 @@
+/* A portal's folder: its settings, its authority and the path of its store. */
+#pragma once
+
+#include "portal/ca/authority.h"
+#include "portal/settings.h"
+
+/* Read-only once it is open, so every thread shares it. */
+struct portal {
+    struct settings settings;
+    struct authority authority;
+    char *store_path;
+};
+
+#define AUTO_PORTAL AUTO(portal_close)
+
+/* Makes a portal in the folder, with the first admin's files in admin/. `settings` is added to the
+ * end of portal.conf. Nothing that exists is overwritten, and a failure leaves nothing. */
+bool portal_create(const char *folder, const char *admin_email, const char *settings,
+                   struct error *err);
+
+/* Call portal_close whatever the result. */
+bool portal_open(struct portal *portal, const char *folder, struct error *err);
+void portal_close(struct portal *portal);

@@ -1,0 +1,110 @@
+/* One request, as a handler sees it: no sockets, no evhttp, a store in a transaction. */
+#pragma once
+
+#include "api/model/resource.h"
+#include "base/buf.h"
+#include "portal/portal.h"
+#include "portal/store/holders.h"
+
+/* What the TLS handshake showed. Dates are left to the gate, since a connection outlives them. */
+struct peer {
+    bool has_certificate;
+    bool trusted; /* its chain leads to the portal's bundle; the rest holds only if so */
+    enum holder_kind kind;
+    char *id;
+    int64_t not_before;
+    int64_t not_after;
+};
+
+/* Where an event stream stands between two runs of its handler. */
+struct stream_state {
+    bool started;
+    int64_t position; /* the last seq that was sent or filtered out */
+    bool behind;      /* there is more to send at once */
+    bool heartbeat_due;
+    struct buf text; /* what the handler wants sent */
+};
+
+struct call {
+    const struct portal *portal;
+    const struct route *route;
+    struct store *store;
+
+    struct peer peer;
+    char *address;
+    char *path_key; /* what stood for {...} in the route's path */
+    json_t *query;  /* text values */
+    char *raw_body;
+    json_t *body; /* an object, once the gate has been passed */
+    char *idempotency_key;
+    char *last_event_id;
+
+    /* Set by the gate, even if it refuses. On a public route the holder may be any or none. */
+    struct holder holder;
+    struct actor actor;
+
+    json_t *reply;
+    bool keep_changes; /* commit although the handler failed: the failure itself was recorded */
+    struct stream_state stream;
+};
+
+/* Sets call->reply and returns true, or fails, and then its changes are undone. */
+typedef bool route_handler(struct call *call, struct error *err);
+
+enum method {
+    GET,
+    POST,
+};
+
+enum audience {
+    FOR_STAFF, /* the default, and so the narrowest */
+    FOR_DEVICE,
+    FOR_HOLDER, /* any valid certificate */
+    FOR_ANYONE,
+};
+
+enum route_mode {
+    READS,
+    WRITES,
+    WRITES_ONCE, /* takes an Idempotency-Key; the reply is stored, so it must hold no secret */
+    STREAMS,     /* the gate and handler run again after each commit and heartbeat */
+};
+
+struct route {
+    enum method method;
+    const char *path;
+    enum route_mode mode;
+    route_handler *handler;
+    enum audience audience;
+    enum permit permit;
+    const struct resource *resource; /* optional; its permit is demanded too */
+    const char *const *parameters;   /* the query parameters that it takes, ended by NULL */
+};
+
+void call_free(struct call *call);
+
+enum {
+    NAME_MAX_BYTES = 200,
+    REASON_MAX_BYTES = 500,
+    CSR_MAX_BYTES = 4096,
+};
+
+enum presence {
+    OPTIONAL, /* absent reads as "" */
+    REQUIRED,
+};
+
+/* A text member of the body; NULL if it is wrong. */
+const char *call_text(const struct call *call, const char *key, enum presence presence,
+                      size_t max_bytes, struct error *err);
+
+/* A member of the body that is a list of texts; NULL if it is wrong. Absent, it is empty. */
+const json_t *call_texts(struct call *call, const char *key, enum presence presence,
+                         size_t max_count, struct error *err);
+
+/* A query parameter; NULL if it is absent. */
+const char *call_parameter(const struct call *call, const char *name);
+
+/* Leaves *number alone if the parameter is absent. */
+bool call_number(const struct call *call, const char *name, int64_t least, int64_t most,
+                 int64_t *number, struct error *err);

@@ -1,0 +1,94 @@
+#include "portal/routes/gate.h"
+
+#include "base/clock.h"
+
+#define ASK_FOR_STAFF_CERTIFICATE                                                                  \
+    "Make a request with 'sandbox-admin admins request' and have an admin sign it."
+
+static const char *how_to_get_one(enum holder_kind kind)
+{
+    return kind == HOLDER_DEVICE ? "Enroll again with 'sandbox-connect enroll'."
+                                 : ASK_FOR_STAFF_CERTIFICATE;
+}
+
+static bool check_chain(const struct peer *peer, struct error *err)
+{
+    if (!peer->has_certificate) {
+        error_set(err, ERROR_NO_CERTIFICATE, "no client certificate was presented");
+        return advise(err, "Pass yours with --cert FILE and --key FILE.");
+    }
+    if (!peer->trusted) {
+        error_set(err, ERROR_CERTIFICATE_UNTRUSTED,
+                  "the certificate was not issued by this portal's authority");
+        return advise(err, "Check that the certificate and the portal's address belong together.");
+    }
+    return true;
+}
+
+static bool check_kind(const struct call *call, struct error *err)
+{
+    static const enum holder_kind kinds[] = {
+        [FOR_STAFF] = HOLDER_ADMIN, [FOR_DEVICE] = HOLDER_DEVICE};
+    const enum audience audience = call->route->audience;
+    if (audience == FOR_HOLDER || call->peer.kind == kinds[audience])
+        return true;
+    error_set(err, ERROR_CERTIFICATE_KIND, "this is for %s certificates, not %s ones",
+              holder_kind_name(kinds[audience]), holder_kind_name(call->peer.kind));
+    return advise(err, "Use a certificate of the right kind.");
+}
+
+static bool check_dates(const struct peer *peer, int64_t now, struct error *err)
+{
+    if (now >= peer->not_after) {
+        error_set(err, ERROR_CERTIFICATE_EXPIRED, "the %s certificate expired %s",
+                  holder_kind_name(peer->kind), clock_relative(peer->not_after, now).text);
+        return advise(err, "%s", how_to_get_one(peer->kind));
+    }
+    if (now < peer->not_before) {
+        error_set(err, ERROR_CERTIFICATE_EARLY, "the %s certificate is not valid before %s",
+                  holder_kind_name(peer->kind), clock_rfc3339(peer->not_before).text);
+        return advise(err, "The portal's clock reads %s. Have it checked.",
+                      clock_rfc3339(now).text);
+    }
+    return true;
+}
+
+static bool check_status(const struct call *call, struct error *err)
+{
+    const struct holder *holder = &call->holder;
+    const char *kind = holder_kind_name(call->peer.kind);
+    if (holder->kind == HOLDER_NONE) {
+        error_set(err, ERROR_HOLDER_UNKNOWN, "the portal has no record of this %s", kind);
+        return advise(err, "%s", how_to_get_one(call->peer.kind));
+    }
+    if (holder->status == STATUS_HELD) {
+        error_set(err, ERROR_HOLDER_HELD, "this %s is on hold", kind);
+        return advise(err, "Ask your helpdesk or security team to release it.");
+    }
+    if (holder->status != STATUS_ACTIVE) {
+        error_set(err, ERROR_HOLDER_REVOKED, "this %s has been revoked", kind);
+        return advise(err, "If that is a mistake, ask your security team to let you in again.");
+    }
+    return true;
+}
+
+bool gate_admit(struct call *call, struct error *err)
+{
+    const struct peer *peer = &call->peer;
+    const struct route *route = call->route;
+    const bool found = store_find_holder(call->store, peer->trusted ? peer->kind : HOLDER_NONE,
+                                         peer->id, &call->holder, err);
+    const bool known = call->holder.kind != HOLDER_NONE;
+    call->actor =
+        (struct actor){known ? call->holder.email : "unknown", call->address, call->holder.roles};
+    if (!found || route->audience == FOR_ANYONE)
+        return found;
+
+    /* A blocked holder is told so even once its certificate has expired: enrolling again, which
+     * is the cure for expiry, is not what it should be sent to do. */
+    const bool blocked = known && call->holder.status != STATUS_ACTIVE;
+    return check_chain(peer, err) && check_kind(call, err) &&
+           (blocked || check_dates(peer, store_now(call->store), err)) && check_status(call, err) &&
+           roles_require(call->holder.roles, route->permit, err) &&
+           (!route->resource || roles_require(call->holder.roles, route->resource->permit, err));
+}

@@ -1,0 +1,51 @@
+/* What a caller may ask about itself and the portal. */
+#include "base/clock.h"
+#include "base/program.h"
+#include "portal/routes/handlers.h"
+#include "portal/store/devices.h"
+
+bool identity_whoami(struct call *call, UNUSED struct error *err)
+{
+    const struct holder *holder = &call->holder;
+    json_t *reply = json_object();
+    json_set_text(reply, "kind", holder_kind_name(holder->kind));
+    json_set_text(reply, "id", holder->id);
+    json_set_text(reply, "email", holder->email);
+    if (holder->kind == HOLDER_ADMIN) {
+        json_object_set_new(reply, "roles", roles_to_json(holder->roles));
+        json_object_set_new(reply, "teams", json_loads(holder->teams, 0, NULL));
+    } else {
+        json_set_text(reply, "name", holder->name);
+    }
+    json_set_text(reply, "status", holder_status_name(holder->status));
+    json_object_set_new(reply, "cert_expires", json_from_time(call->peer.not_after));
+    json_set_text(reply, "portal_name", call->portal->settings.name);
+    json_set_text(reply, "portal_version", VERSION);
+    json_set_text(reply, "portal_time", clock_rfc3339_ms(store_now(call->store)).text);
+    call->reply = reply;
+    return true;
+}
+
+bool identity_authority(struct call *call, UNUSED struct error *err)
+{
+    const struct authority *authority = &call->portal->authority;
+    AUTO_FREE char *fingerprint = cert_fingerprint(authority->cert);
+    call->reply = json_pack("{ssss}", "authorities", authority->bundle, "fingerprint", fingerprint);
+    return true;
+}
+
+bool identity_renew(struct call *call, struct error *err)
+{
+    const char *csr = call_text(call, "csr", REQUIRED, CSR_MAX_BYTES, err);
+    AUTO_KEY EVP_PKEY *key = csr ? csr_public_key(csr, err) : NULL;
+    if (!key)
+        return false;
+    const struct portal *portal = call->portal;
+    AUTO_ISSUED struct issued cert = authority_issue(
+        &portal->authority, key, HOLDER_DEVICE, call->holder.id,
+        validity_from(store_now(call->store), portal->settings.device_certificate_life));
+    call->reply = json_pack("{sssoss}", "certificate", cert.pem, "cert_expires",
+                            json_from_time(cert.expires), "authorities", portal->authority.bundle);
+    return store_renew_device(call->store, &call->actor, &call->holder, cert.expires, cert.serial,
+                              err);
+}

@@ -1,0 +1,155 @@
+#include "portal/routes/table.h"
+
+#include "base/secret.h"
+#include "base/text.h"
+#include "portal/routes/gate.h"
+#include "portal/routes/handlers.h"
+#include "portal/store/replies.h"
+
+#include <string.h>
+
+#define TAKES(...)                                                                                 \
+    .parameters = (const char *const[])                                                            \
+    {                                                                                              \
+        __VA_ARGS__, NULL                                                                          \
+    }
+#define LIST(of)                                                                                   \
+    READS, rows_list, .resource = &(of),                                                           \
+                      TAKES("q", "sort", "limit", "after", "before", "around", "from")
+#define COUNTED(of) READS, rows_count, .resource = &(of), TAKES("q")
+#define SHOW(of) READS, rows_show, .resource = &(of)
+
+/* The first match wins, so a fixed word comes before the {key} that could stand for it. */
+const struct route routes[] = {
+    {GET, "/v1/whoami", READS, identity_whoami, .audience = FOR_HOLDER},
+    {GET, "/v1/authority", READS, identity_authority, .audience = FOR_ANYONE},
+    {POST, "/v1/device/renew", WRITES, identity_renew, .audience = FOR_DEVICE},
+
+    {POST, "/v1/enrollments", WRITES, enrollments_start, .audience = FOR_ANYONE},
+    {POST, "/v1/enrollments/{reference}/finish", WRITES, enrollments_finish,
+     .audience = FOR_ANYONE},
+
+    {GET, "/v1/devices", LIST(devices_resource)},
+    {GET, "/v1/devices/count", COUNTED(devices_resource)},
+    {GET, "/v1/devices/{id}", SHOW(devices_resource)},
+    {POST, "/v1/devices/resolve", READS, devices_resolve, .permit = PERMIT_READ_DEVICES},
+    {POST, "/v1/devices/revoke", WRITES_ONCE, devices_revoke, .permit = PERMIT_REVOKE},
+    {POST, "/v1/devices/hold", WRITES_ONCE, devices_hold, .permit = PERMIT_HOLD},
+    {POST, "/v1/devices/release", WRITES_ONCE, devices_release, .permit = PERMIT_HOLD},
+    {POST, "/v1/devices/{id}/revoke", WRITES_ONCE, devices_revoke, .permit = PERMIT_REVOKE},
+    {POST, "/v1/devices/{id}/hold", WRITES_ONCE, devices_hold, .permit = PERMIT_HOLD},
+    {POST, "/v1/devices/{id}/release", WRITES_ONCE, devices_release, .permit = PERMIT_HOLD},
+
+    {GET, "/v1/users", LIST(users_resource)},
+    {GET, "/v1/users/count", COUNTED(users_resource)},
+    {GET, "/v1/users/{email}", SHOW(users_resource)},
+    {POST, "/v1/users", WRITES_ONCE, users_add, .permit = PERMIT_ADD_USER},
+    {POST, "/v1/users/{email}/invite", WRITES, users_invite, .permit = PERMIT_INVITE},
+
+    {GET, "/v1/admins", LIST(admins_resource)},
+    {POST, "/v1/admins", WRITES_ONCE, admins_add, .permit = PERMIT_ADD_ADMIN},
+
+    {GET, "/v1/events", LIST(events_resource)},
+    {GET, "/v1/events/count", COUNTED(events_resource)},
+    {GET, "/v1/events/stream", STREAMS, events_stream, TAKES("q", "after", "backlog", "changes")},
+    {GET, "/v1/events/{seq}", SHOW(events_resource)},
+};
+
+const size_t route_count = COUNT(routes);
+
+const char *method_name(enum method method)
+{
+    return method == GET ? "GET" : "POST";
+}
+
+static bool path_matches(const char *pattern, const char *path, char **key)
+{
+    const size_t fixed = strcspn(pattern, "{");
+    if (!pattern[fixed])
+        return text_equal(pattern, path);
+    if (strncmp(pattern, path, fixed) != 0)
+        return false;
+    const size_t length = strcspn(path + fixed, "/");
+    if (length == 0 || !text_equal(strchr(pattern, '}') + 1, path + fixed + length))
+        return false;
+    *key = xstrndup(path + fixed, length);
+    return true;
+}
+
+const struct route *route_find(enum method method, const char *path, char **key, struct error *err)
+{
+    const struct route *other = NULL;
+    for (const struct route *route = routes; route < routes + route_count; route++) {
+        if (!path_matches(route->path, path, key))
+            continue;
+        if (route->method == method)
+            return route;
+        other = route;
+        string_release(key);
+    }
+    if (other) {
+        error_set(err, ERROR_METHOD, "%.200s does not take %s", path, method_name(method));
+        error_set_next(err, "Use %s.", method_name(other->method));
+    } else {
+        error_set(err, ERROR_NOT_FOUND, "the portal has no route %.200s", path);
+        error_set_next(err, "See docs/openapi.yaml; the portal may be older than this client.");
+    }
+    return NULL;
+}
+
+/* A mistyped filter parameter must not list everything. Browsers and identity providers add
+ * parameters of their own, so public routes take any. */
+static bool check_parameters(const struct call *call, struct error *err)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (call->query, name, value) {
+        const char *const *known = call->route->parameters;
+        while (known && *known && !text_equal(*known, name))
+            known++;
+        if ((!known || !*known) && call->route->audience != FOR_ANYONE) {
+            error_set(err, ERROR_USAGE, "%s has no parameter \"%s\"", call->route->path, name);
+            return advise(err, "docs/openapi.yaml lists its parameters.");
+        }
+    }
+    return true;
+}
+
+static bool read_body(struct call *call, struct error *err)
+{
+    if (call->body)
+        return true;
+    json_error_t fault;
+    call->body =
+        json_loads(*call->raw_body ? call->raw_body : "{}", JSON_REJECT_DUPLICATES, &fault);
+    if (json_is_object(call->body))
+        return true;
+    error_set(err, ERROR_USAGE, "the body is not a JSON object%s%s", call->body ? "" : ": ",
+              call->body ? "" : fault.text);
+    return advise(err, "Send one object, in UTF-8.");
+}
+
+static bool run_once(struct call *call, struct error *err)
+{
+    if (strlen(call->idempotency_key) > NAME_MAX_BYTES) {
+        error_set(err, ERROR_USAGE, "the Idempotency-Key is longer than %d bytes", NAME_MAX_BYTES);
+        return advise(err, "Shorten it.");
+    }
+    AUTO_FREE char *request = xasprintf("%s %s %s", call->route->path,
+                                        call->path_key ? call->path_key : "", call->raw_body);
+    const struct sha256_hex hash = secret_hash(request);
+    const struct reply_key key = {call->holder.id, call->idempotency_key, hash.text};
+    if (!store_find_reply(call->store, &key, &call->reply, err))
+        return false;
+    return call->reply || (call->route->handler(call, err) &&
+                           store_keep_reply(call->store, &key, call->reply, err));
+}
+
+bool route_run(struct call *call, struct error *err)
+{
+    if (!gate_admit(call, err) || !check_parameters(call, err) || !read_body(call, err))
+        return false;
+    if (call->route->mode == WRITES_ONCE && call->idempotency_key)
+        return run_once(call, err);
+    return call->route->handler(call, err);
+}

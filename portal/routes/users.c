@@ -1,0 +1,47 @@
+/* Adding people and inviting them. */
+#include "portal/store/users.h"
+
+#include "api/model/email.h"
+#include "base/secret.h"
+#include "portal/routes/handlers.h"
+
+bool users_add(struct call *call, struct error *err)
+{
+    const char *typed = call_text(call, "email", REQUIRED, REASON_MAX_BYTES, err);
+    AUTO_FREE char *email = typed ? email_normalise(typed, err) : NULL;
+    struct new_user user = {.email = email};
+    if (!email || !(user.name = call_text(call, "name", OPTIONAL, NAME_MAX_BYTES, err)) ||
+        !(user.team = call_text(call, "team", OPTIONAL, NAME_MAX_BYTES, err)) ||
+        !(user.project = call_text(call, "project", OPTIONAL, NAME_MAX_BYTES, err)) ||
+        !store_add_user(call->store, &call->actor, &user, err))
+        return false;
+    const struct selection selection = rows_visible(call, &users_resource);
+    call->reply = store_row(call->store, &selection, email, err);
+    return call->reply != NULL;
+}
+
+bool users_invite(struct call *call, struct error *err)
+{
+    AUTO_FREE char *email = email_normalise(call->path_key, err);
+    bool exists = false;
+    bool has_had_device = false;
+    if (!email || !store_user_exists(call->store, email, &exists, err) ||
+        !store_user_has_had_device(call->store, email, &has_had_device, err))
+        return false;
+    if (!exists) {
+        error_set(err, ERROR_NOT_FOUND, "there is no user %s", email);
+        return advise(err, "Add them first: 'sandbox-admin users add %s'.", email);
+    }
+    /* Whoever has a lost laptop in hand could otherwise talk helpdesk into a new invite. */
+    if (has_had_device && !roles_require(call->holder.roles, PERMIT_INVITE_ANY, err))
+        return false;
+
+    const struct portal *portal = call->portal;
+    AUTO_WIPE char *code = secret_token();
+    AUTO_FREE char *fingerprint = cert_fingerprint(portal->authority.cert);
+    const int64_t expires = store_now(call->store) + portal->settings.invite_life;
+    call->reply = json_pack("{sssssoss}", "email", email, "code", code, "expires",
+                            json_from_time(expires), "fingerprint", fingerprint);
+    json_set_nonempty(call->reply, "portal", portal->settings.url);
+    return store_add_invite(call->store, &call->actor, email, code, expires, err);
+}

@@ -1,0 +1,23 @@
+/* portal.conf. Its keys are part of the interface: add to them, never rename one. */
+#pragma once
+
+#include "base/config.h"
+
+struct settings {
+    char *name;
+    char *listen;
+    char *hosts;
+    char *url;
+    int64_t device_certificate_life;
+    int64_t staff_certificate_life;
+    int64_t invite_life;
+    int64_t enrollment_life;
+    int64_t refusal_window;
+    int64_t request_timeout;
+};
+
+extern const struct config_key settings_keys[];
+
+#define HOST_SEPARATORS ", "
+
+bool settings_check_hosts(const char *text, struct error *err);

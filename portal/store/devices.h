@@ -1,0 +1,56 @@
+/* Laptops. A device is never deleted, and what blocks it is its own state, not a list of serials.
+ */
+#pragma once
+
+#include "base/strlist.h"
+#include "portal/store/holders.h"
+
+/* What a laptop says about itself. None of it is trusted. */
+struct laptop {
+    const char *name;
+    const char *model;
+    const char *os;
+    const char *serial;
+};
+
+struct enrolled_device {
+    const char *id; /* of a device that exists already, if it is to keep its record */
+    const char *user;
+    struct laptop laptop;
+    int64_t cert_expires;
+    const char *cert_serial;
+    const char *reference; /* of the enrollment */
+};
+
+bool store_enroll_device(struct store *store, const struct actor *by,
+                         const struct enrolled_device *device, struct error *err);
+
+bool store_renew_device(struct store *store, const struct actor *by, const struct holder *device,
+                        int64_t cert_expires, const char *cert_serial, struct error *err);
+
+/* True if a call from that address now is news enough to write down. */
+bool device_contact_is_news(const struct holder *device, const char *address, int64_t now);
+
+/* Notes a call from the device. One from a new address, or after a silence, is an event. */
+bool store_note_contact(struct store *store, const struct actor *by, const struct holder *device,
+                        struct error *err);
+
+enum device_change {
+    DEVICE_REVOKE,
+    DEVICE_HOLD,
+    DEVICE_RELEASE,
+};
+
+/* Makes the change and records it. Making it twice succeeds with *changed false, and keeps the
+ * first reason. A revoke or hold also voids the owner's open invites and enrollments. */
+bool store_change_device(struct store *store, const struct actor *by, const char *id,
+                         enum device_change change, const char *reason, bool *changed,
+                         struct error *err);
+
+/* Adds the id of the device with that id, or else of up to `limit` with that name or serial. */
+bool store_devices_named(struct store *store, const char *text, int64_t limit, struct strlist *ids,
+                         struct error *err);
+
+/* Adds the ids of the person's devices that are not revoked, the latest seen first. */
+bool store_devices_of(struct store *store, const char *email, int64_t limit, struct strlist *ids,
+                      struct error *err);

@@ -1,0 +1,263 @@
+#include "portal/store/list.h"
+
+#include "base/secret.h"
+#include "base/text.h"
+#include "portal/store/where.h"
+
+#include <string.h>
+
+#define AUTO_WHERE AUTO(where_free)
+
+/* A place in an order is the JSON list [sort, value, row id], and a cursor is that in base64. */
+enum {
+    PLACE_SORT,
+    PLACE_VALUE,
+    PLACE_ROWID,
+};
+
+struct reading {
+    struct store *store;
+    const struct selection *selection;
+    const struct table *table;
+    struct sort sort;
+    struct error *err;
+};
+
+/* Rows read in one direction, and the places of the first and last that were read. */
+struct run {
+    json_t *rows;
+    json_t *nearest;
+    json_t *farthest;
+    bool more;
+};
+
+static void run_free(struct run *run)
+{
+    json_decref(run->rows);
+    json_decref(run->nearest);
+    json_decref(run->farthest);
+}
+
+#define AUTO_RUN AUTO(run_free)
+
+static bool is_numeric(const struct field *field)
+{
+    return field->kind == FIELD_NUMBER || field->kind == FIELD_TIME;
+}
+
+static json_t *place_of_row(const struct reading *reading, const struct rows *rows)
+{
+    AUTO_FREE char *sort = sort_format(reading->sort);
+    json_t *value = is_numeric(reading->sort.field) ? json_integer(sql_number(rows, 0))
+                                                    : json_from_text(sql_text(rows, 0));
+    return json_pack("[soI]", sort, value, (json_int_t)sql_number(rows, 1));
+}
+
+static json_t *cursor_of(const json_t *place)
+{
+    if (!place)
+        return json_null();
+    AUTO_FREE char *encoded = json_encode(place);
+    AUTO_FREE char *cursor = base64url_encode(encoded, strlen(encoded));
+    return json_string(cursor);
+}
+
+static json_t *place_of_cursor(const struct reading *reading, const char *cursor)
+{
+    AUTO_FREE char *sort = sort_format(reading->sort);
+    AUTO_FREE char *decoded = base64url_decode(cursor);
+    AUTO_JSON json_t *place = decoded ? json_loads(decoded, 0, NULL) : NULL;
+    const json_t *value = json_array_get(place, PLACE_VALUE);
+    if (text_equal(json_string_value(json_array_get(place, PLACE_SORT)), sort) &&
+        (is_numeric(reading->sort.field) ? json_is_integer(value) : json_is_string(value)) &&
+        json_is_integer(json_array_get(place, PLACE_ROWID)))
+        return json_incref(place);
+    error_set(reading->err, ERROR_USAGE, "the cursor is not from this list in this order");
+    error_set_next(reading->err, "Pass `next` or `previous` unchanged, with the same `sort`.");
+    return NULL;
+}
+
+/* Reads what `where` selects into the run, until that holds `limit` rows. */
+static bool read_rows(const struct reading *reading, struct where *where, int64_t limit,
+                      struct run *run)
+{
+    AUTO_BUF struct buf sql = {0};
+    buf_printf(&sql, "SELECT %s, %s, ", table_order(reading->table, reading->sort.field),
+               reading->table->rowid);
+    table_add_columns(reading->table, &sql);
+    buf_printf(&sql, "%s LIMIT ?", buf_text(&where->sql));
+    if (!run->rows)
+        run->rows = json_array();
+    where_bind(where, NUMBER(limit - (int64_t)json_array_size(run->rows) + 1));
+
+    struct rows rows = sql_select(reading->store, buf_text(&sql),
+                                  (struct sql_values){where->values, where->value_count});
+    while (sql_next(&rows)) {
+        run->more = (int64_t)json_array_size(run->rows) == limit;
+        if (run->more)
+            break;
+        json_array_append_new(run->rows, table_read_row(reading->table, &rows, 2));
+        json_decref(run->farthest);
+        run->farthest = place_of_row(reading, &rows);
+        if (!run->nearest)
+            run->nearest = json_incref(run->farthest);
+    }
+    return sql_finish(&rows, reading->err);
+}
+
+enum stretch {
+    SAME_VALUE,  /* the rows that tie with the place */
+    OTHER_VALUE, /* and then those beyond */
+};
+
+static bool read_stretch(const struct reading *reading, const json_t *from, bool backwards,
+                         enum stretch stretch, int64_t limit, struct run *run)
+{
+    AUTO_WHERE struct where where = {0};
+    if (!where_build(&where, reading->store, reading->selection, reading->err))
+        return false;
+    const bool descending = reading->sort.descending != backwards;
+    const char *beyond = descending ? "<" : ">";
+    const char *direction = descending ? "DESC" : "ASC";
+    const char *order = table_order(reading->table, reading->sort.field);
+    const bool by_rowid = text_equal(order, reading->table->rowid);
+
+    const json_t *value = json_array_get(from, PLACE_VALUE);
+    if (from) {
+        buf_printf(&where.sql, " AND %s %s ?", by_rowid ? where.rowid : order,
+                   stretch == SAME_VALUE ? "=" : beyond);
+        where_bind(&where, (struct sql_value){json_string_value(value), json_integer_value(value)});
+    }
+    if (stretch == SAME_VALUE) {
+        buf_printf(&where.sql, " AND %s %s ?", where.rowid, beyond);
+        where_bind(&where, NUMBER(json_integer_value(json_array_get(from, PLACE_ROWID))));
+    }
+    buf_add(&where.sql, " ORDER BY ");
+    if (!by_rowid && stretch == OTHER_VALUE)
+        buf_printf(&where.sql, "%s %s, ", order, direction);
+    buf_printf(&where.sql, "%s %s", where.rowid, direction);
+    return read_rows(reading, &where, limit, run);
+}
+
+/* In two queries, because SQLite walks through every tie when given (value, rowid) > (?, ?). */
+static bool read_run(const struct reading *reading, const json_t *from, bool backwards,
+                     int64_t limit, struct run *run)
+{
+    const bool can_tie = from && !text_equal(reading->sort.field->name, reading->table->rowid);
+    if (can_tie && !read_stretch(reading, from, backwards, SAME_VALUE, limit, run))
+        return false;
+    return run->more || read_stretch(reading, from, backwards, OTHER_VALUE, limit, run);
+}
+
+static bool read_keyed(const struct reading *reading, const struct selection *selection,
+                       const char *key, struct run *run)
+{
+    AUTO_WHERE struct where where = {0};
+    if (!where_build(&where, reading->store, selection, reading->err))
+        return false;
+    const bool is_rowid = text_equal(selection->resource->key, reading->table->rowid);
+    int64_t number = 0;
+    buf_printf(&where.sql, " AND %s = ?", is_rowid ? where.rowid : selection->resource->key);
+    where_bind(&where, is_rowid ? NUMBER(text_to_number(key, &number) ? number : 0) : TEXT(key));
+    return read_rows(reading, &where, 1, run);
+}
+
+static bool read_existing(const struct reading *reading, const char *key, struct run *run)
+{
+    struct selection unfiltered = *reading->selection;
+    unfiltered.filter = NULL;
+    if (!read_keyed(reading, &unfiltered, key, run))
+        return false;
+    if (run->nearest)
+        return true;
+    error_set(reading->err, ERROR_NOT_FOUND, "there is no %s \"%s\"", unfiltered.resource->singular,
+              key);
+    return advise(reading->err, "Check the spelling, or list the %s.", unfiltered.resource->name);
+}
+
+static json_t *page_of(json_t *rows, const json_t *previous, const json_t *next)
+{
+    return json_pack("{sososo}", "rows", rows, "previous", cursor_of(previous), "next",
+                     cursor_of(next));
+}
+
+static json_t *reversed(const json_t *rows)
+{
+    json_t *result = json_array();
+    for (size_t i = json_array_size(rows); i > 0; i--)
+        json_array_append(result, json_array_get(rows, i - 1));
+    return result;
+}
+
+static json_t *page_around(const struct reading *reading, const char *key, int64_t limit)
+{
+    AUTO_RUN struct run anchor = {0};
+    AUTO_RUN struct run matching = {0};
+    AUTO_RUN struct run before = {0};
+    AUTO_RUN struct run after = {0};
+    if (!read_existing(reading, key, &anchor) ||
+        !read_keyed(reading, reading->selection, key, &matching) ||
+        !read_run(reading, anchor.nearest, true, (limit - 1) / 2, &before) ||
+        !read_run(reading, anchor.nearest, false, limit - 1 - (int64_t)json_array_size(before.rows),
+                  &after))
+        return NULL;
+
+    json_t *rows = reversed(before.rows);
+    json_array_extend(rows, matching.rows);
+    json_array_extend(rows, after.rows);
+    const json_t *first = before.farthest ? before.farthest : anchor.nearest;
+    const json_t *last = after.farthest ? after.farthest : anchor.nearest;
+    json_t *page = page_of(rows, before.more ? first : NULL, after.more ? last : NULL);
+    if (!matching.nearest)
+        json_object_set_new(page, "anchor",
+                            json_pack("{sOsI}", "row", json_array_get(anchor.rows, 0), "index",
+                                      (json_int_t)json_array_size(before.rows)));
+    return page;
+}
+
+json_t *store_page(struct store *store, const struct selection *selection,
+                   const struct page_request *request, struct error *err)
+{
+    const struct reading reading = {store, selection, table_of(selection->resource), request->sort,
+                                    err};
+    if (request->place == PAGE_AROUND)
+        return page_around(&reading, request->at, request->limit);
+
+    const bool has_cursor = request->place == PAGE_AFTER || request->place == PAGE_BEFORE;
+    const bool backwards = request->place == PAGE_LAST || request->place == PAGE_BEFORE;
+    AUTO_JSON json_t *from = has_cursor ? place_of_cursor(&reading, request->at) : NULL;
+    AUTO_RUN struct run run = {0};
+    if ((has_cursor && !from) || !read_run(&reading, from, backwards, request->limit, &run))
+        return NULL;
+    const json_t *onward = run.more ? run.farthest : NULL;
+    const json_t *back = has_cursor ? run.nearest : NULL;
+    return backwards ? page_of(reversed(run.rows), onward, back)
+                     : page_of(json_incref(run.rows), back, onward);
+}
+
+bool store_count(struct store *store, const struct selection *selection, int64_t *count,
+                 struct error *err)
+{
+    /* Rows are never deleted, so the last row id is their number. */
+    const bool everything = !selection->teams && !(selection->filter && selection->filter->count);
+    AUTO_WHERE struct where where = {0};
+    if (!where_build(&where, store, selection, err))
+        return false;
+    AUTO_FREE char *sql =
+        xasprintf("SELECT %s%s", everything ? "max(rowid)" : "count(*)", buf_text(&where.sql));
+    return sql_get_number(store, sql, (struct sql_values){where.values, where.value_count}, count,
+                          err);
+}
+
+json_t *store_row(struct store *store, const struct selection *selection, const char *key,
+                  struct error *err)
+{
+    const struct resource *resource = selection->resource;
+    const struct reading reading = {store,
+                                    selection,
+                                    table_of(resource),
+                                    {resource_field(resource, resource->key), false},
+                                    err};
+    AUTO_RUN struct run run = {0};
+    return read_existing(&reading, key, &run) ? json_incref(json_array_get(run.rows, 0)) : NULL;
+}

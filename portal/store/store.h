@@ -1,0 +1,44 @@
+/* One connection to the portal's store, for one thread. All SQL is in this folder.
+ * Functions that change anything run inside a transaction that their caller owns, and record their
+ * audit event in it. */
+#pragma once
+
+#include "api/model/role.h"
+
+struct store;
+
+enum store_access {
+    STORE_READ,
+    STORE_WRITE, /* brings an older store up to date */
+    STORE_CREATE,
+};
+
+/* Who is making a change, as the audit log names them. */
+struct actor {
+    const char *name; /* an email address, or "portal" or "unknown" */
+    const char *address;
+    struct roles roles;
+};
+
+struct store *store_open(const char *path, enum store_access access, struct error *err);
+void store_close(struct store *store);
+
+/* A reader's transaction is one snapshot. Beginning also sets the store's time to now. */
+bool store_begin(struct store *store, struct error *err);
+bool store_commit(struct store *store, struct error *err);
+void store_rollback(struct store *store);
+
+/* A step is a part of a transaction that can be undone alone. A failure of either function means
+ * that the whole transaction is lost. */
+bool store_begin_step(struct store *store, struct error *err);
+bool store_end_step(struct store *store, bool keep, struct error *err);
+
+/* The time that changes are stamped with and expiry is judged by. */
+int64_t store_now(const struct store *store);
+void store_set_now(struct store *store, int64_t now);
+
+/* Trades safety for speed while a store that nobody serves yet is filled. */
+bool store_set_bulk(struct store *store, bool bulk, struct error *err);
+
+/* Names this history of events; a restore starts another. */
+const char *store_epoch(const struct store *store);

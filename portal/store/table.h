@@ -1,0 +1,47 @@
+/* How each resource lies in SQL, for the files of this folder only. */
+#pragma once
+
+#include "api/model/resource.h"
+#include "base/buf.h"
+#include "portal/store/sql.h"
+
+/* A field whose SQL is not simply the column of its name. */
+struct column {
+    const char *field; /* NULL ends the list */
+    const char *value;
+    const char *folded; /* an indexed column that holds the value folded, to sort by */
+};
+
+struct table {
+    const struct resource *resource; /* whose name is the table's */
+    const char *rowid;
+    const struct column *columns;
+
+    /* If set, this column holds the row as JSON, all but its `hash`. */
+    const char *document;
+
+    /* NAME_index is a full-text index of its searched fields: of words if the resource matches at
+     * the start of a word, of trigrams if not. */
+    bool indexed;
+
+    /* The row's folded team, for roles that see only their own teams. */
+    const char *team;
+};
+
+const struct table *table_of(const struct resource *resource);
+
+/* SQL for the field's value, and for what it sorts by. */
+const char *table_value(const struct table *table, const struct field *field);
+const char *table_order(const struct table *table, const struct field *field);
+
+/* Adds the select list that table_read_row reads, from the given column on. */
+void table_add_columns(const struct table *table, struct buf *sql);
+json_t *table_read_row(const struct table *table, const struct rows *rows, int first_column);
+
+/* The row's searched fields, folded. The caller frees the result. */
+char *table_search_text(const struct resource *resource, const json_t *row);
+
+/* Brings a row's `search` column and index entry up to date. Call it after any change to a
+ * searched field. */
+bool table_reindex(struct store *store, const struct resource *resource, int64_t rowid,
+                   struct error *err);

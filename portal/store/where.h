@@ -1,0 +1,21 @@
+/* A selection as the FROM and WHERE of a query, for the files of this folder only. */
+#pragma once
+
+#include "portal/store/list.h"
+#include "portal/store/table.h"
+
+struct where {
+    struct buf sql;    /* " FROM ... WHERE ...", ready for " AND ..." */
+    const char *rowid; /* the name for the row id by which this FROM is quick to order */
+    struct sql_value *values;
+    size_t value_count;
+    struct strlist texts; /* what the values point to */
+};
+
+/* Call where_free whatever the result. */
+bool where_build(struct where *where, struct store *store, const struct selection *selection,
+                 struct error *err);
+
+/* Binds a copy of the value to the next "?". */
+void where_bind(struct where *where, struct sql_value value);
+void where_free(struct where *where);
