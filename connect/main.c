@@ -1,0 +1,158 @@
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/pki.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "connect/enroll.h"
+#include "connect/machine.h"
+#include "connect/state.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct option_spec option_dir = {
+    "dir", .value = "DIR", .help = "where its files are kept (default ~/.config/sandbox-connect)"};
+static const struct option_spec option_portal = {"portal", .value = "URL",
+                                                 .help = "the portal's address"};
+static const struct option_spec option_ca = {"ca", .value = "FILE",
+                                             .help = "the portal's authority"};
+static const struct option_spec option_fingerprint = {
+    "fingerprint", .value = "F", .help = "or the SHA-256 fingerprint of that authority"};
+static const struct option_spec option_invite = {
+    "invite", .value = "CODE", .help = "the code from your invite; - reads it from standard input"};
+static const struct option_spec option_name = {
+    "name", .value = "NAME", .help = "what to call this laptop (default: its host name)"};
+static const struct option_spec option_serial = {
+    "serial", .value = "S", .help = "its serial number, where that cannot be read"};
+
+static char *find_folder(const struct arguments *arguments, struct error *err)
+{
+    const char *given = arguments_value(arguments, &option_dir);
+    char *folder = given && *given ? xstrdup(given)
+                                   : path_in_home("XDG_CONFIG_HOME", ".config", "sandbox-connect");
+    if (!folder) {
+        error_set(err, ERROR_USAGE, "HOME is not set");
+        error_set_next(err, "Name a folder with --dir.");
+    }
+    return folder;
+}
+
+static void print_fact(const char *label, const char *value)
+{
+    AUTO_FREE char *safe = text_safe(value);
+    printf("%-12s %s\n", label, safe);
+}
+
+static void print_expiry(int64_t expires)
+{
+    const int64_t now = clock_now();
+    AUTO_FREE char *text = xasprintf("%s %s (%s)", expires > now ? "ends" : "ended",
+                                     clock_relative(expires, now).text, clock_local(expires).text);
+    print_fact("Certificate", text);
+}
+
+/* Options outrank what an earlier enrollment left. */
+static bool choose_portal(const struct arguments *arguments, const char *folder,
+                          struct identity *identity, struct error *err)
+{
+    AUTO_ERROR struct error not_enrolled = {0};
+    state_load(folder, identity, &not_enrolled);
+    const char *portal = arguments_value(arguments, &option_portal);
+    const char *ca = arguments_value(arguments, &option_ca);
+    const char *fingerprint = arguments_value(arguments, &option_fingerprint);
+    if ((portal || !identity->portal) && (!arguments_require(arguments, &option_portal, err) ||
+                                          !identity_set_portal(identity, portal, err)))
+        return false;
+    if ((ca && fingerprint) || (!ca && !fingerprint && !identity->authorities)) {
+        error_set(err, ERROR_USAGE, "give one of --ca and --fingerprint");
+        return advise(err, "That is how this laptop knows the portal is the real one.");
+    }
+    if (ca)
+        return identity_read_authorities(identity, ca, err);
+    return !fingerprint || trust_by_fingerprint(identity, fingerprint, err);
+}
+
+static char *read_invite(const struct arguments *arguments, struct error *err)
+{
+    const char *given = arguments_require(arguments, &option_invite, err);
+    AUTO_WIPE char *text = !given                   ? NULL
+                           : text_equal(given, "-") ? file_read("-", err)
+                                                    : xstrdup(given);
+    if (!text)
+        return NULL;
+    const char *start = text + strspn(text, " \t\r\n");
+    return xstrndup(start, strcspn(start, " \t\r\n"));
+}
+
+static bool enroll(const struct arguments *arguments, struct error *err)
+{
+    AUTO_FREE char *folder = find_folder(arguments, err);
+    AUTO_WIPE char *invite = folder ? read_invite(arguments, err) : NULL;
+    AUTO_IDENTITY struct identity identity = {0};
+    if (!invite || !choose_portal(arguments, folder, &identity, err))
+        return false;
+    AUTO_JSON json_t *machine = machine_describe();
+    json_set_nonempty(machine, "name", arguments_value(arguments, &option_name));
+    json_set_nonempty(machine, "serial", arguments_value(arguments, &option_serial));
+    AUTO_JSON json_t *device = enroll_by_invite(folder, &identity, machine, invite, err);
+    if (!device)
+        return false;
+    puts("This laptop is enrolled.");
+    print_fact("Name", json_text(machine, "name"));
+    print_fact("Owner", json_text(device, "user"));
+    print_fact("Device", json_text(device, "id"));
+    print_expiry(json_time(device, "cert_expires"));
+    return true;
+}
+
+static bool status(const struct arguments *arguments, struct error *err)
+{
+    AUTO_FREE char *folder = find_folder(arguments, err);
+    AUTO_IDENTITY struct identity identity = {0};
+    if (!folder || !state_load(folder, &identity, err))
+        return false;
+    AUTO_JSON json_t *me = call_portal(&identity, (struct api_request){.path = "/v1/whoami"}, err);
+    AUTO_CERT X509 *cert = cert_from_pem(identity.cert);
+    AUTO_FREE char *id = cert_subject_part(cert, NID_commonName);
+    if (me) {
+        print_fact("Name", json_text(me, "name"));
+        print_fact("Owner", json_text(me, "email"));
+    }
+    print_fact("Device", id);
+    print_fact("Portal", identity.portal);
+    print_expiry(cert_not_after(cert));
+    if (me)
+        print_fact("Status", json_text(me, "status"));
+    else
+        print_fact("Status", error_exit_code(err->code) == EXIT_REFUSED ? "refused" : "unknown");
+    return me != NULL;
+}
+
+static bool renew(const struct arguments *arguments, struct error *err)
+{
+    AUTO_FREE char *folder = find_folder(arguments, err);
+    AUTO_IDENTITY struct identity identity = {0};
+    if (!folder || !state_load(folder, &identity, err))
+        return false;
+    AUTO_JSON json_t *renewed = renew_certificate(folder, &identity, err);
+    if (renewed)
+        print_expiry(json_time(renewed, "cert_expires"));
+    return renewed != NULL;
+}
+
+int main(int argc, char **argv)
+{
+    const struct verb verbs[] = {
+        {"enroll", "enroll --portal URL (--ca FILE | --fingerprint F) --invite CODE",
+         "Get this laptop a certificate. Its private key never leaves it.",
+         OPTIONS(&option_portal, &option_ca, &option_fingerprint, &option_invite, &option_name,
+                 &option_serial),
+         enroll},
+        {"status", "status", "Ask the portal whether it lets this laptop in.", NULL, status},
+        {"renew", "renew", "Replace the key and certificate before they expire.", NULL, renew},
+    };
+    const struct program program = {"sandbox-connect", "connects this laptop to your sandbox",
+                                    OPTIONS(&option_dir, &option_help, &option_version), verbs,
+                                    COUNT(verbs)};
+    return program_main(&program, argc, argv);
+}
