@@ -33,6 +33,12 @@ bool file_exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
+bool file_is_ordinary(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 static bool fail_on(struct error *err, const char *action, const char *path)
 {
     const int number = errno;
@@ -101,8 +107,7 @@ static void sync_parent(const char *path)
 
 bool file_write(const char *path, const char *text, mode_t mode, struct error *err)
 {
-    struct stat existing;
-    if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
+    if (file_exists(path) && !file_is_ordinary(path)) {
         error_set(err, ERROR_FAILED, "cannot write %s: it is not an ordinary file", path);
         return advise(err, "Give the name of a file.");
     }

@@ -20,6 +20,9 @@ char *path_in_home(const char *variable, const char *fallback, const char *name)
 
 bool file_exists(const char *path);
 
+/* True for a regular file, which reading cannot block on. */
+bool file_is_ordinary(const char *path);
+
 /* Reads up to FILE_MAX_BYTES of text; "-" is standard input. The caller frees the result. */
 char *file_read(const char *path, struct error *err);
 

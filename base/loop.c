@@ -170,6 +170,7 @@ void loop_turn(struct loop *loop)
     while (loop->timers && loop->timers->due <= now) {
         struct timer *timer = loop->timers;
         timer_stop(timer);
-        timer->fire(timer->context);
+        if (timer->fire)
+            timer->fire(timer->context);
     }
 }

@@ -9,7 +9,8 @@ struct loop;
 typedef void loop_io_fn(void *context, int fd, short events);
 typedef void loop_signal_fn(void *context, int number);
 
-/* Lives in its owner, who sets `fire` and `context`, and stops it before freeing it. */
+/* Lives in its owner, who sets `fire` and `context`, and stops it before freeing it. With no `fire`
+ * it only ends the turn. */
 struct timer {
     void (*fire)(void *context);
     void *context;

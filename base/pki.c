@@ -80,6 +80,29 @@ EVP_PKEY *key_from_pem(const char *pem)
     return key;
 }
 
+static char *csr_take_pem(X509_REQ *request)
+{
+    BIO *output = BIO_new(BIO_s_mem());
+    char *pem = take_written(output, PEM_write_bio_X509_REQ(output, request));
+    X509_REQ_free(request);
+    return pem;
+}
+
+static X509_REQ *csr_from_pem(const char *pem)
+{
+    BIO *input = open_text(pem);
+    char no_passphrase[] = "";
+    X509_REQ *request = PEM_read_bio_X509_REQ(input, NULL, NULL, no_passphrase);
+    close_text(input);
+    return request;
+}
+
+char *csr_extract(const char *text)
+{
+    X509_REQ *request = csr_from_pem(text);
+    return request ? csr_take_pem(request) : NULL;
+}
+
 char *csr_create(EVP_PKEY *key)
 {
     X509_REQ *request = X509_REQ_new();
@@ -88,10 +111,7 @@ char *csr_create(EVP_PKEY *key)
                                     MBSTRING_ASC, (const unsigned char *)"request", -1, -1, 0) ||
         !X509_REQ_set_pubkey(request, key) || !X509_REQ_sign(request, key, EVP_sha256()))
         fatal("cannot make a certificate request: %s", pki_failure());
-    BIO *output = BIO_new(BIO_s_mem());
-    char *pem = take_written(output, PEM_write_bio_X509_REQ(output, request));
-    X509_REQ_free(request);
-    return pem;
+    return csr_take_pem(request);
 }
 
 static const char *csr_fault(X509_REQ *request)
@@ -112,13 +132,11 @@ static const char *csr_fault(X509_REQ *request)
 
 EVP_PKEY *csr_public_key(const char *pem, struct error *err)
 {
-    BIO *input = open_text(pem);
-    char no_passphrase[] = "";
-    X509_REQ *request = PEM_read_bio_X509_REQ(input, NULL, NULL, no_passphrase);
+    X509_REQ *request = csr_from_pem(pem);
     const char *fault = csr_fault(request);
     EVP_PKEY *key = fault ? NULL : X509_REQ_get_pubkey(request);
     X509_REQ_free(request);
-    close_text(input);
+    ERR_clear_error();
     if (fault)
         error_set(err, ERROR_USAGE, "%s", fault);
     return key;

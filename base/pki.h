@@ -25,6 +25,9 @@ EVP_PKEY *key_from_pem(const char *pem);
 /* A request that proves possession of the key. The portal reads nothing else from it. */
 char *csr_create(EVP_PKEY *key);
 
+/* The first request in the text and nothing else of it, or NULL. */
+char *csr_extract(const char *text);
+
 /* The public key of a request, once its signature and curve have been checked. */
 EVP_PKEY *csr_public_key(const char *pem, struct error *err);
 

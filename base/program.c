@@ -1,9 +1,11 @@
 #include "base/program.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,8 +13,20 @@
 #include <time.h>
 #include <unistd.h>
 
-void program_start(void)
+static const char *started_as = "";
+
+char *program_sibling(const char *name)
 {
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    if (!self && strchr(started_as, '/'))
+        self = realpath(started_as, NULL);
+    AUTO_FREE char *beside = self ? path_join(dirname(self), name) : NULL;
+    return beside && file_exists(beside) ? string_take(&beside) : xstrdup(name);
+}
+
+void program_start(const char *argv0)
+{
+    started_as = argv0;
     /* Otherwise a key file or socket could be opened as standard output. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
@@ -22,11 +36,19 @@ void program_start(void)
     tzset();
 }
 
+bool program_flush(struct error *err)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return true;
+    if (errno != EPIPE && err->code == ERROR_NONE)
+        error_set(err, ERROR_FAILED, "cannot write the output: %s", strerror(errno));
+    clearerr(stdout);
+    return false;
+}
+
 int program_finish(const char *name, struct error *err)
 {
-    /* A reader that has seen enough, such as head, is no failure. */
-    if (fflush(stdout) != 0 && errno != EPIPE && err->code == ERROR_NONE)
-        error_set(err, ERROR_FAILED, "cannot write the output: %s", strerror(errno));
+    program_flush(err);
     if (err->code == ERROR_USAGE && !err->next)
         error_set_next(err, "See '%s --help'.", name);
     return (int)error_report(name, err);
@@ -88,7 +110,7 @@ static void run(const struct program *program, const struct arguments *arguments
 
 int program_main(const struct program *program, int argc, char **argv)
 {
-    program_start();
+    program_start(argv[0]);
     struct option_set known = {0};
     option_set_add(&known, program->options);
     for (size_t i = 0; i < program->verb_count; i++)

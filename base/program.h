@@ -22,7 +22,15 @@ struct program {
 };
 
 /* What every main does first: UTF-8, no SIGPIPE, and standard descriptors that are open. */
-void program_start(void);
+void program_start(const char *argv0);
+
+/* How to run another of these programs: by its path if it lies beside this one, or else by its
+ * bare name, from the PATH. The caller frees the result. */
+char *program_sibling(const char *name);
+
+/* False once standard output takes no more. That is an error unless its reader has merely seen
+ * enough, as head does. */
+bool program_flush(struct error *err);
 
 /* Reports the error, or output that could not be written, and gives main's result. */
 int program_finish(const char *name, struct error *err);

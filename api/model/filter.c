@@ -202,6 +202,8 @@ static bool take_term(const char **text, const struct resource *resource, int64_
         return false;
     const enum field_kind kind = term->field ? term->field->kind : FIELD_TEXT;
     const bool ranged = kind == FIELD_TIME || kind == FIELD_NUMBER;
+    term->exact = term->field && **text == '=';
+    *text += term->exact;
     take_values(text, term->field && !ranged, &term->values);
     term->portable = xstrndup(start, (size_t)(*text - start));
 
@@ -267,10 +269,10 @@ char *filter_for_portal(const struct resource *resource, const char *text, struc
     return buf_take(&portable);
 }
 
-char *filter_term(const char *field, const char *value)
+char *filter_quote(const char *value)
 {
     struct buf term = {0};
-    buf_printf(&term, "%s%s\"", field ? field : "", field ? ":" : "");
+    buf_add_char(&term, '"');
     for (; *value; value++) {
         if (*value == '"' || *value == '\\')
             buf_add_char(&term, '\\');
@@ -278,4 +280,10 @@ char *filter_term(const char *field, const char *value)
     }
     buf_add_char(&term, '"');
     return buf_take(&term);
+}
+
+char *filter_exact(const char *field, const char *value)
+{
+    AUTO_FREE char *quoted = filter_quote(value);
+    return xasprintf("%s:=%s", field, quoted);
 }

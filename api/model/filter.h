@@ -14,6 +14,7 @@ enum {
 struct term {
     const struct field *field; /* NULL for a bare word */
     bool negated;
+    bool exact;            /* a text field must equal a value, not merely hold it */
     struct strlist values; /* folded text or whole choices, of which any may match */
     int64_t low, high;     /* for numbers and times: low <= value < high */
     char *portable;        /* the term as it is sent to the portal */
@@ -37,5 +38,6 @@ void filter_free(struct filter *filter);
  * another zone. The caller frees the result. */
 char *filter_for_portal(const struct resource *resource, const char *text, struct error *err);
 
-/* The term `field:"value"`, or with no field `"value"`. The caller frees the result. */
-char *filter_term(const char *field, const char *value);
+/* The terms `"value"` and `field:="value"`. The caller frees the result. */
+char *filter_quote(const char *value);
+char *filter_exact(const char *field, const char *value);

@@ -118,8 +118,9 @@ static void add_word_start_match(struct where *where, const struct table *table,
 static void add_value_match(struct where *where, const struct table *table, const struct term *term,
                             const char *value)
 {
-    if (term->field && term->field->kind == FIELD_CHOICE) {
-        buf_printf(&where->sql, "%s = ?", table_value(table, term->field));
+    if (term->exact || (term->field && term->field->kind == FIELD_CHOICE)) {
+        buf_printf(&where->sql, term->exact ? "fold(%s) = ?" : "%s = ?",
+                   table_value(table, term->field));
         where_bind(where, TEXT(value));
         return;
     }
