@@ -1,0 +1,158 @@
+#include "tui/commands/command.h"
+
+#include "tui/describe.h"
+
+#include <stdlib.h>
+
+const struct option_spec option_yes = {"yes", 'y', .help = "do not ask"};
+const struct option_spec option_reason = {"reason", .value = "TEXT",
+                                          .help = "why, for the audit log"};
+
+void outcome_describe(const struct outcome *outcome, struct sheet *sheet, int64_t now)
+{
+    if (outcome->text)
+        sheet_lines(sheet, TONE_STRONG, outcome->text);
+    else if (outcome->sheet)
+        sheet_append(sheet, outcome->sheet);
+    else
+        describe_fields(sheet, outcome->resource, outcome->value, now);
+}
+
+const char *invocation_operand(const struct invocation *invocation)
+{
+    return invocation->arguments.words.items[0];
+}
+
+const char *invocation_option(const struct invocation *invocation, const struct option_spec *option)
+{
+    return arguments_value(&invocation->arguments, option);
+}
+
+static void drop_call(struct invocation *invocation)
+{
+    api_cancel(invocation->call);
+    invocation->call = NULL;
+}
+
+void invocation_finish(struct invocation *invocation, const struct error *err)
+{
+    if (invocation->finished)
+        return;
+    invocation->finished = true;
+    invocation->confirmed = NULL;
+    drop_call(invocation);
+    invocation->reporter->done(invocation, err);
+}
+
+void invocation_succeed(struct invocation *invocation, const struct outcome *outcome)
+{
+    invocation->reporter->result(invocation, outcome);
+    invocation_finish(invocation, NULL);
+}
+
+static bool check(const struct invocation *invocation, struct error *err)
+{
+    const struct command *command = invocation->command;
+    const size_t count = invocation->targets ? 1 : invocation->arguments.words.count;
+    const bool needs_one = command->operands == TAKES_ONE || command->operands == TAKES_MANY;
+    if (needs_one && count == 0)
+        error_set(err, ERROR_USAGE, "%s needs an argument", command->name);
+    else if (command->operands == TAKES_NOTHING && count > 0)
+        error_set(err, ERROR_USAGE, "%s takes no argument", command->name);
+    else if (command->operands == TAKES_ONE && count > 1)
+        error_set(err, ERROR_USAGE, "%s takes one argument, and was given %zu", command->name,
+                  count);
+    if (err->code != ERROR_NONE)
+        return advise(err, "Usage: %s %s", command->name, command->usage);
+
+    if (invocation->read_only && (command->traits & COMMAND_CHANGES)) {
+        error_set(err, ERROR_ROLE, "%s is not allowed with --read-only", command->name);
+        return advise(err, "Start again without it.");
+    }
+    return true;
+}
+
+void invocation_start(struct invocation *invocation)
+{
+    AUTO_ERROR struct error err = {0};
+    if (check(invocation, &err))
+        invocation->command->run(invocation);
+    else
+        invocation_finish(invocation, &err);
+}
+
+static void on_reply(void *context, json_t *body, const struct error *err)
+{
+    struct invocation *invocation = context;
+    invocation->call = NULL;
+    /* A question that is already on screen stays: the portal may be back before it is answered. */
+    if (err && err->code == ERROR_UNREACHABLE && invocation->confirmed)
+        return;
+    if (err)
+        invocation_finish(invocation, err);
+    else
+        invocation->replied(invocation, body);
+}
+
+static void on_doubt(void *context, UNUSED const struct error *why)
+{
+    struct invocation *invocation = context;
+    AUTO_FREE char *text =
+        xasprintf("%s: no reply, so the outcome is unknown. Asking the portal what happened…",
+                  invocation->doing);
+    invocation->reporter->progress(invocation, text);
+}
+
+void invocation_send(struct invocation *invocation, struct api_request request,
+                     void (*replied)(struct invocation *invocation, json_t *body))
+{
+    drop_call(invocation);
+    if (request.effect != API_READS && !invocation->doing)
+        invocation->doing = xstrdup(invocation->command->name);
+    request.patience = invocation->reporter->patience;
+    request.in_doubt = on_doubt;
+    request.done = on_reply;
+    request.context = invocation;
+    invocation->replied = replied;
+    invocation->call = api_send(invocation->api, &request);
+}
+
+bool invocation_asks(const struct invocation *invocation)
+{
+    const bool by_key = invocation->targets && invocation->arguments.words.count == 0;
+    return by_key || ((invocation->command->traits & COMMAND_ASKS) &&
+                      !invocation_option(invocation, &option_yes));
+}
+
+void invocation_confirm(struct invocation *invocation, const struct confirmation *confirmation,
+                        void (*confirmed)(struct invocation *invocation, const char *reason))
+{
+    invocation->confirmed = confirmed;
+    if (invocation_asks(invocation))
+        invocation->reporter->confirm(invocation, confirmation);
+    else
+        invocation_answer(invocation, true, invocation_option(invocation, &option_reason));
+}
+
+void invocation_answer(struct invocation *invocation, bool confirmed, const char *reason)
+{
+    void (*proceed)(struct invocation *, const char *) = invocation->confirmed;
+    invocation->confirmed = NULL;
+    if (confirmed) {
+        proceed(invocation, reason ? reason : "");
+        return;
+    }
+    AUTO_ERROR struct error err = {0};
+    error_set(&err, ERROR_CANCELLED, "cancelled, and nothing was changed");
+    invocation_finish(invocation, &err);
+}
+
+void invocation_free(struct invocation *invocation)
+{
+    drop_call(invocation);
+    tail_stop(invocation->tail);
+    arguments_free(&invocation->arguments);
+    json_decref(invocation->targets);
+    free(invocation->doing);
+    *invocation = (struct invocation){0};
+}

@@ -1,0 +1,125 @@
+/* A command is one row of table.c, with one implementation. The command line, the `:` prompt and
+ * the console's keys all run those rows, each through a reporter of its own. */
+#pragma once
+
+#include "api/model/resource.h"
+#include "api/tail.h"
+#include "base/options.h"
+#include "widgets/sheet.h"
+
+struct invocation;
+
+enum operands {
+    TAKES_NOTHING,
+    TAKES_FILTER,
+    TAKES_ONE,
+    TAKES_MANY,
+};
+
+enum command_trait {
+    COMMAND_CHANGES = 1 << 0,    /* refused under --read-only */
+    COMMAND_ASKS = 1 << 1,       /* unless --yes is given */
+    COMMAND_LOCAL = 1 << 2,      /* needs no portal, and is not offered in the console */
+    COMMAND_OPENS_LIST = 1 << 3, /* in the console, opens its resource's screen if there is one */
+};
+
+struct command {
+    const char *name; /* "devices revoke" */
+    const char *usage;
+    const char *summary;
+    void (*run)(struct invocation *invocation);
+    enum operands operands;
+    const struct resource *resource; /* what the operands name or filter */
+    enum permit permit;
+    unsigned traits;
+    const struct option_spec *const *options;
+};
+
+struct confirmation {
+    const char *title;
+    const char *verb;
+    enum tone tone;
+    const struct sheet *body;
+    const char *reason; /* to start from, where the reporter lets it be edited */
+};
+
+/* What a command has to show. */
+struct outcome {
+    const struct resource *resource; /* names the fields of `value`; optional for an object */
+    json_t *value;                   /* an object or a list, for -o json and csv */
+    const struct sheet *sheet;       /* optional: how people see it, in place of the fields */
+    const char *text;                /* optional: or text of ours, to be pasted or saved as it is */
+    const char *advice;              /* optional: said beside it, and never part of the output */
+};
+
+/* Adds the outcome as people see it, without its advice. */
+void outcome_describe(const struct outcome *outcome, struct sheet *sheet, int64_t now);
+
+struct reporter {
+    /* The answer comes by invocation_answer, at once or later. Asking again before then only
+     * replaces what is shown. */
+    void (*confirm)(struct invocation *invocation, const struct confirmation *confirmation);
+    void (*progress)(struct invocation *invocation, const char *text);
+
+    /* More rows of a list; `endless` if it has no end. False if nobody reads them any more. */
+    bool (*rows)(struct invocation *invocation, const struct resource *resource, json_t *rows,
+                 bool endless);
+    void (*result)(struct invocation *invocation, const struct outcome *outcome);
+
+    /* The last call. `err` is NULL on success. The invocation may be freed from the loop later. */
+    void (*done)(struct invocation *invocation, const struct error *err);
+
+    int64_t patience; /* how long to go on finding out what became of a change */
+    bool owns_terminal;
+};
+
+struct invocation {
+    const struct command *command;
+    struct arguments arguments; /* its words are the operands */
+    struct api *api;
+    bool read_only;
+    const struct reporter *reporter;
+    void *reporter_context;
+
+    /* The rows that a key was pressed on, in place of operands. Such a command always asks. */
+    json_t *targets;
+
+    /* The command's own state. */
+    struct api_call *call;
+    struct tail *tail;
+    void (*replied)(struct invocation *invocation, json_t *body);
+    void (*confirmed)(struct invocation *invocation, const char *reason);
+    char *doing;   /* "Revoking maria-mbp", from when a change is sent */
+    int64_t count; /* of rows so far */
+    bool finished;
+};
+
+extern const struct option_spec option_yes, option_reason;
+
+/* Checks the operands and --read-only, and runs the command. */
+void invocation_start(struct invocation *invocation);
+
+/* Whether it will ask before it changes anything. */
+bool invocation_asks(const struct invocation *invocation);
+void invocation_answer(struct invocation *invocation, bool confirmed, const char *reason);
+
+/* Cancels whatever is under way, and frees what the invocation holds. */
+void invocation_free(struct invocation *invocation);
+
+/* The rest is for commands. */
+
+const char *invocation_operand(const struct invocation *invocation);
+const char *invocation_option(const struct invocation *invocation,
+                              const struct option_spec *option);
+
+/* Sends the request in place of any earlier one. A failure finishes the invocation. */
+void invocation_send(struct invocation *invocation, struct api_request request,
+                     void (*replied)(struct invocation *invocation, json_t *body));
+
+/* Runs `confirmed` at once with --yes, or else once the person has agreed. */
+void invocation_confirm(struct invocation *invocation, const struct confirmation *confirmation,
+                        void (*confirmed)(struct invocation *invocation, const char *reason));
+
+/* Each ends the invocation. invocation_finish takes NULL for success. */
+void invocation_succeed(struct invocation *invocation, const struct outcome *outcome);
+void invocation_finish(struct invocation *invocation, const struct error *err);

@@ -1,0 +1,108 @@
+#include "tui/commands/table.h"
+
+#include "base/text.h"
+#include "tui/commands/handlers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define LIST(of)                                                                                   \
+    run_list, TAKES_FILTER, &(of), .traits = COMMAND_OPENS_LIST,                                   \
+                                   .options = OPTIONS(&option_sort, &option_limit)
+#define CHANGES COMMAND_CHANGES
+#define ASKS (COMMAND_CHANGES | COMMAND_ASKS)
+
+const struct command commands[] = {
+    {"demo", "", "open the console on a throw-away portal", run_demo, .traits = COMMAND_LOCAL,
+     .options = OPTIONS(&option_devices, &option_events)},
+    {"whoami", "", "show who the portal takes you for", run_whoami, .operands = TAKES_NOTHING},
+
+    {"devices list", "[FILTER]", "list laptops", LIST(devices_resource)},
+    {"devices show", "DEVICE", "show a laptop, named by id, name or serial", run_devices_show,
+     TAKES_ONE, .resource = &devices_resource},
+    {"devices revoke", "DEVICE...", "block laptops for good", run_devices_change, TAKES_MANY,
+     &devices_resource, PERMIT_REVOKE, ASKS, OPTIONS(&option_reason, &option_yes)},
+    {"devices hold", "DEVICE...", "block laptops until they are released", run_devices_change,
+     TAKES_MANY, &devices_resource, PERMIT_HOLD, ASKS, OPTIONS(&option_reason, &option_yes)},
+    {"devices release", "DEVICE...", "lift a hold", run_devices_change, TAKES_MANY,
+     &devices_resource, PERMIT_HOLD, CHANGES, OPTIONS(&option_reason, &option_yes)},
+
+    {"users list", "[FILTER]", "list people", LIST(users_resource)},
+    {"users show", "EMAIL", "show a person", run_show, TAKES_ONE, .resource = &users_resource},
+    {"users add", "EMAIL", "add a person", run_users_add, TAKES_ONE, NULL, PERMIT_ADD_USER, CHANGES,
+     OPTIONS(&option_name, &option_team, &option_project)},
+    {"users invite", "EMAIL", "print the command that enrolls their laptop", run_users_invite,
+     TAKES_ONE, &users_resource, PERMIT_INVITE, .traits = CHANGES},
+
+    {"admins list", "[FILTER]", "list staff certificates", LIST(admins_resource)},
+    {"admins request", "[--key FILE]", "make a key, and print a request to be signed",
+     run_admins_request, .traits = COMMAND_LOCAL, .options = OPTIONS(&option_csr)},
+    {"admins add", "EMAIL --role ROLE --csr FILE", "sign a request and print the certificate",
+     run_admins_add, TAKES_ONE, NULL, PERMIT_ADD_ADMIN, CHANGES,
+     OPTIONS(&option_role, &option_team, &option_csr)},
+
+    {"audit list", "[FILTER]", "list audit events, oldest first", LIST(events_resource)},
+    {"audit tail", "[FILTER]", "print audit events as they happen", run_audit_tail, TAKES_FILTER,
+     &events_resource, .traits = COMMAND_OPENS_LIST, .options = OPTIONS(&option_after)},
+};
+
+const size_t command_count = COUNT(commands);
+
+const struct command *command_named(const char *name)
+{
+    for (size_t i = 0; i < command_count; i++)
+        if (text_equal(commands[i].name, name))
+            return &commands[i];
+    return NULL;
+}
+
+void commands_add_options(struct option_set *set)
+{
+    for (size_t i = 0; i < command_count; i++)
+        option_set_add(set, commands[i].options);
+}
+
+const struct command *command_find(const struct strlist *words, size_t *length)
+{
+    AUTO_BUF struct buf name = {0};
+    for (*length = 1; *length <= LESSER(words->count, 2); ++*length) {
+        buf_join(&name, " ", words->items[*length - 1]);
+        const struct command *command = command_named(buf_text(&name));
+        if (command)
+            return command;
+    }
+    return NULL;
+}
+
+static void refuse_unknown(const struct strlist *words, struct error *err)
+{
+    AUTO_FREE char *noun = xasprintf("%s ", words->items[0]);
+    AUTO_BUF struct buf verbs = {0};
+    for (size_t i = 0; i < command_count; i++)
+        if (text_starts_with(commands[i].name, noun))
+            buf_join(&verbs, ", ", commands[i].name + strlen(noun));
+    if (verbs.length == 0) {
+        error_set(err, ERROR_USAGE, "unknown command \"%s\"", words->items[0]);
+        return;
+    }
+    if (words->count > 1)
+        error_set(err, ERROR_USAGE, "unknown command \"%s%s\"", noun, words->items[1]);
+    else
+        error_set(err, ERROR_USAGE, "%sneeds a verb", noun);
+    error_set_next(err, "After %scomes one of: %s.", noun, buf_text(&verbs));
+}
+
+const struct command *command_take(struct strlist *words, struct error *err)
+{
+    size_t length = 0;
+    const struct command *command = command_find(words, &length);
+    if (!command) {
+        refuse_unknown(words, err);
+        return NULL;
+    }
+    AUTO_STRLIST struct strlist all = *words;
+    *words = (struct strlist){0};
+    for (size_t i = length; i < all.count; i++)
+        strlist_add(words, all.items[i]);
+    return command;
+}

@@ -1,0 +1,200 @@
+/* Completion at the `:` prompt. What the tables know is offered as the person types. Names of
+ * laptops and people are asked of the portal on Tab, without waiting for it. */
+#include "api/model/filter.h"
+#include "base/fold.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "tui/commands/table.h"
+#include "tui/console/console.h"
+#include "widgets/prompt.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_NAMES = 50
+};
+
+/* The line up to the point: the words before the one being typed, and that one. */
+struct place_in_line {
+    struct strlist before;
+    char *word;
+    size_t word_start;
+};
+
+static void place_free(struct place_in_line *place)
+{
+    strlist_free(&place->before);
+    free(place->word);
+}
+
+#define AUTO_PLACE AUTO(place_free)
+
+static struct place_in_line find_place(void)
+{
+    AUTO_FREE char *line = xstrndup(prompt_text(), prompt_point());
+    struct shell_line split = shell_split(line);
+    if (!split.in_word)
+        return (struct place_in_line){split.words, xstrdup(""), prompt_point()};
+    char *word = split.words.items[--split.words.count];
+    split.words.items[split.words.count] = NULL;
+    return (struct place_in_line){split.words, word, split.last_start};
+}
+
+void completion_clear(struct completion *completion)
+{
+    api_cancel(completion->call);
+    strlist_free(&completion->offers);
+    *completion = (struct completion){0};
+}
+
+static void offer(struct completion *completion, const char *word, const char *format, ...)
+    PRINTF(3, 4);
+
+static void offer(struct completion *completion, const char *word, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *candidate = xvasprintf(format, arguments);
+    va_end(arguments);
+    if (text_starts_with(candidate, word) && !strlist_has(&completion->offers, candidate))
+        strlist_add(&completion->offers, candidate);
+}
+
+static void offer_commands(struct console *console, const struct place_in_line *place)
+{
+    AUTO_FREE char *said = strlist_join(&place->before, " ");
+    AUTO_FREE char *prefix = xasprintf("%s%s", said, *said ? " " : "");
+    for (const struct command *command = commands; command < commands + command_count; command++) {
+        if (!console_may_run(console, command) || !text_starts_with(command->name, prefix))
+            continue;
+        const char *next = command->name + strlen(prefix);
+        offer(&console->completion, place->word, "%.*s", (int)strcspn(next, " "), next);
+    }
+    for (const char *const *own = line_own_words; *own && !*said; own++)
+        offer(&console->completion, place->word, "%s", *own);
+}
+
+static void offer_terms(struct completion *completion, const struct resource *resource,
+                        const char *word)
+{
+    const char *sign = *word == '!' ? "!" : "";
+    for (size_t i = 0; i < resource->field_count; i++) {
+        const struct field *field = &resource->fields[i];
+        const bool wants_value = field->choices && strchr(word, ':');
+        for (const char *const *choice = field->choices; wants_value && *choice; choice++)
+            offer(completion, word, "%s%s:%s", sign, field_short_name(field), *choice);
+        if ((field->traits & FIELD_FILTERS) && !wants_value)
+            offer(completion, word, "%s%s:", sign, field_short_name(field));
+    }
+}
+
+/* The option whose value comes next, or NULL. */
+static const struct option_spec *option_before(const struct command *command, const char *word)
+{
+    for (const struct option_spec *const *option = command->options; option && *option; option++)
+        if ((*option)->value && text_starts_with(word, "--") &&
+            text_equal(word + 2, (*option)->name))
+            return *option;
+    return NULL;
+}
+
+void completion_offer(struct console *console)
+{
+    struct completion *completion = &console->completion;
+    completion_clear(completion);
+    AUTO_PLACE struct place_in_line place = find_place();
+    size_t length = 0;
+    const struct command *command = completion->command = command_find(&place.before, &length);
+    if (!command) {
+        offer_commands(console, &place);
+        return;
+    }
+    const struct option_spec *valued =
+        option_before(command, place.before.items[place.before.count - 1]);
+    if (valued) {
+        for (const char *const *choice = valued->choices; choice && *choice; choice++)
+            offer(completion, place.word, "%s", *choice);
+    } else if (*place.word == '-' || !command->resource) {
+        for (const struct option_spec *const *option = command->options; option && *option;
+             option++)
+            offer(completion, place.word, "--%s", (*option)->name);
+    } else if (command->operands == TAKES_FILTER) {
+        offer_terms(completion, command->resource, place.word);
+    } else {
+        completion->wants_names = true;
+    }
+}
+
+/* Types as much as the offers have in common, if that adds to the word. */
+static void insert_common(const struct strlist *offers, bool quoted)
+{
+    if (offers->count == 0)
+        return;
+    const char *first = offers->items[0];
+    size_t length = strlen(first);
+    for (size_t i = 1; i < offers->count; i++)
+        while (strncmp(first, offers->items[i], length) != 0 ||
+               ((unsigned char)first[length] & 0xc0) == 0x80)
+            length--;
+    AUTO_PLACE struct place_in_line place = find_place();
+    AUTO_FREE char *common = xstrndup(first, length);
+    AUTO_FREE char *written = quoted ? shell_quote(common) : xstrdup(common);
+    const bool whole = offers->count == 1 && length > 0 && common[length - 1] != ':';
+    AUTO_FREE char *text = xasprintf("%s%s", written, whole ? " " : "");
+    if (offers->count == 1 || length > strlen(place.word))
+        prompt_replace(place.word_start, text);
+}
+
+/* A name that cannot be typed as it is stands as its id. */
+static const char *name_of(const struct resource *resource, const json_t *row)
+{
+    const char *name = resource == &devices_resource ? json_text(row, "name") : "";
+    AUTO_FREE char *safe = text_safe(name);
+    return *name && *name != '-' && text_equal(safe, name) ? name : json_text(row, resource->key);
+}
+
+static void on_names(void *context, json_t *page, const struct error *err)
+{
+    struct console *console = context;
+    struct completion *completion = &console->completion;
+    completion->call = NULL;
+    AUTO_PLACE struct place_in_line place = find_place();
+    AUTO_FREE char *word = fold(place.word);
+    AUTO_STRLIST struct strlist elsewhere = {0};
+    size_t i = 0;
+    json_t *row = NULL;
+    json_array_foreach (json_object_get(page, "rows"), i, row) {
+        const char *name = name_of(completion->command->resource, row);
+        AUTO_FREE char *folded = fold(name);
+        struct strlist *list = text_starts_with(folded, word) ? &completion->offers : &elsewhere;
+        if (!strlist_has(list, name))
+            strlist_add(list, name);
+    }
+    /* Those that only have the word in their owner or serial serve when no name starts with it. */
+    const bool by_start = completion->offers.count > 0;
+    for (i = 0; !by_start && i < elsewhere.count; i++)
+        strlist_add(&completion->offers, elsewhere.items[i]);
+    if (err)
+        notices_add_error(&console->notices, NOTICE_BRIEF, "", err);
+    else if (!*json_text(page, "next") && (by_start || elsewhere.count == 1))
+        insert_common(&completion->offers, true);
+}
+
+void completion_apply(struct console *console)
+{
+    struct completion *completion = &console->completion;
+    completion_offer(console);
+    if (!completion->wants_names) {
+        insert_common(&completion->offers, false);
+        completion_offer(console);
+        return;
+    }
+    AUTO_PLACE struct place_in_line place = find_place();
+    AUTO_FREE char *filter = *place.word ? filter_quote(place.word) : NULL;
+    AUTO_BUF struct buf path = {0};
+    buf_printf(&path, "/v1/%s?limit=%d", completion->command->resource->name, MOST_NAMES);
+    api_add_parameter(&path, "q", filter);
+    completion->call = api_send(
+        console->api, &(struct api_request){buf_text(&path), .done = on_names, .context = console});
+}

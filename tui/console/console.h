@@ -1,0 +1,124 @@
+/* The console's state, shared by the files of this folder. Keys and replies change it, and each
+ * turn of the loop draws all of it afresh. */
+#pragma once
+
+#include "tui/commands/command.h"
+#include "tui/console/notices.h"
+#include "tui/console/pane.h"
+#include "tui/console/run.h"
+#include "widgets/dialog.h"
+
+enum {
+    STRIP_EVENTS = 8
+};
+
+/* A command that is running. */
+struct task {
+    struct invocation invocation;
+    struct console *console;
+    struct pane *marks_of; /* the pane whose marks it acts on, if any */
+    char *caution;         /* said in its dialog */
+    char *progress;
+    struct task *next;
+};
+
+/* Help or a command's output, over the current screen. */
+struct reader {
+    char *title; /* NULL while closed */
+    struct sheet sheet;
+    char *to_copy;
+    int scroll;
+};
+
+enum prompting {
+    PROMPT_NONE,
+    PROMPT_FILTER,
+    PROMPT_COMMAND,
+};
+
+/* Keys that were typed ahead of an answer that they depend on. */
+struct held_keys {
+    struct key *keys;
+    size_t count;
+};
+
+struct completion {
+    struct strlist offers;
+    struct api_call *call;
+    const struct command *command; /* once the line names one */
+    bool wants_names;
+};
+
+struct console {
+    const struct console_options *options;
+    struct api *api;
+    json_t *me;
+    struct roles roles;
+    struct tail *tail;
+    json_t *strip; /* the latest events */
+
+    struct pane *panes; /* one for each screen that the roles may see */
+    size_t pane_count;
+    struct pane *pane;
+    struct reader reader;
+    int page_rows;
+
+    enum prompting prompting;
+    struct completion completion;
+    struct task *tasks;
+    struct task *asking;  /* whose dialog is open */
+    struct task *awaited; /* whose dialog is yet to open */
+    struct dialog dialog;
+    struct held_keys held;
+    struct notices notices;
+
+    int64_t drawn_at;
+    bool hint_followed;
+    bool quitting;
+    struct error *parting_error; /* set once the screen is gone */
+};
+
+/* run.c */
+void console_outdate(struct console *console, const char *resource);
+struct pane *console_pane(struct console *console, const struct screen *screen);
+void console_show(struct console *console, struct pane *pane);
+bool console_is_connected(const struct console *console);
+bool console_may_run(const struct console *console, const struct command *command);
+void reader_open(struct reader *reader, const char *title);
+void reader_close(struct reader *reader);
+
+/* input.c: takes over the key. */
+void input_key(struct console *console, struct key key);
+
+/* Plays held keys whose answer has come, or drops them. True if it did either. */
+bool input_resume(struct console *console);
+void input_drop_held(struct console *console);
+void input_open_prompt(struct console *console, enum prompting prompting);
+void input_close_prompt(struct console *console);
+
+/* tasks.c: takes over the arguments and the targets, either of which may be empty. */
+struct task *task_new(struct console *console, const struct command *command,
+                      struct arguments *arguments, json_t *targets);
+void task_start(struct task *task);
+void task_answer(struct console *console, bool confirmed);
+void tasks_sweep(struct console *console);
+
+/* Waits a little for changes that are under way, says what became of them, and frees all. */
+void tasks_finish(struct console *console, struct error *err);
+
+/* line.c */
+void line_run(struct console *console, const char *line);
+
+/* Words that the prompt takes besides commands and screens, ended by NULL. */
+extern const char *const line_own_words[];
+
+/* complete.c */
+void completion_offer(struct console *console);
+void completion_apply(struct console *console);
+void completion_clear(struct completion *completion);
+
+/* frame.c, and the parts of a frame in header.c and list.c */
+void frame_draw(struct console *console);
+void header_draw(const struct console *console, struct area line);
+void tabs_draw(const struct console *console, struct area line);
+void list_draw(struct console *console, struct area area);

@@ -1,0 +1,155 @@
+/* Laying out one frame. Each part is cut from what is left, so any size of screen works. */
+#include "base/text.h"
+#include "tui/console/bindings.h"
+#include "widgets/prompt.h"
+
+#define AFTER_HINT                                                                                 \
+    "Its next call will be refused: watch the audit log, or press 8. ? shows all keys."
+
+static void describe_error(struct sheet *sheet, enum tone tone, const struct error *err)
+{
+    AUTO_FREE char *sentence = error_sentence(err);
+    sheet_text(sheet, tone, "%s", sentence);
+}
+
+static void describe_prompt(const struct console *console, struct sheet *sheet)
+{
+    const struct completion *completion = &console->completion;
+    AUTO_FREE char *offers = strlist_join(&completion->offers, "  ");
+    if (*offers)
+        sheet_text(sheet, TONE_ACCENT, "%s", offers);
+    else if (completion->command)
+        sheet_text(sheet, TONE_QUIET, "%s %s: %s", completion->command->name,
+                   completion->command->usage, completion->command->summary);
+    sheet_clip_last(sheet);
+}
+
+static void describe_status(struct console *console, struct sheet *sheet)
+{
+    const struct pane *pane = console->pane;
+    const struct link *link = tail_link(console->tail);
+    notices_describe(&console->notices, sheet);
+    for (const struct task *task = console->tasks; task; task = task->next) {
+        if (task->progress)
+            sheet_text(sheet, TONE_WARN, "◌ %s", task->progress);
+        else if (task != console->asking)
+            sheet_text(sheet, TONE_QUIET, "◌ %s…",
+                       task->invocation.doing ? task->invocation.doing
+                                              : task->invocation.command->name);
+    }
+    if (console->held.count && poller_is_slow(&pane->window.poller))
+        sheet_text(sheet, TONE_WARN,
+                   "◌ Your keys are waiting for the portal's answer. Esc cancels.");
+
+    if (pane->filter_error.code != ERROR_NONE)
+        describe_error(sheet, TONE_WARN, &pane->filter_error);
+    else if (link->state == LINK_ENDED)
+        describe_error(sheet, TONE_BAD, &link->error);
+    else if (link->state == LINK_RECONNECTING && sheet->count == 0)
+        sheet_text(sheet, TONE_WARN, "%s", link->error.cause);
+    else if (pane->window.poller.error.code != ERROR_NONE && sheet->count == 0)
+        describe_error(sheet, TONE_WARN, &pane->window.poller.error);
+
+    if (console->prompting == PROMPT_COMMAND) {
+        AUTO_SHEET struct sheet offers = {0};
+        describe_prompt(console, &offers);
+        sheet_append(sheet, &offers);
+    }
+}
+
+/* The line is always there, so that rows do not jump when there is something to say. */
+static void draw_status(struct console *console, struct area *screen)
+{
+    AUTO_SHEET struct sheet sheet = {0};
+    describe_status(console, &sheet);
+    const int height = GREATER(sheet_height(&sheet, screen->width - 2), screen->height >= 12);
+    const struct area area = area_take_bottom(screen, LESSER(height, screen->height / 3));
+    sheet_draw(&sheet, area_inset(area, 0, 1), &(int){height});
+}
+
+static void draw_footer(const struct console *console, struct area line)
+{
+    if (console->prompting == PROMPT_COMMAND) {
+        prompt_draw(area_inset(line, 0, 1), ":");
+    } else if (console->prompting == PROMPT_FILTER) {
+        static const char *const keys[][2] = {{" Enter", " keep  "}, {" Esc", " clear  "}};
+        for (size_t i = 0; i < COUNT(keys); i++) {
+            draw_text(&line, STYLE(TONE_ACCENT, .bold = true), keys[i][0]);
+            draw_text(&line, STYLE(TONE_PLAIN), keys[i][1]);
+        }
+        if (!*console->pane->typed && console->pane->typed_before)
+            draw_format(&line, STYLE(TONE_QUIET), " Tab brings back %s",
+                        console->pane->typed_before);
+        else
+            draw_format(&line, STYLE(TONE_QUIET), " also: %s", console->pane->screen->examples);
+    } else if (!console->asking) {
+        bindings_draw_footer(console, line);
+    }
+}
+
+static void draw_hint(const struct console *console, struct area line)
+{
+    line = area_inset(line, 0, 1);
+    draw_text(&line, STYLE(TONE_WARN, .bold = true), "Demo: ");
+    draw_text(&line, STYLE(TONE_WARN),
+              console->hint_followed ? AFTER_HINT : console->options->demo_hint);
+}
+
+static void draw_strip(const struct console *console, struct area *body)
+{
+    const int lines = LESSER(body->height / 6, STRIP_EVENTS);
+    if (lines == 0 || console->pane->screen->is_log ||
+        !roles_permit(console->roles, events_resource.permit))
+        return;
+    struct area strip = area_take_bottom(body, lines + 1);
+    draw_rule(area_inset(area_take_top(&strip, 1), 0, 1), "audit");
+    table_draw(&(struct table){strip_columns, console->strip,
+                               (int)json_array_size(console->strip) - lines, -1, .bare = true,
+                               .now = api_now(console->api)},
+               strip);
+}
+
+static struct area draw_page_title(struct console *console, struct area body, const char *title)
+{
+    AUTO_FREE char *path = xasprintf("%s › %s", console->pane->screen->title, title);
+    draw_rule(area_inset(area_take_top(&body, 1), 0, 1), console->reader.title ? title : path);
+    console->page_rows = body.height;
+    return area_inset(body, 0, 2);
+}
+
+static void draw_body(struct console *console, struct area body)
+{
+    struct pane *pane = console->pane;
+    struct reader *reader = &console->reader;
+    if (reader->title) {
+        sheet_draw(&reader->sheet, draw_page_title(console, body, reader->title), &reader->scroll);
+        return;
+    }
+    const json_t *row = window_selected(&pane->window);
+    if (pane->details.screen && row) {
+        const char *title = json_text(row, pane->screen->title_field);
+        if (body.height > 24)
+            draw_strip(console, &body);
+        details_draw(&pane->details, row, api_now(console->api),
+                     draw_page_title(console, body, title));
+        return;
+    }
+    draw_strip(console, &body);
+    list_draw(console, body);
+}
+
+void frame_draw(struct console *console)
+{
+    struct area screen = draw_begin();
+    header_draw(console, area_take_top(&screen, 1));
+    draw_footer(console, area_take_bottom(&screen, 1));
+    const struct area below_header = screen;
+    tabs_draw(console, area_take_top(&screen, screen.height >= 8));
+    draw_status(console, &screen);
+    if (console->options->demo_hint && screen.height >= 12)
+        draw_hint(console, area_take_bottom(&screen, 1));
+    draw_body(console, screen);
+    if (console->asking)
+        dialog_draw(&console->dialog, below_header);
+    draw_end();
+}

@@ -1,0 +1,67 @@
+/* The top two lines: who is where and how fresh it is, then the screens. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "tui/console/console.h"
+
+#include <string.h>
+
+static void draw_freshness(const struct console *console, struct area *line)
+{
+    const struct link *link = tail_link(console->tail);
+    const struct time_text since = clock_local_time(link->last_heard);
+    AUTO_FREE char *trouble = NULL;
+    if (link->state == LINK_STALLED)
+        trouble = xasprintf(" ◌ stale since %s ", since.text);
+    else if (link->state == LINK_RECONNECTING)
+        trouble = xasprintf(" ◌ reconnecting, stale since %s ", since.text);
+    else if (link->state == LINK_ENDED)
+        trouble = xasprintf(" ✗ refused, stale since %s ", since.text);
+
+    if (trouble) {
+        draw_right(line, STYLE(TONE_BAD, GROUND_BADGE), trouble);
+    } else {
+        AUTO_FREE char *clock = xasprintf("  %s ", clock_local_time(clock_now()).text);
+        const bool live = link->state == LINK_LIVE;
+        draw_right(line, STYLE(TONE_PLAIN, GROUND_BAR), clock);
+        draw_right(line, STYLE(live ? TONE_GOOD : TONE_WARN, GROUND_BAR),
+                   live ? "● live" : "◌ connecting");
+    }
+    area_take_right(line, 1);
+}
+
+/* On a narrow screen the program's own name is the first thing to go. */
+void header_draw(const struct console *console, struct area line)
+{
+    static const char program[] = " sandbox-admin ";
+    draw_fill(line, STYLE(TONE_PLAIN, GROUND_BAR));
+    draw_freshness(console, &line);
+
+    const char *address = console->api->identity->portal + strlen("https://");
+    const char *name = json_text(console->me, "portal_name");
+    const bool demo = console->options->demo_hint != NULL;
+    AUTO_FREE char *portal = text_fit(demo ? "DEMO" : *name ? name : address, line.width / 3);
+    AUTO_FREE char *roles = json_display(json_object_get(console->me, "roles"));
+    AUTO_FREE char *who = xasprintf(" %s (%s%s)", json_text(console->me, "email"), roles,
+                                    console->options->read_only ? ", read-only" : "");
+    if (text_width(program) + text_width(portal) + 2 + text_width(who) <= line.width)
+        draw_text(&line, STYLE(TONE_STRONG, GROUND_BAR), program);
+    draw_format(&line, STYLE(demo ? TONE_WARN : TONE_ACCENT, GROUND_BADGE), " %s ", portal);
+    draw_text(&line, STYLE(TONE_PLAIN, GROUND_BAR), who);
+    if (*name && text_width(address) + 2 <= line.width)
+        draw_format(&line, STYLE(TONE_QUIET, GROUND_BAR), "  %s", address);
+}
+
+void tabs_draw(const struct console *console, struct area line)
+{
+    for (const struct pane *pane = console->panes; pane < console->panes + console->pane_count;
+         pane++) {
+        const bool current = pane == console->pane;
+        area_take_left(&line, 1);
+        draw_format(&line, STYLE(current ? TONE_ACCENT : TONE_QUIET, .bold = current), "%c ",
+                    pane->screen->key);
+        draw_text(&line,
+                  STYLE(current ? TONE_ACCENT : TONE_PLAIN, .bold = current, .underline = current),
+                  pane->screen->title);
+        area_take_left(&line, 1);
+    }
+}

@@ -1,0 +1,189 @@
+/* Where each key goes, and keys that were typed ahead.
+ *
+ * A key that acts on a row must not land on whichever row an earlier filter left on screen. So it
+ * is held, with every key after it, until the portal has answered. Then an action goes ahead only
+ * if exactly one laptop matches; otherwise all that was held is dropped, "yes" included. */
+#include "tui/console/bindings.h"
+#include "widgets/prompt.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_HELD = 4096
+};
+
+void input_open_prompt(struct console *console, enum prompting prompting)
+{
+    console->prompting = prompting;
+    prompt_open(prompting == PROMPT_COMMAND);
+    if (prompting == PROMPT_COMMAND) {
+        completion_offer(console);
+        return;
+    }
+    /* `/name` must always mean that name, so it starts afresh. Tab brings back the old filter. */
+    if (*console->pane->typed)
+        string_set(&console->pane->typed_before, console->pane->typed);
+    pane_set_filter(console->pane, "", true);
+}
+
+void input_close_prompt(struct console *console)
+{
+    if (console->prompting != PROMPT_NONE)
+        prompt_close();
+    console->prompting = PROMPT_NONE;
+    completion_clear(&console->completion);
+}
+
+static bool cancels(const struct key *key)
+{
+    return key->code == PRESS_ESCAPE || key->code == CONTROL('C');
+}
+
+static void filter_key(struct console *console, const struct key *key)
+{
+    struct pane *pane = console->pane;
+    const bool moves = key->code == PRESS_UP || key->code == PRESS_DOWN ||
+                       key->code == PRESS_PAGE_UP || key->code == PRESS_PAGE_DOWN ||
+                       key->code == CONTROL('N') || key->code == CONTROL('P');
+    if (cancels(key)) {
+        pane_set_filter(pane, "", pane->window.chosen);
+        input_close_prompt(console);
+    } else if (key->code == PRESS_ENTER) {
+        /* A filter with a fault stays open, so the keys after it cannot act on older rows. */
+        if (pane->filter_error.code == ERROR_NONE)
+            input_close_prompt(console);
+    } else if (moves) {
+        const struct binding *binding = binding_find(console, key->code);
+        binding->run(console, binding, key->code);
+    } else {
+        if (key->code == PRESS_TAB && !*prompt_text() && pane->typed_before)
+            prompt_replace(0, pane->typed_before);
+        prompt_key(key);
+        pane_set_filter(pane, prompt_text(), false);
+    }
+}
+
+static void command_key(struct console *console, const struct key *key)
+{
+    if (cancels(key) || (key->code == PRESS_BACKSPACE && !*prompt_text())) {
+        input_close_prompt(console);
+    } else if (key->code == PRESS_ENTER) {
+        AUTO_FREE char *line = xstrdup(prompt_text());
+        input_close_prompt(console);
+        line_run(console, line);
+    } else if (key->code == PRESS_TAB) {
+        completion_apply(console);
+    } else {
+        prompt_key(key);
+        completion_offer(console);
+    }
+}
+
+static void dialog_input(struct console *console, const struct key *key)
+{
+    const enum dialog_result result = dialog_key(&console->dialog, key);
+    if (result != DIALOG_OPEN)
+        task_answer(console, result == DIALOG_CONFIRMED);
+}
+
+/* NULL if the key goes to a dialog or a prompt, or does nothing. */
+static const struct binding *binding_for(const struct console *console, const struct key *key)
+{
+    return console->asking || console->prompting != PROMPT_NONE ? NULL
+                                                                : binding_find(console, key->code);
+}
+
+static bool must_wait(const struct console *console, const struct key *key)
+{
+    const struct binding *binding = binding_for(console, key);
+    return console->awaited ||
+           (binding && binding->dependence != ON_NOTHING && !pane_is_ready(console->pane));
+}
+
+static void dispatch(struct console *console, const struct key *key)
+{
+    const struct binding *binding = binding_for(console, key);
+    if (console->asking)
+        dialog_input(console, key);
+    else if (console->prompting == PROMPT_FILTER)
+        filter_key(console, key);
+    else if (console->prompting == PROMPT_COMMAND)
+        command_key(console, key);
+    else if (binding)
+        binding->run(console, binding, key->code);
+    else if (key->code == PRESS_PASTE)
+        notices_add(&console->notices, NOTICE_BRIEF, TONE_QUIET,
+                    "The paste was ignored. Press / or : first.");
+}
+
+void input_drop_held(struct console *console)
+{
+    for (size_t i = 0; i < console->held.count; i++)
+        free(console->held.keys[i].pasted);
+    free(console->held.keys);
+    console->held = (struct held_keys){0};
+}
+
+static void give_up_waiting(struct console *console, const char *why)
+{
+    input_drop_held(console);
+    if (console->awaited)
+        invocation_answer(&console->awaited->invocation, false, NULL);
+    notices_add(&console->notices, NOTICE_RESULT, TONE_WARN,
+                "Nothing was done: %s The keys typed ahead were dropped.", why);
+}
+
+void input_key(struct console *console, struct key key)
+{
+    struct held_keys *held = &console->held;
+    const bool waiting = held->count > 0 || console->awaited;
+    if (!waiting)
+        notices_dismiss(&console->notices,
+                        key.code == PRESS_ESCAPE ? NOTICE_SERIOUS : NOTICE_BRIEF);
+
+    if (waiting && (cancels(&key) || held->count == MOST_HELD)) {
+        give_up_waiting(console, "you stopped waiting.");
+    } else if (waiting || must_wait(console, &key)) {
+        held->keys = xreallocarray(held->keys, held->count + 1, sizeof key);
+        held->keys[held->count++] = key;
+        return;
+    } else if (!console->quitting) {
+        dispatch(console, &key);
+    }
+    free(key.pasted);
+}
+
+/* Why an action that was typed before its rows were seen may not go ahead, or NULL. */
+static const char *doubt_about_target(const struct pane *pane)
+{
+    if (json_object_size(pane->marks) > 0)
+        return "some laptops are marked, so it was not clear which were meant.";
+    if (json_array_size(pane->window.rows) == 0)
+        return "no laptop matches.";
+    return window_is_single(&pane->window) ? NULL : "more than one matches, so choose first.";
+}
+
+bool input_resume(struct console *console)
+{
+    struct held_keys *held = &console->held;
+    const size_t before = held->count;
+    while (held->count > 0 && !console->quitting) {
+        const struct key key = held->keys[0];
+        const struct binding *binding = binding_for(console, &key);
+        const bool waits = must_wait(console, &key);
+        const bool hopeless =
+            !console_is_connected(console) || console->pane->window.poller.error.code != ERROR_NONE;
+        const char *doubt = !waits && binding && binding->dependence == ON_THE_RIGHT_ROW
+                                ? doubt_about_target(console->pane)
+                                : NULL;
+        if (doubt || (waits && hopeless))
+            give_up_waiting(console, doubt ? doubt : "the portal has not answered.");
+        if (doubt || waits)
+            break;
+        memmove(held->keys, held->keys + 1, --held->count * sizeof key);
+        dispatch(console, &key);
+        free(key.pasted);
+    }
+    return held->count != before;
+}

@@ -1,0 +1,118 @@
+/* A screen's list: the filter line, with what there is to say about the rows, and the table. */
+#include "base/text.h"
+#include "tui/console/console.h"
+#include "widgets/prompt.h"
+
+static bool is_stale(const struct console *console)
+{
+    const struct pane *pane = console->pane;
+    const struct window *window = &pane->window;
+    return !console_is_connected(console) || pane->filter_error.code != ERROR_NONE ||
+           window->poller.error.code != ERROR_NONE ||
+           (!window->answered && poller_is_slow(&window->poller));
+}
+
+/* A short list counts itself, and so never waits for the count or disagrees with it. */
+static char *count_text(const struct pane *pane)
+{
+    const struct window *window = &pane->window;
+    const bool whole =
+        window->answered && !window->more_before && !window->more_after && !window->ceiling;
+    const int64_t matching =
+        whole ? (int64_t)json_array_size(window->rows) - window->selected_left : pane->matching;
+    const struct resource *resource = pane->screen->resource;
+    AUTO_FREE char *some = matching < 0 ? xstrdup("…") : text_count(matching);
+    AUTO_FREE char *all = text_count(GREATER(pane->total, matching));
+    if (*window->filter && pane->total)
+        return xasprintf("%s of %s", some, all);
+    return xasprintf("%s %s", some, matching == 1 ? resource->singular : resource->name);
+}
+
+static char *log_state(const struct console *console)
+{
+    const struct window *window = &console->pane->window;
+    const json_t *newest = json_array_get(console->strip, json_array_size(console->strip) - 1);
+    int64_t ceiling = 0;
+    if (window->following)
+        return xstrdup("following  ");
+    if (!window->ceiling || *window->filter || !text_to_number(window->ceiling, &ceiling) ||
+        json_number(newest, "seq") <= ceiling)
+        return xstrdup("paused  ");
+    AUTO_FREE char *count = text_count(json_number(newest, "seq") - ceiling);
+    return xasprintf("paused, %s new  ", count);
+}
+
+static void draw_state(const struct console *console, struct area *line)
+{
+    const struct pane *pane = console->pane;
+    AUTO_FREE char *count = count_text(pane);
+    draw_right(line, STYLE(TONE_QUIET), count);
+    area_take_right(line, pane->screen->is_log ? 0 : 2);
+    if (pane->screen->is_log) {
+        AUTO_FREE char *state = log_state(console);
+        draw_right(line, STYLE(pane->window.following ? TONE_GOOD : TONE_WARN), state);
+    }
+    if (json_object_size(pane->marks)) {
+        AUTO_FREE char *marked = xasprintf("%zu marked  ", json_object_size(pane->marks));
+        draw_right(line, STYLE(TONE_WARN, .bold = true), marked);
+    }
+    if (pane->window.selected_left)
+        draw_right(line, STYLE(TONE_WARN), "selected row no longer matches  ");
+    if (is_stale(console) && json_array_size(pane->window.rows))
+        draw_right(line, STYLE(TONE_WARN, .bold = true), "stale  ");
+}
+
+static void draw_filter_line(const struct console *console, struct area line)
+{
+    line = area_inset(line, 0, 1);
+    struct area least = area_take_left(&line, line.width / 3);
+    draw_state(console, &line);
+    least.width += line.width;
+    if (console->prompting == PROMPT_FILTER) {
+        prompt_draw(least, "/");
+    } else if (*console->pane->typed) {
+        draw_text(&least, STYLE(TONE_ACCENT, .bold = true), "/");
+        draw_text(&least, STYLE(TONE_STRONG), console->pane->typed);
+    }
+}
+
+static struct row_look look_of(const void *context, const json_t *row)
+{
+    const struct console *console = context;
+    const struct pane *pane = console->pane;
+    const char *key = json_text(row, pane->screen->resource->key);
+    return (struct row_look){.marked = json_object_get(pane->marks, key) != NULL,
+                             .faded = is_stale(console)};
+}
+
+static void draw_emptiness(const struct pane *pane, struct area area)
+{
+    AUTO_SHEET struct sheet sheet = {0};
+    if (!pane->window.answered)
+        sheet_text(&sheet, TONE_QUIET, "%s", pane->window.poller.error.cause ? "" : "Loading…");
+    else if (*pane->window.filter)
+        sheet_text(&sheet, TONE_QUIET, "Nothing matches. Esc clears the filter.");
+    else
+        sheet_text(&sheet, TONE_QUIET, "%s", pane->screen->when_empty);
+    area_take_top(&area, 2);
+    sheet_draw(&sheet, area_inset(area, 0, 3), &(int){0});
+}
+
+void list_draw(struct console *console, struct area area)
+{
+    struct pane *pane = console->pane;
+    struct window *window = &pane->window;
+    draw_filter_line(console, area_take_top(&area, 1));
+    console->page_rows = area.height - 1;
+    pane->width = area.width;
+    pane->unseen = !window_is_settled(window);
+    window_set_height(window, area.height - 1);
+    table_draw(&(struct table){pane->screen->columns, window->rows, window->top,
+                               window->following ? -1 : window->selected,
+                               .sort_field = pane->screen->is_log ? NULL : window->sort.field->name,
+                               .descending = window->sort.descending, .words = &pane->words,
+                               .now = api_now(console->api), .look = look_of, .context = console},
+               area);
+    if (json_array_size(window->rows) == 0)
+        draw_emptiness(pane, area);
+}

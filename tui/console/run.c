@@ -1,0 +1,213 @@
+/* The console from sign-in to exit, around one loop: draw, send what is due, wait. */
+#include "base/clock.h"
+#include "tui/console/console.h"
+#include "widgets/prompt.h"
+#include "widgets/terminal.h"
+
+#include <stdlib.h>
+
+/* A flood of events is drawn at this pace. A key is always drawn at once. */
+#define FRAME_INTERVAL (SECOND / 120)
+
+void reader_close(struct reader *reader)
+{
+    free(reader->title);
+    sheet_free(&reader->sheet);
+    string_wipe(&reader->to_copy);
+    *reader = (struct reader){0};
+}
+
+void reader_open(struct reader *reader, const char *title)
+{
+    reader_close(reader);
+    reader->title = xstrdup(title);
+}
+
+void console_outdate(struct console *console, const char *resource)
+{
+    for (size_t i = 0; i < console->pane_count; i++)
+        pane_outdate(&console->panes[i], resource);
+}
+
+struct pane *console_pane(struct console *console, const struct screen *screen)
+{
+    for (size_t i = 0; i < console->pane_count; i++)
+        if (console->panes[i].screen == screen)
+            return &console->panes[i];
+    return NULL;
+}
+
+void console_show(struct console *console, struct pane *pane)
+{
+    reader_close(&console->reader);
+    details_close(&console->pane->details);
+    console->pane = pane;
+}
+
+bool console_is_connected(const struct console *console)
+{
+    const enum link_state state = tail_link(console->tail)->state;
+    return state == LINK_LIVE || state == LINK_CONNECTING;
+}
+
+bool console_may_run(const struct console *console, const struct command *command)
+{
+    return !(command->traits & COMMAND_LOCAL) && roles_permit(console->roles, command->permit) &&
+           (!command->resource || roles_permit(console->roles, command->resource->permit)) &&
+           !(console->options->read_only && (command->traits & COMMAND_CHANGES));
+}
+
+static void on_event(void *context, json_t *event)
+{
+    struct console *console = context;
+    json_array_append(console->strip, event);
+    if (json_array_size(console->strip) > STRIP_EVENTS)
+        json_array_remove(console->strip, 0);
+}
+
+static void on_changed(void *context, const char *resource)
+{
+    console_outdate(context, resource);
+}
+
+static void on_link(void *context, const struct link *link)
+{
+    struct console *console = context;
+    if (link->state != LINK_LIVE)
+        return;
+    console_outdate(console, NULL);
+    for (size_t i = 0; i < console->pane_count; i++)
+        error_clear(&console->panes[i].window.poller.error);
+}
+
+static void start_tail(struct console *console)
+{
+    const bool sees_events = roles_permit(console->roles, events_resource.permit);
+    tail_stop(console->tail);
+    json_array_clear(console->strip);
+    console->tail = tail_start(console->api, &(struct tail_request){.backlog = STRIP_EVENTS,
+                                                                    .changes_only = !sees_events,
+                                                                    .event = on_event,
+                                                                    .changed = on_changed,
+                                                                    .link_changed = on_link,
+                                                                    .context = console});
+}
+
+static void on_key(void *context, struct key key)
+{
+    struct console *console = context;
+    console->drawn_at = 0;
+    input_key(console, key);
+}
+
+static void on_ended(void *context)
+{
+    struct console *console = context;
+    console->quitting = true;
+}
+
+static void tidy(struct console *console)
+{
+    const struct link *link = tail_link(console->tail);
+    if (link->state == LINK_ENDED && link->error.code == ERROR_EPOCH_CHANGED) {
+        notices_add(&console->notices, NOTICE_SERIOUS, TONE_BAD,
+                    "The portal's audit log is not the one that this console was following. It may "
+                    "have been restored from a backup: check recent revocations.");
+        start_tail(console);
+    }
+    struct error *marking_error = &console->pane->marking_error;
+    if (marking_error->code != ERROR_NONE)
+        notices_add_error(&console->notices, NOTICE_RESULT, "", marking_error);
+    error_clear(marking_error);
+    tasks_sweep(console);
+}
+
+static void run_loop(struct console *console)
+{
+    struct loop *loop = console->api->loop;
+    struct timer next_frame = {0};
+    while (!console->quitting) {
+        tidy(console);
+        const int64_t early = console->drawn_at + FRAME_INTERVAL - clock_steady();
+        if (early <= 0 || console->pane->unseen) {
+            frame_draw(console);
+            console->drawn_at = clock_steady();
+        }
+        if (input_resume(console)) {
+            console->drawn_at = 0;
+            continue;
+        }
+        pane_work(console->pane);
+        timer_start(loop, &next_frame, early > 0 ? early : SECOND - clock_now() % SECOND);
+        loop_turn(loop);
+    }
+    timer_stop(&next_frame);
+}
+
+static bool choose_screens(struct console *console, struct error *err)
+{
+    console->panes = xcalloc(screen_count, sizeof *console->panes);
+    AUTO_BUF struct buf names = {0};
+    for (size_t i = 0; i < screen_count; i++) {
+        if (roles_permit(console->roles, screens[i]->resource->permit))
+            pane_start(&console->panes[console->pane_count++], console->api, screens[i]);
+        buf_join(&names, ", ", screens[i]->title);
+    }
+    if (console->pane_count == 0) {
+        error_set(err, ERROR_CERTIFICATE_KIND, "this %s certificate has no role in the console",
+                  json_text(console->me, "kind"));
+        return advise(err, "Pass an admin certificate with --cert.");
+    }
+    const char *wanted = console->options->screen;
+    const struct screen *screen = wanted ? screen_named(wanted) : console->panes[0].screen;
+    if (!screen) {
+        error_set(err, ERROR_USAGE, "there is no screen \"%s\"", wanted);
+        return advise(err, "The screens are: %s.", buf_text(&names));
+    }
+    console->pane = console_pane(console, screen);
+    return roles_require(console->roles, screen->resource->permit, err);
+}
+
+/* Before the screen is taken over, so that a refusal stays readable and has its exit code. */
+static bool sign_in(struct console *console, struct error *err)
+{
+    console->me = api_wait(console->api, (struct api_request){.path = "/v1/whoami"}, err);
+    AUTO_ERROR struct error role_of_a_newer_portal = {0};
+    roles_from_json(json_object_get(console->me, "roles"), &console->roles,
+                    &role_of_a_newer_portal);
+    return console->me && choose_screens(console, err);
+}
+
+static void free_console(struct console *console)
+{
+    input_drop_held(console);
+    for (size_t i = 0; i < console->pane_count; i++)
+        pane_stop(&console->panes[i]);
+    free(console->panes);
+    reader_close(&console->reader);
+    notices_dismiss(&console->notices, NOTICE_SERIOUS);
+    tail_stop(console->tail);
+    json_decref(console->strip);
+    json_decref(console->me);
+    api_free(console->api);
+}
+
+bool console_run(const struct identity *identity, const struct console_options *options,
+                 struct error *err)
+{
+    struct loop *loop = loop_new();
+    struct console console = {options, api_new(loop, identity), .strip = json_array()};
+    const struct terminal_listener listener = {on_key, on_ended, &console};
+    if (terminal_check(err) && sign_in(&console, err) && terminal_open(loop, &listener, err)) {
+        prompt_start(options->history_path);
+        start_tail(&console);
+        run_loop(&console);
+        input_close_prompt(&console);
+        prompt_stop();
+        terminal_close();
+        tasks_finish(&console, err);
+    }
+    free_console(&console);
+    loop_free(loop);
+    return err->code == ERROR_NONE;
+}

@@ -1,0 +1,220 @@
+/* Running commands inside the console: the curses side of a reporter. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "tui/console/console.h"
+#include "tui/shell/printer.h"
+
+#include <stdlib.h>
+
+#define PARTING_PATIENCE (3 * SECOND)
+
+enum {
+    MOST_LINES = 2000
+};
+
+static struct task *task_of(const struct invocation *invocation)
+{
+    return invocation->reporter_context;
+}
+
+static void confirm(struct invocation *invocation, const struct confirmation *confirmation)
+{
+    struct task *task = task_of(invocation);
+    struct console *console = task->console;
+    struct dialog *dialog = &console->dialog;
+    if (console->asking != task)
+        dialog_open(dialog, confirmation->title, confirmation->verb, confirmation->tone,
+                    confirmation->reason);
+    console->asking = task;
+    console->awaited = NULL;
+    sheet_free(&dialog->body);
+    if (task->caution)
+        sheet_text(&dialog->body, TONE_WARN, "⚠ %s", task->caution);
+    sheet_append(&dialog->body, confirmation->body);
+}
+
+static void close_dialog(struct console *console)
+{
+    dialog_close(&console->dialog);
+    console->asking = NULL;
+}
+
+void task_answer(struct console *console, bool confirmed)
+{
+    struct invocation *invocation = &console->asking->invocation;
+    AUTO_FREE char *reason = buf_take(&console->dialog.reason);
+    close_dialog(console);
+    invocation_answer(invocation, confirmed, reason);
+}
+
+static void progress(struct invocation *invocation, const char *text)
+{
+    string_set(&task_of(invocation)->progress, text);
+}
+
+/* For a list that has no screen of its own. */
+static bool rows(struct invocation *invocation, const struct resource *resource, json_t *more,
+                 UNUSED bool endless)
+{
+    struct reader *reader = &task_of(invocation)->console->reader;
+    if (invocation->count == (int64_t)json_array_size(more))
+        reader_open(reader, invocation->command->name);
+    if (!text_equal(reader->title, invocation->command->name))
+        return false;
+    for (size_t i = 0; i < json_array_size(more); i++) {
+        describe_fields(&reader->sheet, resource, json_array_get(more, i),
+                        api_now(invocation->api));
+        sheet_gap(&reader->sheet);
+    }
+    if (reader->sheet.count <= MOST_LINES)
+        return true;
+    sheet_text(&reader->sheet, TONE_WARN, "There may be more. Add a filter.");
+    return false;
+}
+
+static void read_outcome(struct reader *reader, const struct outcome *outcome, int64_t now)
+{
+    if (outcome->advice) {
+        sheet_text(&reader->sheet, TONE_PLAIN, "%s", outcome->advice);
+        sheet_gap(&reader->sheet);
+    }
+    AUTO_SHEET struct sheet sheet = {0};
+    outcome_describe(outcome, &sheet, now);
+    sheet_append(&reader->sheet, &sheet);
+    reader->to_copy = sheet_format(&sheet, "");
+}
+
+static void result(struct invocation *invocation, const struct outcome *outcome)
+{
+    struct console *console = task_of(invocation)->console;
+    const struct sheet *sheet = outcome->sheet;
+    if (console->parting_error) {
+        struct printer printer = {FORMAT_TABLE};
+        printer_outcome(&printer, outcome);
+    } else if (sheet && sheet->count == 1) {
+        notices_add(&console->notices, NOTICE_RESULT, sheet->lines[0].style.tone, "✓ %s",
+                    sheet->lines[0].text);
+    } else {
+        reader_open(&console->reader, invocation->command->name);
+        read_outcome(&console->reader, outcome, api_now(invocation->api));
+    }
+}
+
+static void report_failure(struct task *task, const struct error *err)
+{
+    struct console *console = task->console;
+    const struct invocation *invocation = &task->invocation;
+    const bool serious = invocation->doing && err->code != ERROR_CANCELLED;
+    const bool unknown = err->code == ERROR_OUTCOME_UNKNOWN;
+    AUTO_FREE char *lead = !serious ? xstrdup("")
+                                    : xasprintf("%s%s: ", invocation->doing,
+                                                unknown ? "" : " FAILED, and nothing was changed");
+    if (console->parting_error && serious) {
+        error_report("sandbox-admin", console->parting_error);
+        error_copy(console->parting_error, err);
+        error_prefix(console->parting_error, "%s%s", invocation->doing, unknown ? "" : " failed");
+    } else if (err->code == ERROR_CANCELLED) {
+        notices_add(&console->notices, NOTICE_BRIEF, TONE_QUIET, "Cancelled. Nothing was changed.");
+    } else if (err->code == ERROR_AMBIGUOUS) {
+        reader_open(&console->reader, invocation->command->name);
+        sheet_text(&console->reader.sheet, TONE_WARN, "%s", err->cause);
+        sheet_lines(&console->reader.sheet, TONE_PLAIN, err->next ? err->next : "");
+    } else {
+        notices_add_error(&console->notices, serious ? NOTICE_SERIOUS : NOTICE_RESULT, lead, err);
+    }
+}
+
+static void done(struct invocation *invocation, const struct error *err)
+{
+    struct task *task = task_of(invocation);
+    struct console *console = task->console;
+    if (console->asking == task)
+        close_dialog(console);
+    if (console->awaited == task) {
+        console->awaited = NULL;
+        input_drop_held(console);
+    }
+    if (err) {
+        report_failure(task, err);
+        return;
+    }
+    if (task->marks_of)
+        pane_clear_marks(task->marks_of);
+    if (invocation->doing)
+        console_outdate(console, NULL);
+    console->hint_followed |= invocation->command->permit == PERMIT_REVOKE;
+}
+
+/* Whoever is watching the console would rather wait than be left not knowing. */
+static const struct reporter reporter = {
+    confirm, progress, rows, result, done, .patience = HOUR, .owns_terminal = true};
+
+struct task *task_new(struct console *console, const struct command *command,
+                      struct arguments *arguments, json_t *targets)
+{
+    struct task *task = xcalloc(1, sizeof *task);
+    *task = (struct task){{command, *arguments, console->api, console->options->read_only,
+                           &reporter, task, .targets = targets},
+                          console,
+                          .next = console->tasks};
+    *arguments = (struct arguments){0};
+    console->tasks = task;
+    return task;
+}
+
+void task_start(struct task *task)
+{
+    struct invocation *invocation = &task->invocation;
+    AUTO_ERROR struct error err = {0};
+    if (!roles_require(task->console->roles, invocation->command->permit, &err)) {
+        invocation_finish(invocation, &err);
+        input_drop_held(task->console);
+        return;
+    }
+    if (invocation_asks(invocation))
+        task->console->awaited = task;
+    invocation_start(invocation);
+}
+
+void tasks_sweep(struct console *console)
+{
+    for (struct task **link = &console->tasks; *link;) {
+        struct task *task = *link;
+        if (!task->invocation.finished) {
+            link = &task->next;
+            continue;
+        }
+        *link = task->next;
+        invocation_free(&task->invocation);
+        free(task->caution);
+        free(task->progress);
+        free(task);
+    }
+}
+
+static void abandon_all(void *context)
+{
+    struct console *console = context;
+    for (struct task *task = console->tasks; task; task = task->next) {
+        AUTO_ERROR struct error err = {0};
+        error_set(&err, task->invocation.doing ? ERROR_OUTCOME_UNKNOWN : ERROR_CANCELLED,
+                  "outcome unknown, because the portal had not answered when the console closed");
+        error_set_next(&err, "It may or may not have been done. Look when the portal answers.");
+        invocation_finish(&task->invocation, &err);
+    }
+}
+
+void tasks_finish(struct console *console, struct error *err)
+{
+    console->parting_error = err;
+    struct timer patience = {.fire = abandon_all, .context = console};
+    timer_start(console->api->loop, &patience, PARTING_PATIENCE);
+    for (struct task *task = console->tasks; task; task = task->next)
+        if (invocation_asks(&task->invocation)
+                ? !task->invocation.doing
+                : !(task->invocation.command->traits & COMMAND_CHANGES))
+            invocation_answer(&task->invocation, false, NULL);
+    for (tasks_sweep(console); console->tasks; tasks_sweep(console))
+        loop_turn(console->api->loop);
+    timer_stop(&patience);
+}

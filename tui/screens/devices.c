@@ -1,0 +1,49 @@
+#include "api/model/filter.h"
+#include "tui/screens/screen.h"
+
+static const struct column columns[] = {
+    {"NAME", "name", .min_width = 14, .max_width = 28, .grow = 1},
+    {"PERSON", "user_name", .min_width = 19, .max_width = 26, .grow = 1, .rank = 5},
+    {"OWNER", "user", .min_width = 22, .max_width = 38, .grow = 3, .tone = TONE_ACCENT},
+    {"MODEL", "model", .min_width = 16, .max_width = 22, .grow = 1, .rank = 4},
+    {"SYSTEM", "os", .min_width = 14, .max_width = 20, .grow = 1, .rank = 7, .tone = TONE_QUIET},
+    {"SERIAL", "serial", .min_width = 10, .max_width = 14, .grow = 1, .rank = 2},
+    {"ADDRESS", "last_address", .min_width = 15, .rank = 6, .tone = TONE_QUIET},
+    {"STATUS", "status", .min_width = 7, .format = cell_status},
+    {"SEEN", "last_seen", .min_width = 4, .rank = 1, .right = true, .format = cell_age},
+    {"CERT", "cert_expires", .min_width = 4, .rank = 3, .right = true, .format = cell_time_left},
+    {0},
+};
+
+static char *siblings_of(const json_t *device)
+{
+    AUTO_FREE char *owner = filter_exact("user", json_text(device, "user"));
+    AUTO_FREE char *self = filter_exact("id", json_text(device, "id"));
+    return xasprintf("%s !%s", owner, self);
+}
+
+static char *events_of(const json_t *device)
+{
+    return filter_exact("device", json_text(device, "id"));
+}
+
+static const struct related related[] = {
+    {"The owner's other laptops", &devices_resource, siblings_of, "-last_seen", 10,
+     describe_device_in_a_line},
+    {"Latest events", &events_resource, events_of, "-seq", 20, describe_event_in_a_line},
+    {0},
+};
+
+const struct screen devices_screen = {
+    .key = '2',
+    .title = "Devices",
+    .resource = &devices_resource,
+    .columns = columns,
+    .title_field = "name",
+    .device_field = "id",
+    .describe = describe_device,
+    .related = related,
+    .examples = "status:held  !status:revoked  seen:>7d",
+    .when_empty =
+        "No laptop has enrolled yet. Start with  :users add EMAIL  and  :users invite EMAIL",
+};

@@ -1,0 +1,121 @@
+#include "tui/shell/run.h"
+
+#include "base/clock.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "tui/settings.h"
+#include "tui/shell/printer.h"
+
+#include <string.h>
+#include <strings.h>
+#include <termios.h>
+#include <unistd.h>
+
+struct shell {
+    struct printer printer;
+    struct error *err;
+};
+
+static void say(const char *prefix, const char *text)
+{
+    AUTO_FREE char *safe = text_safe(text);
+    fflush(stdout);
+    fprintf(stderr, "%s%s\n", prefix, safe);
+}
+
+static void confirm(struct invocation *invocation, const struct confirmation *confirmation)
+{
+    say("", confirmation->title);
+    sheet_print(confirmation->body, "  ", stderr);
+    fprintf(stderr, "\nType yes to %s: ", confirmation->verb);
+
+    char answer[16] = "";
+    const bool agreed = fgets(answer, sizeof answer, stdin) && strcasecmp(answer, "yes\n") == 0;
+    if (!strchr(answer, '\n')) { /* the rest of a long line must not reach the shell */
+        tcflush(STDIN_FILENO, TCIFLUSH);
+        fputc('\n', stderr);
+    }
+    invocation_answer(invocation, agreed, invocation_option(invocation, &option_reason));
+}
+
+static void progress(UNUSED struct invocation *invocation, const char *text)
+{
+    say("sandbox-admin: ", text);
+}
+
+static bool rows(struct invocation *invocation, const struct resource *resource, json_t *more,
+                 bool endless)
+{
+    struct shell *shell = invocation->reporter_context;
+    printer_rows(&shell->printer, resource, more, endless);
+    return program_flush(shell->err);
+}
+
+static void result(struct invocation *invocation, const struct outcome *outcome)
+{
+    struct shell *shell = invocation->reporter_context;
+    printer_outcome(&shell->printer, outcome);
+    if (outcome->advice && shell->printer.format == FORMAT_TABLE)
+        say("", outcome->advice);
+}
+
+static void done(struct invocation *invocation, const struct error *err)
+{
+    struct shell *shell = invocation->reporter_context;
+    printer_end(&shell->printer, !err);
+    if (err)
+        error_copy(shell->err, err);
+    if (err && invocation->doing && err->code == ERROR_UNREACHABLE)
+        error_prefix(shell->err, "nothing was changed");
+}
+
+static const struct reporter reporter = {confirm, progress, rows,
+                                         result,  done,     .patience = 8 * SECOND};
+
+static bool choose_format(const struct arguments *arguments, enum format *format, struct error *err)
+{
+    const char *name = arguments_value(arguments, &option_output);
+    for (*format = 0; name && !text_equal(format_names[*format], name); ++*format) {
+        if (!format_names[*format]) {
+            error_set(err, ERROR_USAGE, "\"%s\" is not an output format", name);
+            return advise(err, "Use -o table, -o json or -o csv.");
+        }
+    }
+    return true;
+}
+
+static bool check_can_ask(const struct command *command, const struct arguments *arguments,
+                          struct error *err)
+{
+    if (!(command->traits & COMMAND_ASKS) || arguments_value(arguments, &option_yes) ||
+        isatty(STDIN_FILENO) || arguments_value(arguments, &option_read_only))
+        return true;
+    error_set(err, ERROR_USAGE, "%s asks first, and there is no terminal to ask on", command->name);
+    return advise(err, "Nothing was changed. Add --yes to go ahead without being asked.");
+}
+
+bool shell_run(const struct command *command, struct arguments *arguments, struct error *err)
+{
+    struct shell shell = {.err = err};
+    AUTO_IDENTITY struct identity identity = {0};
+    const bool local = command->traits & COMMAND_LOCAL;
+    if (!choose_format(arguments, &shell.printer.format, err) ||
+        !check_can_ask(command, arguments, err) ||
+        (!local && !settings_load_identity(arguments, &identity, err)))
+        return false;
+
+    struct loop *loop = loop_new();
+    struct api *api = local ? NULL : api_new(loop, &identity);
+    struct invocation invocation = {
+        command,   *arguments,
+        api,       arguments_value(arguments, &option_read_only) != NULL,
+        &reporter, .reporter_context = &shell};
+    *arguments = (struct arguments){0};
+    invocation_start(&invocation);
+    while (!invocation.finished)
+        loop_turn(loop);
+    invocation_free(&invocation);
+    api_free(api);
+    loop_free(loop);
+    return err->code == ERROR_NONE;
+}

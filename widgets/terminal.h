@@ -1,0 +1,22 @@
+/* The terminal, from taking it over to giving it back as it was: on exit, on Ctrl-Z, and on a
+ * crash. There is only one. */
+#pragma once
+
+#include "base/error.h"
+#include "base/loop.h"
+#include "widgets/keys.h"
+
+struct terminal_listener {
+    void (*key)(void *context, struct key key);
+    void (*ended)(void *context); /* the terminal has gone, or a signal asks the program to stop */
+    void *context;
+};
+
+/* Fails if standard input and output are not a terminal. */
+bool terminal_check(struct error *err);
+
+bool terminal_open(struct loop *loop, const struct terminal_listener *listener, struct error *err);
+void terminal_close(void);
+
+/* Asks the terminal to put the text on the clipboard (OSC 52). Not all do. */
+void terminal_copy(const char *text);
