@@ -1,0 +1,42 @@
+#!/bin/sh
+# Usage: tests/run.sh BIN_DIR TEST...
+# Runs cmocka programs side by side, prints the output of each in one piece, and counts the cases.
+# TEST_JOBS is how many run at once, and TEST_TIMEOUT the seconds that each may take.
+set -eu
+
+if [ $# -lt 2 ]; then
+    echo "usage: $0 BIN_DIR TEST..." >&2
+    exit 2
+fi
+SANDBOX_TEST_BIN=$(cd "$1" && pwd)
+shift
+
+# Whatever a crashed program leaves behind goes with this folder.
+TMPDIR=$(mktemp -d)
+trap 'rm -rf "$TMPDIR"' EXIT
+trap 'exit 130' HUP INT TERM
+export SANDBOX_TEST_BIN TMPDIR CMOCKA_MESSAGE_OUTPUT=stdout
+
+# Tests spend much of their time waiting, so a few more than there are cores.
+jobs=${TEST_JOBS:-$(($(getconf _NPROCESSORS_ONLN) + 1))}
+
+# shellcheck disable=SC2016 # the inner shell expands these
+printf '%s\0' "$@" | xargs -0 -n 1 -P "$jobs" sh -c '
+    log=$(mktemp)
+    timeout --foreground --kill-after=5 "${TEST_TIMEOUT:-300}" "$1" >"$log" 2>&1 </dev/null
+    status=$?
+    passed=$(grep -ac "^\[       OK \]" "$log")
+    failed=$(($(grep -ac "^\[ RUN      \]" "$log") - passed))
+    if [ "$status" -ne 0 ]; then
+        [ "$status" -ne 124 ] || echo "$1 ran out of time" >>"$log"
+        echo "$1 exited with $status" >>"$log"
+        echo "FAILED: $1" >>"$TMPDIR/failures"
+        [ "$failed" -gt 0 ] || failed=1
+    fi
+    echo "$passed $failed" >>"$TMPDIR/counts"
+    { flock 9 && echo "== $1" && cat "$log"; } 9>"$TMPDIR/lock"
+' run-one
+
+[ ! -f "$TMPDIR/failures" ] || cat "$TMPDIR/failures"
+awk '{ passed += $1; failed += $2 }
+    END { printf "%d passed, %d failed\n", passed, failed; exit (failed > 0) }' "$TMPDIR/counts"

@@ -1,0 +1,13 @@
+/* TCP on 127.0.0.1. No descriptor is inherited by a child, and none holds back small writes. */
+#pragma once
+
+#include <stdint.h>
+
+/* Listens on a free port, which it puts in *port. */
+int socket_listen(uint16_t *port);
+
+/* -1 if nobody is waiting. */
+int socket_accept(int listener);
+
+/* -1 if nobody listens. A read gives up after PATIENCE. */
+int socket_connect(uint16_t port);
