@@ -35,11 +35,15 @@ static void take_values(const char **text, bool split_at_commas, struct strlist 
     }
 }
 
+/* A lone accent or an invisible character folds to nothing, which every row would match. */
 static void fold_values(struct strlist *values)
 {
-    for (size_t i = 0; i < values->count; i++) {
-        AUTO_FREE char *typed = values->items[i];
-        values->items[i] = fold(typed);
+    AUTO_STRLIST struct strlist typed = *values;
+    *values = (struct strlist){0};
+    for (size_t i = 0; i < typed.count; i++) {
+        AUTO_FREE char *folded = fold(typed.items[i]);
+        if (*folded)
+            strlist_add(values, folded);
     }
 }
 
@@ -73,7 +77,7 @@ static bool complete_choices(struct term *term, struct error *err)
     for (size_t i = 0; i < typed.count; i++) {
         const size_t before = term->values.count;
         for (const char *const *choice = term->field->choices; *choice; choice++)
-            if (*typed.items[i] && text_starts_with(*choice, typed.items[i]))
+            if (text_starts_with(*choice, typed.items[i]))
                 strlist_add(&term->values, *choice);
         if (term->values.count == before)
             return refuse_value(term->field, typed.items[i], err);
@@ -206,6 +210,8 @@ static bool take_term(const char **text, const struct resource *resource, int64_
     *text += term->exact;
     take_values(text, term->field && !ranged, &term->values);
     term->portable = xstrndup(start, (size_t)(*text - start));
+    if (!ranged)
+        fold_values(&term->values);
 
     /* Not ignored: `user:$UNSET` in a script must not select everyone. */
     if (term->values.count == 0) {
@@ -215,7 +221,6 @@ static bool take_term(const char **text, const struct resource *resource, int64_
     }
     if (ranged)
         return read_range(term, now, err);
-    fold_values(&term->values);
     return kind != FIELD_CHOICE || complete_choices(term, err);
 }
 
