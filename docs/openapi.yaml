@@ -1,0 +1,838 @@
+openapi: 3.1.0
+info:
+  title: sandbox-portal
+  version: 0.1.0
+  description: |
+    JSON over TLS 1.3 with client certificates:
+
+        curl --cacert ca.pem --cert cert.pem --key key.pem https://127.0.0.1:8443/v1/devices
+
+    Routes take a staff certificate unless they say otherwise. Every request is checked for the
+    certificate's chain, kind and dates, its holder's current status, and the role. Counting and
+    showing take the same roles as listing. A change and its audit event commit before the reply.
+
+    An unknown query parameter is an error, except on routes that need no certificate. A body may
+    have 256 KiB; a larger one gets a plain HTTP 413. Lengths of text are counted in bytes.
+servers:
+  - url: https://127.0.0.1:8443
+security:
+  - certificate: []
+
+paths:
+  /v1/whoami:
+    get:
+      operationId: whoami
+      summary: Who the certificate is for
+      description: |
+        Answers any valid certificate. Only staff have `roles` and `teams`.
+      responses:
+        "200":
+          description: The holder.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  kind: {enum: [admin, device]}
+                  id: {type: string}
+                  email: {type: string}
+                  name: {type: string, description: Devices only.}
+                  roles: {$ref: "#/components/schemas/roles"}
+                  teams: {type: array, items: {type: string}}
+                  status: {type: string}
+                  cert_expires: {$ref: "#/components/schemas/time"}
+                  portal_name: {type: string}
+                  portal_version: {type: string}
+                  portal_time: {$ref: "#/components/schemas/time"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/authority:
+    get:
+      operationId: authority
+      summary: The authorities to trust
+      security: [{}, {certificate: []}]
+      responses:
+        "200":
+          description: The bundle.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  authorities: {$ref: "#/components/schemas/pem"}
+                  fingerprint: {$ref: "#/components/schemas/fingerprint"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/device/renew:
+    post:
+      operationId: renew_device
+      summary: Renew the calling laptop's certificate
+      description: |
+        Device certificates only.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [csr]
+              properties:
+                csr: {$ref: "#/components/schemas/csr"}
+      responses:
+        "200":
+          description: The new certificate.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/issued"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/enrollments:
+    post:
+      operationId: start_enrollment
+      summary: Start an enrollment
+      description: |
+        A laptop that presents its old certificate, expired or not, keeps its record unless it is
+        held or revoked.
+      security: [{}, {certificate: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [invite, name, csr, secret_hash]
+              properties:
+                invite: {$ref: "#/components/schemas/short_text"}
+                name: {$ref: "#/components/schemas/short_text"}
+                model: {$ref: "#/components/schemas/short_text"}
+                os: {$ref: "#/components/schemas/short_text"}
+                serial: {$ref: "#/components/schemas/short_text"}
+                csr: {$ref: "#/components/schemas/csr"}
+                secret_hash: {type: string, pattern: "^[0-9a-f]{64}$", description: SHA-256 of a secret.}
+      responses:
+        "200":
+          description: The attempt.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  reference: {type: string}
+                  code: {type: string, description: Shown once.}
+                  expires: {$ref: "#/components/schemas/time"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/enrollments/{reference}/finish:
+    post:
+      operationId: finish_enrollment
+      summary: Trade the secret and the code for a certificate
+      description: |
+        Works once, and uses up the invite. If just one of the two is wrong, the attempt ends.
+      security: [{}, {certificate: []}]
+      parameters:
+        - {$ref: "#/components/parameters/reference"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [secret, code]
+              properties:
+                secret: {$ref: "#/components/schemas/short_text"}
+                code: {$ref: "#/components/schemas/short_text"}
+      responses:
+        "200":
+          description: The device and its certificate.
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/issued"}]
+                properties:
+                  id: {type: string}
+                  user: {type: string}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/devices:
+    get:
+      operationId: list_devices
+      summary: List devices
+      description: |
+        Roles: admin, security, helpdesk, auditor.
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+        - {$ref: "#/components/parameters/sort"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+        - {$ref: "#/components/parameters/before"}
+        - {$ref: "#/components/parameters/around"}
+        - {$ref: "#/components/parameters/from"}
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/page"}]
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/device"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/devices/count:
+    get:
+      operationId: count_devices
+      summary: Count devices
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+      responses:
+        "200":
+          description: The counts, within what the caller may see.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/count"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/devices/{id}:
+    get:
+      operationId: show_device
+      summary: Show one device
+      parameters:
+        - {$ref: "#/components/parameters/id"}
+      responses:
+        "200":
+          description: The device.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/device"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/devices/resolve:
+    post:
+      operationId: resolve_devices
+      summary: Find devices by id, name or serial
+      description: |
+        Changes nothing. Fails with `not_found` or `ambiguous` unless each name means one device.
+        For a single device, `others` has some of the owner's other unrevoked laptops.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [names]
+              properties:
+                names: {$ref: "#/components/schemas/device_keys"}
+      responses:
+        "200":
+          description: Each device once.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/device"}}
+                  others: {type: array, items: {$ref: "#/components/schemas/device"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/devices/revoke:
+    post:
+      operationId: revoke_devices
+      summary: Revoke several devices, all or none
+      description: |
+        Each as by `/v1/devices/{id}/revoke`.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ids]
+              properties:
+                ids: {$ref: "#/components/schemas/device_keys"}
+                reason: {$ref: "#/components/schemas/reason"}
+      responses:
+        "200":
+          description: The devices.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/changed_device"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/devices/hold:
+    post:
+      operationId: hold_devices
+      summary: Hold several devices, all or none
+      description: |
+        Each as by `/v1/devices/{id}/hold`.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ids]
+              properties:
+                ids: {$ref: "#/components/schemas/device_keys"}
+                reason: {$ref: "#/components/schemas/reason"}
+      responses:
+        "200":
+          description: The devices.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/changed_device"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/devices/release:
+    post:
+      operationId: release_devices
+      summary: Release several devices, all or none
+      description: |
+        Each as by `/v1/devices/{id}/release`.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ids]
+              properties:
+                ids: {$ref: "#/components/schemas/device_keys"}
+                reason: {$ref: "#/components/schemas/reason"}
+      responses:
+        "200":
+          description: The devices.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/changed_device"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/devices/{id}/revoke:
+    post:
+      operationId: revoke_device
+      summary: Revoke a device
+      description: |
+        Roles: admin, security. Final; a repeat succeeds and keeps the first reason. Voids the
+        owner's open invites and enrollments.
+      parameters:
+        - {$ref: "#/components/parameters/id"}
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reason: {$ref: "#/components/schemas/reason"}
+      responses:
+        "200":
+          description: The device.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/changed_device"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/devices/{id}/hold:
+    post:
+      operationId: hold_device
+      summary: Hold a device
+      description: |
+        Roles: admin, security, helpdesk. Acts as a revocation, but can be released. A hold by admin
+        or security takes over an earlier hold.
+      parameters:
+        - {$ref: "#/components/parameters/id"}
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reason: {$ref: "#/components/schemas/reason"}
+      responses:
+        "200":
+          description: The device.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/changed_device"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/devices/{id}/release:
+    post:
+      operationId: release_device
+      summary: Release a device
+      description: |
+        Roles: admin, security; helpdesk for its own holds. A revoked device is a `conflict`.
+      parameters:
+        - {$ref: "#/components/parameters/id"}
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reason: {$ref: "#/components/schemas/reason"}
+      responses:
+        "200":
+          description: The device.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/changed_device"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/users:
+    get:
+      operationId: list_users
+      summary: List users
+      description: |
+        Any role. A manager sees only their own teams.
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+        - {$ref: "#/components/parameters/sort"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+        - {$ref: "#/components/parameters/before"}
+        - {$ref: "#/components/parameters/around"}
+        - {$ref: "#/components/parameters/from"}
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/page"}]
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/user"}}
+        default: {$ref: "#/components/responses/problem"}
+    post:
+      operationId: add_user
+      summary: Add a user
+      description: |
+        Roles: admin, helpdesk. An address that is already a user is a `conflict`.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [email]
+              properties:
+                email: {type: string}
+                name: {$ref: "#/components/schemas/short_text"}
+                team: {$ref: "#/components/schemas/short_text"}
+                project: {$ref: "#/components/schemas/short_text"}
+      responses:
+        "200":
+          description: The user.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/user"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/users/count:
+    get:
+      operationId: count_users
+      summary: Count users
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+      responses:
+        "200":
+          description: The counts, within what the caller may see.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/count"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/users/{email}:
+    get:
+      operationId: show_user
+      summary: Show one user
+      parameters:
+        - {$ref: "#/components/parameters/email"}
+      responses:
+        "200":
+          description: The user.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/user"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/users/{email}/invite:
+    post:
+      operationId: invite_user
+      summary: Make an invite for one laptop
+      description: |
+        Roles: admin, security; helpdesk for someone who never had a device.
+      parameters:
+        - {$ref: "#/components/parameters/email"}
+      responses:
+        "200":
+          description: The invite.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  email: {type: string}
+                  code: {type: string, description: Shown once.}
+                  expires: {$ref: "#/components/schemas/time"}
+                  fingerprint: {$ref: "#/components/schemas/fingerprint"}
+                  portal: {type: string, description: Only if the portal's `url` is set.}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/admins:
+    get:
+      operationId: list_admins
+      summary: List admins
+      description: |
+        Roles: admin, security, auditor.
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+        - {$ref: "#/components/parameters/sort"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+        - {$ref: "#/components/parameters/before"}
+        - {$ref: "#/components/parameters/around"}
+        - {$ref: "#/components/parameters/from"}
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/page"}]
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/admin"}}
+        default: {$ref: "#/components/responses/problem"}
+    post:
+      operationId: add_admin
+      summary: Sign a staff certificate
+      description: |
+        Role: admin. A manager must have teams, and no other role may.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [email, roles, csr]
+              properties:
+                email: {type: string}
+                roles: {$ref: "#/components/schemas/roles"}
+                teams: {type: array, maxItems: 100, items: {type: string}}
+                csr: {$ref: "#/components/schemas/csr"}
+      responses:
+        "200":
+          description: The admin and the certificate.
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/admin"}]
+                properties:
+                  certificate: {$ref: "#/components/schemas/pem"}
+                  authorities: {$ref: "#/components/schemas/pem"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/events:
+    get:
+      operationId: list_events
+      summary: List events
+      description: |
+        Roles: admin, security, auditor.
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+        - {$ref: "#/components/parameters/sort"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+        - {$ref: "#/components/parameters/before"}
+        - {$ref: "#/components/parameters/around"}
+        - {$ref: "#/components/parameters/from"}
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/page"}]
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/event"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/events/count:
+    get:
+      operationId: count_events
+      summary: Count events
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+      responses:
+        "200":
+          description: The counts, within what the caller may see.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/count"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/events/stream:
+    get:
+      operationId: stream_events
+      summary: Follow the audit log
+      description: |
+        Roles: admin, security, auditor. A message's `id` is `EPOCH-SEQ`; resuming from it gives no gap
+        and no repeat. Another store's epoch, or a seq beyond the log, is `epoch_changed`.
+
+        | `event` | `data` |
+        |---|---|
+        | none | an event |
+        | `heartbeat` | `seq` (the last sent or filtered out) and `time`; at the start and every second |
+        | `change` | `resource`: a list that the caller may read and that may have changed |
+        | `error` | a problem, such as `certificate_expired`; the stream then ends |
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+        - name: after
+          in: query
+          description: Start after this seq or message id, in place of now.
+          schema: {type: string}
+        - name: backlog
+          in: query
+          description: Start this many events back, counted before the filter.
+          schema: {type: integer, minimum: 0, maximum: 100}
+        - name: changes
+          in: query
+          description: Send `change` messages in place of events. Open to every role.
+          schema: {enum: [only]}
+        - name: Last-Event-ID
+          in: header
+          description: The last message id received. Outranks `after` and `backlog`.
+          schema: {type: string}
+      responses:
+        "200":
+          description: Server-Sent Events.
+          content:
+            text/event-stream:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/events/{seq}:
+    get:
+      operationId: show_event
+      summary: Show one event
+      parameters:
+        - {$ref: "#/components/parameters/seq"}
+      responses:
+        "200":
+          description: The event.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/event"}
+        default: {$ref: "#/components/responses/problem"}
+
+components:
+  securitySchemes:
+    certificate: {type: mutualTLS, description: Issued by the portal's own authority.}
+
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    email: {name: email, in: path, required: true, schema: {type: string}}
+    seq: {name: seq, in: path, required: true, schema: {type: integer}}
+    reference: {name: reference, in: path, required: true, schema: {type: string}}
+    q:
+      name: q
+      in: query
+      description: |
+        A filter of up to 32 terms, all of which must match: `word`, `"two words"`, `status:held`,
+        `!status:revoked`, `seen:>7d`. Case, accents and Unicode form do not matter. A word matches
+        anywhere, but in events only at the start of a word.
+      schema: {type: string, maxLength: 1000}
+    sort:
+      name: sort
+      in: query
+      description: A field. A leading `-` reverses the order.
+      schema: {type: string}
+    limit:
+      name: limit
+      in: query
+      schema: {type: integer, minimum: 1, maximum: 1000, default: 100}
+    after:
+      name: after
+      in: query
+      description: A page's `next`. Give at most one of `after`, `before`, `around` and `from`.
+      schema: {type: string}
+    before:
+      name: before
+      in: query
+      description: A page's `previous`.
+      schema: {type: string}
+    around:
+      name: around
+      in: query
+      description: The key (id, email or seq) of the row to put in the middle of the page.
+      schema: {type: string}
+    from:
+      name: from
+      in: query
+      description: The last page.
+      schema: {enum: [end]}
+    idempotency_key:
+      name: Idempotency-Key
+      in: header
+      description: |
+        For at least a day after a request succeeded, the same caller, key and request get the
+        first reply again and change nothing. The same key with another request is a `conflict`.
+      schema: {type: string, maxLength: 200}
+
+  responses:
+    problem:
+      description: |
+        An RFC 9457 problem.
+
+        | status | `code` | meaning |
+        |---|---|---|
+        | 400 | `bad_request` | a parameter or the body is wrong |
+        | 400 | `bad_filter` | `q` cannot be read |
+        | 401 | `certificate_required` | no client certificate |
+        | 401 | `certificate_untrusted` | from another authority |
+        | 401 | `certificate_expired` | past its end |
+        | 401 | `certificate_not_yet_valid` | before its start |
+        | 401 | `holder_unknown` | the portal has no record of its holder |
+        | 403 | `wrong_certificate_kind` | a device's on a staff route, or the reverse |
+        | 403 | `held` | the holder is on hold |
+        | 403 | `revoked` | the holder is revoked |
+        | 403 | `role_refused` | no role of the caller permits it |
+        | 403 | `invite_refused` | unknown, used, expired or cancelled |
+        | 403 | `enrollment_refused` | wrong secret or code, or the attempt is over |
+        | 404 | `not_found` | no such route or row |
+        | 405 | `method_not_allowed` | the path takes another method |
+        | 409 | `conflict` | it contradicts what is stored |
+        | 409 | `ambiguous` | a name means several devices |
+        | 409 | `epoch_changed` | the place is not in this log |
+        | 422 | `too_costly` | the query ran out of time |
+        | 500 | `failed` | a fault in the portal |
+        | 503 | `unavailable` | the portal cannot serve just now |
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/problem"}
+
+  schemas:
+    time: {type: [string, "null"], format: date-time}
+    short_text: {type: string, maxLength: 200}
+    reason: {type: string, maxLength: 500}
+    pem: {type: string, description: Certificates as PEM.}
+    csr: {type: string, maxLength: 4096, description: A PKCS 10 request for a P-256 key as PEM.}
+    fingerprint: {type: string, pattern: "^sha256:[0-9a-f]{64}$"}
+    roles: {type: array, items: {enum: [admin, security, helpdesk, manager, auditor]}}
+    device_keys: {type: array, minItems: 1, maxItems: 1000, items: {type: string}}
+    problem:
+      type: object
+      required: [type, status, code, title, detail]
+      properties:
+        type: {type: string, format: uri}
+        status: {type: integer}
+        code:
+          enum: [bad_request, bad_filter, certificate_required, certificate_untrusted,
+                 certificate_expired, certificate_not_yet_valid, holder_unknown,
+                 wrong_certificate_kind, held, revoked, role_refused, invite_refused,
+                 enrollment_refused, not_found, method_not_allowed, conflict, ambiguous,
+                 epoch_changed, too_costly, failed, unavailable]
+        title: {type: string, description: The cause.}
+        next: {type: string, description: What to do about it.}
+        detail: {type: string, description: Both together.}
+    page:
+      type: object
+      required: [rows, previous, next]
+      properties:
+        rows: {type: array}
+        previous: {type: [string, "null"]}
+        next: {type: [string, "null"]}
+        anchor:
+          description: Only if the filter leaves out the row of `around`; where it would stand.
+          properties: {row: {type: object}, index: {type: integer}}
+    count:
+      type: object
+      properties:
+        matching: {type: integer}
+        total: {type: integer}
+    issued:
+      type: object
+      properties:
+        certificate: {$ref: "#/components/schemas/pem"}
+        cert_expires: {$ref: "#/components/schemas/time"}
+        authorities: {$ref: "#/components/schemas/pem"}
+    device:
+      type: object
+      properties:
+        id: {type: string}
+        name: {type: string}
+        user: {type: string, description: The owner's email.}
+        user_name: {type: string}
+        model: {type: string}
+        os: {type: string}
+        serial: {type: string}
+        status: {enum: [active, expired, held, revoked]}
+        last_seen: {$ref: "#/components/schemas/time"}
+        last_address: {type: string}
+        cert_expires: {$ref: "#/components/schemas/time"}
+        enrolled: {$ref: "#/components/schemas/time"}
+        blocked_at: {$ref: "#/components/schemas/time"}
+        blocked_by: {type: string}
+        reason: {type: string}
+    changed_device:
+      allOf: [{$ref: "#/components/schemas/device"}]
+      properties:
+        changed: {type: boolean, description: False if the request altered nothing.}
+    user:
+      type: object
+      properties:
+        email: {type: string}
+        name: {type: string}
+        team: {type: string}
+        project: {type: string}
+        added: {$ref: "#/components/schemas/time"}
+    admin:
+      type: object
+      properties:
+        id: {type: string}
+        email: {type: string}
+        roles: {$ref: "#/components/schemas/roles"}
+        teams: {type: array, items: {type: string}}
+        status: {enum: [active, expired, revoked]}
+        cert_expires: {$ref: "#/components/schemas/time"}
+        added: {$ref: "#/components/schemas/time"}
+        added_by: {type: string}
+    event:
+      type: object
+      required: [seq, time, type, actor, outcome, hash]
+      properties:
+        seq: {type: integer, description: Gapless from 1.}
+        time: {$ref: "#/components/schemas/time"}
+        type: {type: string, examples: [device.revoked, user.added, access.refused]}
+        actor: {type: string}
+        target: {type: string}
+        outcome: {type: string, examples: [ok, failed, refused]}
+        user: {type: string, description: The email of the person concerned.}
+        device: {type: string, description: The id of the device concerned.}
+        address: {type: string}
+        detail: {type: object}
+        hash:
+          type: string
+          description: |
+            SHA-256, in hex, of the previous hash (nothing before the first) followed by this
+            event as compact JSON, members in the order sent, without `hash`.
