@@ -161,6 +161,7 @@ static void try_call(void *context)
         &(struct http_request){call->body ? HTTP_POST : HTTP_GET, call->url, call->body,
                                .headers = call->body ? headers : NULL,
                                .timeout = call->request.timeout ? call->request.timeout : usual,
+                               .at_most_once = call->request.effect == API_CHANGES,
                                .done = on_reply, .context = call});
 }
 

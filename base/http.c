@@ -26,6 +26,7 @@ struct http_call {
     struct curl_slist *headers;
     struct buf body;
     bool sent;
+    bool at_most_once;
     char failure[CURL_ERROR_SIZE];
     bool (*data)(void *context, const char *bytes, size_t length);
     void (*done)(void *context, const struct http_reply *reply);
@@ -53,7 +54,8 @@ static void describe_failure(const struct http_call *call, CURLcode result, stru
         error_set(err, code, "%s", strerror((int)system_error));
     else if (result == CURLE_OPERATION_TIMEDOUT)
         error_set(err, code, "no answer in time");
-    else if (result == CURLE_GOT_NOTHING || result == CURLE_PARTIAL_FILE)
+    else if (result == CURLE_GOT_NOTHING || result == CURLE_PARTIAL_FILE ||
+             result == CURLE_ABORTED_BY_CALLBACK)
         error_set(err, code, "the connection was closed");
     else
         error_set(err, code, "%s", *call->failure ? call->failure : curl_easy_strerror(result));
@@ -160,12 +162,14 @@ static size_t on_body(char *bytes, UNUSED size_t one, size_t length, void *conte
     return length;
 }
 
-/* libcurl may send on a kept connection, find it dead, and then fail to open another. Its error
- * then reads as if nothing had been sent, so that is recorded here. */
+/* libcurl may send on a kept connection, find it dead, and send again on another, even a POST. If
+ * it cannot open one, its error reads as if nothing had been sent, so that is recorded here. */
 static int on_sending(void *context, UNUSED char *remote, UNUSED char *local,
                       UNUSED int remote_port, UNUSED int local_port)
 {
     struct http_call *call = context;
+    if (call->sent && call->at_most_once)
+        return CURL_PREREQFUNC_ABORT;
     call->sent = true;
     return CURL_PREREQFUNC_OK;
 }
@@ -205,6 +209,7 @@ struct http_call *http_send(struct http *http, const struct http_request *reques
     *call = (struct http_call){.http = http,
                                .easy = easy,
                                .headers = curl_slist_append(NULL, "Expect:"),
+                               .at_most_once = request->at_most_once,
                                .data = request->data,
                                .done = request->done,
                                .context = request->context};

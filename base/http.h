@@ -32,6 +32,7 @@ struct http_request {
     const char *body;           /* for POST */
     const char *const *headers; /* ended by NULL */
     int64_t timeout;            /* 0 for none */
+    bool at_most_once;          /* fail rather than send again when a kept connection dies */
 
     /* If set, takes the body of a successful reply piece by piece; false ends the call. It must
      * not start or cancel calls. */
