@@ -3,6 +3,7 @@
 #include "tests/support/seed.h"
 
 #include <sqlite3.h>
+#include <string.h>
 
 static const char *checksums(struct site *site)
 {
@@ -93,6 +94,19 @@ static void a_port_in_use_is_reported(void **state)
     assert_contains(failure_to_serve(site, listen), "cannot listen on 127.0.0.1:");
 }
 
+static void port_0_is_any_free_one_and_the_log_names_it(void **state)
+{
+    struct site *site = *state;
+    site_stop(site);
+    AUTO_PROCESS struct process serve = process_start(
+        (struct launch){.argv = WORDS("sandbox-portal", "serve", "--dir", site->portal_folder,
+                                      "--listen", "127.0.0.1:0")});
+    process_wait_for(&serve, "listening on https://");
+    const char *start = strstr(serve.err, "https://");
+    AUTO_FREE char *url = xstrndup(start, strcspn(start, "\n"));
+    call_get(site_caller_via(site->admin, url), "/v1/whoami");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +116,7 @@ int main(void)
         SITE_TEST(the_store_itself_refuses_to_rewrite_events),
         SITE_TEST(a_wrong_setting_is_named_by_file_and_line),
         SITE_TEST(a_port_in_use_is_reported),
+        SITE_TEST(port_0_is_any_free_one_and_the_log_names_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

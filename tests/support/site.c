@@ -3,13 +3,12 @@
 #include "base/file.h"
 #include "base/pki.h"
 #include "base/secret.h"
+#include "tests/support/socket.h"
 
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
-
-#define LISTENING "listening on https://127.0.0.1:"
+#include <unistd.h>
 
 json_t *site_keep(struct site *site, json_t *value)
 {
@@ -85,10 +84,7 @@ void site_start(struct site *site)
     site->portal =
         process_start((struct launch){.argv = WORDS("sandbox-portal", "serve", "--dir",
                                                     site->portal_folder, "--listen", listen)});
-    process_wait_for(&site->portal, LISTENING);
-    const char *port = strstr(site->portal.err, LISTENING) + strlen(LISTENING);
-    site->port = (uint16_t)strtol(port, NULL, 10);
-    site->url = site_text(site, "https://127.0.0.1:%u", (unsigned)site->port);
+    process_wait_for(&site->portal, site_text(site, "listening on %s\n", site->url));
 }
 
 void site_stop(struct site *site)
@@ -139,6 +135,8 @@ struct site *site_new(const char *settings)
     assert_done(folder_create(site->folder, &err), &err);
     site->portal_folder = site_path(site, "portal");
     site->ca_path = site_path(site, "portal/admin/ca.pem");
+    site->reservation = socket_reserve(&site->port);
+    site->url = site_text(site, "https://127.0.0.1:%u", (unsigned)site->port);
     create_portal(site, settings);
     site_start(site);
     site->admin = site_caller(site, read_text(site, site_path(site, "portal/admin/cert.pem")),
@@ -159,6 +157,7 @@ void site_free(struct site *site)
         identity_free(&caller->identity);
         free(caller);
     }
+    close(site->reservation);
     loop_free(site->loop);
     json_decref(site->kept);
     folder_remove(site->folder);

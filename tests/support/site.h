@@ -30,6 +30,7 @@ struct site {
     const char *ca_path;
     const char *url;
     uint16_t port;
+    int reservation; /* keeps the port from other tests while the portal is down */
     struct process portal;
     struct loop *loop;
     struct caller *admin;

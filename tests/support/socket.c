@@ -23,14 +23,21 @@ static int new_socket(int flags)
     return fd;
 }
 
-int socket_listen(uint16_t *port)
+int socket_reserve(uint16_t *port)
 {
     struct sockaddr_in address = loopback(0);
     const int fd = new_socket(SOCK_NONBLOCK);
     assert_int_equal(bind(fd, (struct sockaddr *)&address, sizeof address), 0);
-    assert_int_equal(listen(fd, SOMAXCONN), 0);
+    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address});
     *port = ntohs(address.sin_port);
+    return fd;
+}
+
+int socket_listen(uint16_t *port)
+{
+    const int fd = socket_reserve(port);
+    assert_int_equal(listen(fd, SOMAXCONN), 0);
     return fd;
 }
 

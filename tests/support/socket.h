@@ -3,6 +3,10 @@
 
 #include <stdint.h>
 
+/* Holds a free port, which it puts in *port, so that the system gives it to nobody else. A server
+ * that names the port can still listen on it, and until one does, callers are refused. */
+int socket_reserve(uint16_t *port);
+
 /* Listens on a free port, which it puts in *port. */
 int socket_listen(uint16_t *port);
 
