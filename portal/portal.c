@@ -1,6 +1,7 @@
 #include "portal/portal.h"
 
 #include "api/model/email.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/shell.h"
 #include "portal/store/admins.h"
@@ -39,7 +40,7 @@ void portal_close(struct portal *portal)
 }
 
 static bool add_first_admin(const struct portal *portal, struct store *store, const char *folder,
-                            const char *email, struct error *err)
+                            const char *email, int64_t created, struct error *err)
 {
     AUTO_KEY EVP_PKEY *key = key_generate();
     AUTO_WIPE char *key_pem = key_to_pem(key);
@@ -52,8 +53,10 @@ static bool add_first_admin(const struct portal *portal, struct store *store, co
     const struct actor by = {.name = "portal"};
     const struct new_admin admin = {id, email, {1U << ROLE_ADMIN}, .cert_expires = cert.expires};
 
-    return store_begin(store, err) &&
-           store_record(store, &by,
+    if (!store_begin(store, err))
+        return false;
+    store_set_now(store, created);
+    return store_record(store, &by,
                         (struct event_draft){EVENT_PORTAL_CREATED, .target = "portal",
                                              .detail = json_pack("{ss}", "authority", fingerprint)},
                         err) &&
@@ -65,7 +68,7 @@ static bool add_first_admin(const struct portal *portal, struct store *store, co
 }
 
 static bool create_parts(const char *folder, const char *email, const char *settings,
-                         struct error *err)
+                         int64_t created, struct error *err)
 {
     AUTO_FREE char *template = config_template(settings_keys);
     AUTO_FREE char *text = xasprintf("%s\n%s", template, settings);
@@ -75,13 +78,19 @@ static bool create_parts(const char *folder, const char *email, const char *sett
         !authority_create(authority_folder, err) || !load(&portal, folder, err))
         return false;
     struct store *store = store_open(portal.store_path, STORE_CREATE, err);
-    const bool added = store && add_first_admin(&portal, store, folder, email, err);
+    const bool added = store && add_first_admin(&portal, store, folder, email, created, err);
     store_close(store);
     return added;
 }
 
 bool portal_create(const char *folder, const char *admin_email, const char *settings,
                    struct error *err)
+{
+    return portal_create_dated(folder, admin_email, settings, clock_now(), err);
+}
+
+bool portal_create_dated(const char *folder, const char *admin_email, const char *settings,
+                         int64_t created, struct error *err)
 {
     AUTO_FREE char *email = email_normalise(admin_email, err);
     if (!email || !folder_create(folder, err))
@@ -93,7 +102,7 @@ bool portal_create(const char *folder, const char *admin_email, const char *sett
             return advise(err, "Nothing was changed. Serve that portal, or choose another --dir.");
         }
     }
-    if (create_parts(folder, email, settings, err))
+    if (create_parts(folder, email, settings, created, err))
         return true;
     for (size_t i = 0; i < COUNT(parts); i++) {
         AUTO_FREE char *path = path_join(folder, parts[i]);

@@ -18,6 +18,11 @@ struct portal {
 bool portal_create(const char *folder, const char *admin_email, const char *settings,
                    struct error *err);
 
+/* The same with its first events dated `created`, for a caller that goes on to write a history.
+ * Certificates are still valid from now. */
+bool portal_create_dated(const char *folder, const char *admin_email, const char *settings,
+                         int64_t created, struct error *err);
+
 /* Call portal_close whatever the result. */
 bool portal_open(struct portal *portal, const char *folder, struct error *err);
 void portal_close(struct portal *portal);
