@@ -1,0 +1,146 @@
+#include "demo/demo.h"
+
+#include "base/file.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "connect/state.h"
+#include "demo/fleet.h"
+#include "demo/seed.h"
+#include "demo/stop.h"
+#include "portal/http/server.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The portal's certificate must name the host that it listens on, or its own fleet refuses it. */
+static char *settings_for(const char *listen, struct error *err)
+{
+    struct endpoint endpoint;
+    if (!endpoint_parse(listen, &endpoint, err) || !settings_check_hosts(endpoint.host, err))
+        return NULL;
+    if (text_equal(endpoint.host, "127.0.0.1") || text_equal(endpoint.host, "localhost"))
+        return xstrdup("name = demo\n");
+    return xasprintf("name = demo\nhosts = %s, localhost, 127.0.0.1\n", endpoint.host);
+}
+
+static bool write_laptop(const char *folder, const struct portal *portal, const char *url,
+                         const struct device *device, struct error *err)
+{
+    AUTO_KEY EVP_PKEY *key = key_generate();
+    AUTO_ISSUED struct issued cert = authority_issue(
+        &portal->authority, key, HOLDER_DEVICE, device->id,
+        validity_from(device->last_renewed, portal->settings.device_certificate_life));
+    AUTO_JSON json_t *reply =
+        json_pack("{ssss}", "certificate", cert.pem, "authorities", portal->authority.bundle);
+    AUTO_FREE char *path = xasprintf("%s/laptops/%s", folder, device->machine.name);
+    return folder_create(path, err) && state_save(path, url, key, reply, err);
+}
+
+static void announce(const struct demo *demo, const char *url)
+{
+    AUTO_FREE char *dir = shell_quote(demo->folder);
+    AUTO_FREE char *portal = shell_quote(url);
+    if (!demo->temporary)
+        fprintf(stderr,
+                "Serving a fictional organisation until interrupted. Open the console on it:\n\n"
+                "  sandbox-admin --portal %s \\\n"
+                "    --cert %s/admin/cert.pem --key %s/admin/key.pem --ca %s/admin/ca.pem\n\n"
+                "Ask as one of its laptops, before and after you revoke it:\n\n"
+                "  sandbox-connect --dir %s/laptops/maria-mbp status\n\n",
+                portal, dir, dir, dir, dir);
+    puts("ready");
+    fflush(stdout);
+}
+
+/* False if it never became ready. */
+static bool serve(const struct demo *demo, const struct portal *portal,
+                  const struct organisation *organisation, int64_t last_seq, struct error *err)
+{
+    struct server *server = server_start(portal, demo->listen, err);
+    if (!server)
+        return false;
+    const char *url = server_url(server);
+    /* From here on the server takes the signals, but one may have come just before. */
+    const bool ready =
+        !stop_requested() &&
+        write_laptop(demo->folder, portal, url, &organisation->devices[MARIA_MBP], err) &&
+        file_write_in(demo->folder, "admin/url", url, FILE_PUBLIC, err);
+    if (ready) {
+        struct fleet *fleet = fleet_start(portal, url, organisation, last_seq);
+        announce(demo, url);
+        server_run(server);
+        fleet_stop(fleet);
+    }
+    server_stop(server);
+    return ready;
+}
+
+static bool seed_and_serve(const struct demo *demo, const char *settings, struct error *err)
+{
+    const int64_t now = clock_now();
+    AUTO_PORTAL struct portal portal = {0};
+    if (!portal_create_dated(demo->folder, FIRST_ADMIN, settings, now - HISTORY_SPAN, err) ||
+        !portal_open(&portal, demo->folder, err))
+        return false;
+    AUTO_ORGANISATION struct organisation organisation =
+        organisation_invent((size_t)demo->devices, now, portal.settings.device_certificate_life);
+    const bool show_progress = !demo->temporary && isatty(STDERR_FILENO);
+    int64_t last_seq = 0;
+    return seed_portal(&portal, &organisation, (size_t)demo->events, show_progress, &last_seq,
+                       err) &&
+           serve(demo, &portal, &organisation, last_seq, err);
+}
+
+static int is_content(const struct dirent *entry)
+{
+    return !text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..");
+}
+
+/* Calls `visit`, if given, with the path of each entry. Their number, or -1 and errno. */
+static int each_entry(const char *folder, void (*visit)(const char *path))
+{
+    struct dirent **entries = NULL;
+    const int count = scandir(folder, &entries, is_content, NULL);
+    for (int i = 0; i < count; i++) {
+        AUTO_FREE char *path = path_join(folder, entries[i]->d_name);
+        if (visit)
+            visit(path);
+        free(entries[i]);
+    }
+    free(entries);
+    return count;
+}
+
+bool demo_run(const struct demo *demo, struct error *err)
+{
+    stop_on_signals();
+    AUTO_FREE char *settings = settings_for(demo->listen, err);
+    if (!settings || !folder_create(demo->folder, err))
+        return false;
+    const int entries = each_entry(demo->folder, NULL);
+    if (entries < 0) {
+        error_set(err, ERROR_FAILED, "cannot use %s: %s", demo->folder, strerror(errno));
+        return advise(err, "Give --dir a folder that is empty or does not exist yet.");
+    }
+    if (demo->temporary && entries > 0) {
+        error_set(err, ERROR_CONFLICT, "%s is not empty, and --temporary would remove it",
+                  demo->folder);
+        return advise(err, "Nothing was changed. Choose another --dir.");
+    }
+    if (demo->temporary)
+        stop_on_end_of_input();
+
+    /* Half a portal is of no use, and would stand in the way of the next try. */
+    const bool was_ready = seed_and_serve(demo, settings, err);
+    if (demo->temporary || (!was_ready && entries == 0))
+        each_entry(demo->folder, folder_remove);
+    if (demo->temporary)
+        rmdir(demo->folder);
+    if (err->code == ERROR_CANCELLED)
+        error_clear(err);
+    return err->code == ERROR_NONE;
+}

@@ -1,0 +1,100 @@
+#include "demo/history.h"
+
+#include <stdlib.h>
+
+/* Only this many laptops have invites and changes of address in their past. Those steps cost many
+ * times what the others do, and a large organisation is there to be measured, not read. */
+enum {
+    DETAILED_DEVICES = 1000
+};
+
+static void add(struct history *history, enum step_kind kind, size_t subject, int64_t time)
+{
+    if (history->count == history->capacity) {
+        history->capacity = GREATER(2 * history->capacity, 1024);
+        history->steps = xreallocarray(history->steps, history->capacity, sizeof(struct step));
+    }
+    history->steps[history->count++] = (struct step){time, (uint32_t)subject, kind};
+}
+
+static void add_people(struct history *history, const struct organisation *organisation,
+                       struct dice *dice)
+{
+    for (size_t i = 0; i < organisation->person_count; i++)
+        add(history, STEP_ADD_PERSON, i, organisation->now - HOUR);
+    for (size_t i = 0; i < organisation->device_count; i++) {
+        const struct device *device = &organisation->devices[i];
+        const int64_t needed = device->enrolled - dice_between(dice, HOUR, DAY);
+        struct step *added = &history->steps[device->owner];
+        added->time = LESSER(added->time, needed);
+    }
+}
+
+static void add_life(struct history *history, const struct device *device, size_t index,
+                     struct dice *dice)
+{
+    if (index < DETAILED_DEVICES) {
+        add(history, STEP_INVITE, index, device->enrolled - dice_between(dice, MINUTE, HOUR));
+        add(history, STEP_ENROLL_INVITED, index, device->enrolled);
+        add(history, STEP_MOVE, index,
+            dice_between(dice, device->enrolled + HOUR, device->last_renewed - HOUR));
+    } else {
+        add(history, STEP_ENROLL, index, device->enrolled);
+    }
+    add(history, STEP_LAST_RENEWAL, index, device->last_renewed);
+    add(history, STEP_LAST_CALL, index, device->last_seen);
+    if (device->fate != FATE_HELD && device->fate != FATE_REVOKED)
+        return;
+
+    const int64_t blocked = device->last_seen + dice_between(dice, 10 * MINUTE, 2 * HOUR);
+    add(history, device->fate == FATE_HELD ? STEP_HOLD : STEP_REVOKE, index, blocked);
+    if (dice_chance(dice, 50))
+        add(history, STEP_REFUSAL, index, blocked + dice_between(dice, MINUTE, HOUR));
+}
+
+/* Mislaid and found again within the hour before its last renewal, when nothing else happens. */
+static void add_false_alarm(struct history *history, const struct device *device, size_t index)
+{
+    add(history, STEP_HOLD, index, device->last_renewed - 50 * MINUTE);
+    add(history, STEP_RELEASE, index, device->last_renewed - 5 * MINUTE);
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct step *a = left;
+    const struct step *b = right;
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    return (a->subject > b->subject) - (a->subject < b->subject);
+}
+
+struct history history_plan(const struct organisation *organisation, size_t events)
+{
+    struct history history = {0};
+    struct dice dice = {2};
+    const size_t device_count = organisation->device_count;
+    add_people(&history, organisation, &dice);
+    for (size_t i = 0; i < device_count; i++) {
+        add_life(&history, &organisation->devices[i], i, &dice);
+        if (i >= FEWEST_DEVICES && dice_chance(&dice, 1))
+            add_false_alarm(&history, &organisation->devices[i], i);
+    }
+    /* Each device's last call may record nothing. */
+    while (history.count < events + device_count) {
+        const size_t index = dice_index(&dice, device_count);
+        const struct device *device = &organisation->devices[index];
+        add(&history, STEP_ROUTINE, index,
+            dice_between(&dice, device->enrolled + HOUR, device->last_renewed - HOUR));
+    }
+    if (history.steps)
+        qsort(history.steps, history.count, sizeof(struct step), by_time);
+    return history;
+}
+
+void history_free(struct history *history)
+{
+    free(history->steps);
+    *history = (struct history){0};
+}

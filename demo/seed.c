@@ -1,0 +1,66 @@
+#include "demo/seed.h"
+
+#include "demo/steps.h"
+#include "demo/stop.h"
+#include "portal/store/admins.h"
+#include "portal/store/events.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    STEPS_BETWEEN_REPORTS = 20000
+};
+
+static bool add_staff(const struct stage *stage, struct error *err)
+{
+    const int64_t now = stage->organisation->now;
+    const struct actor by = {FIRST_ADMIN, "192.0.2.10", {1U << ROLE_ADMIN}};
+    for (int i = 0; i < STAFF_COUNT; i++) {
+        const struct new_admin admin = {staff[i].id,
+                                        staff[i].email,
+                                        {1U << staff[i].role},
+                                        .cert_expires =
+                                            now + stage->portal->settings.staff_certificate_life};
+        store_set_now(stage->store, now - HISTORY_SPAN + (i + 1) * (7 * MINUTE));
+        if (!store_add_admin(stage->store, &by, &admin, err))
+            return false;
+    }
+    return true;
+}
+
+static bool play(struct stage *stage, const struct history *history, bool show_progress,
+                 struct error *err)
+{
+    bool fine = true;
+    bool shown = false;
+    for (size_t i = 0; fine && i < history->count; i++) {
+        if (show_progress && (i + 1) % STEPS_BETWEEN_REPORTS == 0) {
+            fprintf(stderr, "\rSeeding: %3zu%%", i * 100 / history->count);
+            shown = true;
+        }
+        fine = stop_requested() ? fail(err, ERROR_CANCELLED, "stopped while seeding")
+                                : step_play(stage, &history->steps[i], err);
+    }
+    if (shown)
+        fputs("\r             \r", stderr);
+    return fine;
+}
+
+bool seed_portal(const struct portal *portal, const struct organisation *organisation,
+                 size_t events, bool show_progress, int64_t *last_seq, struct error *err)
+{
+    struct store *store = store_open(portal->store_path, STORE_WRITE, err);
+    if (!store)
+        return false;
+    AUTO_HISTORY struct history history = history_plan(organisation, events);
+    struct stage stage = {portal, organisation, store, .dice = {3},
+                          .has_moved = xcalloc(organisation->device_count, sizeof(bool))};
+    const bool seeded = store_set_bulk(store, true, err) && store_begin(store, err) &&
+                        add_staff(&stage, err) && play(&stage, &history, show_progress, err) &&
+                        store_last_seq(store, last_seq, err) && store_commit(store, err) &&
+                        store_set_bulk(store, false, err);
+    free(stage.has_moved);
+    store_close(store);
+    return seeded;
+}
