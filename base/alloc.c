@@ -48,12 +48,15 @@ char *xstrndup(const char *text, size_t length)
 
 char *xvasprintf(const char *format, va_list arguments)
 {
+    char usual[256]; /* most texts fit, and are then formatted only once */
     va_list measuring;
     va_copy(measuring, arguments);
-    const int length = vsnprintf(NULL, 0, format, measuring);
+    const int length = vsnprintf(usual, sizeof usual, format, measuring);
     va_end(measuring);
     if (length < 0)
         fatal("cannot format \"%s\"", format);
+    if ((size_t)length < sizeof usual)
+        return xstrdup(usual);
     char *text = xcalloc((size_t)length + 1, 1);
     vsnprintf(text, (size_t)length + 1, format, arguments);
     return text;

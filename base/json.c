@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+#include <string.h>
+
 void json_release(json_t **value)
 {
     json_decref(*value);
@@ -71,9 +73,49 @@ static char *encode(const json_t *value, size_t flags)
     return text;
 }
 
+/* Adds nothing, and is false, unless the string is ASCII that needs no escape. */
+static bool add_plain_string(struct buf *text, const char *string, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (string[i] < ' ' || string[i] > '~' || string[i] == '"' || string[i] == '\\')
+            return false;
+    buf_add_char(text, '"');
+    buf_add_bytes(text, string, length);
+    buf_add_char(text, '"');
+    return true;
+}
+
+static void add_compact(struct buf *text, const json_t *value)
+{
+    const char *string = json_string_value(value);
+    if (string && add_plain_string(text, string, json_string_length(value)))
+        return;
+    if (json_is_integer(value)) {
+        buf_printf(text, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        return;
+    }
+    AUTO_FREE char *encoded = encode(value, JSON_COMPACT);
+    buf_add(text, encoded);
+}
+
+/* The same bytes as jansson gives. It takes several times as long over the usual case, an object
+ * of strings that need no escapes, so it is left only the rest. */
 char *json_encode(const json_t *value)
 {
-    return encode(value, JSON_COMPACT);
+    if (json_object_size(value) == 0)
+        return encode(value, JSON_COMPACT);
+    AUTO_BUF struct buf text = {0};
+    const char *key = NULL;
+    json_t *member = NULL;
+    json_object_foreach ((json_t *)value, key, member) {
+        buf_add_char(&text, text.length ? ',' : '{');
+        if (!add_plain_string(&text, key, strlen(key)))
+            return encode(value, JSON_COMPACT);
+        buf_add_char(&text, ':');
+        add_compact(&text, member);
+    }
+    buf_add_char(&text, '}');
+    return buf_take(&text);
 }
 
 char *json_encode_safe(const json_t *value, bool indented)

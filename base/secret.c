@@ -5,6 +5,7 @@
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
+#include <pthread.h>
 #include <string.h>
 
 char *secret_random(size_t characters)
@@ -23,11 +24,21 @@ char *secret_token(void)
     return secret_random(26);
 }
 
+static EVP_MD *sha256;
+
+/* OpenSSL's SHA256() looks the algorithm up on every call, which costs more than a short hash. */
+static void fetch_sha256(void)
+{
+    sha256 = EVP_MD_fetch(NULL, "SHA256", NULL);
+}
+
 struct sha256_hex sha256_hex(const void *bytes, size_t length)
 {
     static const char digits[] = "0123456789abcdef";
     unsigned char digest[SHA256_DIGEST_LENGTH];
-    if (!SHA256(bytes, length, digest))
+    static pthread_once_t fetched = PTHREAD_ONCE_INIT;
+    pthread_once(&fetched, fetch_sha256);
+    if (!sha256 || !EVP_Digest(bytes, length, digest, NULL, sha256, NULL))
         fatal("SHA-256 is not available");
     struct sha256_hex hex = {""};
     for (size_t i = 0; i < sizeof digest; i++) {
