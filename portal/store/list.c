@@ -77,32 +77,44 @@ static json_t *place_of_cursor(const struct reading *reading, const char *cursor
     return NULL;
 }
 
+/* By a query of its own: SQLite would work out every column of each row that enters a sort. */
+static bool add_row(const struct reading *reading, const char *select, int64_t rowid, json_t *list)
+{
+    struct rows rows = sql_select(reading->store, select, VALUES(NUMBER(rowid)));
+    if (sql_next(&rows))
+        json_array_append_new(list, table_read_row(reading->table, &rows, 0));
+    return sql_finish(&rows, reading->err);
+}
+
 /* Reads what `where` selects into the run, until that holds `limit` rows. */
 static bool read_rows(const struct reading *reading, struct where *where, int64_t limit,
                       struct run *run)
 {
     AUTO_BUF struct buf sql = {0};
-    buf_printf(&sql, "SELECT %s, %s, ", table_order(reading->table, reading->sort.field),
-               reading->table->rowid);
-    table_add_columns(reading->table, &sql);
-    buf_printf(&sql, "%s LIMIT ?", buf_text(&where->sql));
+    buf_printf(&sql, "SELECT %s, %s%s LIMIT ?", table_order(reading->table, reading->sort.field),
+               reading->table->rowid, buf_text(&where->sql));
+    AUTO_BUF struct buf select_row = {0};
+    buf_add(&select_row, "SELECT ");
+    table_add_columns(reading->table, &select_row);
+    buf_printf(&select_row, " FROM %s WHERE rowid = ?", reading->table->resource->name);
     if (!run->rows)
         run->rows = json_array();
     where_bind(where, NUMBER(limit - (int64_t)json_array_size(run->rows) + 1));
 
     struct rows rows = sql_select(reading->store, buf_text(&sql),
                                   (struct sql_values){where->values, where->value_count});
-    while (sql_next(&rows)) {
+    bool fine = true;
+    while (fine && sql_next(&rows)) {
         run->more = (int64_t)json_array_size(run->rows) == limit;
         if (run->more)
             break;
-        json_array_append_new(run->rows, table_read_row(reading->table, &rows, 2));
+        fine = add_row(reading, buf_text(&select_row), sql_number(&rows, 1), run->rows);
         json_decref(run->farthest);
         run->farthest = place_of_row(reading, &rows);
         if (!run->nearest)
             run->nearest = json_incref(run->farthest);
     }
-    return sql_finish(&rows, reading->err);
+    return sql_finish(&rows, reading->err) && fine;
 }
 
 enum stretch {
@@ -121,6 +133,8 @@ static bool read_stretch(const struct reading *reading, const json_t *from, bool
     const char *direction = descending ? "DESC" : "ASC";
     const char *order = table_order(reading->table, reading->sort.field);
     const bool by_rowid = text_equal(order, reading->table->rowid);
+    if (by_rowid && !where_narrow_by_time(&where, reading->store, reading->selection, reading->err))
+        return false;
 
     const json_t *value = json_array_get(from, PLACE_VALUE);
     if (from) {

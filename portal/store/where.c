@@ -179,3 +179,28 @@ bool where_build(struct where *where, struct store *store, const struct selectio
         add_term(where, table, &selection->filter->terms[i]);
     return true;
 }
+
+/* The whole period is read from the index, since a clock can be set back. */
+bool where_narrow_by_time(struct where *where, struct store *store,
+                          const struct selection *selection, struct error *err)
+{
+    const struct table *table = table_of(selection->resource);
+    for (size_t i = 0; selection->filter && i < selection->filter->count; i++) {
+        const struct term *term = &selection->filter->terms[i];
+        if (term->negated || !term->field || term->field->kind != FIELD_TIME)
+            continue;
+        const char *time = table_value(table, term->field);
+        AUTO_FREE char *sql =
+            xasprintf("SELECT min(rowid), max(rowid) FROM %s WHERE %s >= ? AND %s < ?",
+                      table->resource->name, time, time);
+        struct rows span = sql_select(store, sql, VALUES(NUMBER(term->low), NUMBER(term->high)));
+        if (sql_next(&span)) {
+            buf_printf(&where->sql, " AND %s BETWEEN ? AND ?", where->rowid);
+            where_bind(where, NUMBER(sql_number(&span, 0)));
+            where_bind(where, NUMBER(sql_number(&span, 1)));
+        }
+        if (!sql_finish(&span, err))
+            return false;
+    }
+    return true;
+}

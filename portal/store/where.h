@@ -16,6 +16,11 @@ struct where {
 bool where_build(struct where *where, struct store *store, const struct selection *selection,
                  struct error *err);
 
+/* For reading in row id order: adds the span of row ids that the filter's times lie in, so that
+ * SQLite walks that span and does not sort every row of the period. It selects the same rows. */
+bool where_narrow_by_time(struct where *where, struct store *store,
+                          const struct selection *selection, struct error *err);
+
 /* Binds a copy of the value to the next "?". */
 void where_bind(struct where *where, struct sql_value value);
 void where_free(struct where *where);
