@@ -136,9 +136,10 @@ bool demo_run(const struct demo *demo, struct error *err)
 
     /* Half a portal is of no use, and would stand in the way of the next try. */
     const bool was_ready = seed_and_serve(demo, settings, err);
-    if (demo->temporary || (!was_ready && entries == 0))
+    const bool is_ours = entries == 0 && err->code != ERROR_CONFLICT;
+    if (is_ours && (demo->temporary || !was_ready))
         each_entry(demo->folder, folder_remove);
-    if (demo->temporary)
+    if (is_ours && demo->temporary)
         rmdir(demo->folder);
     if (err->code == ERROR_CANCELLED)
         error_clear(err);
