@@ -6,7 +6,7 @@
 void buf_add_bytes(struct buf *buf, const char *bytes, size_t length)
 {
     if (!buf->data || buf->length + length >= buf->capacity) {
-        buf->capacity = GREATER(2 * (buf->length + length), 64);
+        buf->capacity = GREATER(2 * (buf->length + length), 256);
         buf->data = xreallocarray(buf->data, buf->capacity, 1);
     }
     memcpy(buf->data + buf->length, bytes, length);

@@ -20,11 +20,16 @@ static bool fail_in_store(struct store *store, int result, struct error *err)
     }
 }
 
+/* Only spares comparisons, so the last few bytes may be left out. */
 static uint64_t hash_text(const char *text)
 {
-    uint64_t hash = 5381;
-    for (; *text; text++)
-        hash = hash * 33 + (unsigned char)*text;
+    const size_t length = strlen(text);
+    uint64_t hash = length;
+    for (size_t at = 0; at + sizeof hash <= length; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, text + at, sizeof word);
+        hash = hash * 33 + word;
+    }
     return hash;
 }
 
