@@ -70,6 +70,7 @@ struct store {
     int64_t now;
     int64_t deadline; /* for a reader's transaction, on the steady clock */
     char *epoch;
+    struct bulk *bulk; /* NULL unless the store is being filled */
     struct cached_statement {
         sqlite3_stmt *statement;
         uint64_t hash;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fold.h"
+#include "portal/store/bulk.h"
 #include "portal/store/schema.h"
 #include "portal/store/sql.h"
 
@@ -114,6 +115,7 @@ void store_close(struct store *store)
     for (size_t i = 0; i < STATEMENT_CACHE_SIZE; i++)
         sqlite3_finalize(store->cache[i].statement);
     sqlite3_close(store->db);
+    bulk_free(store->bulk);
     free(store->epoch);
     free(store);
 }
@@ -164,11 +166,16 @@ void store_set_now(struct store *store, int64_t now)
 
 bool store_set_bulk(struct store *store, bool bulk, struct error *err)
 {
-    return sql_script(store,
-                      bulk ? "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-                             "PRAGMA cache_size = -131072"
-                           : "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                             "PRAGMA cache_size = -32768",
+    if (bulk)
+        return sql_script(store,
+                          "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+                          "PRAGMA cache_size = -131072",
+                          err) &&
+               bulk_begin(store, err);
+    return bulk_end(store, err) &&
+           sql_script(store,
+                      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                      "PRAGMA cache_size = -32768",
                       err);
 }
 

@@ -37,7 +37,8 @@ bool store_end_step(struct store *store, bool keep, struct error *err);
 int64_t store_now(const struct store *store);
 void store_set_now(struct store *store, int64_t now);
 
-/* Trades safety for speed while a store that nobody serves yet is filled. */
+/* Trades safety for speed while a store that nobody serves yet is filled. Call it outside a
+ * transaction. The store is whole again only once this has been turned off. */
 bool store_set_bulk(struct store *store, bool bulk, struct error *err);
 
 /* Names this history of events; a restore starts another. */

@@ -167,5 +167,6 @@ bool table_reindex(struct store *store, const struct resource *resource, int64_t
         return true;
     AUTO_FREE char *update = xasprintf("UPDATE %s SET search = ? WHERE n = ?", resource->name);
     return sql_run(store, update, VALUES(TEXT(text), NUMBER(rowid)), err) &&
-           (!table->indexed || replace_in_index(store, resource->name, rowid, old, text, err));
+           (!table->indexed || store->bulk ||
+            replace_in_index(store, resource->name, rowid, old, text, err));
 }
