@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-/* Only this many laptops have invites and changes of address in their past. Those steps cost many
- * times what the others do, and a large organisation is there to be measured, not read. */
+/* Only this many laptops have invites, changes of address and a call since their last renewal.
+ * Those steps are costly, and a large organisation is there to be measured, not read. */
 enum {
     DETAILED_DEVICES = 1000
 };
@@ -20,14 +20,16 @@ static void add(struct history *history, enum step_kind kind, size_t subject, in
 static void add_people(struct history *history, const struct organisation *organisation,
                        struct dice *dice)
 {
-    for (size_t i = 0; i < organisation->person_count; i++)
-        add(history, STEP_ADD_PERSON, i, organisation->now - HOUR);
+    int64_t *added = xcalloc(organisation->person_count, sizeof *added);
     for (size_t i = 0; i < organisation->device_count; i++) {
         const struct device *device = &organisation->devices[i];
         const int64_t needed = device->enrolled - dice_between(dice, HOUR, DAY);
-        struct step *added = &history->steps[device->owner];
-        added->time = LESSER(added->time, needed);
+        if (!added[device->owner] || needed < added[device->owner])
+            added[device->owner] = needed;
     }
+    for (size_t i = 0; i < organisation->person_count; i++)
+        add(history, STEP_ADD_PERSON, i, added[i] ? added[i] : organisation->now - HOUR);
+    free(added);
 }
 
 static void add_life(struct history *history, const struct device *device, size_t index,
@@ -42,7 +44,8 @@ static void add_life(struct history *history, const struct device *device, size_
         add(history, STEP_ENROLL, index, device->enrolled);
     }
     add(history, STEP_LAST_RENEWAL, index, device->last_renewed);
-    add(history, STEP_LAST_CALL, index, device->last_seen);
+    if (index < DETAILED_DEVICES)
+        add(history, STEP_LAST_CALL, index, device->last_seen);
     if (device->fate != FATE_HELD && device->fate != FATE_REVOKED)
         return;
 
@@ -81,8 +84,8 @@ struct history history_plan(const struct organisation *organisation, size_t even
         if (i >= FEWEST_DEVICES && dice_chance(&dice, 1))
             add_false_alarm(&history, &organisation->devices[i], i);
     }
-    /* Each device's last call may record nothing. */
-    while (history.count < events + device_count) {
+    /* A last call may record nothing. */
+    while (history.count < events + LESSER(device_count, DETAILED_DEVICES)) {
         const size_t index = dice_index(&dice, device_count);
         const struct device *device = &organisation->devices[index];
         add(&history, STEP_ROUTINE, index,

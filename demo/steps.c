@@ -110,7 +110,7 @@ static bool enroll_invited(const struct scene *scene, struct error *err)
 /* The last renewal overwrites all that this would change in the device's row. */
 static bool routine(const struct scene *scene, struct error *err)
 {
-    if (dice_chance(&scene->stage->dice, 50))
+    if (dice_chance(&scene->stage->dice, 70))
         return record(scene, EVENT_DEVICE_SEEN, NULL, err);
     return record(scene, EVENT_DEVICE_RENEWED,
                   json_pack("{ss}", "certificate", new_serial(scene).text), err);
