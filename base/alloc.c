@@ -6,8 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+void (*before_fatal)(void);
+
 void fatal(const char *format, ...)
 {
+    if (before_fatal)
+        before_fatal();
     va_list arguments;
     va_start(arguments, format);
     fputs("fatal: ", stderr);

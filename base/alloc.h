@@ -19,6 +19,9 @@
 /* Reports a broken invariant or exhausted memory, and aborts. */
 _Noreturn void fatal(const char *format, ...) PRINTF(1, 2);
 
+/* Optional: runs first, to give back a terminal so that the report can be read. */
+extern void (*before_fatal)(void);
+
 /* None returns NULL, and the caller frees the result. xcalloc's memory is zeroed. */
 void *xcalloc(size_t count, size_t size);
 void *xreallocarray(void *memory, size_t count, size_t size);

@@ -35,14 +35,25 @@ static void send_now(const char *text)
     fflush(stdout);
 }
 
+static void stop_catching_crashes(void)
+{
+    before_fatal = NULL;
+    for (size_t i = 0; i < COUNT(crash_signals); i++)
+        sigaction(crash_signals[i], &terminal.before_crash[i], NULL);
+}
+
 /* Curses cannot be called from a handler, so this speaks xterm and hopes. */
-static void on_crash(int number)
+static void give_back_in_haste(void)
 {
     static const char restore[] = PASTE_MARKS_OFF "\033[m\033[?25h\033[?1049l";
     UNUSED const ssize_t written = write(STDOUT_FILENO, restore, sizeof restore - 1);
     tcsetattr(STDIN_FILENO, TCSANOW, &terminal.original);
-    for (size_t i = 0; i < COUNT(crash_signals); i++)
-        sigaction(crash_signals[i], &terminal.before_crash[i], NULL);
+    stop_catching_crashes();
+}
+
+static void on_crash(int number)
+{
+    give_back_in_haste();
     if (number == SIGABRT) /* a fault comes again by itself, to the earlier handler */
         raise(number);
 }
@@ -171,6 +182,7 @@ bool terminal_open(struct loop *loop, const struct terminal_listener *listener, 
     for (size_t i = 0; i < COUNT(crash_signals); i++)
         sigaction(crash_signals[i], &(struct sigaction){.sa_handler = on_crash},
                   &terminal.before_crash[i]);
+    before_fatal = give_back_in_haste;
     if (!start_curses(err)) {
         terminal_close();
         return false;
@@ -199,8 +211,7 @@ void terminal_close(void)
     key_decoder_free(&terminal.decoder);
     for (size_t i = 0; i < COUNT(loop_signals); i++)
         loop_on_signal(terminal.loop, loop_signals[i], NULL, NULL);
-    for (size_t i = 0; i < COUNT(crash_signals); i++)
-        sigaction(crash_signals[i], &terminal.before_crash[i], NULL);
+    stop_catching_crashes();
 }
 
 void terminal_copy(const char *text)

@@ -54,6 +54,7 @@ static void on_reply(void *context, json_t *body, const struct error *err)
     struct poller *poller = context;
     const int64_t now = clock_steady();
     const int64_t pause = GREATER(poller->least_pause, 2 * (now - poller->asked_at));
+    poller->call = NULL;
     poller_stop(poller);
     poller->latest = now + GREATER(pause, LONGEST_PAUSE);
     if (err) {
