@@ -17,7 +17,7 @@ struct palette {
 };
 
 static const struct palette rich = {
-    .page = {DEFAULT, DEFAULT, 244, 32, 29, 166, 196},
+    .page = {DEFAULT, DEFAULT, 244, 32, 29, 136, 167},
     .raised = {231, 231, 152, 195, 157, 222, 217},
     .badge = {240, 240, 240, 25, 28, 130, 160},
     .bar = 237,

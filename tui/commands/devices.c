@@ -139,7 +139,7 @@ static void ask(struct invocation *invocation, const json_t *others)
     AUTO_FREE char *names = name_targets(invocation->targets);
     AUTO_FREE char *title = xasprintf("%s %s?", change->title, names);
     AUTO_SHEET struct sheet body = {0};
-    sheet_text(&body, change->tone, "%s", change->effect);
+    sheet_text(&body, TONE_PLAIN, "%s", change->effect);
     sheet_gap(&body);
     describe_targets(&body, invocation->targets, others, api_now(invocation->api));
 

@@ -3,8 +3,7 @@
 #include "tui/console/bindings.h"
 #include "widgets/prompt.h"
 
-#define AFTER_HINT                                                                                 \
-    "Its next call will be refused: watch the audit log, or press 8. ? shows all keys."
+#define AFTER_HINT "watch its next call be refused in the audit log (8). ? lists the keys."
 
 static void describe_error(struct sheet *sheet, enum tone tone, const struct error *err)
 {
@@ -55,6 +54,11 @@ static void describe_status(struct console *console, struct sheet *sheet)
         describe_prompt(console, &offers);
         sheet_append(sheet, &offers);
     }
+    if (sheet->count == 0 && console->options->demo_hint) {
+        sheet_text(sheet, TONE_WARN, "Demo: %s",
+                   console->hint_followed ? AFTER_HINT : console->options->demo_hint);
+        sheet_clip_last(sheet);
+    }
 }
 
 /* The line is always there, so that rows do not jump when there is something to say. */
@@ -85,14 +89,6 @@ static void draw_footer(const struct console *console, struct area line)
     } else if (!console->asking) {
         bindings_draw_footer(console, line);
     }
-}
-
-static void draw_hint(const struct console *console, struct area line)
-{
-    line = area_inset(line, 0, 1);
-    draw_text(&line, STYLE(TONE_WARN, .bold = true), "Demo: ");
-    draw_text(&line, STYLE(TONE_WARN),
-              console->hint_followed ? AFTER_HINT : console->options->demo_hint);
 }
 
 static void draw_strip(const struct console *console, struct area *body)
@@ -146,8 +142,6 @@ void frame_draw(struct console *console)
     const struct area below_header = screen;
     tabs_draw(console, area_take_top(&screen, screen.height >= 8));
     draw_status(console, &screen);
-    if (console->options->demo_hint && screen.height >= 12)
-        draw_hint(console, area_take_bottom(&screen, 1));
     draw_body(console, screen);
     if (console->asking)
         dialog_draw(&console->dialog, below_header);

@@ -2,12 +2,12 @@
 #include "tui/screens/screen.h"
 
 static const struct column columns[] = {
-    {"NAME", "name", .min_width = 14, .max_width = 28, .grow = 1},
+    {"NAME", "name", .min_width = 16, .max_width = 28, .grow = 2},
     {"PERSON", "user_name", .min_width = 19, .max_width = 26, .grow = 1, .rank = 5},
-    {"OWNER", "user", .min_width = 22, .max_width = 38, .grow = 3, .tone = TONE_ACCENT},
+    {"OWNER", "user", .min_width = 26, .max_width = 36, .grow = 2, .tone = TONE_ACCENT},
     {"MODEL", "model", .min_width = 16, .max_width = 22, .grow = 1, .rank = 4},
     {"SYSTEM", "os", .min_width = 14, .max_width = 20, .grow = 1, .rank = 7, .tone = TONE_QUIET},
-    {"SERIAL", "serial", .min_width = 10, .max_width = 14, .grow = 1, .rank = 2},
+    {"SERIAL", "serial", .min_width = 10, .max_width = 12, .grow = 1, .rank = 2},
     {"ADDRESS", "last_address", .min_width = 15, .rank = 6, .tone = TONE_QUIET},
     {"STATUS", "status", .min_width = 7, .format = cell_status},
     {"SEEN", "last_seen", .min_width = 4, .rank = 1, .right = true, .format = cell_age},
