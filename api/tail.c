@@ -68,14 +68,14 @@ static void handle_failure(struct tail *tail)
 static void announce(const struct tail *tail, json_t *event)
 {
     const struct tail_request *request = &tail->request;
-    const struct resource *changed =
-        event_kind(event_type_named(json_text(event, "type")))->changes;
     if (request->event)
         request->event(request->context, event);
-    if (request->changed)
-        request->changed(request->context, events_resource.name);
-    if (request->changed && changed)
-        request->changed(request->context, changed->name);
+    if (!request->changed)
+        return;
+    request->changed(request->context, events_resource.name);
+    const struct event_kind *kind = event_kind(event_type_named(json_text(event, "type")));
+    for (const struct resource *const *changed = kind->changes; *changed; changed++)
+        request->changed(request->context, (*changed)->name);
 }
 
 /* False once the portal has ended the stream. */

@@ -21,7 +21,8 @@ static bool set_number(const struct config_key *key, int64_t *member, const char
                        struct error *err)
 {
     const bool span = key->kind == CONFIG_SPAN;
-    if ((span ? clock_parse_span(text, member) : text_to_number(text, member)) &&
+    const bool has_unit = span && !text_equal(text, "0");
+    if ((has_unit ? clock_parse_span(text, member) : text_to_number(text, member)) &&
         *member >= key->least && *member <= key->most)
         return true;
     error_set(err, ERROR_FAILED, "%s cannot be \"%s\"", key->name, text);
@@ -35,6 +36,21 @@ static bool set_value(const struct config_key *key, char *settings, const char *
                       struct error *err)
 {
     void *member = settings + key->offset;
+    AUTO_STRLIST struct strlist choices = {0};
+    strlist_split(&choices,
+                  key->kind == CONFIG_SWITCH ? "on off"
+                  : key->choices             ? key->choices
+                                             : "",
+                  " ");
+    if (choices.count && !strlist_has(&choices, text)) {
+        AUTO_FREE char *list = strlist_join(&choices, ", ");
+        error_set(err, ERROR_FAILED, "%s cannot be \"%s\"", key->name, text);
+        return advise(err, "It can be: %s.", list);
+    }
+    if (key->kind == CONFIG_SWITCH) {
+        *(bool *)member = text_equal(text, "on");
+        return true;
+    }
     if (key->kind != CONFIG_TEXT)
         return set_number(key, member, text, err);
     string_set(member, text);

@@ -7,6 +7,7 @@
 
 enum config_kind {
     CONFIG_TEXT,   /* char * */
+    CONFIG_SWITCH, /* bool, written on or off */
     CONFIG_NUMBER, /* int64_t */
     CONFIG_SPAN,   /* int64_t milliseconds, written like 90s or 24h */
 };
@@ -18,6 +19,7 @@ struct config_key {
     const char *fallback;
     const char *help;
     int64_t least, most;
+    const char *choices; /* optional, for text: the words that it may be, between spaces */
     bool (*check)(const char *text, struct error *err); /* optional, for text that is not empty */
 };
 

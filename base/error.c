@@ -24,6 +24,7 @@ static const struct {
     [ERROR_TOO_COSTLY] = {"too_costly", 422, EXIT_FAILED},
     [ERROR_NOT_FOUND] = {"not_found", 404, EXIT_NOT_FOUND},
     [ERROR_AMBIGUOUS] = {"ambiguous", 409, EXIT_NOT_FOUND},
+    [ERROR_UNCONFIRMED] = {"unconfirmed", 500, EXIT_UNCONFIRMED},
     [ERROR_UNREACHABLE] = {"unavailable", 503, EXIT_UNREACHABLE},
     [ERROR_OUTCOME_UNKNOWN] = {"outcome_unknown", 504, EXIT_UNREACHABLE},
     [ERROR_PORTAL_UNTRUSTED] = {"portal_untrusted", 500, EXIT_REFUSED},
@@ -37,6 +38,7 @@ static const struct {
     [ERROR_HOLDER_HELD] = {"held", 403, EXIT_REFUSED},
     [ERROR_HOLDER_REVOKED] = {"revoked", 403, EXIT_REFUSED},
     [ERROR_ROLE] = {"role_refused", 403, EXIT_REFUSED},
+    [ERROR_TOKEN] = {"token_refused", 403, EXIT_REFUSED},
     [ERROR_INVITE] = {"invite_refused", 403, EXIT_REFUSED},
     [ERROR_ENROLLMENT] = {"enrollment_refused", 403, EXIT_REFUSED},
 };

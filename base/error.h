@@ -15,6 +15,7 @@ enum exit_code {
     EXIT_UNREACHABLE = 3,
     EXIT_REFUSED = 4,
     EXIT_NOT_FOUND = 5,
+    EXIT_UNCONFIRMED = 6,
 };
 
 /* error.c gives each code its name on the wire, its HTTP status and its exit code. */
@@ -30,6 +31,7 @@ enum error_code {
     ERROR_TOO_COSTLY,
     ERROR_NOT_FOUND,
     ERROR_AMBIGUOUS,
+    ERROR_UNCONFIRMED,
     ERROR_UNREACHABLE,
     ERROR_OUTCOME_UNKNOWN,
     ERROR_PORTAL_UNTRUSTED,
@@ -43,6 +45,7 @@ enum error_code {
     ERROR_HOLDER_HELD,
     ERROR_HOLDER_REVOKED,
     ERROR_ROLE,
+    ERROR_TOKEN,
     ERROR_INVITE,
     ERROR_ENROLLMENT,
 };

@@ -54,6 +54,14 @@ json_t *json_from_time(int64_t time)
     return time ? json_string(clock_rfc3339(time).text) : json_null();
 }
 
+json_t *json_from_texts(const struct strlist *texts)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < texts->count; i++)
+        json_array_append_new(list, json_from_text(texts->items[i]));
+    return list;
+}
+
 void json_set_text(json_t *object, const char *key, const char *text)
 {
     if (text)

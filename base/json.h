@@ -1,7 +1,7 @@
 /* Reading and writing jansson values without a check at every step. */
 #pragma once
 
-#include "base/alloc.h"
+#include "base/strlist.h"
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -24,6 +24,7 @@ bool json_flag(const json_t *object, const char *key);
 /* Invalid UTF-8 is repaired. NULL text, or a time of 0, gives JSON null. */
 json_t *json_from_text(const char *text);
 json_t *json_from_time(int64_t time);
+json_t *json_from_texts(const struct strlist *texts);
 
 /* Sets a member to text. NULL leaves the object alone, and for json_set_nonempty so does "". */
 void json_set_text(json_t *object, const char *key, const char *text);

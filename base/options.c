@@ -77,6 +77,7 @@ bool arguments_parse(struct arguments *arguments, const struct option_set *known
         const char *word = words[i];
         if (options_ended || word[0] != '-' || word[1] == '\0') {
             strlist_add(&arguments->words, word);
+            arguments->literal_count += options_ended;
             continue;
         }
         if (text_equal(word, "--")) {

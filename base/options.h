@@ -30,6 +30,7 @@ struct given_option {
 
 struct arguments {
     struct strlist words; /* all that is not an option */
+    size_t literal_count; /* how many of the last words came after `--` */
     struct given_option *given;
     size_t given_count;
 };

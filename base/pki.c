@@ -2,7 +2,6 @@
 
 #include "base/buf.h"
 #include "base/clock.h"
-#include "base/secret.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -78,6 +77,17 @@ EVP_PKEY *key_from_pem(const char *pem)
     EVP_PKEY *key = PEM_read_bio_PrivateKey(input, NULL, NULL, no_passphrase);
     close_text(input);
     return key;
+}
+
+struct sha256_hex key_public_hash(const EVP_PKEY *key)
+{
+    unsigned char *der = NULL;
+    const int length = i2d_PUBKEY(key, &der);
+    if (length < 0)
+        fatal("cannot encode a key: %s", pki_failure());
+    const struct sha256_hex hash = sha256_hex(der, (size_t)length);
+    OPENSSL_free(der);
+    return hash;
 }
 
 static char *csr_take_pem(X509_REQ *request)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/secret.h"
 #include "base/strlist.h"
 
 #include <openssl/x509.h>
@@ -21,6 +22,9 @@ char *key_to_pem(const EVP_PKEY *key);
 
 /* The first unencrypted private key in the text, or NULL. */
 EVP_PKEY *key_from_pem(const char *pem);
+
+/* Names a key by its public half. */
+struct sha256_hex key_public_hash(const EVP_PKEY *key);
 
 /* A request that proves possession of the key. The portal reads nothing else from it. */
 char *csr_create(EVP_PKEY *key);

@@ -68,21 +68,25 @@ static void print_help(const struct program *program)
     printf("%s\nMore: man %s\n", buf_text(&help), program->name);
 }
 
+static const struct verb *check_operands(const struct verb *verb, const struct strlist *words,
+                                         struct error *err)
+{
+    const size_t expected = verb->name ? 1 : 0;
+    if (words->count <= expected || verb->takes_operands)
+        return verb;
+    error_set(err, ERROR_USAGE, "unexpected argument \"%s\"", words->items[expected]);
+    return NULL;
+}
+
 static const struct verb *find_verb(const struct program *program, const struct strlist *words,
                                     struct error *err)
 {
-    const size_t expected = program->verbs[0].name ? 1 : 0;
-    if (words->count > expected) {
-        error_set(err, ERROR_USAGE, "unexpected argument \"%s\"", words->items[expected]);
-        return NULL;
-    }
-    if (expected == 0)
-        return &program->verbs[0];
     AUTO_BUF struct buf names = {0};
-    for (size_t i = 0; i < program->verb_count; i++) {
-        if (words->count && text_equal(words->items[0], program->verbs[i].name))
-            return &program->verbs[i];
-        buf_join(&names, ", ", program->verbs[i].name);
+    for (const struct verb *verb = program->verbs; verb < program->verbs + program->verb_count;
+         verb++) {
+        if (!verb->name || (words->count && text_equal(words->items[0], verb->name)))
+            return check_operands(verb, words, err);
+        buf_join(&names, ", ", verb->name);
     }
     if (words->count)
         error_set(err, ERROR_USAGE, "unknown command \"%s\"", words->items[0]);

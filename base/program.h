@@ -11,6 +11,7 @@ struct verb {
     const char *summary;
     const struct option_spec *const *options;
     bool (*run)(const struct arguments *arguments, struct error *err);
+    bool takes_operands; /* the words after its own name */
 };
 
 struct program {

@@ -1,7 +1,5 @@
 #include "base/secret.h"
 
-#include "base/buf.h"
-
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
@@ -67,6 +65,19 @@ char *base64_encode(const void *bytes, size_t length)
     return (char *)text;
 }
 
+bool base64_decode(const char *text, struct buf *bytes)
+{
+    const size_t length = strlen(text);
+    const size_t padding = length - strcspn(text, "=");
+    AUTO_FREE char *decoded = xcalloc(length + 1, 1);
+    const int count =
+        EVP_DecodeBlock((unsigned char *)decoded, (const unsigned char *)text, (int)length);
+    if (count < 0 || padding > 2 || padding > (size_t)count)
+        return false;
+    buf_add_bytes(bytes, decoded, (size_t)count - padding);
+    return true;
+}
+
 static void replace_all(char *text, char from, char to)
 {
     for (char *c = strchr(text, from); c; c = strchr(c, from))
@@ -90,9 +101,6 @@ char *base64url_decode(const char *text)
         buf_add_char(&padded, '=');
     replace_all(padded.data, '-', '+');
     replace_all(padded.data, '_', '/');
-    AUTO_FREE char *bytes = xcalloc(padded.length + 1, 1);
-    if (EVP_DecodeBlock((unsigned char *)bytes, (unsigned char *)padded.data, (int)padded.length) <
-        0)
-        return NULL;
-    return string_take(&bytes);
+    struct buf bytes = {0};
+    return base64_decode(padded.data, &bytes) ? buf_take(&bytes) : NULL;
 }

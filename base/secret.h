@@ -1,6 +1,8 @@
 /* Random names, one-time codes, and the hashes that stand for codes in the store. */
 #pragma once
 
+#include "base/buf.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -25,5 +27,6 @@ bool secret_matches(const char *secret, const char *hash);
 char *base64url_encode(const void *bytes, size_t length);
 char *base64url_decode(const char *text);
 
-/* The standard alphabet, with padding. */
+/* The standard alphabet, with padding. Decoding adds to `bytes`. */
 char *base64_encode(const void *bytes, size_t length);
+bool base64_decode(const char *text, struct buf *bytes);

@@ -43,7 +43,7 @@ int main(int argc, char **argv)
         NULL, "--dir DIR [--listen HOST:PORT] [--devices N] [--events N] [--temporary]",
         "Make a portal, seed it, print \"ready\", and serve until interrupted.",
         OPTIONS(&option_dir, &option_listen, &option_devices, &option_events, &option_temporary),
-        run};
+        .run = run};
     const struct program program = {"sandbox-demo", "a portal for a fictional organisation",
                                     OPTIONS(&option_help, &option_version), &verb, 1};
     return program_main(&program, argc, argv);

@@ -131,29 +131,30 @@ static bool call(const struct scene *scene, struct error *err)
            store_note_contact(scene->store, &scene->owner, &holder, err);
 }
 
-static bool change(const struct scene *scene, enum staff_member member, enum device_change how,
+static bool change(const struct scene *scene, enum staff_member member, store_change_fn *how,
                    const char *reason, struct error *err)
 {
     const struct actor by = actor_of(member);
     bool changed = false;
-    return store_change_device(scene->store, &by, scene->device->id, how, reason, &changed, err);
+    return how(scene->store, &(struct change){&by, scene->device->id, .reason = reason}, &changed,
+               err);
 }
 
 static bool hold(const struct scene *scene, struct error *err)
 {
     const char *reason = hold_reasons[dice_index(&scene->stage->dice, COUNT(hold_reasons))];
-    return change(scene, STAFF_HELPDESK, DEVICE_HOLD, reason, err);
+    return change(scene, STAFF_HELPDESK, store_hold_device, reason, err);
 }
 
 static bool release(const struct scene *scene, struct error *err)
 {
-    return change(scene, STAFF_HELPDESK, DEVICE_RELEASE, "found", err);
+    return change(scene, STAFF_HELPDESK, store_release_device, "found", err);
 }
 
 static bool revoke(const struct scene *scene, struct error *err)
 {
     const char *reason = revoke_reasons[dice_index(&scene->stage->dice, COUNT(revoke_reasons))];
-    return change(scene, STAFF_SECURITY, DEVICE_REVOKE, reason, err);
+    return change(scene, STAFF_SECURITY, store_revoke_device, reason, err);
 }
 
 static bool refusal(const struct scene *scene, struct error *err)

@@ -59,9 +59,9 @@ int main(int argc, char **argv)
     const struct verb verbs[] = {
         {"init", "init --dir DIR --admin EMAIL [--host NAME]...",
          "Make a portal: its authority, its store and the first admin's certificate.",
-         OPTIONS(&option_admin, &option_host), init},
+         OPTIONS(&option_admin, &option_host), .run = init},
         {"serve", "serve --dir DIR [--listen HOST:PORT]", "Serve until interrupted.",
-         OPTIONS(&option_listen), serve},
+         OPTIONS(&option_listen), .run = serve},
     };
     const struct program program = {"sandbox-portal", "the portal that guards the sandbox VMs",
                                     OPTIONS(&option_dir, &option_help, &option_version), verbs,

@@ -29,7 +29,7 @@ struct worker {
 
 struct pool {
     struct worker workers[1 + READERS];
-    void (*committed)(void *context);
+    pool_news_fn *committed;
     void *context;
     int wake_fd;
     struct event *wake;
@@ -40,6 +40,7 @@ struct pool {
     struct queue waiting[2];
     struct queue finished;
     bool wrote;
+    struct strlist touched;
     bool stopping;
 };
 
@@ -102,7 +103,7 @@ static void *serve_lane(void *context)
             error_copy(&job->lost, &lost);
             queue_add(&pool->finished, job);
         }
-        pool->wrote |= worker->lane == LANE_WRITE;
+        pool->wrote |= store_take_news(worker->store, &pool->touched);
         pthread_mutex_unlock(&pool->lock);
         eventfd_write(pool->wake_fd, 1);
     }
@@ -118,17 +119,20 @@ static void return_jobs(UNUSED evutil_socket_t fd, UNUSED short events, void *co
     struct queue finished = pool->finished;
     const bool wrote = pool->wrote;
     pool->finished = (struct queue){0};
+    AUTO_STRLIST struct strlist touched = pool->touched;
+    pool->touched = (struct strlist){0};
     pool->wrote = false;
     pthread_mutex_unlock(&pool->lock);
 
-    if (wrote)
-        pool->committed(pool->context);
     for (struct job *job; (job = queue_take(&finished));) {
         AUTO_ERROR struct error lost = job->lost;
         job->lost = (struct error){0};
         pool->outstanding--;
         job->done(job->context, lost.code == ERROR_NONE ? NULL : &lost);
     }
+    /* Last, so that a job which has just begun to wait hears of a change in its own commit. */
+    if (wrote)
+        pool->committed(pool->context, &touched);
 }
 
 static bool start_worker(struct worker *worker, const char *store_path, struct error *err)
@@ -143,8 +147,8 @@ static bool start_worker(struct worker *worker, const char *store_path, struct e
            fail(err, ERROR_FAILED, "cannot start a thread: %s", strerror(failure));
 }
 
-struct pool *pool_start(struct event_base *base, const char *store_path,
-                        void (*committed)(void *context), void *context, struct error *err)
+struct pool *pool_start(struct event_base *base, const char *store_path, pool_news_fn *committed,
+                        void *context, struct error *err)
 {
     struct pool *pool = xcalloc(1, sizeof *pool);
     pool->committed = committed;

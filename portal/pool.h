@@ -26,9 +26,11 @@ struct job {
     struct job *next;
 };
 
-/* `committed` runs on the loop's thread after each commit. */
-struct pool *pool_start(struct event_base *base, const char *store_path,
-                        void (*committed)(void *context), void *context, struct error *err);
+/* Runs on the loop's thread after commits that changed something, once their jobs are done. */
+typedef void pool_news_fn(void *context, const struct strlist *touched);
+
+struct pool *pool_start(struct event_base *base, const char *store_path, pool_news_fn *committed,
+                        void *context, struct error *err);
 
 void pool_submit(struct pool *pool, enum lane lane, struct job *job);
 

@@ -10,6 +10,8 @@
 #define SETTINGS_FILE "portal.conf"
 #define STORE_FILE "portal.db"
 #define AUTHORITY_FOLDER "authority"
+#define SSH_USERS "ssh_user"
+#define SSH_HOSTS "ssh_host"
 #define ADMIN_FOLDER "admin"
 
 static const char *const parts[] = {STORE_FILE, SETTINGS_FILE, AUTHORITY_FOLDER, ADMIN_FOLDER};
@@ -20,7 +22,9 @@ static bool load(struct portal *portal, const char *folder, struct error *err)
     AUTO_FREE char *authority_folder = path_join(folder, AUTHORITY_FOLDER);
     portal->store_path = path_join(folder, STORE_FILE);
     return config_load(settings_keys, settings_path, &portal->settings, err) &&
-           authority_load(&portal->authority, authority_folder, err);
+           authority_load(&portal->authority, authority_folder, err) &&
+           ssh_authority_load(&portal->ssh_users, authority_folder, SSH_USERS, err) &&
+           ssh_authority_load(&portal->ssh_hosts, authority_folder, SSH_HOSTS, err);
 }
 
 bool portal_open(struct portal *portal, const char *folder, struct error *err)
@@ -36,6 +40,8 @@ void portal_close(struct portal *portal)
 {
     config_free(settings_keys, &portal->settings);
     authority_free(&portal->authority);
+    ssh_authority_free(&portal->ssh_users);
+    ssh_authority_free(&portal->ssh_hosts);
     string_release(&portal->store_path);
 }
 
@@ -75,7 +81,9 @@ static bool create_parts(const char *folder, const char *email, const char *sett
     AUTO_FREE char *authority_folder = path_join(folder, AUTHORITY_FOLDER);
     AUTO_PORTAL struct portal portal = {0};
     if (!file_write_in(folder, SETTINGS_FILE, text, FILE_PRIVATE, err) ||
-        !authority_create(authority_folder, err) || !load(&portal, folder, err))
+        !authority_create(authority_folder, err) ||
+        !ssh_authority_create(authority_folder, SSH_USERS, err) ||
+        !ssh_authority_create(authority_folder, SSH_HOSTS, err) || !load(&portal, folder, err))
         return false;
     struct store *store = store_open(portal.store_path, STORE_CREATE, err);
     const bool added = store && add_first_admin(&portal, store, folder, email, created, err);

@@ -1,13 +1,16 @@
-/* A portal's folder: its settings, its authority and the path of its store. */
+/* A portal's folder: its settings, its authorities and the path of its store. */
 #pragma once
 
 #include "portal/ca/authority.h"
+#include "portal/ca/ssh.h"
 #include "portal/settings.h"
 
 /* Read-only once it is open, so every thread shares it. */
 struct portal {
     struct settings settings;
     struct authority authority;
+    struct ssh_authority ssh_users;
+    struct ssh_authority ssh_hosts;
     char *store_path;
 };
 

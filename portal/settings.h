@@ -12,6 +12,11 @@ struct settings {
     int64_t staff_certificate_life;
     int64_t invite_life;
     int64_t enrollment_life;
+    int64_t vm_certificate_life;
+    int64_t lease;
+    char *file_transfer;
+    bool forwarding;
+    int64_t outflow_alert_mb;
     int64_t refusal_window;
     int64_t request_timeout;
 };

@@ -11,6 +11,7 @@
 enum tone tone_of_status(const char *status)
 {
     static const enum tone tones[] = {[STATUS_ACTIVE] = TONE_GOOD,
+                                      [STATUS_PENDING] = TONE_QUIET,
                                       [STATUS_EXPIRED] = TONE_QUIET,
                                       [STATUS_HELD] = TONE_WARN,
                                       [STATUS_REVOKED] = TONE_BAD};

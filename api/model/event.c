@@ -2,21 +2,39 @@
 
 #include "base/text.h"
 
+#define SESSION_LISTS &sessions_resource, &devices_resource, &vms_resource
+
 static const struct event_kind kinds[] = {
-    [EVENT_UNKNOWN] = {"", "", EVENT_ROUTINE, NULL},
-    [EVENT_PORTAL_CREATED] = {"portal.created", "ok", EVENT_ROUTINE, NULL},
-    [EVENT_ADMIN_ADDED] = {"admin.added", "ok", EVENT_WARNS, &admins_resource},
-    [EVENT_USER_ADDED] = {"user.added", "ok", EVENT_GRANTS, &users_resource},
-    [EVENT_USER_INVITED] = {"user.invited", "ok", EVENT_GRANTS, NULL},
-    [EVENT_ENROLLMENT_STARTED] = {"enrollment.started", "ok", EVENT_ROUTINE, NULL},
-    [EVENT_ENROLLMENT_FAILED] = {"enrollment.failed", "failed", EVENT_WARNS, NULL},
-    [EVENT_DEVICE_ENROLLED] = {"device.enrolled", "ok", EVENT_GRANTS, &devices_resource},
-    [EVENT_DEVICE_RENEWED] = {"device.renewed", "ok", EVENT_ROUTINE, &devices_resource},
-    [EVENT_DEVICE_SEEN] = {"device.seen", "ok", EVENT_ROUTINE, &devices_resource},
-    [EVENT_DEVICE_HELD] = {"device.held", "ok", EVENT_WARNS, &devices_resource},
-    [EVENT_DEVICE_RELEASED] = {"device.released", "ok", EVENT_GRANTS, &devices_resource},
-    [EVENT_DEVICE_REVOKED] = {"device.revoked", "ok", EVENT_ALARMS, &devices_resource},
-    [EVENT_ACCESS_REFUSED] = {"access.refused", "refused", EVENT_ALARMS, NULL},
+    [EVENT_UNKNOWN] = {"", "", EVENT_ROUTINE, {NULL}},
+    [EVENT_PORTAL_CREATED] = {"portal.created", "ok", EVENT_ROUTINE, {NULL}},
+    [EVENT_ADMIN_ADDED] = {"admin.added", "ok", EVENT_WARNS, {&admins_resource}},
+    [EVENT_USER_ADDED] = {"user.added", "ok", EVENT_GRANTS, {&users_resource}},
+    [EVENT_USER_INVITED] = {"user.invited", "ok", EVENT_GRANTS, {NULL}},
+    [EVENT_ENROLLMENT_STARTED] = {"enrollment.started", "ok", EVENT_ROUTINE, {NULL}},
+    [EVENT_ENROLLMENT_FAILED] = {"enrollment.failed", "failed", EVENT_WARNS, {NULL}},
+    [EVENT_DEVICE_ENROLLED] = {"device.enrolled", "ok", EVENT_GRANTS, {&devices_resource}},
+    [EVENT_DEVICE_RENEWED] = {"device.renewed", "ok", EVENT_ROUTINE, {&devices_resource}},
+    [EVENT_DEVICE_SEEN] = {"device.seen", "ok", EVENT_ROUTINE, {&devices_resource}},
+    [EVENT_DEVICE_HELD] = {"device.held", "ok", EVENT_WARNS, {&devices_resource}},
+    [EVENT_DEVICE_RELEASED] = {"device.released", "ok", EVENT_GRANTS, {&devices_resource}},
+    [EVENT_DEVICE_REVOKED] = {"device.revoked", "ok", EVENT_ALARMS, {&devices_resource}},
+    [EVENT_DEVICE_CUT] = {"device.cut", "ok", EVENT_WARNS, {&devices_resource}},
+    [EVENT_VM_ADDED] = {"vm.added", "ok", EVENT_GRANTS, {&vms_resource}},
+    [EVENT_VM_JOINED] = {"vm.joined", "ok", EVENT_GRANTS, {&vms_resource}},
+    [EVENT_VM_RENEWED] = {"vm.renewed", "ok", EVENT_ROUTINE, {&vms_resource}},
+    [EVENT_VM_START_WANTED] = {"vm.start_requested", "ok", EVENT_ROUTINE, {&vms_resource}},
+    [EVENT_VM_STOP_WANTED] = {"vm.stop_requested", "ok", EVENT_WARNS, {&vms_resource}},
+    [EVENT_VM_STARTED] = {"vm.started", "ok", EVENT_ROUTINE, {&vms_resource}},
+    [EVENT_VM_STOPPED] = {"vm.stopped", "ok", EVENT_ROUTINE, {&vms_resource}},
+    [EVENT_VM_FAILED] = {"vm.failed", "failed", EVENT_WARNS, {&vms_resource}},
+    [EVENT_VM_REVOKED] = {"vm.revoked", "ok", EVENT_ALARMS, {&vms_resource, &sessions_resource}},
+    [EVENT_SSH_ISSUED] = {"ssh.issued", "ok", EVENT_ROUTINE, {NULL}},
+    [EVENT_SESSION_OPENED] = {"session.opened", "ok", EVENT_GRANTS, {SESSION_LISTS}},
+    [EVENT_SESSION_CLOSED] = {"session.closed", "ok", EVENT_ROUTINE, {SESSION_LISTS}},
+    [EVENT_SESSION_END_WANTED] = {"session.end_requested", "ok", EVENT_WARNS, {&sessions_resource}},
+    [EVENT_SESSION_OUTFLOW] = {"session.outflow", "ok", EVENT_ALARMS, {&sessions_resource}},
+    [EVENT_SESSION_REFUSED] = {"session.refused", "refused", EVENT_ALARMS, {&devices_resource}},
+    [EVENT_ACCESS_REFUSED] = {"access.refused", "refused", EVENT_ALARMS, {&devices_resource}},
 };
 
 const struct event_kind *event_kind(enum event_type type)

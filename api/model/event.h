@@ -18,6 +18,22 @@ enum event_type {
     EVENT_DEVICE_HELD,
     EVENT_DEVICE_RELEASED,
     EVENT_DEVICE_REVOKED,
+    EVENT_DEVICE_CUT,
+    EVENT_VM_ADDED,
+    EVENT_VM_JOINED,
+    EVENT_VM_RENEWED,
+    EVENT_VM_START_WANTED,
+    EVENT_VM_STOP_WANTED,
+    EVENT_VM_STARTED,
+    EVENT_VM_STOPPED,
+    EVENT_VM_FAILED,
+    EVENT_VM_REVOKED,
+    EVENT_SSH_ISSUED,
+    EVENT_SESSION_OPENED,
+    EVENT_SESSION_CLOSED,
+    EVENT_SESSION_END_WANTED,
+    EVENT_SESSION_OUTFLOW,
+    EVENT_SESSION_REFUSED,
     EVENT_ACCESS_REFUSED,
 };
 
@@ -32,7 +48,7 @@ struct event_kind {
     const char *name;
     const char *outcome;
     enum event_weight weight;
-    const struct resource *changes; /* the list that it may alter, or NULL */
+    const struct resource *changes[4]; /* the lists that it may alter, ended by NULL */
 };
 
 const struct event_kind *event_kind(enum event_type type);

@@ -10,9 +10,10 @@ static const struct {
     [HOLDER_NONE] = {"", ""},
     [HOLDER_ADMIN] = {"admin", "adm"},
     [HOLDER_DEVICE] = {"device", "dev"},
+    [HOLDER_VM] = {"vm", "vm"},
 };
 
-static const char *const status_names[] = {"active", "expired", "held", "revoked"};
+static const char *const status_names[] = {"active", "pending", "expired", "held", "revoked"};
 
 const char *holder_kind_name(enum holder_kind kind)
 {

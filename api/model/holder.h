@@ -5,10 +5,12 @@ enum holder_kind {
     HOLDER_NONE,
     HOLDER_ADMIN,
     HOLDER_DEVICE,
+    HOLDER_VM,
 };
 
 enum holder_status {
     STATUS_ACTIVE,
+    STATUS_PENDING, /* a VM that has yet to join */
     STATUS_EXPIRED, /* derived from the certificate's date, never stored */
     STATUS_HELD,
     STATUS_REVOKED,

@@ -24,6 +24,9 @@ static const struct field device_fields[] = {
     {"last_address", "Last address", FIELD_TEXT, .traits = FINDS, .alias = "address"},
     {"cert_expires", "Certificate ends", FIELD_TIME, .traits = FILTERS | SORTS | FIELD_AHEAD,
      .alias = "cert"},
+    {"sessions", "Open sessions", FIELD_NUMBER, .traits = FILTERS, .alias = "ssh"},
+    {"refused_at", "Tried again", FIELD_TIME, .traits = FILTERS, .alias = "tried"},
+    {"refused_address", "Tried from", FIELD_TEXT, .traits = FILTERS},
     {"enrolled", "Enrolled", FIELD_TIME, .traits = FILTERS | SORTS},
     {"blocked_at", "Blocked", FIELD_TIME, .traits = FILTERS, .alias = "blocked"},
     {"blocked_by", "Blocked by", FIELD_TEXT, .traits = FILTERS, .alias = "by"},
@@ -34,6 +37,7 @@ const struct resource devices_resource = {
     .name = "devices",
     .singular = "device",
     .key = "id",
+    .named_by = "id, name or serial",
     .default_sort = "name",
     .permit = PERMIT_READ_DEVICES,
     .fields = device_fields,
@@ -79,6 +83,89 @@ const struct resource admins_resource = {
     .permit = PERMIT_READ_ADMINS,
     .fields = admin_fields,
     .field_count = COUNT(admin_fields),
+};
+
+static const struct field vm_fields[] = {
+    {"id", "Id", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"name", "Name", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"user", "Owner", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF, .alias = "owner"},
+    {"address", "Address", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"kind", "Kind", FIELD_CHOICE, .traits = FILTERS | BRIEF,
+     .choices = CHOICES("container", "vm")},
+    {"account", "Account", FIELD_TEXT, .traits = FILTERS},
+    {"status", "Status", FIELD_CHOICE, .traits = FILTERS | SORTS | BRIEF,
+     .choices = CHOICES("pending", "active", "expired", "revoked")},
+    {"wanted", "Wanted", FIELD_CHOICE, .traits = FILTERS | SORTS | BRIEF,
+     .choices = CHOICES("running", "stopped")},
+    {"actual", "Actual", FIELD_CHOICE, .traits = FILTERS | SORTS | BRIEF,
+     .choices = CHOICES("running", "stopped", "failed", "unknown")},
+    {"detail", "Because", FIELD_TEXT, .traits = FILTERS},
+    {"sessions", "Open sessions", FIELD_NUMBER, .traits = FILTERS, .alias = "ssh"},
+    {"last_seen", "Agent last seen", FIELD_TIME, .traits = FILTERS | SORTS, .alias = "seen"},
+    {"cert_expires", "Certificate ends", FIELD_TIME, .traits = FILTERS | SORTS | FIELD_AHEAD,
+     .alias = "cert"},
+    {"added", "Added", FIELD_TIME, .traits = FILTERS | SORTS},
+};
+
+const struct resource vms_resource = {
+    .name = "vms",
+    .singular = "vm",
+    .key = "id",
+    .named_by = "id or name",
+    .default_sort = "name",
+    .permit = PERMIT_READ_VMS,
+    .fields = vm_fields,
+    .field_count = COUNT(vm_fields),
+};
+
+static const struct field session_fields[] = {
+    {"id", "Id", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"user", "Person", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"device_name", "Laptop", FIELD_TEXT, .traits = FINDS | BRIEF, .alias = "laptop"},
+    {"device", "Device", FIELD_TEXT, .traits = FINDS},
+    {"vm", "VM", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"vm_id", "VM id", FIELD_TEXT, .traits = FINDS},
+    {"address", "Address", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"status", "Status", FIELD_CHOICE, .traits = FILTERS | SORTS | BRIEF,
+     .choices = CHOICES("open", "ending", "closed", "unknown")},
+    {"started", "Started", FIELD_TIME, .traits = FILTERS | SORTS | BRIEF},
+    {"ended", "Ended", FIELD_TIME, .traits = FILTERS},
+    {"end_reason", "Ended because", FIELD_TEXT, .traits = FILTERS, .alias = "reason"},
+    {"bytes_in", "Bytes to the VM", FIELD_NUMBER, .traits = FILTERS | SORTS | BRIEF, .alias = "in"},
+    {"bytes_out", "Bytes to the laptop", FIELD_NUMBER, .traits = FILTERS | SORTS | BRIEF,
+     .alias = "out"},
+    {"certificate", "SSH certificate", FIELD_TEXT, .traits = FINDS},
+};
+
+const struct resource sessions_resource = {
+    .name = "sessions",
+    .singular = "session",
+    .key = "id",
+    .named_by = "id",
+    .default_sort = "-started",
+    .permit = PERMIT_READ_VMS,
+    .fields = session_fields,
+    .field_count = COUNT(session_fields),
+};
+
+static const struct field receipt_fields[] = {
+    {"vm", "VM", FIELD_TEXT, .traits = 0},
+    {"vm_id", "VM id", FIELD_TEXT, .traits = 0},
+    {"status", "Status", FIELD_CHOICE,
+     .choices = CHOICES("waiting", "confirmed", "stopped", "unreachable", "unbounded")},
+    {"sessions", "Sessions ended", FIELD_NUMBER, .traits = 0},
+    {"processes", "Processes killed", FIELD_NUMBER, .traits = 0},
+    {"milliseconds", "Milliseconds", FIELD_NUMBER, .traits = 0},
+    {"started", "Ordered", FIELD_TIME, .traits = 0},
+    {"locked_by", "Locked by", FIELD_TIME, .traits = 0},
+};
+
+const struct resource receipts_resource = {
+    .name = "receipts",
+    .singular = "receipt",
+    .permit = PERMIT_READ_DEVICES,
+    .fields = receipt_fields,
+    .field_count = COUNT(receipt_fields),
 };
 
 static const struct field event_fields[] = {

@@ -37,7 +37,8 @@ enum word_match {
 struct resource {
     const char *name; /* plural, as in its path /v1/NAME */
     const char *singular;
-    const char *key; /* the field that names a row for good */
+    const char *key;      /* the field that names a row for good */
+    const char *named_by; /* optional: what else people may call a row, in words */
     const char *default_sort;
     enum permit permit;
     enum word_match word_match;
@@ -46,6 +47,10 @@ struct resource {
 };
 
 extern const struct resource devices_resource, users_resource, admins_resource, events_resource;
+extern const struct resource vms_resource, sessions_resource;
+
+/* A line of a device's receipt, which has no list of its own. */
+extern const struct resource receipts_resource;
 
 /* The most rows in a page, and the most devices in one change. */
 enum {

@@ -26,6 +26,11 @@ static const struct {
     [PERMIT_INVITE] = {"invite", {ADMIN | SECURITY | HELPDESK}},
     [PERMIT_INVITE_ANY] = {"invite someone who has had a device", {ADMIN | SECURITY}},
     [PERMIT_ADD_ADMIN] = {"add an admin", {ADMIN}},
+    [PERMIT_READ_VMS] = {"see VMs and sessions", {ADMIN | SECURITY | HELPDESK | AUDITOR}},
+    [PERMIT_ADD_VM] = {"add a VM", {ADMIN}},
+    [PERMIT_START_VM] = {"start a VM", {ADMIN | HELPDESK}},
+    [PERMIT_STOP_VM] = {"stop a VM", {ADMIN | SECURITY}},
+    [PERMIT_END_SESSION] = {"end a session", {ADMIN | SECURITY}},
 };
 
 bool roles_include(struct roles roles, enum role role)

@@ -18,6 +18,11 @@ enum permit {
     PERMIT_INVITE, /* someone who never had a device */
     PERMIT_INVITE_ANY,
     PERMIT_ADD_ADMIN,
+    PERMIT_READ_VMS, /* and sessions */
+    PERMIT_ADD_VM,
+    PERMIT_START_VM,
+    PERMIT_STOP_VM,
+    PERMIT_END_SESSION,
 };
 
 enum role {

@@ -51,12 +51,26 @@ static bool write_trace(void *context, struct store *store)
     return written;
 }
 
+static void resume(void *context)
+{
+    struct exchange *exchange = context;
+    exchange->call.wait = 0;
+    exchange->call.has_waited = true;
+    string_wipe(&exchange->reply);
+    pool_submit(exchange->service->pool, LANE_READ, &exchange->job);
+}
+
 /* A refusal, or a laptop's call that changed nothing, leaves its trace before the reply goes. */
 static void conclude(void *context, const struct error *lost)
 {
     struct exchange *exchange = context;
     if (lost && exchange->error.code != ERROR_FAILED)
         error_copy(&exchange->error, lost);
+    const struct call *call = &exchange->call;
+    if (exchange->error.code == ERROR_NONE && call->wait && exchange->service->waiting) {
+        waiting_room_add(exchange->service->waiting, call->holder.id, call->wait, resume, exchange);
+        return;
+    }
     if (error_exit_code(exchange->error.code) == EXIT_REFUSED && !exchange->call.keep_changes)
         exchange->refusal =
             refusals_note(exchange->service->refusals, &exchange->call, exchange->error.code);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "portal/http/refusals.h"
+#include "portal/http/waiting.h"
 #include "portal/http/wire.h"
 
 /* What the exchanges of one server share. */
@@ -10,6 +11,7 @@ struct service {
     struct pool *pool;
     struct refusals *refusals;
     struct stream *streams;
+    struct waiting_room *waiting; /* NULL once it is stopping */
     bool stopping;
 };
 

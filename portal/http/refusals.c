@@ -4,6 +4,7 @@
 #include "portal/http/connection.h"
 #include "portal/log.h"
 #include "portal/routes/table.h"
+#include "portal/store/devices.h"
 #include "portal/store/events.h"
 
 #include <event2/event.h>

@@ -52,9 +52,12 @@ static void on_request(struct evhttp_request *request, void *context)
     call_free(&call);
 }
 
-static void on_commit(void *context)
+static void on_commit(void *context, const struct strlist *touched)
 {
-    streams_wake(context, false);
+    struct service *service = context;
+    if (service->waiting)
+        waiting_room_wake(service->waiting, touched);
+    streams_wake(service, false);
 }
 
 static void on_heartbeat(UNUSED evutil_socket_t fd, UNUSED short events, void *context)
@@ -141,6 +144,7 @@ struct server *server_start(const struct portal *portal, const char *listen, str
         server_stop(server);
         return NULL;
     }
+    service->waiting = waiting_room_new(server->base);
     service->refusals = refusals_new(server->base, service->pool, portal->settings.refusal_window);
     server->heartbeat = event_new(server->base, -1, EV_PERSIST, on_heartbeat, server);
     const struct timeval interval = timeval_of(HEARTBEAT_INTERVAL);
@@ -170,6 +174,8 @@ void server_stop(struct server *server)
     struct service *service = &server->service;
     service->stopping = true;
     if (service->pool) {
+        waiting_room_close(service->waiting);
+        service->waiting = NULL;
         refusals_flush(service->refusals);
         pool_stop(service->pool);
         refusals_free(service->refusals);

@@ -53,6 +53,20 @@ const char *call_text(const struct call *call, const char *key, enum presence pr
     return text;
 }
 
+const char *call_choice(const struct call *call, const char *key, const struct resource *resource,
+                        struct error *err)
+{
+    AUTO_BUF struct buf known = {0};
+    for (const char *const *choice = resource_field(resource, key)->choices; *choice; choice++) {
+        if (text_equal(*choice, json_text(call->body, key)))
+            return *choice;
+        buf_join(&known, ", ", *choice);
+    }
+    error_set(err, ERROR_USAGE, "\"%s\" must be one of: %s", key, buf_text(&known));
+    error_set_next(err, SEE_API);
+    return NULL;
+}
+
 const json_t *call_texts(struct call *call, const char *key, enum presence presence,
                          size_t max_count, struct error *err)
 {

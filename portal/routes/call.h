@@ -4,6 +4,7 @@
 #include "api/model/resource.h"
 #include "base/buf.h"
 #include "portal/portal.h"
+#include "portal/store/change.h"
 #include "portal/store/holders.h"
 
 /* What the TLS handshake showed. Dates are left to the gate, since a connection outlives them. */
@@ -46,6 +47,11 @@ struct call {
     json_t *reply;
     bool keep_changes; /* commit although the handler failed: the failure itself was recorded */
     struct stream_state stream;
+
+    /* A handler sets `wait` to have its reply held back until a change touches the holder, or for
+     * that long. Gate and handler then run once more, only to read, with `has_waited` set. */
+    int64_t wait;
+    bool has_waited;
 };
 
 /* Sets call->reply and returns true, or fails, and then its changes are undone. */
@@ -59,6 +65,7 @@ enum method {
 enum audience {
     FOR_STAFF, /* the default, and so the narrowest */
     FOR_DEVICE,
+    FOR_VM,
     FOR_HOLDER, /* any valid certificate */
     FOR_ANYONE,
 };
@@ -78,6 +85,8 @@ struct route {
     enum audience audience;
     enum permit permit;
     const struct resource *resource; /* optional; its permit is demanded too */
+    store_change_fn *change;         /* for rows_change */
+    bool takes_expired;              /* the certificate need only prove its key */
     const char *const *parameters;   /* the query parameters that it takes, ended by NULL */
 };
 
@@ -97,6 +106,10 @@ enum presence {
 /* A text member of the body; NULL if it is wrong. */
 const char *call_text(const struct call *call, const char *key, enum presence presence,
                       size_t max_bytes, struct error *err);
+
+/* A member of the body that is one of the choices of the resource's field of that name. */
+const char *call_choice(const struct call *call, const char *key, const struct resource *resource,
+                        struct error *err);
 
 /* A member of the body that is a list of texts; NULL if it is wrong. Absent, it is empty. */
 const json_t *call_texts(struct call *call, const char *key, enum presence presence,

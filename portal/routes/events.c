@@ -89,13 +89,15 @@ static bool send_changes(struct call *call, int64_t last, struct error *err)
     if (!store_event_types_after(call->store, call->stream.position, &types, err))
         return false;
     for (size_t i = 0; i < types.count; i++) {
-        const struct resource *changed = event_kind(event_type_named(types.items[i]))->changes;
-        if (!changed || !roles_permit(call->holder.roles, changed->permit) ||
-            strlist_has(&sent, changed->name))
-            continue;
-        strlist_add(&sent, changed->name);
-        AUTO_JSON json_t *data = json_pack("{ss}", "resource", changed->name);
-        send_message(call, "change", last, data);
+        const struct event_kind *kind = event_kind(event_type_named(types.items[i]));
+        for (const struct resource *const *changed = kind->changes; *changed; changed++) {
+            if (!roles_permit(call->holder.roles, (*changed)->permit) ||
+                strlist_has(&sent, (*changed)->name))
+                continue;
+            strlist_add(&sent, (*changed)->name);
+            AUTO_JSON json_t *data = json_pack("{ss}", "resource", (*changed)->name);
+            send_message(call, "change", last, data);
+        }
     }
     call->stream.position = last;
     return true;

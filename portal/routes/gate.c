@@ -7,8 +7,12 @@
 
 static const char *how_to_get_one(enum holder_kind kind)
 {
-    return kind == HOLDER_DEVICE ? "Enroll again with 'sandbox-connect enroll'."
-                                 : ASK_FOR_STAFF_CERTIFICATE;
+    static const char *const ways[] = {
+        [HOLDER_ADMIN] = ASK_FOR_STAFF_CERTIFICATE,
+        [HOLDER_DEVICE] = "Enroll again with 'sandbox-connect enroll'.",
+        [HOLDER_VM] = "A running agent renews it; failing that, add the VM again.",
+    };
+    return ways[kind];
 }
 
 static bool check_chain(const struct peer *peer, struct error *err)
@@ -28,7 +32,7 @@ static bool check_chain(const struct peer *peer, struct error *err)
 static bool check_kind(const struct call *call, struct error *err)
 {
     static const enum holder_kind kinds[] = {
-        [FOR_STAFF] = HOLDER_ADMIN, [FOR_DEVICE] = HOLDER_DEVICE};
+        [FOR_STAFF] = HOLDER_ADMIN, [FOR_DEVICE] = HOLDER_DEVICE, [FOR_VM] = HOLDER_VM};
     const enum audience audience = call->route->audience;
     if (audience == FOR_HOLDER || call->peer.kind == kinds[audience])
         return true;
@@ -79,8 +83,8 @@ bool gate_admit(struct call *call, struct error *err)
     const bool found = store_find_holder(call->store, peer->trusted ? peer->kind : HOLDER_NONE,
                                          peer->id, &call->holder, err);
     const bool known = call->holder.kind != HOLDER_NONE;
-    call->actor =
-        (struct actor){known ? call->holder.email : "unknown", call->address, call->holder.roles};
+    const char *name = call->holder.kind == HOLDER_VM ? call->holder.name : call->holder.email;
+    call->actor = (struct actor){known ? name : "unknown", call->address, call->holder.roles};
     if (!found || route->audience == FOR_ANYONE)
         return found;
 
@@ -88,7 +92,7 @@ bool gate_admit(struct call *call, struct error *err)
      * is the cure for expiry, is not what it should be sent to do. */
     const bool blocked = known && call->holder.status != STATUS_ACTIVE;
     return check_chain(peer, err) && check_kind(call, err) &&
-           (blocked || check_dates(peer, store_now(call->store), err)) && check_status(call, err) &&
-           roles_require(call->holder.roles, route->permit, err) &&
+           (blocked || route->takes_expired || check_dates(peer, store_now(call->store), err)) &&
+           check_status(call, err) && roles_require(call->holder.roles, route->permit, err) &&
            (!route->resource || roles_require(call->holder.roles, route->resource->permit, err));
 }

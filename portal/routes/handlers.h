@@ -14,14 +14,31 @@ struct selection rows_visible(const struct call *call, const struct resource *re
 bool rows_filter(const struct call *call, const struct resource *resource, struct filter *filter,
                  struct error *err);
 
+/* changes.c: for any resource. rows_change makes the route's change to the one row in the path, or
+ * to all of the body's `ids` or none. */
+route_handler rows_resolve, rows_change;
+
+/* As rows_resolve, for the list under that key of the body. */
+bool rows_resolve_member(struct call *call, const char *member, struct error *err);
+
+/* Adds the rows with those keys to the list. */
+bool rows_fetch(const struct call *call, const struct resource *resource,
+                const struct strlist *keys, json_t *rows, struct error *err);
+
 /* identity.c */
 route_handler identity_whoami, identity_authority, identity_renew;
 
 /* devices.c */
-route_handler devices_resolve, devices_revoke, devices_hold, devices_release;
+route_handler devices_resolve, devices_block, devices_receipts;
+
+/* vms.c, sync.c and ssh.c */
+route_handler vms_add, vms_join, vms_renew, agent_sync, ssh_list_vms, ssh_mint;
 
 /* users.c */
 route_handler users_add, users_invite;
+
+/* The normalised address of a user who exists. The caller frees it. */
+char *users_require(const struct call *call, const char *typed, struct error *err);
 
 /* admins.c */
 route_handler admins_add;

@@ -4,7 +4,10 @@
 #include "base/text.h"
 #include "portal/routes/gate.h"
 #include "portal/routes/handlers.h"
+#include "portal/store/devices.h"
 #include "portal/store/replies.h"
+#include "portal/store/sessions.h"
+#include "portal/store/vms.h"
 
 #include <string.h>
 
@@ -18,6 +21,10 @@
                       TAKES("q", "sort", "limit", "after", "before", "around", "from")
 #define COUNTED(of) READS, rows_count, .resource = &(of), TAKES("q")
 #define SHOW(of) READS, rows_show, .resource = &(of)
+#define CHANGE(of, how, needed)                                                                    \
+    WRITES_ONCE, rows_change, .permit = (needed), .resource = &(of), .change = (how)
+#define BLOCK(how, needed)                                                                         \
+    WRITES_ONCE, devices_block, .permit = (needed), .resource = &devices_resource, .change = (how)
 
 /* The first match wins, so a fixed word comes before the {key} that could stand for it. */
 const struct route routes[] = {
@@ -32,13 +39,35 @@ const struct route routes[] = {
     {GET, "/v1/devices", LIST(devices_resource)},
     {GET, "/v1/devices/count", COUNTED(devices_resource)},
     {GET, "/v1/devices/{id}", SHOW(devices_resource)},
-    {POST, "/v1/devices/resolve", READS, devices_resolve, .permit = PERMIT_READ_DEVICES},
-    {POST, "/v1/devices/revoke", WRITES_ONCE, devices_revoke, .permit = PERMIT_REVOKE},
-    {POST, "/v1/devices/hold", WRITES_ONCE, devices_hold, .permit = PERMIT_HOLD},
-    {POST, "/v1/devices/release", WRITES_ONCE, devices_release, .permit = PERMIT_HOLD},
-    {POST, "/v1/devices/{id}/revoke", WRITES_ONCE, devices_revoke, .permit = PERMIT_REVOKE},
-    {POST, "/v1/devices/{id}/hold", WRITES_ONCE, devices_hold, .permit = PERMIT_HOLD},
-    {POST, "/v1/devices/{id}/release", WRITES_ONCE, devices_release, .permit = PERMIT_HOLD},
+    {POST, "/v1/devices/resolve", READS, devices_resolve, .resource = &devices_resource},
+    {POST, "/v1/devices/receipts", READS, devices_receipts, .resource = &devices_resource},
+    {POST, "/v1/devices/revoke", BLOCK(store_revoke_device, PERMIT_REVOKE)},
+    {POST, "/v1/devices/hold", BLOCK(store_hold_device, PERMIT_HOLD)},
+    {POST, "/v1/devices/release", CHANGE(devices_resource, store_release_device, PERMIT_HOLD)},
+    {POST, "/v1/devices/{id}/revoke", BLOCK(store_revoke_device, PERMIT_REVOKE)},
+    {POST, "/v1/devices/{id}/hold", BLOCK(store_hold_device, PERMIT_HOLD)},
+    {POST, "/v1/devices/{id}/release", CHANGE(devices_resource, store_release_device, PERMIT_HOLD)},
+
+    {GET, "/v1/vms", LIST(vms_resource)},
+    {GET, "/v1/vms/count", COUNTED(vms_resource)},
+    {GET, "/v1/vms/{id}", SHOW(vms_resource)},
+    {POST, "/v1/vms", WRITES, vms_add, .permit = PERMIT_ADD_VM},
+    {POST, "/v1/vms/resolve", READS, rows_resolve, .resource = &vms_resource},
+    {POST, "/v1/vms/start", CHANGE(vms_resource, store_start_vm, PERMIT_START_VM)},
+    {POST, "/v1/vms/stop", CHANGE(vms_resource, store_stop_vm, PERMIT_STOP_VM)},
+    {POST, "/v1/vms/revoke", CHANGE(vms_resource, store_revoke_vm, PERMIT_REVOKE)},
+
+    {GET, "/v1/sessions", LIST(sessions_resource)},
+    {GET, "/v1/sessions/count", COUNTED(sessions_resource)},
+    {GET, "/v1/sessions/{id}", SHOW(sessions_resource)},
+    {POST, "/v1/sessions/resolve", READS, rows_resolve, .resource = &sessions_resource},
+    {POST, "/v1/sessions/end", CHANGE(sessions_resource, store_end_session, PERMIT_END_SESSION)},
+
+    {GET, "/v1/device/vms", READS, ssh_list_vms, .audience = FOR_DEVICE},
+    {POST, "/v1/device/ssh", WRITES, ssh_mint, .audience = FOR_DEVICE},
+    {POST, "/v1/agent/join", WRITES, vms_join, .audience = FOR_ANYONE},
+    {POST, "/v1/agent/renew", WRITES, vms_renew, FOR_VM, .takes_expired = true},
+    {POST, "/v1/agent/sync", WRITES, agent_sync, .audience = FOR_VM},
 
     {GET, "/v1/users", LIST(users_resource)},
     {GET, "/v1/users/count", COUNTED(users_resource)},

@@ -20,18 +20,25 @@ bool users_add(struct call *call, struct error *err)
     return call->reply != NULL;
 }
 
+char *users_require(const struct call *call, const char *typed, struct error *err)
+{
+    AUTO_FREE char *email = email_normalise(typed, err);
+    bool exists = false;
+    if (!email || !store_user_exists(call->store, email, &exists, err))
+        return NULL;
+    if (exists)
+        return string_take(&email);
+    error_set(err, ERROR_NOT_FOUND, "there is no user %s", email);
+    error_set_next(err, "Add them first: 'sandbox-admin users add %s'.", email);
+    return NULL;
+}
+
 bool users_invite(struct call *call, struct error *err)
 {
-    AUTO_FREE char *email = email_normalise(call->path_key, err);
-    bool exists = false;
+    AUTO_FREE char *email = users_require(call, call->path_key, err);
     bool has_had_device = false;
-    if (!email || !store_user_exists(call->store, email, &exists, err) ||
-        !store_user_has_had_device(call->store, email, &has_had_device, err))
+    if (!email || !store_user_has_had_device(call->store, email, &has_had_device, err))
         return false;
-    if (!exists) {
-        error_set(err, ERROR_NOT_FOUND, "there is no user %s", email);
-        return advise(err, "Add them first: 'sandbox-admin users add %s'.", email);
-    }
     /* Whoever has a lost laptop in hand could otherwise talk helpdesk into a new invite. */
     if (has_had_device && !roles_require(call->holder.roles, PERMIT_INVITE_ANY, err))
         return false;

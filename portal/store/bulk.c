@@ -50,7 +50,9 @@ bool bulk_end(struct store *store, struct error *err)
         sql_script(store, buf_text(&store->bulk->create_indexes), err) &&
         sql_script(store,
                    "INSERT INTO devices_index (devices_index) VALUES ('delete-all');"
-                   "INSERT INTO devices_index (rowid, text) SELECT n, search FROM devices",
+                   "INSERT INTO devices_index (rowid, text) SELECT n, search FROM devices;"
+                   "INSERT INTO sessions_index (sessions_index) VALUES ('delete-all');"
+                   "INSERT INTO sessions_index (rowid, text) SELECT n, search FROM sessions",
                    err) &&
         sql_script(store, SETTLE("events_index") SETTLE("devices_index"), err) &&
         store_commit(store, err);

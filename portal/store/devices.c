@@ -4,8 +4,10 @@
 #include "base/text.h"
 #include "portal/store/enrollments.h"
 #include "portal/store/events.h"
+#include "portal/store/receipts.h"
 #include "portal/store/table.h"
 #include "portal/store/users.h"
+#include "portal/store/vms.h"
 
 #define CONTACT_PRECISION (5 * SECOND)
 #define SILENCE HOUR
@@ -35,7 +37,8 @@ bool store_enroll_device(struct store *store, const struct actor *by,
                         NUMBER(device->cert_expires), TEXT(by->address)),
                  err) ||
         !store_find_holder(store, HOLDER_DEVICE, device->id, &stored, err) ||
-        !table_reindex(store, &devices_resource, stored.rowid, err))
+        !table_reindex(store, &devices_resource, stored.rowid, err) ||
+        !store_alert_vms_of(store, device->user, err))
         return false;
 
     json_t *detail = json_object();
@@ -82,97 +85,94 @@ bool store_note_contact(struct store *store, const struct actor *by, const struc
                   moved ? json_pack("{ss}", "previous_address", device->last_address) : NULL, err);
 }
 
-/* Whether the change would alter the device, or an error if it may not be made. */
-static bool judge_change(const struct actor *by, const struct holder *device,
-                         enum device_change change, bool *changes, struct error *err)
+bool store_note_refused_device(struct store *store, const char *id, const char *address,
+                               struct error *err)
 {
-    const bool held_by_another =
-        device->status == STATUS_HELD && !text_equal(device->blocked_by, by->name);
-    if (change == DEVICE_REVOKE) {
-        *changes = device->status != STATUS_REVOKED;
-    } else if (change == DEVICE_HOLD) {
-        /* Security takes over a hold by helpdesk, which could otherwise release it. */
-        *changes = device->status == STATUS_ACTIVE ||
-                   (held_by_another && roles_permit(by->roles, PERMIT_RELEASE_ANY));
-    } else if (device->status == STATUS_REVOKED) {
-        error_set(err, ERROR_CONFLICT, "%s is revoked, and that is final", device->name);
-        return advise(err, "Let the laptop enroll again: 'sandbox-admin users invite %s'.",
-                      device->email);
-    } else {
-        *changes = device->status == STATUS_HELD;
-        return !held_by_another || roles_require(by->roles, PERMIT_RELEASE_ANY, err);
-    }
-    return true;
+    return sql_run(store,
+                   "UPDATE devices SET refused_at = now(), refused_address = ?"
+                   " WHERE id = ? AND state <> 'active'",
+                   VALUES(TEXT(address), TEXT(id)), err);
 }
 
-bool store_change_device(struct store *store, const struct actor *by, const char *id,
-                         enum device_change change, const char *reason, bool *changed,
+static bool set_status(struct store *store, const struct change *change,
+                       const struct holder *device, enum holder_status status, enum event_type type,
+                       struct error *err)
+{
+    const bool blocks = status != STATUS_ACTIVE;
+    return sql_run(store,
+                   "UPDATE devices SET state = ?, blocked_at = ?, blocked_by = ?, reason = ?,"
+                   " refused_at = iif(?2, refused_at, 0),"
+                   " refused_address = iif(?2, refused_address, '') WHERE n = ?5",
+                   VALUES(TEXT(holder_status_name(status)), NUMBER(blocks ? store_now(store) : 0),
+                          TEXT(blocks ? change->by->name : ""), TEXT(blocks ? change->reason : ""),
+                          NUMBER(device->rowid)),
+                   err) &&
+           record(store, change->by, type, device, change_detail(change), err) &&
+           store_alert_vms_of(store, device->email, err);
+}
+
+static bool block(struct store *store, const struct change *change, const struct holder *device,
+                  enum holder_status status, enum event_type type, struct error *err)
+{
+    return set_status(store, change, device, status, type, err) &&
+           store_order_cut(store, device, change->lease, err) &&
+           store_void_invites(store, device->email, err) &&
+           store_void_enrollments(store, change->by, device->email, err);
+}
+
+bool store_revoke_device(struct store *store, const struct change *change, bool *changed,
                          struct error *err)
 {
-    static const struct {
-        enum holder_status status;
-        enum event_type event;
-    } results[] = {
-        [DEVICE_REVOKE] = {STATUS_REVOKED, EVENT_DEVICE_REVOKED},
-        [DEVICE_HOLD] = {STATUS_HELD, EVENT_DEVICE_HELD},
-        [DEVICE_RELEASE] = {STATUS_ACTIVE, EVENT_DEVICE_RELEASED},
-    };
     AUTO_HOLDER struct holder device = {0};
-    if (!store_find_holder(store, HOLDER_DEVICE, id, &device, err))
+    if (!store_require_holder(store, HOLDER_DEVICE, change->id, &device, err))
         return false;
-    if (device.kind == HOLDER_NONE) {
-        error_set(err, ERROR_NOT_FOUND, "there is no device \"%s\"", id);
-        return advise(err, "Find its id with 'sandbox-admin devices list'.");
-    }
-    if (!judge_change(by, &device, change, changed, err))
-        return false;
-    if (!*changed)
-        return true;
-
-    const bool blocks = change != DEVICE_RELEASE;
-    if (!sql_run(store,
-                 "UPDATE devices SET state = ?, blocked_at = ?, blocked_by = ?, reason = ?"
-                 " WHERE n = ?",
-                 VALUES(TEXT(holder_status_name(results[change].status)),
-                        NUMBER(blocks ? store_now(store) : 0), TEXT(blocks ? by->name : ""),
-                        TEXT(blocks ? reason : ""), NUMBER(device.rowid)),
-                 err))
-        return false;
-    json_t *detail = json_object();
-    json_set_nonempty(detail, "reason", reason);
-    if (!record(store, by, results[change].event, &device, detail, err))
-        return false;
-    return !blocks || (store_void_invites(store, device.email, err) &&
-                       store_void_enrollments(store, by, device.email, err));
+    *changed = device.status != STATUS_REVOKED;
+    return !*changed || block(store, change, &device, STATUS_REVOKED, EVENT_DEVICE_REVOKED, err);
 }
 
-static bool collect_ids(struct rows rows, struct strlist *ids, struct error *err)
+static bool is_held_by_another(const struct holder *device, const struct actor *by)
 {
-    while (sql_next(&rows))
-        strlist_add(ids, sql_text(&rows, 0));
-    return sql_finish(&rows, err);
+    return device->status == STATUS_HELD && !text_equal(device->blocked_by, by->name);
 }
 
-/* An id wins, so that a laptop cannot shield another by taking its id as a name. */
-bool store_devices_named(struct store *store, const char *text, int64_t limit, struct strlist *ids,
+bool store_hold_device(struct store *store, const struct change *change, bool *changed,
+                       struct error *err)
+{
+    AUTO_HOLDER struct holder device = {0};
+    if (!store_require_holder(store, HOLDER_DEVICE, change->id, &device, err))
+        return false;
+    /* Security takes over a hold by helpdesk, which could otherwise release it. */
+    *changed =
+        device.status == STATUS_ACTIVE || (is_held_by_another(&device, change->by) &&
+                                           roles_permit(change->by->roles, PERMIT_RELEASE_ANY));
+    return !*changed || block(store, change, &device, STATUS_HELD, EVENT_DEVICE_HELD, err);
+}
+
+bool store_release_device(struct store *store, const struct change *change, bool *changed,
+                          struct error *err)
+{
+    AUTO_HOLDER struct holder device = {0};
+    if (!store_require_holder(store, HOLDER_DEVICE, change->id, &device, err))
+        return false;
+    if (device.status == STATUS_REVOKED) {
+        error_set(err, ERROR_CONFLICT, "%s is revoked, and that is final", device.name);
+        return advise(err, "Let the laptop enroll again: 'sandbox-admin users invite %s'.",
+                      device.email);
+    }
+    if (is_held_by_another(&device, change->by) &&
+        !roles_require(change->by->roles, PERMIT_RELEASE_ANY, err))
+        return false;
+    *changed = device.status == STATUS_HELD;
+    return !*changed ||
+           set_status(store, change, &device, STATUS_ACTIVE, EVENT_DEVICE_RELEASED, err);
+}
+
+bool store_other_devices(struct store *store, const char *id, int64_t limit, struct strlist *ids,
                          struct error *err)
 {
-    return collect_ids(sql_select(store,
-                                  "SELECT id FROM devices WHERE id = ?1 UNION ALL"
-                                  " SELECT id FROM devices"
-                                  " WHERE (name_key = fold(?1) OR serial_key = fold(?1))"
-                                  "  AND fold(?1) <> ''"
-                                  "  AND NOT EXISTS (SELECT 1 FROM devices WHERE id = ?1) LIMIT ?2",
-                                  VALUES(TEXT(text), NUMBER(limit))),
-                       ids, err);
-}
-
-bool store_devices_of(struct store *store, const char *email, int64_t limit, struct strlist *ids,
-                      struct error *err)
-{
-    return collect_ids(sql_select(store,
-                                  "SELECT id FROM devices WHERE user = ? AND state <> 'revoked'"
-                                  " ORDER BY +last_seen DESC LIMIT ?",
-                                  VALUES(TEXT(email), NUMBER(limit))),
-                       ids, err);
+    return sql_get_texts(store,
+                         "SELECT id FROM devices WHERE id <> ?1 AND state <> 'revoked'"
+                         " AND user = (SELECT user FROM devices WHERE id = ?1)"
+                         " ORDER BY +last_seen DESC LIMIT ?2",
+                         VALUES(TEXT(id), NUMBER(limit)), ids, err);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/strlist.h"
+#include "portal/store/change.h"
 #include "portal/store/holders.h"
 
 /* What a laptop says about itself. None of it is trusted. */
@@ -35,22 +36,14 @@ bool device_contact_is_news(const struct holder *device, const char *address, in
 bool store_note_contact(struct store *store, const struct actor *by, const struct holder *device,
                         struct error *err);
 
-enum device_change {
-    DEVICE_REVOKE,
-    DEVICE_HOLD,
-    DEVICE_RELEASE,
-};
+/* Notes that a blocked device has tried to get in. */
+bool store_note_refused_device(struct store *store, const char *id, const char *address,
+                               struct error *err);
 
-/* Makes the change and records it. Making it twice succeeds with *changed false, and keeps the
- * first reason. A revoke or hold also voids the owner's open invites and enrollments. */
-bool store_change_device(struct store *store, const struct actor *by, const char *id,
-                         enum device_change change, const char *reason, bool *changed,
+/* A revoke or hold also orders the owner's VMs to cut the device, and voids the owner's open
+ * invites and enrollments. */
+store_change_fn store_revoke_device, store_hold_device, store_release_device;
+
+/* Adds the ids of the owner's other devices that are not revoked, the latest seen first. */
+bool store_other_devices(struct store *store, const char *id, int64_t limit, struct strlist *ids,
                          struct error *err);
-
-/* Adds the id of the device with that id, or else of up to `limit` with that name or serial. */
-bool store_devices_named(struct store *store, const char *text, int64_t limit, struct strlist *ids,
-                         struct error *err);
-
-/* Adds the ids of the person's devices that are not revoked, the latest seen first. */
-bool store_devices_of(struct store *store, const char *email, int64_t limit, struct strlist *ids,
-                      struct error *err);

@@ -30,9 +30,6 @@ bool store_last_seq(struct store *store, int64_t *seq, struct error *err)
 bool store_event_types_after(struct store *store, int64_t seq, struct strlist *types,
                              struct error *err)
 {
-    struct rows rows =
-        sql_select(store, "SELECT DISTINCT type FROM events WHERE seq > ?", VALUES(NUMBER(seq)));
-    while (sql_next(&rows))
-        strlist_add(types, sql_text(&rows, 0));
-    return sql_finish(&rows, err);
+    return sql_get_texts(store, "SELECT DISTINCT type FROM events WHERE seq > ?",
+                         VALUES(NUMBER(seq)), types, err);
 }

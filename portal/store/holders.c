@@ -9,6 +9,7 @@ static const char *const queries[] = {
                      " FROM admins WHERE id = ?",
     [HOLDER_DEVICE] = "SELECT n, user, name, state, '[]', '[]', last_seen, last_address, blocked_by"
                       " FROM devices WHERE id = ?",
+    [HOLDER_VM] = "SELECT n, user, name, state, '[]', '[]', 0, '', '' FROM vms WHERE id = ?",
 };
 
 bool store_find_holder(struct store *store, enum holder_kind kind, const char *id,
@@ -36,6 +37,17 @@ bool store_find_holder(struct store *store, enum holder_kind kind, const char *i
         roles_from_json(roles, &holder->roles, &unknown_role_grants_nothing);
     }
     return sql_finish(&rows, err);
+}
+
+bool store_require_holder(struct store *store, enum holder_kind kind, const char *id,
+                          struct holder *holder, struct error *err)
+{
+    if (!store_find_holder(store, kind, id, holder, err))
+        return false;
+    if (holder->kind != HOLDER_NONE)
+        return true;
+    error_set(err, ERROR_NOT_FOUND, "there is no %s \"%s\"", holder_kind_name(kind), id);
+    return advise(err, "Find its id with 'sandbox-admin %ss list'.", holder_kind_name(kind));
 }
 
 void holder_free(struct holder *holder)

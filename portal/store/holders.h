@@ -9,7 +9,7 @@ struct holder {
     int64_t rowid;
     char *id;
     char *email;
-    char *name;                /* a device's name; an admin's email */
+    char *name;                /* for an admin, the email again */
     enum holder_status status; /* as stored, so never STATUS_EXPIRED */
     struct roles roles;        /* admins only */
     char *teams;               /* admins only: a JSON list */
@@ -23,4 +23,8 @@ struct holder {
 /* Not finding one is no failure. Call holder_free whatever the result. */
 bool store_find_holder(struct store *store, enum holder_kind kind, const char *id,
                        struct holder *holder, struct error *err);
+
+/* The same, but not finding one is ERROR_NOT_FOUND. */
+bool store_require_holder(struct store *store, enum holder_kind kind, const char *id,
+                          struct holder *holder, struct error *err);
 void holder_free(struct holder *holder);

@@ -275,3 +275,10 @@ json_t *store_row(struct store *store, const struct selection *selection, const 
     AUTO_RUN struct run run = {0};
     return read_existing(&reading, key, &run) ? json_incref(json_array_get(run.rows, 0)) : NULL;
 }
+
+bool store_keys_named(struct store *store, const struct resource *resource, const char *text,
+                      int64_t limit, struct strlist *keys, struct error *err)
+{
+    return sql_get_texts(store, table_of(resource)->named, VALUES(TEXT(text), NUMBER(limit)), keys,
+                         err);
+}

@@ -37,3 +37,7 @@ bool store_count(struct store *store, const struct selection *selection, int64_t
 /* The row with that key, or ERROR_NOT_FOUND. */
 json_t *store_row(struct store *store, const struct selection *selection, const char *key,
                   struct error *err);
+
+/* Adds the keys of up to `limit` rows that people might mean by the text. */
+bool store_keys_named(struct store *store, const struct resource *resource, const char *text,
+                      int64_t limit, struct strlist *keys, struct error *err);

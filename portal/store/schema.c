@@ -30,7 +30,8 @@ static const char *const version_1[] = {
     "  state TEXT NOT NULL, enrolled INTEGER NOT NULL, cert_expires INTEGER NOT NULL,"
     "  last_seen INTEGER NOT NULL, last_address TEXT NOT NULL,"
     "  blocked_at INTEGER NOT NULL DEFAULT 0, blocked_by TEXT NOT NULL DEFAULT '',"
-    "  reason TEXT NOT NULL DEFAULT '',"
+    "  reason TEXT NOT NULL DEFAULT '', cuts INTEGER NOT NULL DEFAULT 0,"
+    "  refused_at INTEGER NOT NULL DEFAULT 0, refused_address TEXT NOT NULL DEFAULT '',"
     "  name_key TEXT NOT NULL, model_key TEXT NOT NULL, serial_key TEXT NOT NULL,"
     "  search TEXT NOT NULL DEFAULT '') STRICT;"
     "CREATE INDEX devices_by_name ON devices (name_key);"
@@ -39,6 +40,7 @@ static const char *const version_1[] = {
     "CREATE INDEX devices_by_serial ON devices (serial_key);"
     "CREATE INDEX devices_by_seen ON devices (last_seen);"
     "CREATE INDEX devices_by_expiry ON devices (cert_expires);"
+    "CREATE INDEX devices_by_enrolled ON devices (enrolled);"
     "CREATE VIRTUAL TABLE devices_index USING fts5 ("
     "  text, content = '', columnsize = 0, tokenize = 'trigram case_sensitive 1')",
 
@@ -56,6 +58,46 @@ static const char *const version_1[] = {
     "  invite INTEGER NOT NULL, csr TEXT NOT NULL, secret_hash TEXT NOT NULL,"
     "  code_hash TEXT NOT NULL) STRICT;"
     "CREATE INDEX enrollments_by_user ON enrollments (user)",
+
+    /* `lease` is the one that its agent last said it holds, or -1. `acked` is its last report. */
+    "CREATE TABLE vms ("
+    "  n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL, name_key TEXT NOT NULL,"
+    "  user TEXT NOT NULL REFERENCES users (email), address TEXT NOT NULL, added INTEGER NOT NULL,"
+    "  state TEXT NOT NULL DEFAULT 'pending', token_hash TEXT NOT NULL,"
+    "  token_expires INTEGER NOT NULL, kind TEXT NOT NULL DEFAULT '',"
+    "  account TEXT NOT NULL DEFAULT '', key_hash TEXT NOT NULL DEFAULT '',"
+    "  cert_expires INTEGER NOT NULL DEFAULT 0, version INTEGER NOT NULL DEFAULT 1,"
+    "  wanted TEXT NOT NULL DEFAULT 'running', wanted_version INTEGER NOT NULL DEFAULT 1,"
+    "  actual TEXT NOT NULL DEFAULT 'unknown', actual_version INTEGER NOT NULL DEFAULT 0,"
+    "  detail TEXT NOT NULL DEFAULT '', last_seen INTEGER NOT NULL DEFAULT 0,"
+    "  lease INTEGER NOT NULL DEFAULT -1, acked INTEGER NOT NULL DEFAULT 0,"
+    "  search TEXT NOT NULL DEFAULT '') STRICT;"
+    "CREATE INDEX vms_by_name ON vms (name_key);"
+    "CREATE INDEX vms_by_user ON vms (user);"
+    "CREATE INDEX vms_by_token ON vms (token_hash)",
+
+    "CREATE TABLE sessions ("
+    "  n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, user TEXT NOT NULL,"
+    "  device TEXT NOT NULL REFERENCES devices (id), device_name TEXT NOT NULL,"
+    "  vm_id TEXT NOT NULL REFERENCES vms (id), vm TEXT NOT NULL, address TEXT NOT NULL,"
+    "  certificate TEXT NOT NULL, started INTEGER NOT NULL, ended INTEGER NOT NULL DEFAULT 0,"
+    "  end_wanted INTEGER NOT NULL DEFAULT 0, end_reason TEXT NOT NULL DEFAULT '',"
+    "  bytes_in INTEGER NOT NULL DEFAULT 0, bytes_out INTEGER NOT NULL DEFAULT 0,"
+    "  bytes_alerted INTEGER NOT NULL DEFAULT 0, search TEXT NOT NULL DEFAULT '') STRICT;"
+    "CREATE INDEX sessions_by_device ON sessions (device, ended);"
+    "CREATE INDEX sessions_by_vm ON sessions (vm_id, ended);"
+    "CREATE INDEX sessions_by_start ON sessions (started);"
+    "CREATE VIRTUAL TABLE sessions_index USING fts5 ("
+    "  text, content = '', columnsize = 0, tokenize = 'trigram case_sensitive 1')",
+
+    /* `locked_by` is 0 where no lease bounds the VM. */
+    "CREATE TABLE receipts ("
+    "  n INTEGER PRIMARY KEY, device TEXT NOT NULL REFERENCES devices (id), cuts INTEGER NOT NULL,"
+    "  vm_id TEXT NOT NULL REFERENCES vms (id), vm TEXT NOT NULL, state TEXT NOT NULL,"
+    "  started INTEGER NOT NULL, deadline INTEGER NOT NULL, locked_by INTEGER NOT NULL,"
+    "  sessions INTEGER NOT NULL DEFAULT 0, processes INTEGER NOT NULL DEFAULT 0,"
+    "  milliseconds INTEGER NOT NULL DEFAULT 0) STRICT;"
+    "CREATE INDEX receipts_by_device ON receipts (device, cuts)",
 
     "CREATE TABLE events ("
     "  seq INTEGER PRIMARY KEY, time INTEGER NOT NULL, type TEXT NOT NULL, body TEXT NOT NULL,"

@@ -117,6 +117,15 @@ bool sql_get_number(struct store *store, const char *sql, struct sql_values valu
     return sql_finish(&rows, err);
 }
 
+bool sql_get_texts(struct store *store, const char *sql, struct sql_values values,
+                   struct strlist *texts, struct error *err)
+{
+    struct rows rows = sql_select(store, sql, values);
+    while (sql_next(&rows))
+        strlist_add(texts, sql_text(&rows, 0));
+    return sql_finish(&rows, err);
+}
+
 bool sql_script(struct store *store, const char *sql, struct error *err)
 {
     const int result = sqlite3_exec(store->db, sql, NULL, NULL, NULL);

@@ -53,6 +53,10 @@ bool sql_run(struct store *store, const char *sql, struct sql_values values, str
 bool sql_get_number(struct store *store, const char *sql, struct sql_values values, int64_t *number,
                     struct error *err);
 
+/* Adds the first column of every row. */
+bool sql_get_texts(struct store *store, const char *sql, struct sql_values values,
+                   struct strlist *texts, struct error *err);
+
 /* Several statements with no values. */
 bool sql_script(struct store *store, const char *sql, struct error *err);
 
@@ -70,7 +74,9 @@ struct store {
     int64_t now;
     int64_t deadline; /* for a reader's transaction, on the steady clock */
     char *epoch;
-    struct bulk *bulk; /* NULL unless the store is being filled */
+    struct strlist touched;
+    int64_t changes_told; /* SQLite's count of changes at the last store_take_news */
+    struct bulk *bulk;    /* NULL unless the store is being filled */
     struct cached_statement {
         sqlite3_stmt *statement;
         uint64_t hash;

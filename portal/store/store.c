@@ -117,6 +117,7 @@ void store_close(struct store *store)
     sqlite3_close(store->db);
     bulk_free(store->bulk);
     free(store->epoch);
+    strlist_free(&store->touched);
     free(store);
 }
 
@@ -152,6 +153,16 @@ bool store_end_step(struct store *store, bool keep, struct error *err)
 {
     return (keep || sql_run(store, "ROLLBACK TO step", NO_VALUES, err)) &&
            sql_run(store, "RELEASE step", NO_VALUES, err);
+}
+
+bool store_take_news(struct store *store, struct strlist *touched)
+{
+    for (size_t i = 0; i < store->touched.count; i++)
+        strlist_add(touched, store->touched.items[i]);
+    strlist_free(&store->touched);
+    const int64_t before = store->changes_told;
+    store->changes_told = sqlite3_total_changes64(store->db);
+    return store->changes_told != before;
 }
 
 int64_t store_now(const struct store *store)

@@ -33,6 +33,10 @@ void store_rollback(struct store *store);
 bool store_begin_step(struct store *store, struct error *err);
 bool store_end_step(struct store *store, bool keep, struct error *err);
 
+/* True if anything has changed since the last call. Adds the ids of the holders whose waiting
+ * requests those changes concern. */
+bool store_take_news(struct store *store, struct strlist *touched);
+
 /* The time that changes are stamped with and expiry is judged by. */
 int64_t store_now(const struct store *store);
 void store_set_now(struct store *store, int64_t now);

@@ -11,12 +11,38 @@
         name, .value = "coalesce(body ->> '" name "', '')"                                         \
     }
 
+#define OPEN_SESSIONS(column, table)                                                               \
+    "(SELECT count(*) FROM sessions WHERE " column " = " table ".id AND ended = 0)"
+
+/* An agent is heard at least every 10 s, and that is written down at least every 15. */
+#define VM_IS_HEARD "vms.state = 'active' AND vms.last_seen > now() - 25000"
+#define VM_ACTUAL "iif(" VM_IS_HEARD ", actual, 'unknown')"
+#define SESSION_STATUS                                                                             \
+    "(CASE WHEN ended THEN 'closed'"                                                               \
+    " WHEN NOT (SELECT " VM_IS_HEARD " FROM vms WHERE vms.id = vm_id) THEN 'unknown'"              \
+    " WHEN end_wanted THEN 'ending' ELSE 'open' END)"
+#define RECEIPT_STATUS                                                                             \
+    "(CASE WHEN state <> 'waiting' OR now() < deadline THEN state"                                 \
+    " WHEN locked_by THEN 'unreachable' ELSE 'unbounded' END)"
+
+/* An id wins, so that a laptop cannot shield another by taking its id as a name. */
+#define DEVICES_NAMED                                                                              \
+    "SELECT id FROM devices WHERE id = ?1 UNION ALL SELECT id FROM devices"                        \
+    " WHERE (name_key = fold(?1) OR serial_key = fold(?1)) AND fold(?1) <> ''"                     \
+    " AND NOT EXISTS (SELECT 1 FROM devices WHERE id = ?1) LIMIT ?2"
+
+/* A name is free again once its VM is revoked, and then means the latest VM to have it. */
+#define VMS_NAMED                                                                                  \
+    "SELECT id FROM vms WHERE id = ?1 OR name_key = fold(?1) ORDER BY n DESC LIMIT min(?2, 1)"
+
 static const struct table tables[] = {
     {
         &devices_resource,
         .rowid = "n",
         .indexed = true,
-        .columns = COLUMNS({"name", .folded = "name_key"}, {"model", .folded = "model_key"},
+        .named = DEVICES_NAMED,
+        .columns = COLUMNS({"sessions", .value = OPEN_SESSIONS("device", "devices")},
+                           {"name", .folded = "name_key"}, {"model", .folded = "model_key"},
                            {"serial", .folded = "serial_key"}, {"status", .value = STATUS},
                            {"user_name", .value = "(SELECT name FROM users WHERE email = user)"}),
     },
@@ -30,6 +56,27 @@ static const struct table tables[] = {
         &admins_resource,
         .rowid = "n",
         .columns = COLUMNS({"status", .value = STATUS}),
+    },
+    {
+        &vms_resource,
+        .rowid = "n",
+        .named = VMS_NAMED,
+        .columns = COLUMNS({"name", .folded = "name_key"}, {"status", .value = STATUS},
+                           {"actual", .value = VM_ACTUAL},
+                           {"sessions", .value = OPEN_SESSIONS("vm_id", "vms")}),
+    },
+    {
+        &sessions_resource,
+        .rowid = "n",
+        .indexed = true,
+        .named = "SELECT id FROM sessions WHERE id = ?1 LIMIT ?2",
+        .columns = COLUMNS({"status", .value = SESSION_STATUS}),
+    },
+    {
+        &receipts_resource,
+        .rowid = "n",
+        .columns = COLUMNS({"status", .value = RECEIPT_STATUS},
+                           {"locked_by", .value = "iif(state = 'waiting', locked_by, 0)"}),
     },
     {
         &events_resource,

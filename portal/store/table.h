@@ -24,6 +24,9 @@ struct table {
      * the start of a word, of trigrams if not. */
     bool indexed;
 
+    /* Optional: selects the keys of the rows that people call ?1, at most ?2. */
+    const char *named;
+
     /* The row's folded team, for roles that see only their own teams. */
     const char *team;
 };

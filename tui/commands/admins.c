@@ -80,10 +80,7 @@ static json_t *values_of(const struct invocation *invocation, const struct optio
 {
     AUTO_STRLIST struct strlist values = {0};
     arguments_values(&invocation->arguments, option, &values);
-    json_t *list = json_array();
-    for (size_t i = 0; i < values.count; i++)
-        json_array_append_new(list, json_from_text(values.items[i]));
-    return list;
+    return json_from_texts(&values);
 }
 
 /* Only the request is taken from the file, so a private key in it is never sent. */

@@ -1,0 +1,141 @@
+/* An agent's long poll: reports go up, and the whole of its state comes down. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "portal/routes/handlers.h"
+#include "portal/store/devices.h"
+#include "portal/store/receipts.h"
+#include "portal/store/sessions.h"
+#include "portal/store/vms.h"
+
+#define LONGEST_HOLD (10 * SECOND)
+
+enum {
+    MOST_REPORTS = 200
+};
+
+typedef bool report_handler(struct call *call, const struct holder *device, const json_t *report,
+                            struct error *err);
+
+static int64_t amount(const json_t *report, const char *key)
+{
+    return GREATER(json_number(report, key), 0);
+}
+
+static bool take_session(struct call *call, const struct holder *device, const json_t *report,
+                         struct error *err)
+{
+    const struct session_report session = {
+        .id = json_text(report, "id"),
+        .address = json_text(report, "address"),
+        .certificate = json_text(report, "certificate"),
+        .started = json_time(report, "started"),
+        .ended = json_time(report, "ended"),
+        .bytes_in = amount(report, "bytes_in"),
+        .bytes_out = amount(report, "bytes_out"),
+        .end_reason = json_text(report, "end_reason"),
+    };
+    return !text_starts_with(session.id, "ses_") ||
+           store_report_session(call->store, &call->holder, device, &session,
+                                call->portal->settings.outflow_alert_mb * 1000000, err);
+}
+
+static bool take_cut(struct call *call, const struct holder *device, const json_t *report,
+                     struct error *err)
+{
+    const struct cut_report cut = {amount(report, "cuts"), amount(report, "sessions"),
+                                   amount(report, "processes")};
+    return store_confirm_cut(call->store, &call->holder, device, &cut, err);
+}
+
+static bool take_refusal(struct call *call, const struct holder *device, const json_t *report,
+                         struct error *err)
+{
+    const struct actor person = {device->email, .address = json_text(report, "address")};
+    const char *why =
+        device->status == STATUS_ACTIVE ? "not admitted yet" : holder_status_name(device->status);
+    return store_note_refused_device(call->store, device->id, person.address, err) &&
+           store_record_ssh(call->store, &person, EVENT_SESSION_REFUSED, &call->holder, device,
+                            json_pack("{ss}", "reason", why), err);
+}
+
+static bool is_modest(json_t *report)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (report, key, value)
+        if (json_string_length(value) > NAME_MAX_BYTES)
+            return false;
+    return true;
+}
+
+/* A VM speaks only of its owner's devices. A report that cannot be used is still acknowledged, or
+ * it would block every report behind it, confirmations of cuts included. */
+static bool take_report(struct call *call, json_t *report, struct error *err)
+{
+    static const struct {
+        const char *type;
+        report_handler *take;
+    } kinds[] = {{"session", take_session}, {"cut", take_cut}, {"refused", take_refusal}};
+
+    bool is_new = false;
+    AUTO_HOLDER struct holder device = {0};
+    if (!store_take_report(call->store, &call->holder, json_number(report, "seq"), &is_new, err) ||
+        !store_find_holder(call->store, HOLDER_DEVICE, json_text(report, "device"), &device, err))
+        return false;
+    if (!is_new || !is_modest(report) || !text_equal(device.email, call->holder.email))
+        return true;
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        if (text_equal(kinds[i].type, json_text(report, "type")))
+            return kinds[i].take(call, &device, report, err);
+    return true;
+}
+
+static bool take_news(struct call *call, struct error *err)
+{
+    const json_t *reports = json_object_get(call->body, "reports");
+    if (json_array_size(reports) > MOST_REPORTS) {
+        error_set(err, ERROR_USAGE, "there are more than %d reports", MOST_REPORTS);
+        return advise(err, "Send them in several requests.");
+    }
+    for (size_t i = 0; i < json_array_size(reports); i++)
+        if (!take_report(call, json_array_get(reports, i), err))
+            return false;
+
+    const bool same_epoch = text_equal(json_text(call->body, "epoch"), store_epoch(call->store));
+    const bool has_lease = json_is_integer(json_object_get(call->body, "lease_ms"));
+    AUTO_FREE char *detail = text_fit(json_text(call->body, "detail"), REASON_MAX_BYTES);
+    const struct vm_contact contact = {same_epoch ? json_number(call->body, "version") : 0,
+                                       has_lease ? LESSER(amount(call->body, "lease_ms"), DAY) : -1,
+                                       call_choice(call, "actual", &vms_resource, err), detail};
+    return contact.actual && store_note_vm_contact(call->store, &call->holder, &contact, err);
+}
+
+static bool has_nothing_new(const struct call *call, const json_t *state)
+{
+    static const char *const same[] = {"epoch", "version", "lease_ms"};
+    for (size_t i = 0; i < COUNT(same); i++)
+        if (!json_equal(json_object_get(call->body, same[i]), json_object_get(state, same[i])))
+            return false;
+    return json_array_size(json_object_get(call->body, "reports")) == 0;
+}
+
+bool agent_sync(struct call *call, struct error *err)
+{
+    const struct portal *portal = call->portal;
+    const struct settings *settings = &portal->settings;
+    json_release(&call->reply);
+    if ((!call->has_waited && !take_news(call, err)) ||
+        !(call->reply = store_vm_state(call->store, &call->holder, err)))
+        return false;
+    json_object_set_new(call->reply, "lease_ms", json_integer(settings->lease));
+    json_object_set_new(call->reply, "policy",
+                        json_pack("{sssb}", "transfer", settings->file_transfer, "forwarding",
+                                  settings->forwarding));
+    json_object_set_new(call->reply, "user_authorities", ssh_authority_bundle(&portal->ssh_users));
+
+    if (!call->has_waited && has_nothing_new(call, call->reply))
+        call->wait =
+            LESSER(settings->lease ? LESSER(settings->lease / 3, LONGEST_HOLD) : LONGEST_HOLD,
+                   settings->request_timeout / 2);
+    return true;
+}

@@ -1,0 +1,200 @@
+#include "portal/store/vms.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "portal/store/events.h"
+#include "portal/store/table.h"
+
+/* A VM in contact is written down this often, and no more. */
+#define CONTACT_PRECISION (5 * SECOND)
+
+static bool record(struct store *store, const struct actor *by, enum event_type type,
+                   const struct holder *vm, json_t *detail, struct error *err)
+{
+    json_set_text(detail, "vm", vm->id);
+    return store_record(store, by,
+                        (struct event_draft){type, vm->name, vm->email, .detail = detail}, err);
+}
+
+bool store_add_vm(struct store *store, const struct actor *by, const struct new_vm *vm,
+                  struct error *err)
+{
+    int64_t taken = 0;
+    if (!sql_get_number(store, "SELECT 1 FROM vms WHERE name_key = fold(?) AND state <> 'revoked'",
+                        VALUES(TEXT(vm->name)), &taken, err))
+        return false;
+    if (taken) {
+        error_set(err, ERROR_CONFLICT, "there is already a VM called %s", vm->name);
+        return advise(err, "Choose another name, or revoke that one first.");
+    }
+    const struct sha256_hex hash = secret_hash(vm->token);
+    AUTO_HOLDER struct holder added = {0};
+    return sql_run(store,
+                   "INSERT INTO vms (id, name, name_key, user, address, token_hash, token_expires,"
+                   " added) VALUES (?1, ?2, fold(?2), ?3, ?4, ?5, ?6, now())",
+                   VALUES(TEXT(vm->id), TEXT(vm->name), TEXT(vm->user), TEXT(vm->address),
+                          TEXT(hash.text), NUMBER(vm->token_expires)),
+                   err) &&
+           store_find_holder(store, HOLDER_VM, vm->id, &added, err) &&
+           table_reindex(store, &vms_resource, added.rowid, err) &&
+           record(store, by, EVENT_VM_ADDED, &added, json_pack("{ss}", "at", vm->address), err);
+}
+
+bool store_find_joining_vm(struct store *store, const char *token, struct holder *vm,
+                           struct error *err)
+{
+    const struct sha256_hex hash = secret_hash(token);
+    AUTO_STRLIST struct strlist ids = {0};
+    return sql_get_texts(store,
+                         "SELECT id FROM vms WHERE token_hash = ? AND state = 'pending'"
+                         " AND token_expires > now()",
+                         VALUES(TEXT(hash.text)), &ids, err) &&
+           (ids.count == 0 || store_find_holder(store, HOLDER_VM, ids.items[0], vm, err));
+}
+
+bool store_join_vm(struct store *store, const struct actor *by, const struct holder *vm,
+                   const struct joined_vm *joined, struct error *err)
+{
+    return sql_run(store,
+                   "UPDATE vms SET state = 'active', token_hash = '', kind = ?, account = ?,"
+                   " key_hash = ?, cert_expires = ? WHERE n = ?",
+                   VALUES(TEXT(joined->kind), TEXT(joined->account), TEXT(joined->key_hash),
+                          NUMBER(joined->cert_expires), NUMBER(vm->rowid)),
+                   err) &&
+           record(store, by, EVENT_VM_JOINED, vm, json_pack("{ss}", "kind", joined->kind), err);
+}
+
+bool store_renew_vm(struct store *store, const struct actor *by, const struct holder *vm,
+                    const char *key_hash, int64_t cert_expires, struct error *err)
+{
+    if (!sql_run(store, "UPDATE vms SET cert_expires = ? WHERE n = ? AND key_hash = ?",
+                 VALUES(NUMBER(cert_expires), NUMBER(vm->rowid), TEXT(key_hash)), err))
+        return false;
+    if (sql_changes(store) == 1)
+        return record(store, by, EVENT_VM_RENEWED, vm, json_object(), err);
+    error_set(err, ERROR_USAGE, "a VM renews only the key that it joined with");
+    return advise(err, "To change the key, revoke the VM and add it again.");
+}
+
+bool store_alert_vm(struct store *store, const char *id, struct error *err)
+{
+    strlist_add(&store->touched, id);
+    return sql_run(store, "UPDATE vms SET version = version + 1 WHERE id = ?", VALUES(TEXT(id)),
+                   err);
+}
+
+bool store_vms_of(struct store *store, const char *email, struct strlist *ids, struct error *err)
+{
+    return sql_get_texts(store, "SELECT id FROM vms WHERE user = ? AND state <> 'revoked'",
+                         VALUES(TEXT(email)), ids, err);
+}
+
+bool store_alert_vms_of(struct store *store, const char *email, struct error *err)
+{
+    AUTO_STRLIST struct strlist ids = {0};
+    bool fine = store_vms_of(store, email, &ids, err);
+    for (size_t i = 0; fine && i < ids.count; i++)
+        fine = store_alert_vm(store, ids.items[i], err);
+    return fine;
+}
+
+/* `update` takes the VM's row id, and changes no row if there is nothing to do. */
+static bool change_vm(struct store *store, const struct change *change, const char *update,
+                      enum event_type type, bool *changed, struct error *err)
+{
+    AUTO_HOLDER struct holder vm = {0};
+    if (!store_require_holder(store, HOLDER_VM, change->id, &vm, err))
+        return false;
+    if (vm.status == STATUS_REVOKED && type == EVENT_VM_START_WANTED) {
+        error_set(err, ERROR_CONFLICT, "%s is revoked, and that is final", vm.name);
+        return advise(err, "Add it again with 'sandbox-admin vms add'.");
+    }
+    if (!sql_run(store, update, VALUES(NUMBER(vm.rowid)), err))
+        return false;
+    *changed = sql_changes(store) == 1;
+    return !*changed || (store_alert_vm(store, vm.id, err) &&
+                         record(store, change->by, type, &vm, change_detail(change), err));
+}
+
+#define WANT(state)                                                                                \
+    "UPDATE vms SET wanted = '" state "', wanted_version = version + 1"                            \
+    " WHERE n = ? AND wanted <> '" state "'"
+
+bool store_start_vm(struct store *store, const struct change *change, bool *changed,
+                    struct error *err)
+{
+    return change_vm(store, change, WANT("running"), EVENT_VM_START_WANTED, changed, err);
+}
+
+bool store_stop_vm(struct store *store, const struct change *change, bool *changed,
+                   struct error *err)
+{
+    return change_vm(store, change, WANT("stopped"), EVENT_VM_STOP_WANTED, changed, err);
+}
+
+bool store_revoke_vm(struct store *store, const struct change *change, bool *changed,
+                     struct error *err)
+{
+    return change_vm(store, change,
+                     "UPDATE vms SET state = 'revoked', wanted = 'stopped', token_hash = ''"
+                     " WHERE n = ? AND state <> 'revoked'",
+                     EVENT_VM_REVOKED, changed, err);
+}
+
+/* An agent that has only just started has applied no state, so it cannot yet say what is running.
+ * A request that was overtaken by a later one says nothing new either. */
+bool store_note_vm_contact(struct store *store, const struct holder *vm,
+                           const struct vm_contact *contact, struct error *err)
+{
+    if (!sql_run(store,
+                 "UPDATE vms SET last_seen = now(), lease = iif(?1 < 0, lease, ?1) WHERE n = ?2"
+                 " AND (last_seen NOT BETWEEN now() - ?3 AND now() OR (?1 >= 0 AND lease <> ?1))",
+                 VALUES(NUMBER(contact->lease), NUMBER(vm->rowid), NUMBER(CONTACT_PRECISION)), err))
+        return false;
+    int64_t differs = 0;
+    const struct sql_values said = VALUES(NUMBER(vm->rowid), NUMBER(contact->version),
+                                          TEXT(contact->actual), TEXT(contact->detail));
+#define IS_CURRENT " WHERE n = ?1 AND ?2 BETWEEN max(actual_version, 1) AND version"
+    if (!sql_get_number(store, "SELECT actual <> ?3 OR detail <> ?4 FROM vms" IS_CURRENT, said,
+                        &differs, err) ||
+        !sql_run(store,
+                 "UPDATE vms SET actual_version = ?2, actual = ?3, detail = ?4" IS_CURRENT
+                 " AND (actual_version <> ?2 OR actual <> ?3 OR detail <> ?4)",
+                 said, err))
+        return false;
+    if (!differs)
+        return true;
+    const enum event_type type = text_equal(contact->actual, "running")   ? EVENT_VM_STARTED
+                                 : text_equal(contact->actual, "stopped") ? EVENT_VM_STOPPED
+                                                                          : EVENT_VM_FAILED;
+    json_t *detail = json_object();
+    json_set_nonempty(detail, "reason", contact->detail);
+    return record(store, &(struct actor){.name = vm->name}, type, vm, detail, err);
+}
+
+json_t *store_vm_state(struct store *store, const struct holder *vm, struct error *err)
+{
+    AUTO_STRLIST struct strlist state = {0};
+    if (!sql_get_texts(
+            store,
+            "SELECT json_object('epoch', ?, 'version', version, 'id', id, 'name', name,"
+            " 'user', user, 'wanted', wanted, 'acked', acked,"
+            " 'devices', (SELECT json_group_array(json_object('id', devices.id, 'cuts', cuts,"
+            "   'allowed', json(iif(devices.state = 'active', 'true', 'false'))))"
+            "  FROM devices WHERE devices.user = vms.user),"
+            " 'end_sessions', (SELECT json_group_array(sessions.id) FROM sessions"
+            "  WHERE vm_id = vms.id AND ended = 0 AND end_wanted))"
+            " FROM vms WHERE n = ?",
+            VALUES(TEXT(store_epoch(store)), NUMBER(vm->rowid)), &state, err))
+        return NULL;
+    return json_loads(state.items[0], 0, NULL);
+}
+
+bool store_take_report(struct store *store, const struct holder *vm, int64_t seq, bool *is_new,
+                       struct error *err)
+{
+    const bool fine = sql_run(store, "UPDATE vms SET acked = ?1 WHERE n = ?2 AND acked < ?1",
+                              VALUES(NUMBER(seq), NUMBER(vm->rowid)), err);
+    *is_new = fine && sql_changes(store) == 1;
+    return fine;
+}

@@ -1,0 +1,67 @@
+/* Sandbox VMs. What staff want of one and what its agent says of it are kept apart. Each change
+ * that an agent must hear of raises the VM's version and touches its id. */
+#pragma once
+
+#include "base/strlist.h"
+#include "portal/store/change.h"
+#include "portal/store/holders.h"
+
+struct new_vm {
+    const char *id;
+    const char *name;
+    const char *user;
+    const char *address;
+    const char *token;
+    int64_t token_expires;
+};
+
+/* ERROR_CONFLICT if a VM that is not revoked has the name. */
+bool store_add_vm(struct store *store, const struct actor *by, const struct new_vm *vm,
+                  struct error *err);
+
+/* The VM that waits to join with that token. Not finding one is no failure. */
+bool store_find_joining_vm(struct store *store, const char *token, struct holder *vm,
+                           struct error *err);
+
+struct joined_vm {
+    const char *kind;
+    const char *account;
+    const char *key_hash;
+    int64_t cert_expires;
+};
+
+/* Spends the token. */
+bool store_join_vm(struct store *store, const struct actor *by, const struct holder *vm,
+                   const struct joined_vm *joined, struct error *err);
+
+/* Fails unless the key is the one that the VM joined with. */
+bool store_renew_vm(struct store *store, const struct actor *by, const struct holder *vm,
+                    const char *key_hash, int64_t cert_expires, struct error *err);
+
+store_change_fn store_start_vm, store_stop_vm, store_revoke_vm;
+
+/* Has the agents of one VM, or of all of a person's, fetch their state again. */
+bool store_alert_vm(struct store *store, const char *id, struct error *err);
+bool store_alert_vms_of(struct store *store, const char *email, struct error *err);
+
+/* What an agent says of itself on each sync. */
+struct vm_contact {
+    int64_t version;
+    int64_t lease; /* -1 if it holds none */
+    const char *actual;
+    const char *detail;
+};
+
+bool store_note_vm_contact(struct store *store, const struct holder *vm,
+                           const struct vm_contact *contact, struct error *err);
+
+/* The agent's whole state, but for what comes from the settings: {epoch, version, id, name, user,
+ * wanted, devices, end_sessions, acked}. */
+json_t *store_vm_state(struct store *store, const struct holder *vm, struct error *err);
+
+/* Sets *is_new unless the report with that number has been taken before, and counts it as taken. */
+bool store_take_report(struct store *store, const struct holder *vm, int64_t seq, bool *is_new,
+                       struct error *err);
+
+/* Adds the ids of the person's VMs that are not revoked. */
+bool store_vms_of(struct store *store, const char *email, struct strlist *ids, struct error *err);
