@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "connect/enroll.h"
 #include "connect/machine.h"
+#include "connect/pass.h"
+#include "connect/ssh.h"
 #include "connect/state.h"
 
 #include <stdio.h>
@@ -24,6 +26,9 @@ static const struct option_spec option_name = {
     "name", .value = "NAME", .help = "what to call this laptop (default: its host name)"};
 static const struct option_spec option_serial = {
     "serial", .value = "S", .help = "its serial number, where that cannot be read"};
+
+static const struct option_spec option_tty = {"tty", 't',
+                                              .help = "give COMMAND a terminal, as ssh -t does"};
 
 static char *find_folder(const struct arguments *arguments, struct error *err)
 {
@@ -140,6 +145,57 @@ static bool renew(const struct arguments *arguments, struct error *err)
     return renewed != NULL;
 }
 
+static bool vms(const struct arguments *arguments, struct error *err)
+{
+    AUTO_FREE char *folder = find_folder(arguments, err);
+    AUTO_IDENTITY struct identity identity = {0};
+    AUTO_JSON json_t *rows =
+        folder && state_load(folder, &identity, err) ? vms_fetch(folder, &identity, err) : NULL;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *vm = json_array_get(rows, i);
+        AUTO_FREE char *name = text_safe(json_text(vm, "name"));
+        AUTO_FREE char *state = xasprintf("%s (wanted: %s) at %s", json_text(vm, "actual"),
+                                          json_text(vm, "wanted"), json_text(vm, "address"));
+        print_fact(name, state);
+    }
+    if (rows && json_array_size(rows) == 0)
+        fputs("You have no sandbox VM. Ask your helpdesk for one.\n", stderr);
+    return rows != NULL;
+}
+
+static bool ssh(const struct arguments *arguments, struct error *err)
+{
+    const struct strlist *words = &arguments->words;
+    const size_t named = words->count - LESSER(arguments->literal_count, words->count - 1);
+    if (named > 2) {
+        error_set(err, ERROR_USAGE, "unexpected argument \"%s\"", words->items[2]);
+        return advise(err, "Put -- before a command: sandbox-connect ssh [VM] -- COMMAND");
+    }
+    const struct strlist command = {words->items + named, words->count - named};
+    AUTO_FREE char *folder = find_folder(arguments, err);
+    AUTO_IDENTITY struct identity identity = {0};
+    return folder && state_load(folder, &identity, err) &&
+           ssh_exec(folder, &identity, named == 2 ? words->items[1] : NULL, &command,
+                    arguments_value(arguments, &option_tty) != NULL, err);
+}
+
+static bool print_ssh_config(const struct arguments *arguments, struct error *err)
+{
+    AUTO_FREE char *folder = find_folder(arguments, err);
+    AUTO_IDENTITY struct identity identity = {0};
+    AUTO_FREE char *text =
+        folder && state_load(folder, &identity, err) ? ssh_config(folder, &identity, err) : NULL;
+    return text && fputs(text, stdout) >= 0;
+}
+
+static bool proxy(const struct arguments *arguments, struct error *err)
+{
+    AUTO_FREE char *folder = find_folder(arguments, err);
+    AUTO_IDENTITY struct identity identity = {0};
+    return folder && state_load(folder, &identity, err) &&
+           ssh_proxy(folder, &identity, arguments->words.items[1], err);
+}
+
 int main(int argc, char **argv)
 {
     const struct verb verbs[] = {
@@ -147,9 +203,17 @@ int main(int argc, char **argv)
          "Get this laptop a certificate. Its private key never leaves it.",
          OPTIONS(&option_portal, &option_ca, &option_fingerprint, &option_invite, &option_name,
                  &option_serial),
-         enroll},
-        {"status", "status", "Ask the portal whether it lets this laptop in.", NULL, status},
-        {"renew", "renew", "Replace the key and certificate before they expire.", NULL, renew},
+         .run = enroll},
+        {"status", "status", "Ask the portal whether it lets this laptop in.", NULL, .run = status},
+        {"renew", "renew", "Replace the key and certificate before they expire.", NULL,
+         .run = renew},
+        {"vms", "vms", "List your sandbox VMs.", .run = vms},
+        {"ssh", "ssh [VM] [-- COMMAND]", "Open a shell, or run a command, on your sandbox.",
+         OPTIONS(&option_tty), ssh, .takes_operands = true},
+        {"ssh-config", "ssh-config", "Print what plain ssh, scp, sftp and editors need.",
+         .run = print_ssh_config},
+        {"proxy", "proxy VM", "What that configuration has ssh run for each connection.", NULL,
+         proxy, .takes_operands = true},
     };
     const struct program program = {"sandbox-connect", "connects this laptop to your sandbox",
                                     OPTIONS(&option_dir, &option_help, &option_version), verbs,

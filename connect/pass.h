@@ -1,0 +1,40 @@
+/* What the portal gives a laptop for SSH, checked before any of it reaches ssh. */
+#pragma once
+
+#include "api/identity.h"
+#include "base/json.h"
+#include "base/strlist.h"
+#include "base/url.h"
+
+#include <openssl/types.h>
+
+#define AUTO_PASS AUTO(pass_free)
+
+/* Its strings point into the row that it was read from. */
+struct destination {
+    const char *id; /* the one name that its host certificate is for */
+    const char *name;
+    const char *account;
+    struct endpoint endpoint;
+};
+
+bool destination_read(struct destination *destination, const json_t *vm, struct error *err);
+
+/* A key that is for one connection, and its certificate. */
+struct pass {
+    EVP_PKEY *key;
+    json_t *reply;
+    const char *certificate;
+    struct destination destination;
+};
+
+/* `vm` is NULL for the owner's only one. Call pass_free whatever the result. */
+bool pass_obtain(struct pass *pass, const char *folder, const struct identity *identity,
+                 const char *vm, struct error *err);
+void pass_free(struct pass *pass);
+
+/* The owner's VMs, as a list that the caller owns. */
+json_t *vms_fetch(const char *folder, const struct identity *identity, struct error *err);
+
+/* Where both of those keep the host authority, for ssh. The caller frees the path. */
+char *known_hosts_path(const char *folder);

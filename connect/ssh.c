@@ -1,0 +1,207 @@
+#include "connect/ssh.h"
+
+#include "base/file.h"
+#include "base/program.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "connect/keyholder.h"
+#include "connect/pass.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define SOCKET_FILE "key.sock"
+#define LOCK_FILE "key.lock"
+
+/* Whatever the person's own configuration says, only this key is offered, and only the portal's
+ * host authority is believed. */
+static const char *const fixed_settings[] = {
+    "IdentityFile none",         "IdentitiesOnly no",
+    "PubkeyAuthentication yes",  "PreferredAuthentications publickey",
+    "StrictHostKeyChecking yes", "GlobalKnownHostsFile /dev/null",
+    "UpdateHostKeys no",         "CheckHostIP no",
+    "ForwardAgent no",
+};
+
+/* ssh expands % in these settings. */
+static char *escape(const char *text, const char *backslashed)
+{
+    struct buf escaped = {0};
+    for (; *text; text++) {
+        buf_add(&escaped, *text == '%' ? "%" : strchr(backslashed, *text) ? "\\" : "");
+        buf_add_char(&escaped, *text);
+    }
+    return buf_take(&escaped);
+}
+
+static void add_settings(struct strlist *settings, const char *folder, const char *socket_path,
+                         const struct destination *to)
+{
+    AUTO_FREE char *known_hosts = known_hosts_path(folder);
+    AUTO_FREE char *hosts_file = escape(known_hosts, "\"\\");
+    AUTO_FREE char *agent = escape(socket_path, "\"\\");
+    strlist_own(settings, xasprintf("HostName %s", to->endpoint.host));
+    strlist_own(settings, xasprintf("Port %u", (unsigned)to->endpoint.port));
+    strlist_own(settings, xasprintf("User %s", to->account));
+    strlist_own(settings, xasprintf("HostKeyAlias %s", to->id));
+    strlist_own(settings, xasprintf("UserKnownHostsFile \"%s\"", hosts_file));
+    strlist_own(settings, xasprintf("IdentityAgent \"%s\"", agent));
+    for (size_t i = 0; i < COUNT(fixed_settings); i++)
+        strlist_add(settings, fixed_settings[i]);
+}
+
+/* ssh may be started from anywhere, and has no way to spell some characters in a path. */
+static char *absolute_folder(const char *folder, struct error *err)
+{
+    AUTO_FREE char *path = realpath(folder, NULL);
+    if (path && !strpbrk(path, "\r\n") && !strstr(path, "${"))
+        return string_take(&path);
+    error_set(err, ERROR_FAILED, "ssh cannot be given the path of %s", folder);
+    error_set_next(err, "Move the folder to a plainer path.");
+    return NULL;
+}
+
+bool ssh_exec(const char *folder, const struct identity *identity, const char *vm,
+              const struct strlist *command, bool terminal, struct error *err)
+{
+    AUTO_PASS struct pass pass = {0};
+    AUTO_FREE char *home = absolute_folder(folder, err);
+    if (!home || !pass_obtain(&pass, home, identity, vm, err))
+        return false;
+    AUTO_FREE char *private_folder = folder_create_temporary("sandbox", err);
+    AUTO_FREE char *socket_path = private_folder ? path_join(private_folder, SOCKET_FILE) : NULL;
+    if (!socket_path || !keyholder_start(&(struct loan){pass.key, pass.certificate, socket_path,
+                                                        private_folder, -1, getpid()},
+                                         err))
+        return false;
+
+    AUTO_STRLIST struct strlist settings = {0};
+    add_settings(&settings, home, socket_path, &pass.destination);
+    strlist_add(&settings, "ControlPath none");
+    AUTO_STRLIST struct strlist words = {0};
+    strlist_split(&words, terminal ? "ssh -t" : "ssh", " ");
+    for (size_t i = 0; i < settings.count; i++) {
+        strlist_add(&words, "-o");
+        strlist_add(&words, settings.items[i]);
+    }
+    strlist_add(&words, "--");
+    strlist_add(&words, pass.destination.name);
+    for (size_t i = 0; i < command->count; i++)
+        strlist_add(&words, command->items[i]);
+    signal(SIGPIPE, SIG_DFL);
+    execvp(words.items[0], words.items);
+    error_set(err, ERROR_FAILED, "cannot run ssh: %s", strerror(errno));
+    return advise(err, "Install OpenSSH's client.");
+}
+
+char *ssh_config(const char *folder, const struct identity *identity, struct error *err)
+{
+    AUTO_FREE char *home = absolute_folder(folder, err);
+    AUTO_JSON json_t *vms = home ? vms_fetch(home, identity, err) : NULL;
+    if (!vms)
+        return NULL;
+    AUTO_FREE char *program = program_sibling("sandbox-connect");
+    AUTO_FREE char *quoted_program = shell_quote(program);
+    AUTO_FREE char *quoted_home = shell_quote(home);
+    AUTO_FREE char *proxy = xasprintf("%s --dir %s proxy", quoted_program, quoted_home);
+    AUTO_FREE char *proxy_command = escape(proxy, "");
+    AUTO_FREE char *socket_path = path_join(home, SOCKET_FILE);
+
+    AUTO_BUF struct buf text = {0};
+    for (size_t i = 0; i < json_array_size(vms); i++) {
+        struct destination to;
+        if (text_equal(json_text(json_array_get(vms, i), "status"), "pending"))
+            continue;
+        if (!destination_read(&to, json_array_get(vms, i), err))
+            return NULL;
+        AUTO_STRLIST struct strlist settings = {0};
+        add_settings(&settings, home, socket_path, &to);
+        AUTO_FREE char *lines = strlist_join(&settings, "\n    ");
+        buf_printf(&text, "%sHost %s\n    %s\n    ProxyCommand %s %s\n    ProxyUseFdpass yes\n",
+                   text.length ? "\n" : "", to.name, lines, proxy_command, to.id);
+    }
+    if (text.length)
+        return buf_take(&text);
+    error_set(err, ERROR_NOT_FOUND, "you have no sandbox VM that is set up");
+    error_set_next(err, "Ask your helpdesk for one.");
+    return NULL;
+}
+
+static int connect_to(const struct destination *to, struct error *err)
+{
+    AUTO_FREE char *port = xasprintf("%u", (unsigned)to->endpoint.port);
+    struct addrinfo *found = NULL;
+    const int lookup = getaddrinfo(to->endpoint.host, port,
+                                   &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    const char *fault = lookup ? gai_strerror(lookup) : "";
+    int fd = -1;
+    for (const struct addrinfo *at = found; at && fd < 0; at = at->ai_next) {
+        fd = socket(at->ai_family, SOCK_STREAM, 0);
+        if (fd >= 0 && connect(fd, at->ai_addr, at->ai_addrlen) == 0)
+            break;
+        fault = strerror(errno);
+        if (fd >= 0)
+            close(fd);
+        fd = -1;
+    }
+    if (found)
+        freeaddrinfo(found);
+    if (fd < 0) {
+        error_set(err, ERROR_UNREACHABLE, "cannot reach %s at %s port %s: %s", to->name,
+                  to->endpoint.host, port, fault);
+        error_set_next(err, "Check your network, or ask your helpdesk whether the VM is running.");
+    }
+    return fd;
+}
+
+static bool hand_over(int fd, struct error *err)
+{
+    union {
+        struct cmsghdr header;
+        char space[CMSG_SPACE(sizeof(int))];
+    } control = {.space = ""};
+    char one_byte = '\0';
+    struct msghdr message = {.msg_iov = &(struct iovec){&one_byte, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control.space};
+    control.header.cmsg_level = SOL_SOCKET;
+    control.header.cmsg_type = SCM_RIGHTS;
+    control.header.cmsg_len = CMSG_LEN(sizeof fd);
+    memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
+    if (sendmsg(STDOUT_FILENO, &message, 0) == 1)
+        return true;
+    error_set(err, ERROR_USAGE, "proxy is only for ssh to run");
+    return advise(err, "Use 'sandbox-connect ssh', or 'sandbox-connect ssh-config'.");
+}
+
+/* ssh's configuration can name only one socket, so connections take turns at it. The lock passes
+ * to the key's holder, which keeps it until its ssh has come. */
+bool ssh_proxy(const char *folder, const struct identity *identity, const char *vm,
+               struct error *err)
+{
+    AUTO_PASS struct pass pass = {0};
+    const int fd =
+        pass_obtain(&pass, folder, identity, vm, err) ? connect_to(&pass.destination, err) : -1;
+    if (fd < 0)
+        return false;
+    AUTO_FREE char *socket_path = path_join(folder, SOCKET_FILE);
+    AUTO_FREE char *lock_path = path_join(folder, LOCK_FILE);
+    const int lock = open(lock_path, O_CREAT | O_RDWR, FILE_PRIVATE);
+    if (lock < 0 || flock(lock, LOCK_EX) != 0) {
+        error_set(err, ERROR_FAILED, "cannot lock %s: %s", lock_path, strerror(errno));
+        return advise(err, "Check the folder and its permissions.");
+    }
+    if (!keyholder_start(
+            &(struct loan){pass.key, pass.certificate, socket_path, NULL, lock, getppid()}, err))
+        return false;
+    close(lock);
+    return hand_over(fd, err);
+}
