@@ -33,7 +33,7 @@ paths:
               schema:
                 type: object
                 properties:
-                  kind: {enum: [admin, device]}
+                  kind: {enum: [admin, device, vm]}
                   id: {type: string}
                   email: {type: string}
                   name: {type: string, description: Devices only.}
@@ -212,7 +212,8 @@ paths:
       summary: Find devices by id, name or serial
       description: |
         Changes nothing. Fails with `not_found` or `ambiguous` unless each name means one device.
-        For a single device, `others` has some of the owner's other unrevoked laptops.
+        For a single device, `others` has some of the owner's other unrevoked laptops, and `vms`
+        and `sessions` what a revoke would cut.
       requestBody:
         required: true
         content:
@@ -221,7 +222,7 @@ paths:
               type: object
               required: [names]
               properties:
-                names: {$ref: "#/components/schemas/device_keys"}
+                names: {$ref: "#/components/schemas/keys"}
       responses:
         "200":
           description: Each device once.
@@ -232,6 +233,8 @@ paths:
                 properties:
                   rows: {type: array, items: {$ref: "#/components/schemas/device"}}
                   others: {type: array, items: {$ref: "#/components/schemas/device"}}
+                  vms: {type: array, items: {$ref: "#/components/schemas/vm"}}
+                  sessions: {type: array, items: {$ref: "#/components/schemas/session"}}
         default: {$ref: "#/components/responses/problem"}
 
   /v1/devices/revoke:
@@ -250,7 +253,7 @@ paths:
               type: object
               required: [ids]
               properties:
-                ids: {$ref: "#/components/schemas/device_keys"}
+                ids: {$ref: "#/components/schemas/keys"}
                 reason: {$ref: "#/components/schemas/reason"}
       responses:
         "200":
@@ -279,7 +282,7 @@ paths:
               type: object
               required: [ids]
               properties:
-                ids: {$ref: "#/components/schemas/device_keys"}
+                ids: {$ref: "#/components/schemas/keys"}
                 reason: {$ref: "#/components/schemas/reason"}
       responses:
         "200":
@@ -308,7 +311,7 @@ paths:
               type: object
               required: [ids]
               properties:
-                ids: {$ref: "#/components/schemas/device_keys"}
+                ids: {$ref: "#/components/schemas/keys"}
                 reason: {$ref: "#/components/schemas/reason"}
       responses:
         "200":
@@ -393,6 +396,457 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/changed_device"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/devices/receipts:
+    post:
+      operationId: device_receipts
+      summary: What each VM did about the devices' latest revoke or hold
+      description: |
+        Changes nothing. Ask again until no line is `waiting`; a line can still become
+        `confirmed` after that.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ids]
+              properties:
+                ids: {$ref: "#/components/schemas/keys"}
+      responses:
+        "200":
+          description: The devices, each with its `receipt`.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/changed_device"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/vms:
+    get:
+      operationId: list_vms
+      summary: List vms
+      description: |
+        Roles: admin, security, helpdesk, auditor.
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+        - {$ref: "#/components/parameters/sort"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+        - {$ref: "#/components/parameters/before"}
+        - {$ref: "#/components/parameters/around"}
+        - {$ref: "#/components/parameters/from"}
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/page"}]
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/vm"}}
+        default: {$ref: "#/components/responses/problem"}
+    post:
+      operationId: add_vm
+      summary: Add a VM
+      description: |
+        Role: admin.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, user, address]
+              properties:
+                name: {type: string}
+                user: {type: string}
+                address: {type: string, description: "HOST:PORT, as laptops reach it."}
+      responses:
+        "200":
+          description: The VM.
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/vm"}]
+                properties:
+                  token: {type: string, description: Lets its agent join. Shown once.}
+                  token_expires: {$ref: "#/components/schemas/time"}
+                  portal: {type: string, description: The `url` setting if there is one.}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/vms/count:
+    get:
+      operationId: count_vms
+      summary: Count vms
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+      responses:
+        "200":
+          description: The counts.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/count"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/vms/{id}:
+    get:
+      operationId: show_vm
+      summary: Show one vm
+      parameters:
+        - {$ref: "#/components/parameters/id"}
+      responses:
+        "200":
+          description: The vm.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/vm"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/vms/resolve:
+    post:
+      operationId: resolve_vms
+      summary: Find vms by id or name
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [names]
+              properties:
+                names: {$ref: "#/components/schemas/keys"}
+      responses:
+        "200":
+          description: Each once.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/vm"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/vms/start:
+    post:
+      operationId: start_vms
+      summary: Ask for VMs to run
+      description: |
+        Roles: admin, helpdesk. Sets `wanted`; `actual` follows when the agent says so.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ids]
+              properties:
+                ids: {$ref: "#/components/schemas/keys"}
+                reason: {$ref: "#/components/schemas/reason"}
+      responses:
+        "200":
+          description: The rows, each with `changed`.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/vm"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/vms/stop:
+    post:
+      operationId: stop_vms
+      summary: Ask for VMs to stop
+      description: |
+        Roles: admin, security.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ids]
+              properties:
+                ids: {$ref: "#/components/schemas/keys"}
+                reason: {$ref: "#/components/schemas/reason"}
+      responses:
+        "200":
+          description: The rows, each with `changed`.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/vm"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/vms/revoke:
+    post:
+      operationId: revoke_vms
+      summary: Revoke VMs for good
+      description: |
+        Roles: admin, security.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ids]
+              properties:
+                ids: {$ref: "#/components/schemas/keys"}
+                reason: {$ref: "#/components/schemas/reason"}
+      responses:
+        "200":
+          description: The rows, each with `changed`.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/vm"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/sessions:
+    get:
+      operationId: list_sessions
+      summary: List sessions
+      description: |
+        Roles: admin, security, helpdesk, auditor.
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+        - {$ref: "#/components/parameters/sort"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+        - {$ref: "#/components/parameters/before"}
+        - {$ref: "#/components/parameters/around"}
+        - {$ref: "#/components/parameters/from"}
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/page"}]
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/session"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/sessions/count:
+    get:
+      operationId: count_sessions
+      summary: Count sessions
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+      responses:
+        "200":
+          description: The counts.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/count"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/sessions/{id}:
+    get:
+      operationId: show_session
+      summary: Show one session
+      parameters:
+        - {$ref: "#/components/parameters/id"}
+      responses:
+        "200":
+          description: The session.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/session"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/sessions/resolve:
+    post:
+      operationId: resolve_sessions
+      summary: Find sessions by id
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [names]
+              properties:
+                names: {$ref: "#/components/schemas/keys"}
+      responses:
+        "200":
+          description: Each once.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/session"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/sessions/end:
+    post:
+      operationId: end_sessions
+      summary: Ask for sessions to be ended
+      description: |
+        Roles: admin, security. A session is `ending` until its agent reports it closed.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ids]
+              properties:
+                ids: {$ref: "#/components/schemas/keys"}
+                reason: {$ref: "#/components/schemas/reason"}
+      responses:
+        "200":
+          description: The rows, each with `changed`.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/session"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/device/vms:
+    get:
+      operationId: own_vms
+      summary: The calling laptop's owner's VMs
+      description: |
+        Device certificates only.
+      responses:
+        "200":
+          description: The VMs.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/vm"}}
+                  host_authorities: {type: array, items: {$ref: "#/components/schemas/ssh_line"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/device/ssh:
+    post:
+      operationId: mint_ssh
+      summary: An SSH certificate for one connection
+      description: |
+        Device certificates only. It lasts 10 minutes and has the one principal DEVICE@VM.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [public_key]
+              properties:
+                public_key: {$ref: "#/components/schemas/ssh_line"}
+                vm: {type: string, description: Its id or name; optional if there is only one.}
+      responses:
+        "200":
+          description: The certificate.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  certificate: {$ref: "#/components/schemas/ssh_line"}
+                  vm: {$ref: "#/components/schemas/vm"}
+                  host_authorities: {type: array, items: {$ref: "#/components/schemas/ssh_line"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/agent/join:
+    post:
+      operationId: join_agent
+      summary: Trade a join token for the VM's certificates
+      security: [{}, {certificate: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [token, csr, host_key, kind, account]
+              properties:
+                token: {type: string}
+                csr: {$ref: "#/components/schemas/csr"}
+                host_key: {$ref: "#/components/schemas/ssh_line"}
+                kind: {enum: [container, vm]}
+                account: {type: string, description: The name that ssh logs in as.}
+      responses:
+        "200":
+          description: The certificates.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/vm_issued"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/agent/renew:
+    post:
+      operationId: renew_agent
+      summary: Renew the calling VM's certificates
+      description: |
+        VM certificates only, expired ones too. The request must be for the key that it joined with.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [csr, host_key]
+              properties:
+                csr: {$ref: "#/components/schemas/csr"}
+                host_key: {$ref: "#/components/schemas/ssh_line"}
+      responses:
+        "200":
+          description: The certificates.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/vm_issued"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/agent/sync:
+    post:
+      operationId: sync_agent
+      summary: Send reports, and get the agent's whole state
+      description: |
+        VM certificates only. If the request has no reports, and its `epoch`, `version` and
+        `lease_ms` are current, the reply waits for a change, or for a third of the lease (10 s at most).
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [actual]
+              properties:
+                epoch: {type: string}
+                version: {type: integer, description: Of the state last applied.}
+                lease_ms: {type: integer, description: The lease that it holds if it has one.}
+                actual: {enum: [running, stopped, failed, unknown]}
+                detail: {type: string}
+                reports: {type: array, maxItems: 200, items: {$ref: "#/components/schemas/report"}}
+      responses:
+        "200":
+          description: The state.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/agent_state"}
         default: {$ref: "#/components/responses/problem"}
 
   /v1/users:
@@ -659,8 +1113,8 @@ components:
       in: query
       description: |
         A filter of up to 32 terms, all of which must match: `word`, `"two words"`, `status:held`,
-        `!status:revoked`, `seen:>7d`. Case, accents and Unicode form do not matter. A word matches
-        anywhere, but in events only at the start of a word.
+        `!status:revoked`, `seen:>7d`, `name:=exact`. Case, accents and Unicode form do not matter.
+        A word matches anywhere, but in events only at the start of a word.
       schema: {type: string, maxLength: 1000}
     sort:
       name: sort
@@ -717,6 +1171,7 @@ components:
         | 403 | `held` | the holder is on hold |
         | 403 | `revoked` | the holder is revoked |
         | 403 | `role_refused` | no role of the caller permits it |
+        | 403 | `token_refused` | a join token is unknown, used or expired |
         | 403 | `invite_refused` | unknown, used, expired or cancelled |
         | 403 | `enrollment_refused` | wrong secret or code, or the attempt is over |
         | 404 | `not_found` | no such route or row |
@@ -739,7 +1194,7 @@ components:
     csr: {type: string, maxLength: 4096, description: A PKCS 10 request for a P-256 key as PEM.}
     fingerprint: {type: string, pattern: "^sha256:[0-9a-f]{64}$"}
     roles: {type: array, items: {enum: [admin, security, helpdesk, manager, auditor]}}
-    device_keys: {type: array, minItems: 1, maxItems: 1000, items: {type: string}}
+    keys: {type: array, minItems: 1, maxItems: 1000, items: {type: string}}
     problem:
       type: object
       required: [type, status, code, title, detail]
@@ -750,7 +1205,8 @@ components:
           enum: [bad_request, bad_filter, certificate_required, certificate_untrusted,
                  certificate_expired, certificate_not_yet_valid, holder_unknown,
                  wrong_certificate_kind, held, revoked, role_refused, invite_refused,
-                 enrollment_refused, not_found, method_not_allowed, conflict, ambiguous,
+                 enrollment_refused, token_refused,
+                 not_found, method_not_allowed, conflict, ambiguous,
                  epoch_changed, too_costly, failed, unavailable]
         title: {type: string, description: The cause.}
         next: {type: string, description: What to do about it.}
@@ -790,6 +1246,9 @@ components:
         last_seen: {$ref: "#/components/schemas/time"}
         last_address: {type: string}
         cert_expires: {$ref: "#/components/schemas/time"}
+        sessions: {type: integer, description: SSH sessions not reported closed.}
+        refused_at: {$ref: "#/components/schemas/time"}
+        refused_address: {type: string, description: Where a blocked laptop last tried from.}
         enrolled: {$ref: "#/components/schemas/time"}
         blocked_at: {$ref: "#/components/schemas/time"}
         blocked_by: {type: string}
@@ -798,6 +1257,88 @@ components:
       allOf: [{$ref: "#/components/schemas/device"}]
       properties:
         changed: {type: boolean, description: False if the request altered nothing.}
+        receipt: {type: array, items: {$ref: "#/components/schemas/receipt_line"}}
+    ssh_line: {type: string, description: An Ed25519 key or certificate as in a .pub file.}
+    receipt_line:
+      type: object
+      description: One VM. Until it confirms, `locked_by` is when its lease ends at the latest.
+      properties:
+        vm: {type: string}
+        vm_id: {type: string}
+        status: {enum: [waiting, confirmed, stopped, unreachable, unbounded]}
+        sessions: {type: integer, description: "Ended, once confirmed."}
+        processes: {type: integer, description: "Killed, once confirmed."}
+        milliseconds: {type: integer, description: "From the change to the confirmation."}
+        started: {$ref: "#/components/schemas/time"}
+        locked_by: {$ref: "#/components/schemas/time"}
+    vm:
+      type: object
+      properties:
+        id: {type: string}
+        name: {type: string}
+        user: {type: string}
+        address: {type: string}
+        kind: {enum: [container, vm], description: Empty until it has joined.}
+        account: {type: string}
+        status: {enum: [pending, active, expired, revoked]}
+        wanted: {enum: [running, stopped]}
+        actual: {enum: [running, stopped, failed, unknown], description: Unknown after 25 s of silence.}
+        detail: {type: string}
+        sessions: {type: integer}
+        last_seen: {$ref: "#/components/schemas/time"}
+        cert_expires: {$ref: "#/components/schemas/time"}
+        added: {$ref: "#/components/schemas/time"}
+    vm_issued:
+      allOf: [{$ref: "#/components/schemas/issued"}]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        user: {type: string}
+        host_certificate: {$ref: "#/components/schemas/ssh_line"}
+    session:
+      type: object
+      properties:
+        id: {type: string}
+        user: {type: string}
+        device_name: {type: string}
+        device: {type: string}
+        vm: {type: string}
+        vm_id: {type: string}
+        address: {type: string}
+        status: {enum: [open, ending, closed, unknown], description: Unknown if its VM is silent.}
+        started: {$ref: "#/components/schemas/time"}
+        ended: {$ref: "#/components/schemas/time"}
+        end_reason: {type: string}
+        bytes_in: {type: integer, description: "From the laptop to the VM."}
+        bytes_out: {type: integer}
+        certificate: {type: string, description: "The SSH certificate's serial."}
+    report:
+      type: object
+      description: A session report also has the fields of a session, and a refusal its `address`.
+      properties:
+        seq: {type: integer, description: "Rises. One that is not above `acked` is skipped."}
+        type: {enum: [session, cut, refused]}
+        device: {type: string}
+        cuts: {type: integer, description: "For a cut: the counter that is now dealt with."}
+        sessions: {type: integer}
+        processes: {type: integer}
+    agent_state:
+      type: object
+      properties:
+        epoch: {type: string}
+        version: {type: integer}
+        id: {type: string}
+        name: {type: string}
+        user: {type: string}
+        wanted: {enum: [running, stopped]}
+        lease_ms: {type: integer, description: "0 if the lease is off."}
+        acked: {type: integer}
+        devices:
+          type: array
+          items: {properties: {id: {type: string}, allowed: {type: boolean}, cuts: {type: integer}}}
+        end_sessions: {type: array, items: {type: string}}
+        policy: {properties: {transfer: {enum: ["off", upload, both]}, forwarding: {type: boolean}}}
+        user_authorities: {type: array, items: {$ref: "#/components/schemas/ssh_line"}}
     user:
       type: object
       properties:
