@@ -160,6 +160,18 @@ char *text_count(int64_t number)
     return buf_take(&grouped);
 }
 
+char *text_bytes(int64_t bytes)
+{
+    if (bytes < 1000)
+        return xasprintf("%" PRId64 " B", bytes);
+    const char *unit = "kMGTPE";
+    for (; bytes >= 1000000; bytes /= 1000)
+        unit++;
+    if (bytes < 10000)
+        return xasprintf("%" PRId64 ".%" PRId64 " %cB", bytes / 1000, bytes % 1000 / 100, *unit);
+    return xasprintf("%" PRId64 " %cB", bytes / 1000, *unit);
+}
+
 const char *text_plural(int64_t count)
 {
     return count == 1 ? "" : "s";

@@ -40,6 +40,9 @@ void text_wrap(struct strlist *lines, const char *text, int columns);
 /* 12408 as "12,408". */
 char *text_count(int64_t number);
 
+/* 1536000 as "1.5 MB". Never more than six columns. */
+char *text_bytes(int64_t bytes);
+
 /* "s" unless the count is one. */
 const char *text_plural(int64_t count);
 

@@ -6,16 +6,22 @@
 
 typedef void describe_fn(struct sheet *sheet, const json_t *row, int64_t now);
 
-/* Every field that has a value, by its label. */
-void describe_fields(struct sheet *sheet, const struct resource *resource, const json_t *row,
-                     int64_t now);
+/* In the resource's own words if it has them, or else as every field that has a value. */
+void describe_row(struct sheet *sheet, const struct resource *resource, const json_t *row,
+                  int64_t now);
 
 describe_fn describe_certificate;
-describe_fn describe_device, describe_device_briefly;
+describe_fn describe_device_briefly;
 describe_fn describe_device_in_a_line, describe_device_with_owner;
+describe_fn describe_vm, describe_vm_in_a_line, describe_session, describe_session_in_a_line;
 describe_fn describe_event_in_a_line;
 
+/* The latest try of a blocked laptop, if there was one. */
+void describe_attempt(struct sheet *sheet, const json_t *device);
+
 enum tone tone_of_status(const char *status);
+enum tone tone_of_vm(const json_t *vm);
+enum tone tone_of_session(const json_t *session);
 enum tone tone_of_event(const json_t *event);
 
 /* The clock time for today, and the date with it for any other day. The caller frees it. */

@@ -1,5 +1,6 @@
 #include "tui/commands/command.h"
 
+#include "base/clock.h"
 #include "tui/describe.h"
 
 #include <stdlib.h>
@@ -10,12 +11,16 @@ const struct option_spec option_reason = {"reason", .value = "TEXT",
 
 void outcome_describe(const struct outcome *outcome, struct sheet *sheet, int64_t now)
 {
+    if (outcome->summary)
+        sheet_text(sheet, TONE_GOOD, "%s", outcome->summary);
+    if (outcome->summary && outcome->sheet && !outcome->brief)
+        sheet_gap(sheet);
     if (outcome->text)
         sheet_lines(sheet, TONE_STRONG, outcome->text);
     else if (outcome->sheet)
         sheet_append(sheet, outcome->sheet);
-    else
-        describe_fields(sheet, outcome->resource, outcome->value, now);
+    else if (!outcome->summary)
+        describe_row(sheet, outcome->resource, outcome->value, now);
 }
 
 const char *invocation_operand(const struct invocation *invocation)
@@ -32,6 +37,7 @@ static void drop_call(struct invocation *invocation)
 {
     api_cancel(invocation->call);
     invocation->call = NULL;
+    timer_stop(&invocation->timer);
 }
 
 void invocation_finish(struct invocation *invocation, const struct error *err)
@@ -85,10 +91,9 @@ static void on_reply(void *context, json_t *body, const struct error *err)
 {
     struct invocation *invocation = context;
     invocation->call = NULL;
-    /* A question that is already on screen stays: the portal may be back before it is answered. */
-    if (err && err->code == ERROR_UNREACHABLE && invocation->confirmed)
-        return;
-    if (err)
+    if (!err)
+        invocation->last_reply = clock_steady();
+    if (err && !invocation->may_fail)
         invocation_finish(invocation, err);
     else
         invocation->replied(invocation, body);
@@ -113,13 +118,29 @@ void invocation_send(struct invocation *invocation, struct api_request request,
     request.in_doubt = on_doubt;
     request.done = on_reply;
     request.context = invocation;
+    invocation->may_fail = false;
     invocation->replied = replied;
     invocation->call = api_send(invocation->api, &request);
 }
 
+static void on_timer(void *context)
+{
+    struct invocation *invocation = context;
+    invocation->resumed(invocation);
+}
+
+void invocation_later(struct invocation *invocation, int64_t delay,
+                      void (*resumed)(struct invocation *invocation))
+{
+    drop_call(invocation);
+    invocation->resumed = resumed;
+    invocation->timer = (struct timer){.fire = on_timer, .context = invocation};
+    timer_start(invocation->api->loop, &invocation->timer, delay);
+}
+
 bool invocation_asks(const struct invocation *invocation)
 {
-    const bool by_key = invocation->targets && invocation->arguments.words.count == 0;
+    const bool by_key = invocation->command->change && invocation->arguments.words.count == 0;
     return by_key || ((invocation->command->traits & COMMAND_ASKS) &&
                       !invocation_option(invocation, &option_yes));
 }
@@ -154,5 +175,6 @@ void invocation_free(struct invocation *invocation)
     arguments_free(&invocation->arguments);
     json_decref(invocation->targets);
     free(invocation->doing);
+    free(invocation->summary);
     *invocation = (struct invocation){0};
 }

@@ -7,6 +7,8 @@
 #include "base/options.h"
 #include "widgets/sheet.h"
 
+struct aftermath;
+struct change;
 struct invocation;
 
 enum operands {
@@ -33,6 +35,7 @@ struct command {
     enum permit permit;
     unsigned traits;
     const struct option_spec *const *options;
+    const struct change *change; /* for run_change */
 };
 
 struct confirmation {
@@ -50,6 +53,14 @@ struct outcome {
     const struct sheet *sheet;       /* optional: how people see it, in place of the fields */
     const char *text;                /* optional: or text of ours, to be pasted or saved as it is */
     const char *advice;              /* optional: said beside it, and never part of the output */
+    const char *title;               /* optional: in place of the command's name */
+
+    /* Optional: one line that says what was done. It goes before the sheet, and it is all that the
+     * console shows once the person has gone on to something else. */
+    const char *summary;
+    bool brief;        /* the sheet is a few short lines, not worth a page */
+    bool partial;      /* another outcome will replace this one */
+    json_t *stoppable; /* optional: VMs, by id, that the person may want to stop next */
 };
 
 /* Adds the outcome as people see it, without its advice. */
@@ -89,7 +100,14 @@ struct invocation {
     struct tail *tail;
     void (*replied)(struct invocation *invocation, json_t *body);
     void (*confirmed)(struct invocation *invocation, const char *reason);
+    bool may_fail; /* if this request does, `replied` gets NULL and the invocation goes on */
+    int64_t last_reply;
+    struct timer timer;
+    void (*resumed)(struct invocation *invocation);
     char *doing;   /* "Revoking maria-mbp", from when a change is sent */
+    char *summary; /* "Revoked maria-mbp.", once it is known to be made */
+    const struct aftermath *aftermath;
+    int64_t watching_since;
     int64_t count; /* of rows so far */
     bool finished;
 };
@@ -115,6 +133,9 @@ const char *invocation_option(const struct invocation *invocation,
 /* Sends the request in place of any earlier one. A failure finishes the invocation. */
 void invocation_send(struct invocation *invocation, struct api_request request,
                      void (*replied)(struct invocation *invocation, json_t *body));
+
+void invocation_later(struct invocation *invocation, int64_t delay,
+                      void (*resumed)(struct invocation *invocation));
 
 /* Runs `confirmed` at once with --yes, or else once the person has agreed. */
 void invocation_confirm(struct invocation *invocation, const struct confirmation *confirmation,

@@ -1,12 +1,12 @@
 /* What table.c names, by the file that holds it. */
 #pragma once
 
-#include "tui/commands/command.h"
+#include "tui/commands/change.h"
 
 typedef void command_handler(struct invocation *invocation);
 
 /* rows.c: for any resource */
-command_handler run_list, run_show;
+command_handler run_list, run_show, run_show_named;
 extern const struct option_spec option_sort, option_limit;
 
 /* The operands as a filter for the portal. The caller frees it. */
@@ -15,8 +15,14 @@ char *operands_as_filter(const struct invocation *invocation, struct error *err)
 /* whoami.c */
 command_handler run_whoami;
 
-/* devices.c */
-command_handler run_devices_show, run_devices_change;
+/* devices.c and receipt.c */
+command_handler run_devices_receipt;
+extern const struct change device_revoke, device_hold, device_release;
+
+/* vms.c and sessions.c */
+command_handler run_vms_add;
+extern const struct change vm_start, vm_stop, vm_revoke, session_end;
+extern const struct option_spec option_user, option_address;
 
 /* users.c */
 command_handler run_users_add, run_users_invite;

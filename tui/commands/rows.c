@@ -64,6 +64,16 @@ static void on_row(struct invocation *invocation, json_t *row)
     invocation_succeed(invocation, &(struct outcome){invocation->command->resource, .value = row});
 }
 
+static void on_named(struct invocation *invocation, json_t *found)
+{
+    on_row(invocation, json_array_get(json_object_get(found, "rows"), 0));
+}
+
+void run_show_named(struct invocation *invocation)
+{
+    resolve_targets(invocation, on_named);
+}
+
 void run_show(struct invocation *invocation)
 {
     AUTO_FREE char *path =

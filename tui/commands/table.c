@@ -9,6 +9,9 @@
 #define LIST(of)                                                                                   \
     run_list, TAKES_FILTER, &(of), .traits = COMMAND_OPENS_LIST,                                   \
                                    .options = OPTIONS(&option_sort, &option_limit)
+#define SHOW(of) run_show_named, TAKES_ONE, .resource = &(of)
+#define CHANGE(of, permit, traits, how)                                                            \
+    run_change, TAKES_MANY, &(of), (permit), (traits), OPTIONS(&option_reason, &option_yes), &(how)
 #define CHANGES COMMAND_CHANGES
 #define ASKS (COMMAND_CHANGES | COMMAND_ASKS)
 
@@ -18,19 +21,38 @@ const struct command commands[] = {
     {"whoami", "", "show who the portal takes you for", run_whoami, .operands = TAKES_NOTHING},
 
     {"devices list", "[FILTER]", "list laptops", LIST(devices_resource)},
-    {"devices show", "DEVICE", "show a laptop, named by id, name or serial", run_devices_show,
-     TAKES_ONE, .resource = &devices_resource},
-    {"devices revoke", "DEVICE...", "block laptops for good", run_devices_change, TAKES_MANY,
-     &devices_resource, PERMIT_REVOKE, ASKS, OPTIONS(&option_reason, &option_yes)},
-    {"devices hold", "DEVICE...", "block laptops until they are released", run_devices_change,
-     TAKES_MANY, &devices_resource, PERMIT_HOLD, ASKS, OPTIONS(&option_reason, &option_yes)},
-    {"devices release", "DEVICE...", "lift a hold", run_devices_change, TAKES_MANY,
-     &devices_resource, PERMIT_HOLD, CHANGES, OPTIONS(&option_reason, &option_yes)},
+    {"devices show", "DEVICE", "show a laptop, named by id, name or serial",
+     SHOW(devices_resource)},
+    {"devices revoke", "DEVICE...", "block laptops for good, and cut their sessions",
+     CHANGE(devices_resource, PERMIT_REVOKE, ASKS, device_revoke)},
+    {"devices hold", "DEVICE...", "the same, until they are released",
+     CHANGE(devices_resource, PERMIT_HOLD, ASKS, device_hold)},
+    {"devices release", "DEVICE...", "lift a hold",
+     CHANGE(devices_resource, PERMIT_HOLD, CHANGES, device_release)},
+    {"devices receipt", "DEVICE...", "show what each VM did about a revoke or hold",
+     run_devices_receipt, TAKES_MANY, .resource = &devices_resource},
+
+    {"sessions list", "[FILTER]", "list SSH sessions, newest first", LIST(sessions_resource)},
+    {"sessions show", "SESSION", "show a session", SHOW(sessions_resource)},
+    {"sessions end", "SESSION...", "end sessions and what they started",
+     CHANGE(sessions_resource, PERMIT_END_SESSION, ASKS, session_end)},
+
+    {"vms list", "[FILTER]", "list sandbox VMs", LIST(vms_resource)},
+    {"vms show", "VM", "show a VM, named by id or name", SHOW(vms_resource)},
+    {"vms add", "NAME --user EMAIL --address HOST:PORT", "print the command that joins its agent",
+     run_vms_add, TAKES_ONE, NULL, PERMIT_ADD_VM, CHANGES,
+     .options = OPTIONS(&option_user, &option_address)},
+    {"vms start", "VM...", "let their owners connect again",
+     CHANGE(vms_resource, PERMIT_START_VM, CHANGES, vm_start)},
+    {"vms stop", "VM...", "end everything in them, and keep their files",
+     CHANGE(vms_resource, PERMIT_STOP_VM, ASKS, vm_stop)},
+    {"vms revoke", "VM...", "refuse their agents for good",
+     CHANGE(vms_resource, PERMIT_REVOKE, ASKS, vm_revoke)},
 
     {"users list", "[FILTER]", "list people", LIST(users_resource)},
     {"users show", "EMAIL", "show a person", run_show, TAKES_ONE, .resource = &users_resource},
     {"users add", "EMAIL", "add a person", run_users_add, TAKES_ONE, NULL, PERMIT_ADD_USER, CHANGES,
-     OPTIONS(&option_name, &option_team, &option_project)},
+     .options = OPTIONS(&option_name, &option_team, &option_project)},
     {"users invite", "EMAIL", "print the command that enrolls their laptop", run_users_invite,
      TAKES_ONE, &users_resource, PERMIT_INVITE, .traits = CHANGES},
 
@@ -39,7 +61,7 @@ const struct command commands[] = {
      run_admins_request, .traits = COMMAND_LOCAL, .options = OPTIONS(&option_csr)},
     {"admins add", "EMAIL --role ROLE --csr FILE", "sign a request and print the certificate",
      run_admins_add, TAKES_ONE, NULL, PERMIT_ADD_ADMIN, CHANGES,
-     OPTIONS(&option_role, &option_team, &option_csr)},
+     .options = OPTIONS(&option_role, &option_team, &option_csr)},
 
     {"audit list", "[FILTER]", "list audit events, oldest first", LIST(events_resource)},
     {"audit tail", "[FILTER]", "print audit events as they happen", run_audit_tail, TAKES_FILTER,

@@ -11,10 +11,9 @@ const struct option_spec option_project = {"project", .value = "PROJECT",
 
 static void on_added(struct invocation *invocation, json_t *user)
 {
-    AUTO_SHEET struct sheet sheet = {0};
-    sheet_text(&sheet, TONE_GOOD, "Added %s. Next: users invite %s", json_text(user, "email"),
-               json_text(user, "email"));
-    invocation_succeed(invocation, &(struct outcome){&users_resource, user, .sheet = &sheet});
+    const char *email = json_text(user, "email");
+    AUTO_FREE char *summary = xasprintf("Added %s. Next: users invite %s", email, email);
+    invocation_succeed(invocation, &(struct outcome){&users_resource, user, .summary = summary});
 }
 
 void run_users_add(struct invocation *invocation)

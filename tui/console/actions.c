@@ -1,6 +1,7 @@
 #include "tui/console/actions.h"
 
 #include "base/text.h"
+#include "tui/commands/change.h"
 #include "tui/commands/table.h"
 #include "widgets/terminal.h"
 
@@ -66,10 +67,12 @@ void act_back(struct console *console, UNUSED const struct binding *binding, UNU
         details_close(&pane->details);
     else if (*pane->typed)
         pane_set_filter(pane, "", true);
-    else if (pane->screen->is_log)
+    else if (pane->screen->is_log && !pane->window.following)
         window_follow(&pane->window);
-    else
+    else if (json_object_size(pane->marks) || pane->marking)
         pane_clear_marks(pane);
+    else
+        alerts_clear(&console->alerts);
 }
 
 void act_quit(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
@@ -153,23 +156,39 @@ static char *caution_for(const struct pane *pane, bool on_marks)
     return NULL;
 }
 
-void act_on_devices(struct console *console, const struct binding *binding, UNUSED int32_t key)
+void act_on_selection(struct console *console, const struct binding *binding, UNUSED int32_t key)
 {
     struct pane *pane = console->pane;
+    const struct command *command = command_named(binding->command);
+    const bool own_rows = command->resource == pane->screen->resource;
     json_t *row = window_selected(&pane->window);
-    const char *id = json_text(row, pane->screen->device_field);
+    const char *id = json_text(row, own_rows ? "id" : pane->screen->device_field);
     const bool on_marks = json_object_size(pane->marks) > 0 && !pane->details.screen;
     if (!on_marks && !*id) {
-        notices_add(&console->notices, NOTICE_BRIEF, TONE_WARN, "No laptop is selected.");
+        notices_add(&console->notices, NOTICE_BRIEF, TONE_WARN, "No %s is selected.",
+                    command->change ? command->change->noun : "laptop");
         return;
     }
-    json_t *targets = on_marks                                      ? pane_marked_rows(pane)
-                      : pane->screen->resource == &devices_resource ? json_pack("[O]", row)
-                                                                    : json_pack("[{ss}]", "id", id);
-    struct task *task =
-        task_new(console, command_named(binding->command), &(struct arguments){0}, targets);
+    json_t *targets = on_marks   ? pane_marked_rows(pane)
+                      : own_rows ? json_pack("[O]", row)
+                                 : json_pack("[{ss}]", "id", id);
+    struct task *task = task_new(console, command, &(struct arguments){0}, targets);
     task->marks_of = on_marks ? pane : NULL;
     task->caution =
         pane->screen->resource == &devices_resource ? caution_for(pane, on_marks) : NULL;
     task_start(task);
+}
+
+void act_on_offer(struct console *console, const struct binding *binding, UNUSED int32_t key)
+{
+    task_start(task_new(console, command_named(binding->command), &(struct arguments){0},
+                        json_incref(console->reader.stoppable)));
+}
+
+void act_on_alert(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+{
+    AUTO_FREE char *filter = xasprintf("device:%s", json_text(console->alerts.latest, "device"));
+    console_show(console, console_pane(console, &audit_screen));
+    pane_set_filter(console->pane, filter, false);
+    alerts_clear(&console->alerts);
 }

@@ -12,5 +12,9 @@ key_action act_choose_screen, act_next_screen;
 key_action act_sort, act_reverse, act_pause;
 key_action act_mark, act_mark_all;
 
-/* Runs binding->command on the marked laptops, or else on the selected one. */
-key_action act_on_devices;
+/* Runs binding->command on the marked rows, or else on the selected one or its laptop. */
+key_action act_on_selection;
+
+/* Runs it on the VMs that a receipt offers to stop. */
+key_action act_on_offer;
+key_action act_on_alert;

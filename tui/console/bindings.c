@@ -39,93 +39,85 @@ static bool may_have_device(const struct console *console)
     return console->pane->screen->device_field != NULL;
 }
 
+static bool on_sessions(const struct console *console)
+{
+    return console->pane->screen == &sessions_screen;
+}
+
+static bool on_vms(const struct console *console)
+{
+    return console->pane->screen == &vms_screen;
+}
+
+static bool has_offer(const struct console *console)
+{
+    return json_array_size(console->reader.stoppable) > 0;
+}
+
+static bool has_alert(const struct console *console)
+{
+    return console->alerts.latest != NULL;
+}
+
 static bool has_copy(const struct console *console)
 {
     return console->reader.to_copy != NULL;
 }
 
-#define ON_DEVICES(name)                                                                           \
-    .command = (name), .dependence = ON_THE_RIGHT_ROW, .applies = may_have_device
+#define ON_ROW(name, where) .command = (name), .dependence = ON_THE_RIGHT_ROW, .applies = (where)
 
 /* In the order of the footer, which drops entries from the middle when it is short of room. */
+// clang-format off
 static const struct binding bindings[] = {
     {{PRESS_ENTER}, IN_LIST, act_open, "Enter", "details", "details", .dependence = ON_ROWS},
     {{'/'}, ON_A_SCREEN, act_prompt, "/", "filter as you type", .footer = "filter"},
-    {{'R'},
-     ON_A_SCREEN,
-     act_on_devices,
-     "R",
-     "revoke the selected or marked laptops, for good",
-     "revoke",
-     ON_DEVICES("devices revoke")},
-    {{'H'},
-     ON_A_SCREEN,
-     act_on_devices,
-     "H",
-     "hold them: blocked until released",
-     "hold",
-     ON_DEVICES("devices hold")},
-    {{'s'},
-     IN_LIST,
-     act_pause,
-     "s",
-     "pause the audit log, or follow it again",
-     "pause",
+    {{'/'}, IN_READER, .run = act_prompt},
+    {{'X'}, ON_A_SCREEN, act_on_selection, "X", "end the selected session", "end",
+     ON_ROW("sessions end", on_sessions)},
+    {{'S'}, ON_A_SCREEN, act_on_selection, "S", "stop the selected VM, or those on a receipt", "stop",
+     ON_ROW("vms stop", on_vms)},
+    {{'S'}, IN_READER, act_on_offer, "S", .footer = "stop the sandbox", .command = "vms stop",
+     .applies = has_offer},
+    {{'R'}, ON_A_SCREEN, act_on_selection, "R", "revoke the selected or marked laptops, for good",
+     "revoke", ON_ROW("devices revoke", may_have_device)},
+    {{'H'}, ON_A_SCREEN, act_on_selection, "H", "hold them: blocked until released", "hold",
+     ON_ROW("devices hold", may_have_device)},
+    {{'s'}, IN_LIST, act_pause, "s", "pause the audit log, or follow it again", "pause",
      .applies = while_following},
     {{'s'}, IN_LIST, act_pause, "s", .footer = "follow", .applies = while_paused},
-    {{':'},
-     ANYWHERE,
-     act_prompt,
-     ":",
-     "run a command; Tab completes, ↑ and Ctrl-R recall",
+    {{'c'}, IN_READER, act_copy, "c", "copy a receipt or a command's output", "copy",
+     .applies = has_copy},
+    {{':'}, ANYWHERE, act_prompt, ":", "run a command; Tab completes, ↑ and Ctrl-R recall",
      .footer = "command"},
-    {{'U'},
-     ON_A_SCREEN,
-     act_on_devices,
-     "U",
-     "release a hold",
-     "release",
-     ON_DEVICES("devices release")},
-    {{' '},
-     IN_LIST,
-     act_mark,
-     "Space",
-     "mark or unmark a laptop",
-     "mark",
-     .dependence = ON_ROWS,
+    {{'r'}, ON_A_SCREEN, act_on_selection, "r", "show the receipt of a revoke or hold", "receipt",
+     ON_ROW("devices receipt", may_have_device)},
+    {{'U'}, ON_A_SCREEN, act_on_selection, "U", "release a hold", "release",
+     ON_ROW("devices release", may_have_device)},
+    {{' '}, IN_LIST, act_mark, "Space", "mark or unmark a laptop", "mark", .dependence = ON_ROWS,
      .applies = on_devices},
     {{'*'}, IN_LIST, act_mark_all, "*", "mark all that match the filter", .applies = on_devices},
     {{'o'}, IN_LIST, act_sort, "o", "sort by the next column", "sort", .applies = off_log},
     {{'O'}, IN_LIST, act_reverse, "O", "reverse the order", .applies = off_log},
-    {{'c'}, IN_READER, act_copy, "c", "copy a command's output", "copy", .applies = has_copy},
+    {{'a'}, ANYWHERE, act_on_alert, "a", "look at the events behind an alert", .applies = has_alert},
+
     {{PRESS_DOWN, 'j', CONTROL('N')}, ANYWHERE, act_step, "↑ ↓ k j", "move", .amount = 1},
     {{PRESS_UP, 'k', CONTROL('P')}, ANYWHERE, act_step, .amount = -1},
-    {{PRESS_PAGE_DOWN, CONTROL('F')},
-     ANYWHERE,
-     act_page,
-     "PgUp PgDn",
-     "move by a page",
-     .amount = 1},
+    {{PRESS_PAGE_DOWN, CONTROL('F')}, ANYWHERE, act_page, "PgUp PgDn", "move by a page", .amount = 1},
     {{PRESS_PAGE_UP, CONTROL('B')}, ANYWHERE, act_page, .amount = -1},
     {{'G', PRESS_END}, ANYWHERE, act_jump, "g G", "go to the first or the last", .amount = 1},
     {{'g', PRESS_HOME}, ANYWHERE, act_jump, .amount = -1},
-    {{'1', '2', '3', '4'}, ANYWHERE, .run = act_choose_screen},
-    {{'5', '6', '7', '8'}, ANYWHERE, .run = act_choose_screen},
-    {{PRESS_TAB, PRESS_BACK_TAB},
-     ANYWHERE,
-     act_next_screen,
-     "Tab",
+    {{'1', '2', '3', '4', '5', '6', '7', '8'}, ANYWHERE, .run = act_choose_screen},
+    {{PRESS_TAB, PRESS_BACK_TAB}, ANYWHERE, act_next_screen, "Tab",
      .help = "next screen; its number goes straight to one"},
-    {{PRESS_ESCAPE},
-     IN_LIST,
-     act_back,
-     "Esc",
-     .help = "go back: clears the filter, then the marks"},
+
+    {{PRESS_ESCAPE}, IN_LIST, act_back, "Esc",
+     .help = "go back: clears the filter, then the marks, then an alert"},
     {{'?'}, ANYWHERE, act_help, "?", "this help", .footer = "help"},
     {{PRESS_ESCAPE, 'q'}, IN_DETAILS | IN_READER, act_back, "Esc", .footer = "back"},
     {{'q'}, IN_LIST, act_quit, "q", "go back, or quit from a list", .footer = "quit"},
     {{CONTROL('C')}, ANYWHERE, act_quit, "Ctrl-C", .help = "cancel a prompt or dialog, or quit"},
 };
+// clang-format on
 
 static bool is_here(const struct console *console, const struct binding *binding)
 {
@@ -156,7 +148,7 @@ static bool in_footer(const struct console *console, const struct binding *bindi
                             (may_have_device(console) && *json_text(window_selected(&pane->window),
                                                                     pane->screen->device_field));
     return binding->footer && is_here(console, binding) && is_allowed(console, binding) &&
-           (!binding->command || has_device);
+           (binding->applies != may_have_device || has_device);
 }
 
 void bindings_draw_footer(const struct console *console, struct area line)

@@ -17,7 +17,7 @@ enum dependence {
 };
 
 struct binding {
-    int32_t keys[4];
+    int32_t keys[8];
     unsigned places;
     void (*run)(struct console *console, const struct binding *binding, int32_t key);
     const char *label; /* NULL leaves it out of the help */

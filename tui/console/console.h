@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tui/commands/command.h"
+#include "tui/console/alerts.h"
 #include "tui/console/notices.h"
 #include "tui/console/pane.h"
 #include "tui/console/run.h"
@@ -19,6 +20,8 @@ struct task {
     struct pane *marks_of; /* the pane whose marks it acts on, if any */
     char *caution;         /* said in its dialog */
     char *progress;
+    uint64_t keys_at_answer; /* to tell whether the person has gone on to something else */
+    bool has_reported;
     struct task *next;
 };
 
@@ -27,6 +30,8 @@ struct reader {
     char *title; /* NULL while closed */
     struct sheet sheet;
     char *to_copy;
+    json_t *stoppable;
+    const struct task *author; /* while it may still bring the page up to date */
     int scroll;
 };
 
@@ -71,6 +76,8 @@ struct console {
     struct dialog dialog;
     struct held_keys held;
     struct notices notices;
+    struct alerts alerts;
+    uint64_t keys_handled;
 
     int64_t drawn_at;
     bool hint_followed;

@@ -69,10 +69,7 @@ static void describe_section(struct sheet *sheet, const struct section *section,
 void details_draw(struct details *details, const json_t *row, int64_t now, struct area area)
 {
     AUTO_SHEET struct sheet sheet = {0};
-    if (details->screen->describe)
-        details->screen->describe(&sheet, row, now);
-    else
-        describe_fields(&sheet, details->screen->resource, row, now);
+    describe_row(&sheet, details->screen->resource, row, now);
     for (struct section *section = details->sections; section->related; section++)
         describe_section(&sheet, section, now);
     sheet_draw(&sheet, area, &details->scroll);

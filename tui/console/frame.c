@@ -118,6 +118,8 @@ static void draw_body(struct console *console, struct area body)
     struct pane *pane = console->pane;
     struct reader *reader = &console->reader;
     if (reader->title) {
+        if (sheet_height(&reader->sheet, body.width - 4) + 2 + body.height / 6 <= body.height)
+            draw_strip(console, &body);
         sheet_draw(&reader->sheet, draw_page_title(console, body, reader->title), &reader->scroll);
         return;
     }
@@ -142,6 +144,8 @@ void frame_draw(struct console *console)
     const struct area below_header = screen;
     tabs_draw(console, area_take_top(&screen, screen.height >= 8));
     draw_status(console, &screen);
+    if (console->alerts.latest)
+        alerts_draw(&console->alerts, area_take_bottom(&screen, screen.height >= 6));
     draw_body(console, screen);
     if (console->asking)
         dialog_draw(&console->dialog, below_header);

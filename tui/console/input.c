@@ -104,6 +104,7 @@ static bool must_wait(const struct console *console, const struct key *key)
 static void dispatch(struct console *console, const struct key *key)
 {
     const struct binding *binding = binding_for(console, key);
+    console->keys_handled++;
     if (console->asking)
         dialog_input(console, key);
     else if (console->prompting == PROMPT_FILTER)

@@ -19,6 +19,7 @@ void pane_start(struct pane *pane, struct api *api, const struct screen *screen)
     *pane = (struct pane){screen, .typed = xstrdup(""), .marks = json_object(), .matching = -1,
                           .unseen = true};
     window_start(&pane->window, api, screen->resource, screen->is_log);
+    pane->window.poller.longest_pause = screen->refresh;
     poller_start(&pane->counter, api, SECOND, on_count, pane);
 }
 

@@ -56,7 +56,8 @@ static void on_reply(void *context, json_t *body, const struct error *err)
     const int64_t pause = GREATER(poller->least_pause, 2 * (now - poller->asked_at));
     poller->call = NULL;
     poller_stop(poller);
-    poller->latest = now + GREATER(pause, LONGEST_PAUSE);
+    poller->latest =
+        now + GREATER(pause, poller->longest_pause ? poller->longest_pause : LONGEST_PAUSE);
     if (err) {
         error_copy(&poller->error, err);
         poller->earliest =

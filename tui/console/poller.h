@@ -10,7 +10,8 @@ struct poller {
     void (*answered)(void *context, json_t *body);
     void *context;
 
-    struct error error; /* of the latest request */
+    int64_t longest_pause; /* optional */
+    struct error error;    /* of the latest request */
     struct api_call *call;
     struct timer wake;
     int64_t asked_at;

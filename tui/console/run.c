@@ -14,6 +14,7 @@ void reader_close(struct reader *reader)
     free(reader->title);
     sheet_free(&reader->sheet);
     string_wipe(&reader->to_copy);
+    json_decref(reader->stoppable);
     *reader = (struct reader){0};
 }
 
@@ -60,6 +61,7 @@ bool console_may_run(const struct console *console, const struct command *comman
 static void on_event(void *context, json_t *event)
 {
     struct console *console = context;
+    alerts_consider(&console->alerts, event, api_now(console->api));
     json_array_append(console->strip, event);
     if (json_array_size(console->strip) > STRIP_EVENTS)
         json_array_remove(console->strip, 0);
@@ -186,6 +188,7 @@ static void free_console(struct console *console)
     free(console->panes);
     reader_close(&console->reader);
     notices_dismiss(&console->notices, NOTICE_SERIOUS);
+    alerts_clear(&console->alerts);
     tail_stop(console->tail);
     json_decref(console->strip);
     json_decref(console->me);

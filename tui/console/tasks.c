@@ -43,6 +43,7 @@ void task_answer(struct console *console, bool confirmed)
 {
     struct invocation *invocation = &console->asking->invocation;
     AUTO_FREE char *reason = buf_take(&console->dialog.reason);
+    console->asking->keys_at_answer = console->keys_handled;
     close_dialog(console);
     invocation_answer(invocation, confirmed, reason);
 }
@@ -62,8 +63,7 @@ static bool rows(struct invocation *invocation, const struct resource *resource,
     if (!text_equal(reader->title, invocation->command->name))
         return false;
     for (size_t i = 0; i < json_array_size(more); i++) {
-        describe_fields(&reader->sheet, resource, json_array_get(more, i),
-                        api_now(invocation->api));
+        describe_row(&reader->sheet, resource, json_array_get(more, i), api_now(invocation->api));
         sheet_gap(&reader->sheet);
     }
     if (reader->sheet.count <= MOST_LINES)
@@ -72,31 +72,58 @@ static bool rows(struct invocation *invocation, const struct resource *resource,
     return false;
 }
 
-static void read_outcome(struct reader *reader, const struct outcome *outcome, int64_t now)
+static void show_page(struct task *task, const struct outcome *outcome)
 {
+    struct reader *reader = &task->console->reader;
+    const int scroll = reader->author == task ? reader->scroll : 0;
+    reader_open(reader, outcome->title ? outcome->title : task->invocation.command->name);
     if (outcome->advice) {
         sheet_text(&reader->sheet, TONE_PLAIN, "%s", outcome->advice);
         sheet_gap(&reader->sheet);
     }
     AUTO_SHEET struct sheet sheet = {0};
-    outcome_describe(outcome, &sheet, now);
+    outcome_describe(outcome, &sheet, api_now(task->invocation.api));
     sheet_append(&reader->sheet, &sheet);
     reader->to_copy = sheet_format(&sheet, "");
+    reader->stoppable = json_incref(outcome->stoppable);
+    reader->author = task;
+    reader->scroll = scroll;
 }
 
+static void show_line(struct console *console, const struct outcome *outcome)
+{
+    const struct sheet *sheet = outcome->sheet;
+    const bool adds_line = outcome->brief && sheet->count == 1;
+    notices_add(&console->notices, NOTICE_RESULT,
+                adds_line ? sheet->lines[0].style.tone : TONE_GOOD, "✓ %s%s%s", outcome->summary,
+                adds_line ? " Now: " : "", adds_line ? sheet->lines[0].text : "");
+}
+
+/* A page never opens under the keys of someone who has gone on typing. */
 static void result(struct invocation *invocation, const struct outcome *outcome)
 {
-    struct console *console = task_of(invocation)->console;
-    const struct sheet *sheet = outcome->sheet;
+    struct task *task = task_of(invocation);
+    struct console *console = task->console;
+    const bool first = !task->has_reported;
+    const bool watching = console->keys_handled == task->keys_at_answer && !console->held.count;
+    const bool wants_page = !outcome->summary || (outcome->sheet && !outcome->brief && watching);
+    task->has_reported = true;
+    if (first && invocation->doing) {
+        console_outdate(console, NULL);
+        if (task->marks_of)
+            pane_clear_marks(task->marks_of);
+        console->hint_followed |= invocation->command->permit == PERMIT_REVOKE;
+    }
+    string_set(&task->progress, outcome->partial ? "Waiting for the VMs to confirm…" : NULL);
+
     if (console->parting_error) {
         struct printer printer = {FORMAT_TABLE};
-        printer_outcome(&printer, outcome);
-    } else if (sheet && sheet->count == 1) {
-        notices_add(&console->notices, NOTICE_RESULT, sheet->lines[0].style.tone, "✓ %s",
-                    sheet->lines[0].text);
-    } else {
-        reader_open(&console->reader, invocation->command->name);
-        read_outcome(&console->reader, outcome, api_now(invocation->api));
+        if (!outcome->partial)
+            printer_outcome(&printer, outcome);
+    } else if (first ? wants_page : console->reader.author == task) {
+        show_page(task, outcome);
+    } else if (outcome->summary && (first || !outcome->partial)) {
+        show_line(console, outcome);
     }
 }
 
@@ -105,14 +132,14 @@ static void report_failure(struct task *task, const struct error *err)
     struct console *console = task->console;
     const struct invocation *invocation = &task->invocation;
     const bool serious = invocation->doing && err->code != ERROR_CANCELLED;
-    const bool unknown = err->code == ERROR_OUTCOME_UNKNOWN;
+    const bool undone = !invocation->summary && err->code != ERROR_OUTCOME_UNKNOWN;
     AUTO_FREE char *lead = !serious ? xstrdup("")
                                     : xasprintf("%s%s: ", invocation->doing,
-                                                unknown ? "" : " FAILED, and nothing was changed");
+                                                undone ? " FAILED, and nothing was changed" : "");
     if (console->parting_error && serious) {
         error_report("sandbox-admin", console->parting_error);
         error_copy(console->parting_error, err);
-        error_prefix(console->parting_error, "%s%s", invocation->doing, unknown ? "" : " failed");
+        error_prefix(console->parting_error, "%s%s", invocation->doing, undone ? " failed" : "");
     } else if (err->code == ERROR_CANCELLED) {
         notices_add(&console->notices, NOTICE_BRIEF, TONE_QUIET, "Cancelled. Nothing was changed.");
     } else if (err->code == ERROR_AMBIGUOUS) {
@@ -134,15 +161,10 @@ static void done(struct invocation *invocation, const struct error *err)
         console->awaited = NULL;
         input_drop_held(console);
     }
-    if (err) {
+    if (console->reader.author == task)
+        console->reader.author = NULL;
+    if (err)
         report_failure(task, err);
-        return;
-    }
-    if (task->marks_of)
-        pane_clear_marks(task->marks_of);
-    if (invocation->doing)
-        console_outdate(console, NULL);
-    console->hint_followed |= invocation->command->permit == PERMIT_REVOKE;
 }
 
 /* Whoever is watching the console would rather wait than be left not knowing. */
@@ -156,6 +178,7 @@ struct task *task_new(struct console *console, const struct command *command,
     *task = (struct task){{command, *arguments, console->api, console->options->read_only,
                            &reporter, task, .targets = targets},
                           console,
+                          .keys_at_answer = console->keys_handled,
                           .next = console->tasks};
     *arguments = (struct arguments){0};
     console->tasks = task;
@@ -197,9 +220,16 @@ static void abandon_all(void *context)
     struct console *console = context;
     for (struct task *task = console->tasks; task; task = task->next) {
         AUTO_ERROR struct error err = {0};
-        error_set(&err, task->invocation.doing ? ERROR_OUTCOME_UNKNOWN : ERROR_CANCELLED,
-                  "outcome unknown, because the portal had not answered when the console closed");
-        error_set_next(&err, "It may or may not have been done. Look when the portal answers.");
+        if (task->invocation.summary) {
+            error_set(&err, ERROR_UNCONFIRMED,
+                      "done at the portal, but a VM had not confirmed when "
+                      "the console closed");
+        } else {
+            error_set(
+                &err, task->invocation.doing ? ERROR_OUTCOME_UNKNOWN : ERROR_CANCELLED,
+                "outcome unknown, because the portal had not answered when the console closed");
+            error_set_next(&err, "It may or may not have been done. Look when the portal answers.");
+        }
         invocation_finish(&task->invocation, &err);
     }
 }

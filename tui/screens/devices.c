@@ -12,6 +12,7 @@ static const struct column columns[] = {
     {"STATUS", "status", .min_width = 7, .format = cell_status},
     {"SEEN", "last_seen", .min_width = 4, .rank = 1, .right = true, .format = cell_age},
     {"CERT", "cert_expires", .min_width = 4, .rank = 3, .right = true, .format = cell_time_left},
+    {"SSH", "sessions", .min_width = 3, .rank = 1, .right = true, .format = cell_tally},
     {0},
 };
 
@@ -22,7 +23,7 @@ static char *siblings_of(const json_t *device)
     return xasprintf("%s !%s", owner, self);
 }
 
-static char *events_of(const json_t *device)
+static char *rows_about(const json_t *device)
 {
     return filter_exact("device", json_text(device, "id"));
 }
@@ -30,7 +31,8 @@ static char *events_of(const json_t *device)
 static const struct related related[] = {
     {"The owner's other laptops", &devices_resource, siblings_of, "-last_seen", 10,
      describe_device_in_a_line},
-    {"Latest events", &events_resource, events_of, "-seq", 20, describe_event_in_a_line},
+    {"Latest sessions", &sessions_resource, rows_about, "-started", 5, describe_session_in_a_line},
+    {"Latest events", &events_resource, rows_about, "-seq", 20, describe_event_in_a_line},
     {0},
 };
 
@@ -41,7 +43,6 @@ const struct screen devices_screen = {
     .columns = columns,
     .title_field = "name",
     .device_field = "id",
-    .describe = describe_device,
     .related = related,
     .examples = "status:held  !status:revoked  seen:>7d",
     .when_empty =

@@ -1,10 +1,12 @@
 #include "tui/screens/screen.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #include <strings.h>
 
-const struct screen *const screens[] = {&devices_screen, &users_screen, &audit_screen};
+const struct screen *const screens[] = {&devices_screen, &users_screen, &vms_screen,
+                                        &sessions_screen, &audit_screen};
 const size_t screen_count = COUNT(screens);
 
 const struct screen *screen_named(const char *name)
@@ -37,4 +39,11 @@ struct cell cell_status(const struct cell_source *source)
 {
     const char *status = json_text(source->row, source->field);
     return (struct cell){xstrdup(status), tone_of_status(status)};
+}
+
+struct cell cell_tally(const struct cell_source *source)
+{
+    const int64_t count = json_number(source->row, source->field);
+    return count ? (struct cell){text_count(count), TONE_STRONG}
+                 : (struct cell){xstrdup("-"), TONE_QUIET};
 }

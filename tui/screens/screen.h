@@ -27,13 +27,13 @@ struct screen {
     const char *title_field;  /* what to call a row */
     const char *device_field; /* optional: the id of the device that R and H act on */
     bool is_log;              /* rows only ever arrive at the end, and the screen follows them */
-    describe_fn *describe;    /* optional: in place of the plain fields */
+    int64_t refresh;          /* optional: how often, for rows that change with no event */
     const struct related *related;
     const char *examples; /* of filters */
     const char *when_empty;
 };
 
-extern const struct screen devices_screen, users_screen, audit_screen;
+extern const struct screen devices_screen, users_screen, vms_screen, sessions_screen, audit_screen;
 
 extern const struct screen *const screens[];
 extern const size_t screen_count;
@@ -48,3 +48,4 @@ const struct screen *screen_named(const char *name);
 struct cell cell_age(const struct cell_source *source);
 struct cell cell_time_left(const struct cell_source *source);
 struct cell cell_status(const struct cell_source *source);
+struct cell cell_tally(const struct cell_source *source);

@@ -18,6 +18,7 @@ static char *rows_about(const json_t *user)
 
 static const struct related related[] = {
     {"Laptops", &devices_resource, rows_about, "-last_seen", 10, describe_device_in_a_line},
+    {"VMs", &vms_resource, rows_about, "name", 10, describe_vm_in_a_line},
     {"Latest events", &events_resource, rows_about, "-seq", 20, describe_event_in_a_line},
     {0},
 };

@@ -137,5 +137,5 @@ void printer_end(struct printer *printer, bool complete)
     if (complete && printer->begun && printer->format == FORMAT_JSON && !printer->endless)
         puts(printer->rows ? "\n]" : "[]");
     free(printer->widths);
-    printer->widths = NULL;
+    *printer = (struct printer){.format = printer->format};
 }

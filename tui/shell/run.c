@@ -14,6 +14,7 @@
 struct shell {
     struct printer printer;
     struct error *err;
+    bool said_waiting;
 };
 
 static void say(const char *prefix, const char *text)
@@ -54,7 +55,15 @@ static bool rows(struct invocation *invocation, const struct resource *resource,
 static void result(struct invocation *invocation, const struct outcome *outcome)
 {
     struct shell *shell = invocation->reporter_context;
+    if (outcome->partial) {
+        if (!shell->said_waiting && clock_steady() - invocation->watching_since > SECOND / 2) {
+            say("sandbox-admin: ", "done at the portal; waiting for the VMs to confirm");
+            shell->said_waiting = true;
+        }
+        return;
+    }
     printer_outcome(&shell->printer, outcome);
+    printer_end(&shell->printer, true);
     if (outcome->advice && shell->printer.format == FORMAT_TABLE)
         say("", outcome->advice);
 }

@@ -1,0 +1,8 @@
+/* The receipt of a revoke or hold: what is certain, VM by VM, and what is not. It is meant to be
+ * pasted into a ticket, so its times are UTC and it stands on its own. */
+#pragma once
+
+#include "tui/commands/change.h"
+
+/* Says nothing more than the summary if no VM is concerned. */
+extern const struct aftermath receipt_of_change;

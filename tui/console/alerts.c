@@ -1,0 +1,50 @@
+#include "tui/console/alerts.h"
+
+#include "api/model/event.h"
+#include "base/clock.h"
+#include "base/text.h"
+
+/* The stream starts with a few past events, which may be from any time. */
+#define STILL_NEWS (10 * MINUTE)
+
+static bool is_outflow(const json_t *event)
+{
+    return event_type_named(json_text(event, "type")) == EVENT_SESSION_OUTFLOW;
+}
+
+void alerts_consider(struct alerts *alerts, json_t *event, int64_t now)
+{
+    const char *reason = json_text(json_object_get(event, "detail"), "reason");
+    const bool tried_again = text_equal(json_text(event, "outcome"), "refused") &&
+                             *json_text(event, "device") &&
+                             (text_equal(reason, "revoked") || text_equal(reason, "held"));
+    if ((tried_again || is_outflow(event)) && now - json_time(event, "time") < STILL_NEWS) {
+        json_keep(&alerts->latest, event);
+        alerts->count++;
+    }
+}
+
+void alerts_clear(struct alerts *alerts)
+{
+    json_release(&alerts->latest);
+    alerts->count = 0;
+}
+
+/* The name comes last, because a laptop chooses its own and could crowd the address out. */
+void alerts_draw(const struct alerts *alerts, struct area line)
+{
+    const json_t *event = alerts->latest;
+    const json_t *detail = json_object_get(event, "detail");
+    const struct style style = STYLE(TONE_BAD, GROUND_BADGE);
+    draw_fill(line, style);
+    AUTO_FREE char *key =
+        alerts->count > 1 ? xasprintf(" +%d  a look ", alerts->count - 1) : xstrdup(" a look ");
+    draw_right(&line, style, key);
+    AUTO_FREE char *bytes = text_bytes(json_number(detail, "bytes_out"));
+    draw_format(&line, style, " ! %s ", clock_local_time(json_time(event, "time")).text);
+    if (is_outflow(event))
+        draw_format(&line, style, "%s taken out to ", bytes);
+    else
+        draw_format(&line, style, "%s laptop tried again from ", json_text(detail, "reason"));
+    draw_format(&line, style, "%s: %s", json_text(event, "address"), json_text(event, "target"));
+}
