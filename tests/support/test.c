@@ -16,7 +16,7 @@ static char *folder;
 /* The code under test expects what every main of ours does first. */
 __attribute__((constructor)) static void start_as_a_program(void)
 {
-    program_start();
+    program_start("test");
 }
 
 void test_keep_waiting(int64_t began, const char *condition, const char *file, int line)
