@@ -94,10 +94,14 @@ void prompt_start(const char *history_path)
     rl_redisplay_function = leave_drawing_to_us;
     rl_initialize();
 
-    static const char *const settings[][2] = {
-        {"editing-mode", "emacs"},        {"input-meta", "on"},   {"output-meta", "on"},
-        {"convert-meta", "off"},          {"bell-style", "none"}, {"blink-matching-paren", "off"},
-        {"enable-bracketed-paste", "off"}};
+    static const char *const settings[][2] = {{"editing-mode", "emacs"},
+                                              {"input-meta", "on"},
+                                              {"output-meta", "on"},
+                                              {"convert-meta", "off"},
+                                              {"bell-style", "none"},
+                                              {"blink-matching-paren", "off"},
+                                              {"enable-bracketed-paste", "off"},
+                                              {"revert-all-at-newline", "on"}};
     for (size_t i = 0; i < COUNT(settings); i++)
         rl_variable_bind(settings[i][0], settings[i][1]);
     if (history_path)
@@ -126,13 +130,12 @@ static void feed(const char *bytes)
 }
 
 /* Going back to the end of the history makes readline let go of the line that it had set aside,
- * and undoing first keeps an edit from staying in a recalled line. */
+ * and accepting that line makes it undo the edits to every line that was recalled. */
 void prompt_close(void)
 {
     rl_callback_sigcleanup();
-    rl_revert_line(1, 0);
     rl_end_of_history(1, 0);
-    rl_free_line_state();
+    feed("\r");
     rl_callback_handler_remove();
 }
 
