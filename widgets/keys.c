@@ -169,7 +169,14 @@ int key_decoder_patience(const struct key_decoder *decoder)
 {
     if (holds_lone_escape(decoder))
         return ESCAPE_PATIENCE;
-    return decoder->in_paste || decoder->unread.length ? SEQUENCE_PATIENCE : 0;
+    /* Silence alone never ends a paste, or a link that stalls would turn the rest into keys. If its
+     * end is lost for good, Ctrl-C is the way out. */
+    const struct buf *unread = &decoder->unread;
+    if (decoder->in_paste)
+        return unread->length && unread->data[unread->length - 1] == CONTROL('C')
+                   ? SEQUENCE_PATIENCE
+                   : 0;
+    return unread->length ? SEQUENCE_PATIENCE : 0;
 }
 
 bool key_decoder_give_up(struct key_decoder *decoder, struct key *key)

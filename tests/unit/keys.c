@@ -103,6 +103,18 @@ static void an_unfinished_sequence_is_dropped_after_a_long_silence(UNUSED void *
     assert_made(feed(&decoder, "j", 1), "j");
 }
 
+static void a_stalled_paste_stays_a_paste_until_ctrl_c_and_silence(UNUSED void **state)
+{
+    AUTO_DECODER struct key_decoder decoder = {0};
+    struct key key;
+    assert_made(feed(&decoder, ESC "[200~some\003text", 1), "");
+    assert_int_equal(key_decoder_patience(&decoder), 0);
+    assert_made(feed(&decoder, "Ryes\r\003", 1), "");
+    assert_true(key_decoder_patience(&decoder) > 0);
+    assert_false(key_decoder_give_up(&decoder, &key));
+    assert_made(feed(&decoder, "j", 1), "j");
+}
+
 static void a_huge_paste_is_cut_short_and_none_of_it_becomes_keys(UNUSED void **state)
 {
     AUTO_DECODER struct key_decoder decoder = {0};
@@ -122,6 +134,7 @@ int main(void)
         cmocka_unit_test(a_lone_escape_becomes_the_key_after_a_short_silence),
         cmocka_unit_test(a_paste_whose_escape_came_early_is_still_a_paste),
         cmocka_unit_test(an_unfinished_sequence_is_dropped_after_a_long_silence),
+        cmocka_unit_test(a_stalled_paste_stays_a_paste_until_ctrl_c_and_silence),
         cmocka_unit_test(a_huge_paste_is_cut_short_and_none_of_it_becomes_keys),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
