@@ -161,6 +161,11 @@ const char *prompt_text(void)
     return rl_line_buffer;
 }
 
+bool prompt_is_searching(void)
+{
+    return RL_ISSTATE(RL_STATE_ISEARCH);
+}
+
 size_t prompt_point(void)
 {
     return (size_t)rl_point;
@@ -199,6 +204,6 @@ void draw_edited(struct area line, struct style style, const char *text, size_t 
 void prompt_draw(struct area line, const char *sign)
 {
     draw_text(&line, STYLE(TONE_ACCENT, .bold = true),
-              RL_ISSTATE(RL_STATE_ISEARCH) ? rl_display_prompt : sign);
+              prompt_is_searching() ? rl_display_prompt : sign);
     draw_edited(line, STYLE(TONE_PLAIN), rl_line_buffer, prompt_point());
 }

@@ -18,6 +18,9 @@ void prompt_key(const struct key *key);
 const char *prompt_text(void);
 size_t prompt_point(void); /* in bytes */
 
+/* True during Ctrl-R, when keys edit what is searched for and not the line. */
+bool prompt_is_searching(void);
+
 /* Replaces what lies between `from` and the point. */
 void prompt_replace(size_t from, const char *text);
 

@@ -50,7 +50,7 @@ static void history_lasts_across_runs_and_can_be_searched(void **state)
     console_press(console, ":" UP, ":whoami\n");
     console_press(console, CTRL_C ":" CTRL_R "zoe", "users add zoe@example.com\n");
     console_press(console, CTRL_C, "q quit");
-    console_press(console, ":" CTRL_R "nowhere", "nowhere");
+    console_press(console, ":" CTRL_R "#" BACKSPACE "nowhere", "nowhere");
     console_press(console, CTRL_C ":" CTRL_R "whx" BACKSPACE "o\r", "Roles");
     console_press(console, ":" CTRL_R "zoe" CTRL_E "-x", ":users add zoe@example.com-x\n");
     console_press(console, CTRL_C "q/" UP CTRL_R "abc", "/abc");

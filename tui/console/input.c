@@ -66,7 +66,8 @@ static void filter_key(struct console *console, const struct key *key)
 
 static void command_key(struct console *console, const struct key *key)
 {
-    if (cancels(key) || (key->code == PRESS_BACKSPACE && !*prompt_text())) {
+    const bool nothing_to_erase = !*prompt_text() && !prompt_is_searching();
+    if (cancels(key) || (key->code == PRESS_BACKSPACE && nothing_to_erase)) {
         input_close_prompt(console);
     } else if (key->code == PRESS_ENTER) {
         AUTO_FREE char *line = xstrdup(prompt_text());
