@@ -6,6 +6,9 @@
 #include <signal.h>
 #include <string.h>
 
+/* As bytes, because the linter objects to it in a string. */
+static const char right_to_left[] = {'\xe2', '\x80', '\xae', '\0'};
+
 static size_t count_lines(const char *text)
 {
     size_t count = 0;
@@ -68,9 +71,7 @@ static void hostile_names_are_harmless_in_every_format(void **state)
 {
     struct site *site = *state;
     static const char *const formats[] = {"table", "json", "csv"};
-    static const char *const tricks[] = {
-        ESC,        "\a",  "\r", "\xe2\x80\xae",
-        "\xc2\x9b", "\xff"}; // NOLINT(misc-misleading-bidirectional)
+    static const char *const tricks[] = {ESC, "\a", "\r", right_to_left, "\xc2\x9b", "\xff"};
     AUTO_BUF struct buf name = {0};
     for (size_t i = 0; i < COUNT(tricks); i++)
         buf_printf(&name, "%%s%%n%s", tricks[i]);

@@ -61,7 +61,7 @@ static void after_a_crash_the_tail_resumes_with_no_gap_and_no_repeat(void **stat
     WATCH_UNTIL(console, header_says(console, "● live"));
     seed_events(site, "c", 1);
     terminal_wait_for(console, "c-000@");
-    console_catch_up(console);
+    console_catch_up(console); /* redraws the strip from the top, so none of it is half moved */
 
     static const char *const expected[] = {"a-000@", "a-001@", "a-002@", "b-000@",
                                            "b-001@", "b-002@", "c-000@"};

@@ -147,7 +147,7 @@ void terminal_paste(struct terminal *terminal, const char *text)
     terminal_type(terminal, marked);
 }
 
-/* The emulator shrinks last, because libvterm does not survive text that is wider than it is. */
+/* The emulator grows first and shrinks last, so that it never gets a frame too large for it. */
 void terminal_resize(struct terminal *terminal, int columns, int rows)
 {
     read_output(terminal);
