@@ -41,7 +41,7 @@ static void words_fields_and_quotes_become_terms(UNUSED void **state)
     assert_made(parsed("\"status:held\" \"still typing"), "[=status:held][=still typing]");
     assert_made(parsed("!status:h,rev"), "[not status=held|revoked]");
     assert_made(parsed("10.0.0.1:22"), "[=10.0.0.1:22]");
-    AUTO_FREE char *term = filter_term("name", "a \"b\", \\");
+    AUTO_FREE char *term = filter_exact("name", "a \"b\", \\");
     assert_made(parsed(term), "[name=a \"b\", \\]");
 }
 
