@@ -5,6 +5,9 @@
 #include "base/buf.h"
 #include "portal/store/sql.h"
 
+#define VM_IS_STOPPED                                                                              \
+    "wanted = 'stopped' AND actual = 'stopped' AND actual_version >= wanted_version"
+
 /* A field whose SQL is not simply the column of its name. */
 struct column {
     const char *field; /* NULL ends the list */

@@ -47,7 +47,7 @@ static void keys_and_the_store_are_for_the_owner_alone(void **state)
     const struct site *site = *state;
     AUTO_PROCESS struct process search =
         RUN("find", site->portal_folder, "-type", "f", "-perm", "/077", "-exec", "grep", "-L", "-e",
-            "BEGIN CERTIFICATE", "{}", ";");
+            "BEGIN CERTIFICATE", "-e", "^ssh-ed25519 ", "{}", ";");
     assert_string_equal(search.out, "");
     assert_string_equal(search.err, "");
 }

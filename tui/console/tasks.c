@@ -93,7 +93,7 @@ static void show_page(struct task *task, const struct outcome *outcome)
 static void show_line(struct console *console, const struct outcome *outcome)
 {
     const struct sheet *sheet = outcome->sheet;
-    const bool adds_line = outcome->brief && sheet->count == 1;
+    const bool adds_line = outcome->brief && sheet && sheet->count == 1;
     notices_add(&console->notices, NOTICE_RESULT,
                 adds_line ? sheet->lines[0].style.tone : TONE_GOOD, "✓ %s%s%s", outcome->summary,
                 adds_line ? " Now: " : "", adds_line ? sheet->lines[0].text : "");
@@ -117,7 +117,7 @@ static void result(struct invocation *invocation, const struct outcome *outcome)
     string_set(&task->progress, outcome->partial ? "Waiting for the VMs to confirm…" : NULL);
 
     if (console->parting_error) {
-        struct printer printer = {FORMAT_TABLE};
+        struct printer printer = {.format = FORMAT_TABLE};
         if (!outcome->partial)
             printer_outcome(&printer, outcome);
     } else if (first ? wants_page : console->reader.author == task) {

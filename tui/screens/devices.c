@@ -5,7 +5,7 @@ static const struct column columns[] = {
     {"NAME", "name", .min_width = 16, .max_width = 28, .grow = 2},
     {"PERSON", "user_name", .min_width = 19, .max_width = 26, .grow = 1, .rank = 5},
     {"OWNER", "user", .min_width = 26, .max_width = 36, .grow = 2, .tone = TONE_ACCENT},
-    {"MODEL", "model", .min_width = 16, .max_width = 22, .grow = 1, .rank = 4},
+    {"MODEL", "model", .min_width = 12, .max_width = 22, .grow = 1, .rank = 4},
     {"SYSTEM", "os", .min_width = 14, .max_width = 20, .grow = 1, .rank = 7, .tone = TONE_QUIET},
     {"SERIAL", "serial", .min_width = 10, .max_width = 12, .grow = 1, .rank = 2},
     {"ADDRESS", "last_address", .min_width = 15, .rank = 6, .tone = TONE_QUIET},
