@@ -1,6 +1,7 @@
 # make            build the programs into build/bin/
 # make demo       install missing Debian packages, build, and open the console on a throw-away portal
 # make test       the same for the tests, which run under ASan and UBSan
+# make bench      the same for the benchmarks, which use the release build
 # make lint       the same for formatting, static analysis, warnings and the include rules
 # make install    honours PREFIX and DESTDIR
 
@@ -13,7 +14,7 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # Each program: its folder first, then the folders and libraries that it links.
-PROGRAMS := sandbox-admin sandbox-connect sandbox-portal sandbox-demo
+PROGRAMS := sandbox-admin sandbox-connect sandbox-portal sandbox-agent sandbox-demo
 BASE_LIBRARIES := libcurl libcrypto jansson libutf8proc inih
 SERVER_LIBRARIES := libevent libevent_openssl libssl sqlite3
 sandbox-admin.folders := tui widgets api base
@@ -22,10 +23,12 @@ sandbox-connect.folders := connect api base
 sandbox-connect.libraries := $(BASE_LIBRARIES)
 sandbox-portal.folders := portal api base
 sandbox-portal.libraries := $(SERVER_LIBRARIES) $(BASE_LIBRARIES)
+sandbox-agent.folders := agent api base
+sandbox-agent.libraries := $(BASE_LIBRARIES)
 sandbox-demo.folders := demo portal connect api base
 sandbox-demo.libraries := $(SERVER_LIBRARIES) $(BASE_LIBRARIES)
 
-FOLDERS := demo tui connect portal widgets api base
+FOLDERS := demo tui connect agent portal widgets api base
 LIBRARIES := $(sort $(foreach program,$(PROGRAMS),$($(program).libraries)))
 TEST_LIBRARIES := cmocka vterm yaml-0.1
 MANUALS := sandbox-admin.1 $(wildcard */sandbox-*.1)
@@ -51,7 +54,7 @@ source_flags = -std=c11 -I. $(LIBRARY_FLAGS) $(WARNINGS) $(CPPFLAGS) \
     $(if $(filter $(PORTABLE),$(1)),-D_XOPEN_SOURCE=700 -D_DARWIN_C_SOURCE,-D_GNU_SOURCE)
 link_flags = -pthread $(LDFLAGS) $(shell $(PKG_CONFIG) --libs $(1)) $(LDLIBS)
 
-.PHONY: all demo test check lint lint-checks format install clean libraries
+.PHONY: all demo test check bench lint lint-checks format install clean libraries
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -91,7 +94,8 @@ $(eval $(call build_rules,$(BUILD),$$(CFLAGS)))
 $(eval $(call build_rules,$(BUILD)/asan,$$(SANITIZERS)))
 
 demo:
-	@scripts/packages.sh build
+	@scripts/packages.sh build run
+	@scripts/fetch-sshd.sh $(BUILD)/openssh || echo "The demo goes on without SSH."
 	@$(MAKE) -j$(JOBS) all
 	@$(BUILD)/bin/sandbox-admin demo
 
@@ -100,11 +104,20 @@ TESTS := $(strip $(foreach test,$(TEST_SOURCES:%.c=$(BUILD)/asan/%), \
     $(if $(ONLY),$(if $(findstring $(ONLY),$(test)),$(test)),$(test))))
 
 test:
-	@scripts/packages.sh build test
+	@scripts/packages.sh build run test
+	@scripts/fetch-sshd.sh $(BUILD)/openssh
 	@$(MAKE) -j$(JOBS) check
 
 check: $(PROGRAMS:%=$(BUILD)/asan/bin/%) $(TESTS)
 	@tests/run.sh $(BUILD)/asan/bin $(TESTS)
+
+BENCHMARKS := $(BENCH_SOURCES:%.c=$(BUILD)/%)
+
+bench:
+	@scripts/packages.sh build run test
+	@scripts/fetch-sshd.sh $(BUILD)/openssh
+	@$(MAKE) -j$(JOBS) all $(BENCHMARKS)
+	@TEST_JOBS=1 tests/run.sh $(BUILD)/bin $(BENCHMARKS)
 
 lint:
 	@scripts/packages.sh build test lint

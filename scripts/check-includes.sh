@@ -21,7 +21,7 @@ may_include() {
 # only_in PATTERN PATHS
 only_in() {
     report "$1 belongs in $2" \
-        "$(grep -rnE "^#include [<\"]$1" api base connect portal tui widgets |
+        "$(grep -rnE "^#include [<\"]$1" agent api base connect portal tui widgets |
             grep -vE "^($2)" || true)"
 }
 
@@ -31,6 +31,7 @@ may_include api 'api|base'
 may_include widgets 'widgets|base'
 may_include tui 'tui|widgets|api|base'
 may_include connect 'connect|api|base'
+may_include agent 'agent|api|base'
 may_include portal 'portal|api/model|base'
 
 only_in '(sqlite3|portal/store/(sql|table|where))\.h' 'portal/store/'

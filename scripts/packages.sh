@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: packages.sh [--check] GROUP...     groups: build, test, lint
+# Usage: packages.sh [--check] GROUP...     groups: build, run, test, lint
 #
 # Finds what the groups need and this machine lacks. On Debian it says so and installs it; with
 # --check, or on any other system, it only names it. No package here holds a service.
@@ -20,11 +20,17 @@ build library libevent_openssl libevent-dev
 build library sqlite3 libsqlite3-dev
 build library libutf8proc libutf8proc-dev
 build library inih libinih-dev
+run program ssh openssh-client
+run program bwrap bubblewrap
+run package openssh-sftp-server openssh-sftp-server
+run package libwrap0 libwrap0
 test library cmocka libcmocka-dev
 test library vterm libvterm-dev
 test library yaml-0.1 libyaml-dev
 test program openssl openssl
 test program curl curl
+test program tmux tmux
+test program setpriv util-linux
 test file /usr/share/zoneinfo/Europe/Athens tzdata
 lint program clang-format clang-format
 lint program clang-tidy clang-tidy
@@ -39,6 +45,8 @@ present() {
     program) command -v "$2" ;;
     library) "${PKG_CONFIG:-pkg-config}" --exists "$2" ;;
     file) test -e "$2" ;;
+    # What Debian's sshd needs beside it. Elsewhere, the system's own sshd brings that.
+    package) [ ! -e /etc/debian_version ] || dpkg -s "$2" | grep -q '^Status: .* installed' ;;
     esac >/dev/null 2>&1
 }
 

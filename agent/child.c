@@ -1,0 +1,145 @@
+#include "agent/child.h"
+
+#include "agent/fd.h"
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/pidfd.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
+#define RUN_TIMEOUT (20 * SECOND)
+
+enum {
+    EXTRA_FD = 3,
+    FIRST_SPARE_FD = 4,
+};
+
+/* libcurl may have a thread, so a child keeps to calls that are safe in a signal handler. */
+static _Noreturn void give_up(const char *action)
+{
+    const char *const parts[] = {"cannot ", action, ": ", strerrordesc_np(errno)};
+    for (size_t i = 0; i < COUNT(parts); i++)
+        if (write(STDERR_FILENO, parts[i], strlen(parts[i])) < 0)
+            break;
+    _exit(127);
+}
+
+/* Comes first: until it is done, the child keeps open any connection that the agent closes. */
+static void keep_only_own_descriptors(const struct child *child)
+{
+    int fds[] = {child->input, child->output, child->errors,
+                 child->enter >= 0 ? child->enter : child->extra};
+    const int count = fds[EXTRA_FD] >= 0 ? FIRST_SPARE_FD : EXTRA_FD;
+    for (int i = 0; i < count; i++)
+        fds[i] = fcntl(fds[i], F_DUPFD, FIRST_SPARE_FD);
+    for (int i = 0; i < count; i++)
+        if (fds[i] < 0 || dup2(fds[i], i) < 0)
+            give_up("pass on a descriptor");
+    if (close_range((unsigned)count, ~0U, 0) != 0)
+        give_up("close descriptors");
+}
+
+static _Noreturn void become(const struct child *child, const char *members)
+{
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    keep_only_own_descriptors(child);
+    sigset_t none;
+    sigemptyset(&none);
+    umask(022);
+    if (sigprocmask(SIG_SETMASK, &none, NULL) != 0 || setsid() < 0 || chdir("/") != 0 ||
+        prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+        give_up("leave the agent's session");
+    if (members) {
+        const int fd = open(members, O_WRONLY | O_CLOEXEC);
+        if (fd < 0 || write(fd, "0", 1) != 1)
+            give_up("join the cgroup");
+    }
+    if (child->enter >= 0 &&
+        (setns(EXTRA_FD, CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS) != 0 ||
+         close(EXTRA_FD) != 0))
+        give_up("enter the sandbox");
+    char *const environment[] = {"PATH=" USUAL_PATH, NULL};
+    execve(child->argv->items[0], child->argv->items, environment);
+    give_up("run the program");
+}
+
+pid_t child_start(const struct child *child, struct error *err)
+{
+    AUTO_FREE char *members = child->cgroup ? path_join(child->cgroup, "cgroup.procs") : NULL;
+
+    /* Only a new process can enter a PID namespace, so the parent chooses it for a moment. */
+    AUTO_FD int own = child->enter >= 0 ? open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC) : -1;
+    if (child->enter >= 0 && (own < 0 || setns(child->enter, CLONE_NEWPID) != 0)) {
+        error_set(err, ERROR_FAILED, "cannot enter the sandbox: %s", strerror(errno));
+        return -1;
+    }
+    const pid_t pid = fork();
+    if (pid == 0)
+        become(child, members);
+    if (pid < 0)
+        error_set(err, ERROR_FAILED, "cannot start a process: %s", strerror(errno));
+    if (own >= 0 && setns(own, CLONE_NEWPID) != 0)
+        fatal("cannot return from the sandbox's PID namespace: %s", strerror(errno));
+    return pid;
+}
+
+void child_kill(pid_t pid)
+{
+    /* In this order, because it may not have made its group yet. */
+    kill(pid, SIGKILL);
+    kill(-pid, SIGKILL);
+}
+
+void child_explain(const char *program, int output, struct error *err)
+{
+    AUTO_FREE char *written = fd_read_all(output);
+    AUTO_STRLIST struct strlist lines = {0};
+    strlist_split(&lines, written, "\r\n");
+    AUTO_FREE char *said = strlist_join(&lines, "; ");
+    error_set(err, ERROR_FAILED, "%s failed%s%s", program, *said ? ": " : "", said);
+}
+
+bool child_run(const struct strlist *argv, int enter, struct error *err)
+{
+    AUTO_FD int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    AUTO_FD int output = memfd_create("output", MFD_CLOEXEC);
+    if (nothing < 0 || output < 0)
+        return fail(err, ERROR_FAILED, "cannot run %s: %s", argv->items[0], strerror(errno));
+    const pid_t pid =
+        child_start(&(struct child){argv, nothing, output, output, .extra = -1, enter}, err);
+    if (pid < 0)
+        return false;
+    AUTO_FD int process = pidfd_open(pid, 0);
+    if (process < 0 || !fd_is_readable(process, RUN_TIMEOUT))
+        child_kill(pid);
+    int status = 0;
+    if (waitpid(pid, &status, 0) == pid && WIFEXITED(status) && WEXITSTATUS(status) == 0)
+        return true;
+    child_explain(argv->items[0], output, err);
+    return false;
+}
+
+char *child_find(const char *name)
+{
+    const char *path = getenv("PATH");
+    AUTO_STRLIST struct strlist folders = {0};
+    strlist_split(&folders, path ? path : USUAL_PATH, ":");
+    for (size_t i = 0; i < folders.count; i++) {
+        AUTO_FREE char *candidate = path_join(folders.items[i], name);
+        if (*candidate == '/' && file_is_ordinary(candidate) && access(candidate, X_OK) == 0)
+            return string_take(&candidate);
+    }
+    return NULL;
+}

@@ -1,0 +1,33 @@
+/* Starting programs. A child leads a session of its own, and inherits nothing but what is named. */
+#pragma once
+
+#include "base/error.h"
+#include "base/strlist.h"
+
+#include <sys/types.h>
+
+/* Where a child finds its `extra` descriptor. */
+#define CHILD_EXTRA_FD "3"
+
+struct child {
+    const struct strlist *argv; /* begins with an absolute path */
+    int input, output, errors;
+    int extra;          /* or -1 */
+    int enter;          /* or -1: the pidfd of a process in whose namespaces it is to run */
+    const char *cgroup; /* optional: the folder of one that it joins before anything else runs */
+};
+
+/* Returns the process id, or -1. What goes wrong after the fork is written to `errors`. */
+pid_t child_start(const struct child *child, struct error *err);
+
+/* Kills the child, which must not have been reaped, and its process group. */
+void child_kill(pid_t pid);
+
+/* Runs a short program to its end. Unless it succeeds, the cause is what it wrote. */
+bool child_run(const struct strlist *argv, int enter, struct error *err);
+
+/* Sets the error from what a program wrote to that file before it failed. */
+void child_explain(const char *program, int output, struct error *err);
+
+/* The program's absolute path, from the PATH, or NULL. The caller frees it. */
+char *child_find(const char *name);

@@ -1,0 +1,89 @@
+#include "agent/cuts.h"
+
+#include "agent/log.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+/* A restored portal counts from an earlier point. Whatever it forbids is confirmed to it anew. */
+static void follow_epoch(struct spool *spool, const struct orders *orders)
+{
+    if (text_equal(spool->epoch, orders->epoch))
+        return;
+    string_set(&spool->epoch, orders->epoch);
+    size_t i = 0;
+    const json_t *device = NULL;
+    json_array_foreach (orders->devices, i, device) {
+        const char *id = json_text(device, "id");
+        const int64_t kept = LESSER(json_number(spool->cuts, id), json_number(device, "cuts"));
+        spool_set_cuts(spool, id, json_flag(device, "allowed") ? kept : 0);
+    }
+}
+
+static void add_to(json_t *report, const char *key, int64_t more)
+{
+    json_object_set_new(report, key, json_integer(json_number(report, key) + more));
+}
+
+static void cut(json_t *pending, struct gate *gate, const char *device, int64_t cuts)
+{
+    const int64_t sessions = gate_cut_device(gate, device);
+    const int64_t processes = sandbox_kill_device(gate->sandbox, device);
+    if (!json_object_get(pending, device))
+        json_object_set_new(pending, device, json_pack("{ssss}", "type", "cut", "device", device));
+    json_t *report = json_object_get(pending, device);
+    json_object_set_new(report, "cuts", json_integer(cuts));
+    add_to(report, "sessions", sessions);
+    add_to(report, "processes", processes);
+}
+
+void cuts_begin(json_t *pending, struct gate *gate)
+{
+    const struct orders *orders = gate->orders;
+    follow_epoch(gate->spool, orders);
+
+    /* The count, and not `allowed`, shows a hold that was released before the agent heard of it. */
+    size_t i = 0;
+    const json_t *device = NULL;
+    json_array_foreach (orders->devices, i, device) {
+        const char *id = json_text(device, "id");
+        const int64_t begun = GREATER(json_number(gate->spool->cuts, id),
+                                      json_number(json_object_get(pending, id), "cuts"));
+        if (json_number(device, "cuts") > begun)
+            cut(pending, gate, id, json_number(device, "cuts"));
+    }
+
+    /* Whatever the counts say, nothing stays of a device that the orders do not allow. */
+    for (struct cell *cell = gate->sandbox->cells.first; cell; cell = cell->next) {
+        if (cell->dying || !cell->device || sandbox_is_keeper(cell) ||
+            json_flag(orders_device(orders, cell->device), "allowed"))
+            continue;
+        gate_cut_device(gate, cell->device);
+        sandbox_kill_device(gate->sandbox, cell->device);
+    }
+}
+
+/* A cell with no device may have been this one's. */
+static bool is_still_dying(const struct cells *cells, const char *device)
+{
+    for (const struct cell *cell = cells->first; cell; cell = cell->next)
+        if (cell->dying && (!cell->device || text_equal(cell->device, device)))
+            return true;
+    return false;
+}
+
+void cuts_confirm(json_t *pending, const struct cells *cells, struct spool *spool)
+{
+    const char *device = NULL;
+    json_t *report = NULL;
+    void *next = NULL;
+    json_object_foreach_safe (pending, next, device, report) {
+        if (is_still_dying(cells, device))
+            continue;
+        log_line("cut %s (sessions: %" PRId64 ", processes: %" PRId64 ")", device,
+                 json_number(report, "sessions"), json_number(report, "processes"));
+        spool_set_cuts(spool, device, json_number(report, "cuts"));
+        spool_add(spool, json_incref(report));
+        json_object_del(pending, device);
+    }
+}

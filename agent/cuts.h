@@ -1,0 +1,12 @@
+/* Cutting devices off, and confirming it once nothing of them is left. */
+#pragma once
+
+#include "agent/gate/gate.h"
+
+/* `pending` is an object that holds, by device, the reports of cuts that are under way. */
+
+/* Closes the connections, and then kills the processes, of each device that is to be cut. */
+void cuts_begin(json_t *pending, struct gate *gate);
+
+/* Spools the report of each cut that is complete. */
+void cuts_confirm(json_t *pending, const struct cells *cells, struct spool *spool);

@@ -1,0 +1,23 @@
+/* Descriptors, where -1 means none, and small files that need not outlast the machine. */
+#pragma once
+
+#include "base/error.h"
+#include "base/loop.h"
+
+#define AUTO_FD AUTO(fd_close)
+
+/* Both set *fd to -1. fd_drop first ends the loop's watch on it. */
+void fd_close(int *fd);
+void fd_drop(struct loop *loop, int *fd);
+
+/* Moves the descriptor out of an AUTO_FD variable. */
+int fd_take(int *fd);
+
+/* Waits up to that many milliseconds; 0 only looks. */
+bool fd_is_readable(int fd, int64_t patience);
+
+/* The whole file, from its start, as far as it can be read. The caller frees the result. */
+char *fd_read_all(int fd);
+
+/* Replaces a file that all may read, atomically, but without waiting for the disk. */
+bool file_swap_in(const char *folder, const char *name, const char *text, struct error *err);

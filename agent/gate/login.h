@@ -1,0 +1,26 @@
+/* Reading who logged in from sshd's log.
+ *
+ * sshd does not escape line ends in what it logs to standard error, so a user name can hold what
+ * looks like a line of its own. The log must therefore come over a socket that keeps each write
+ * apart: a client can choose how a message goes on, but never how it begins. */
+#pragma once
+
+#include <stdbool.h>
+
+enum login_event {
+    LOGIN_NOTHING,
+    LOGIN_ACCEPTED,
+    LOGIN_REFUSED,    /* a certificate from a trusted authority, for no principal that is allowed */
+    LOGIN_UNREADABLE, /* someone was let in, but the message does not say which device */
+};
+
+/* One for each connection, zero-initialised. The strings are set by the middle two events. */
+struct login {
+    char *device;
+    char *serial;
+    bool lacked_principal;
+};
+
+/* Takes one whole message, without its line end. */
+enum login_event login_read(struct login *login, const char *account, const char *message);
+void login_free(struct login *login);

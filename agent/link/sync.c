@@ -1,0 +1,207 @@
+#include "agent/link/sync.h"
+
+#include "agent/log.h"
+#include "base/clock.h"
+#include "base/text.h"
+
+#define HELD_WITHOUT_LEASE (10 * SECOND)
+#define ANSWER_TIMEOUT (5 * SECOND)
+#define FIRST_RETRY (SECOND / 20)
+#define LONGEST_RETRY SECOND
+
+void sync_soon(struct sync *sync)
+{
+    if (sync->api)
+        timer_start(sync->loop, &sync->timer,
+                    GREATER(sync->hold_until, sync->retry_at) - clock_steady());
+}
+
+void sync_hold(struct sync *sync, int64_t span)
+{
+    sync->hold_until = clock_steady() + span;
+    sync_soon(sync);
+}
+
+void sync_set_status(struct sync *sync, const char *actual, const char *detail)
+{
+    if (sync->actual && text_equal(sync->actual, actual) && text_equal(sync->detail, detail))
+        return;
+    log_line("the sandbox is %s%s%s", actual, *detail ? ": " : "", detail);
+    sync->actual = actual;
+    string_set(&sync->detail, detail);
+    sync->has_news = true;
+    sync_soon(sync);
+}
+
+bool sync_is_delivering(const struct sync *sync)
+{
+    return json_array_size(sync->spool->reports) > 0 && !sync->retry_after;
+}
+
+static void complain(struct sync *sync, const struct error *err)
+{
+    if (!sync->complaint || !text_equal(sync->complaint, err->cause))
+        log_error(err);
+    string_set(&sync->complaint, err->cause);
+}
+
+static void fail_call(struct sync *sync, const struct error *err)
+{
+    sync->retry_after = LESSER(GREATER(2 * sync->retry_after, FIRST_RETRY), LONGEST_RETRY);
+    sync->retry_at = clock_steady() + sync->retry_after;
+    sync->has_news = true;
+    if (err->code == ERROR_HOLDER_REVOKED) {
+        sync->lease = (struct lease){0};
+        sync->revoked(sync->context, err);
+        return;
+    }
+    if (err->code == ERROR_CERTIFICATE_EXPIRED)
+        renewal_hasten(&sync->renewal);
+    complain(sync, err);
+}
+
+/* Replies can overtake each other. Epochs have no order, so there the later request wins. */
+static bool is_stale(const struct sync_call *slot, const json_t *reply)
+{
+    const struct sync *sync = slot->sync;
+    if (!sync->orders.source)
+        return false;
+    if (!text_equal(json_text(reply, "epoch"), sync->orders.epoch))
+        return slot->sent < sync->lease.from;
+    return json_number(reply, "version") < sync->orders.version;
+}
+
+static void on_reply(void *context, json_t *reply, const struct error *failure)
+{
+    struct sync_call *slot = context;
+    struct sync *sync = slot->sync;
+    slot->call = NULL;
+    AUTO_ERROR struct error err = {0};
+    if (failure) {
+        fail_call(sync, failure);
+    } else if (is_stale(slot, reply)) {
+        sync->retry_at = clock_steady() + FIRST_RETRY;
+    } else if (!orders_read(&sync->orders, reply, &err)) {
+        fail_call(sync, &err);
+    } else {
+        if (sync->retry_after)
+            log_line("in contact with the portal again");
+        sync->retry_after = sync->retry_at = 0;
+        if (!sync->spool->unsaved)
+            string_release(&sync->complaint);
+        spool_acknowledge(sync->spool, json_number(reply, "acked"));
+        sync->has_news = sync->has_news || sync->orders.lease != sync->lease.length;
+        lease_grant(&sync->lease, slot->sent, sync->orders.lease);
+        sync->ordered(sync->context);
+    }
+    sync_soon(sync);
+}
+
+static void send_call(struct sync *sync, struct sync_call *slot, bool with_reports)
+{
+    const struct orders *orders = &sync->orders;
+    AUTO_JSON json_t *body = json_pack("{sssIso}", "epoch", orders->source ? orders->epoch : "",
+                                       "version", (json_int_t)orders->version, "reports",
+                                       with_reports ? spool_batch(sync->spool) : json_array());
+
+    /* Until the agent has seen otherwise, something may be running. */
+    json_set_text(body, "actual", sync->actual ? sync->actual : "running");
+    json_set_text(body, "detail", sync->detail);
+    sync->has_news = false;
+
+    /* The portal holds a request for a third of the lease, but only one that names the lease. With
+     * less than half of it left, that wait would pause the sessions, or keep them paused. */
+    const int64_t lease = sync->lease.length;
+    const bool can_wait = lease_lasts(&sync->lease, lease / 2);
+    if (can_wait)
+        json_object_set_new(body, "lease_ms", json_integer(lease));
+    const int64_t held = !can_wait || with_reports ? 0 : lease ? lease / 3 : HELD_WITHOUT_LEASE;
+    *slot = (struct sync_call){sync, .sent = lease_clock(), .has_reports = with_reports};
+    slot->call = api_send(sync->api, &(struct api_request){"/v1/agent/sync", body,
+                                                           .timeout = held + ANSWER_TIMEOUT,
+                                                           .done = on_reply, .context = slot});
+}
+
+static void disconnect(struct sync *sync)
+{
+    for (size_t i = 0; i < COUNT(sync->calls); i++) {
+        api_cancel(sync->calls[i].call);
+        sync->calls[i].call = NULL;
+    }
+    api_free(sync->api);
+    sync->api = NULL;
+}
+
+static void take_up_new_certificate(struct sync *sync)
+{
+    AUTO_ERROR struct error err = {0};
+    struct identity renewed = {0};
+    sync->renewed = false;
+    if (!credentials_load(sync->settings, &renewed, &err)) {
+        log_error(&err);
+        identity_free(&renewed);
+        return;
+    }
+    disconnect(sync);
+    identity_free(&sync->identity);
+    sync->identity = renewed;
+    sync->api = api_new(sync->loop, &sync->identity);
+}
+
+static void advance(void *context)
+{
+    struct sync *sync = context;
+    if (sync->renewed)
+        take_up_new_certificate(sync);
+
+    /* Reports go even if this fails: a full disk must not keep a cut from being confirmed. */
+    AUTO_ERROR struct error err = {0};
+    if (!spool_save(sync->spool, &err))
+        complain(sync, &err);
+
+    struct sync_call *free_slot = NULL;
+    bool waiting = false;
+    bool reporting = false;
+    for (struct sync_call *slot = sync->calls; slot < sync->calls + COUNT(sync->calls); slot++) {
+        free_slot = slot->call ? free_slot : slot;
+        waiting = waiting || slot->call;
+        reporting = reporting || (slot->call && slot->has_reports);
+    }
+    const bool with_reports = !reporting && json_array_size(sync->spool->reports) > 0;
+    if (free_slot && (!waiting || with_reports || (sync->has_news && !reporting)))
+        send_call(sync, free_slot, with_reports);
+}
+
+static void on_renewed(void *context)
+{
+    struct sync *sync = context;
+    sync->renewed = true;
+    sync->retry_at = 0;
+    sync_soon(sync);
+}
+
+bool sync_start(struct sync *sync, struct error *err)
+{
+    sync->timer = (struct timer){.fire = advance, .context = sync};
+    sync->renewal = (struct renewal){sync->loop, sync->settings, on_renewed, .context = sync};
+    if (!credentials_load(sync->settings, &sync->identity, err) ||
+        !renewal_start(&sync->renewal, err))
+        return false;
+    AUTO_CERT X509 *cert = cert_from_pem(sync->identity.cert);
+    sync->vm = cert_subject_part(cert, NID_commonName);
+    sync->api = api_new(sync->loop, &sync->identity);
+    sync_soon(sync);
+    return true;
+}
+
+void sync_stop(struct sync *sync)
+{
+    timer_stop(&sync->timer);
+    disconnect(sync);
+    renewal_stop(&sync->renewal);
+    identity_free(&sync->identity);
+    orders_free(&sync->orders);
+    string_release(&sync->vm);
+    string_release(&sync->detail);
+    string_release(&sync->complaint);
+}

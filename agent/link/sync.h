@@ -1,0 +1,62 @@
+/* The agent's line to the portal: reports go up, and orders and the lease come down. One request
+ * is always waiting there; news goes by another, so that the first need not be cancelled. */
+#pragma once
+
+#include "agent/lease.h"
+#include "agent/link/renewal.h"
+#include "agent/link/spool.h"
+#include "agent/orders.h"
+
+enum {
+    SYNC_MOST_CALLS = 4
+};
+
+struct sync_call {
+    struct sync *sync;
+    struct api_call *call; /* NULL while the slot is free */
+    int64_t sent;
+    bool has_reports;
+};
+
+/* The caller sets the first six. */
+struct sync {
+    struct loop *loop;
+    const struct agent_settings *settings;
+    struct spool *spool;
+    void (*ordered)(void *context); /* must carry out the orders before it returns */
+    void (*revoked)(void *context, const struct error *why);
+    void *context;
+
+    struct orders orders;
+    struct lease lease;
+    char *vm; /* its id */
+
+    struct identity identity;
+    struct api *api;
+    struct renewal renewal;
+    bool renewed; /* the client still has the old certificate */
+    struct sync_call calls[SYNC_MOST_CALLS];
+    struct timer timer;
+    const char *actual; /* NULL until it is known */
+    char *detail;
+    bool has_news;
+    int64_t hold_until;  /* nothing is sent before then */
+    int64_t retry_after; /* 0 unless the latest request failed */
+    int64_t retry_at;
+    char *complaint; /* the latest that was logged */
+};
+
+bool sync_start(struct sync *sync, struct error *err);
+void sync_stop(struct sync *sync);
+
+/* Sends what there is to send, from the loop. */
+void sync_soon(struct sync *sync);
+
+/* Sends nothing for that long, or until it is called again with 0. */
+void sync_hold(struct sync *sync, int64_t span);
+
+/* `actual` must be a constant. */
+void sync_set_status(struct sync *sync, const char *actual, const char *detail);
+
+/* True while reports are waiting and the portal is answering. */
+bool sync_is_delivering(const struct sync *sync);

@@ -1,0 +1,142 @@
+#include "agent/fd.h"
+#include "agent/join.h"
+#include "agent/link/credentials.h"
+#include "agent/run.h"
+#include "agent/sandbox/programs.h"
+#include "agent/session.h"
+#include "base/file.h"
+#include "base/program.h"
+#include "base/shell.h"
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct option_spec option_dir = {"dir", .value = "DIR",
+                                              .help = "where its keys and state are kept"};
+static const struct option_spec option_portal = {"portal", .value = "URL",
+                                                 .help = "the portal's address"};
+static const struct option_spec option_ca = {"ca", .value = "FILE",
+                                             .help = "the portal's authority"};
+static const struct option_spec option_token = {
+    "token", .value = "TOKEN", .help = "from 'vms add'; - reads it from standard input"};
+static const struct option_spec option_kind = {"kind", .value = "KIND",
+                                               .help = "container (the default) or vm"};
+static const struct option_spec option_account = {
+    "account", .value = "NAME", .help = "for a vm: the account that sessions run as"};
+static const struct option_spec option_listen = {"listen", .value = "HOST:PORT",
+                                                 .help = "where laptops connect"};
+static const struct option_spec option_ephemeral = {
+    "ephemeral", .help = "stop with the parent process, and leave nothing running"};
+static const struct option_spec option_device = {"device", .value = "ID",
+                                                 .help = "the laptop that logged in"};
+
+static char *read_token(const struct arguments *arguments, struct error *err)
+{
+    const char *given = arguments_require(arguments, &option_token, err);
+    AUTO_WIPE char *text = !given                   ? NULL
+                           : text_equal(given, "-") ? file_read("-", err)
+                                                    : xstrdup(given);
+    if (!text)
+        return NULL;
+    const char *start = text + strspn(text, " \t\r\n");
+    return xstrndup(start, strcspn(start, " \t\r\n"));
+}
+
+static bool read_portal(const struct arguments *arguments, struct identity *identity,
+                        struct error *err)
+{
+    const char *portal = arguments_require(arguments, &option_portal, err);
+    const char *ca = portal ? arguments_require(arguments, &option_ca, err) : NULL;
+    return ca && identity_set_portal(identity, portal, err) &&
+           identity_read_authorities(identity, ca, err);
+}
+
+/* No reason not to join: the agent tells the portal, and starts once it has been mended. */
+static void warn_of_missing_programs(const struct agent_settings *settings)
+{
+    struct programs programs = {0};
+    AUTO_ERROR struct error err = {0};
+    if (!programs_find(&programs, settings, &err)) {
+        error_prefix(&err, "the sandbox cannot start yet");
+        error_report("sandbox-agent", &err);
+    }
+    programs_free(&programs);
+}
+
+static bool join(const struct arguments *arguments, struct error *err)
+{
+    const char *folder = arguments_require(arguments, &option_dir, err);
+    const char *kind = arguments_value(arguments, &option_kind);
+    const char *account = arguments_value(arguments, &option_account);
+    AUTO_IDENTITY struct identity identity = {0};
+    AUTO_SETTINGS struct agent_settings settings = {0};
+    if (!folder || (kind && !agent_settings_check_kind(kind, err)) ||
+        !read_portal(arguments, &identity, err))
+        return false;
+    AUTO_WIPE char *token = read_token(arguments, err);
+    if (!token || !agent_settings_prepare(&settings, folder, err))
+        return false;
+    AUTO_FD int lock = agent_lock(&settings, err);
+    if (lock < 0 || !agent_settings_load(&settings, err))
+        return false;
+    string_set(&settings.kind, kind ? kind : "container");
+    string_set(&settings.account, account ? account : "");
+    AUTO_JSON json_t *vm = agent_join(&settings, &identity, token, err);
+    if (!vm)
+        return false;
+
+    AUTO_FREE char *name = text_safe(json_text(vm, "name"));
+    AUTO_FREE char *owner = text_safe(json_text(vm, "user"));
+    AUTO_FREE char *quoted = shell_quote(folder);
+    printf("Joined as %s, the sandbox of %s. Start it with:\n"
+           "  sandbox-agent run --dir %s --listen HOST:PORT\n",
+           name, owner, quoted);
+    warn_of_missing_programs(&settings);
+    return true;
+}
+
+static bool run(const struct arguments *arguments, struct error *err)
+{
+    const char *folder = arguments_require(arguments, &option_dir, err);
+    const char *listen = folder ? arguments_require(arguments, &option_listen, err) : NULL;
+    struct endpoint endpoint;
+    if (!listen || !endpoint_parse(listen, &endpoint, err))
+        return false;
+    if (!credentials_exist(folder)) {
+        error_set(err, ERROR_NO_CERTIFICATE, "%s has no " AGENT_IDENTITY_FILE, folder);
+        return advise(err, "Run 'sandbox-agent join' first, as the same user.");
+    }
+    AUTO_SETTINGS struct agent_settings settings = {0};
+    if (!agent_settings_prepare(&settings, folder, err))
+        return false;
+    AUTO_FD int lock = agent_lock(&settings, err);
+    return lock >= 0 && agent_settings_load(&settings, err) &&
+           agent_run(&settings, endpoint, arguments_value(arguments, &option_ephemeral), err);
+}
+
+static bool session(const struct arguments *arguments, struct error *err)
+{
+    const char *device = arguments_require(arguments, &option_device, err);
+    return device && session_run(device, err);
+}
+
+int main(int argc, char **argv)
+{
+    const struct verb verbs[] = {
+        {"join", "join --dir DIR --portal URL --ca FILE --token TOKEN [--kind KIND]",
+         "Get this machine its certificates. Its private keys never leave it.",
+         OPTIONS(&option_dir, &option_portal, &option_ca, &option_token, &option_kind,
+                 &option_account),
+         .run = join},
+        {"run", "run --dir DIR --listen HOST:PORT",
+         "Let in the laptops that the portal allows, and cut those that it does not.",
+         OPTIONS(&option_dir, &option_listen, &option_ephemeral), .run = run},
+        {"session", "session --device ID",
+         "Start a shell or command under the transfer policy. Only sshd runs this.",
+         OPTIONS(&option_device), .run = session},
+    };
+    const struct program program = {"sandbox-agent", "guards the way into one person's sandbox",
+                                    OPTIONS(&option_help, &option_version), verbs, COUNT(verbs)};
+    return program_main(&program, argc, argv);
+}

@@ -1,0 +1,32 @@
+/* The state that the portal sends: all that the agent is to enforce, as of one version. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+
+/* Everything points into `source`. */
+struct orders {
+    json_t *source; /* NULL until the portal has been heard */
+    const char *epoch;
+    int64_t version;
+    const char *vm;
+    bool running;
+    int64_t lease; /* 0 is off */
+    const json_t *devices;
+    const json_t *end_sessions;
+    const json_t *authorities;
+    const char *transfer;
+    bool forwarding;
+};
+
+/* Replaces the orders, unless the reply lacks something or holds what must not reach sshd's files.
+ */
+bool orders_read(struct orders *orders, json_t *reply, struct error *err);
+void orders_free(struct orders *orders);
+
+/* The owner's device with that id, or NULL. */
+const json_t *orders_device(const struct orders *orders, const char *id);
+bool orders_allow(const struct orders *orders, const char *device);
+
+/* True for an id such as the portal makes: safe in a path, a command line and a file of sshd's. */
+bool id_is_plain(const char *text);

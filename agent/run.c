@@ -1,0 +1,216 @@
+#include "agent/run.h"
+
+#include "agent/cuts.h"
+#include "agent/fd.h"
+#include "agent/link/sync.h"
+#include "agent/log.h"
+#include "base/clock.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/pidfd.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+/* A kill takes milliseconds. Waiting for it lets one request, on a connection that is open
+ * already, carry both the ends of the sessions and the confirmation. */
+#define KILL_PATIENCE (SECOND / 20)
+#define REPORT_PATIENCE (2 * SECOND)
+#define STOP_PATIENCE (10 * SECOND)
+
+struct agent {
+    struct loop *loop;
+    struct spool spool;
+    struct sync sync;
+    struct sandbox sandbox;
+    struct gate gate;
+    json_t *pending_cuts;
+    int parent; /* a pidfd, if the agent is ephemeral */
+    bool stopping;
+    struct error revocation;
+};
+
+static void on_report(void *context)
+{
+    struct agent *agent = context;
+    sync_soon(&agent->sync);
+}
+
+/* Tells the portal what has become true now that processes have gone. */
+static void take_stock(void *context)
+{
+    struct agent *agent = context;
+    const struct cells *cells = &agent->sandbox.cells;
+    cuts_confirm(agent->pending_cuts, cells, &agent->spool);
+    if (agent->sync.orders.source && !agent->sync.orders.running && !cells->first)
+        sync_set_status(&agent->sync, "stopped", "");
+    if (!cells_are_dying(cells))
+        sync_hold(&agent->sync, 0);
+}
+
+static void end_sessions(struct agent *agent)
+{
+    size_t i = 0;
+    const json_t *item = NULL;
+    json_array_foreach (agent->sync.orders.end_sessions, i, item) {
+        const char *id = json_string_value(item);
+        struct cell *cell = id ? cells_find(&agent->sandbox.cells, id) : NULL;
+        if (cell) {
+            gate_end_session(&agent->gate, id);
+            cell_kill(cell);
+        }
+    }
+}
+
+static void open_sandbox(struct agent *agent)
+{
+    AUTO_ERROR struct error err = {0};
+    agent->gate.admitting = sandbox_prepare(&agent->sandbox, &agent->sync.orders, &err);
+    AUTO_FREE char *detail = agent->gate.admitting ? xstrdup("") : error_sentence(&err);
+    sync_set_status(&agent->sync, agent->gate.admitting ? "running" : "failed", detail);
+}
+
+/* Connections are closed before any file is written, and resumed only after that. */
+static void on_orders(void *context)
+{
+    struct agent *agent = context;
+    cuts_begin(agent->pending_cuts, &agent->gate);
+    end_sessions(agent);
+    if (!agent->sync.orders.running) {
+        agent->gate.admitting = false;
+        gate_end_all(&agent->gate, "stopped");
+        sandbox_stop(&agent->sandbox);
+    } else if (!agent->stopping) {
+        open_sandbox(agent);
+    }
+    gate_resume(&agent->gate);
+    sync_hold(&agent->sync, KILL_PATIENCE);
+    take_stock(agent);
+}
+
+static void on_revoked(void *context, const struct error *why)
+{
+    struct agent *agent = context;
+    agent->stopping = true;
+    gate_close(&agent->gate, "cut");
+    sandbox_stop(&agent->sandbox);
+    error_set(&agent->revocation, why->code, "this VM has been revoked");
+    error_set_next(&agent->revocation,
+                   "Its sessions were ended, and its files are kept. To use this machine again, "
+                   "add a new VM and join with a new folder.");
+}
+
+static void on_signal(void *context, UNUSED int number)
+{
+    struct agent *agent = context;
+    agent->stopping = true;
+}
+
+static void on_parent_end(void *context, UNUSED int fd, UNUSED short events)
+{
+    struct agent *agent = context;
+    fd_drop(agent->loop, &agent->parent);
+    agent->stopping = true;
+}
+
+/* A death signal that the parent asked for would leave no time to clean up. */
+static bool follow_parent(struct agent *agent, struct error *err)
+{
+    const pid_t parent = getppid();
+    agent->parent = pidfd_open(parent, 0);
+    if (agent->parent < 0 || getppid() != parent || prctl(PR_SET_PDEATHSIG, 0) != 0)
+        return fail(err, ERROR_FAILED, "cannot watch the parent process: %s", strerror(errno));
+    loop_watch(agent->loop, agent->parent, POLLIN, on_parent_end, agent);
+    return true;
+}
+
+/* An sshd ends by itself once its connection has closed. */
+static bool is_settling(const struct agent *agent)
+{
+    for (const struct cell *cell = agent->sandbox.cells.first; cell; cell = cell->next)
+        if (cell->leader && !sandbox_is_keeper(cell))
+            return true;
+    return sync_is_delivering(&agent->sync);
+}
+
+static bool is_killing(const struct agent *agent)
+{
+    return cells_are_dying(&agent->sandbox.cells);
+}
+
+static void wait_while(struct agent *agent, bool (*busy)(const struct agent *), int64_t patience)
+{
+    struct timer deadline = {0};
+    timer_start(agent->loop, &deadline, patience);
+    while (busy(agent) && timer_running(&deadline))
+        loop_turn(agent->loop);
+    timer_stop(&deadline);
+}
+
+static void wind_down(struct agent *agent)
+{
+    gate_close(&agent->gate, "agent_stopped");
+    if (agent->sandbox.ephemeral)
+        sandbox_stop(&agent->sandbox);
+    wait_while(agent, is_settling, REPORT_PATIENCE);
+    if (sandbox_is_idle(&agent->sandbox))
+        sandbox_stop(&agent->sandbox);
+    wait_while(agent, is_killing, STOP_PATIENCE);
+    AUTO_ERROR struct error err = {0};
+    if (!spool_save(&agent->spool, &err))
+        log_error(&err);
+}
+
+static bool start(struct agent *agent, struct endpoint *endpoint, struct error *err)
+{
+    const char *folder = agent->sandbox.settings->folder;
+    loop_on_signal(agent->loop, SIGTERM, on_signal, agent);
+    loop_on_signal(agent->loop, SIGINT, on_signal, agent);
+    loop_on_signal(agent->loop, SIGHUP, on_signal, agent);
+
+    /* Were it ignored, children would be reaped unseen, and their ids could come to be others'. */
+    signal(SIGCHLD, SIG_DFL);
+    if ((agent->sandbox.ephemeral && !follow_parent(agent, err)) ||
+        !spool_open(&agent->spool, folder, err) ||
+        !cells_open(&agent->sandbox.cells, folder, err) || !sync_start(&agent->sync, err) ||
+        !gate_open(&agent->gate, endpoint, err))
+        return false;
+    AUTO_FREE char *where = endpoint_format(endpoint);
+    log_line("listening on %s", where);
+    return true;
+}
+
+bool agent_run(const struct agent_settings *settings, struct endpoint endpoint, bool ephemeral,
+               struct error *err)
+{
+    struct loop *loop = loop_new();
+    struct agent agent = {
+        .loop = loop,
+        .spool = {.added = on_report, .context = &agent},
+        .sync = {loop, settings, &agent.spool, on_orders, on_revoked, .context = &agent},
+        .sandbox = {settings,
+                    {loop, .emptied = take_stock, .context = &agent},
+                    .ephemeral = ephemeral},
+        .gate = {loop, &agent.sync.orders, &agent.sync.lease, &agent.sandbox, &agent.spool,
+                 .listener = -1},
+        .pending_cuts = json_object(),
+        .parent = -1,
+    };
+    if (start(&agent, &endpoint, err)) {
+        while (!agent.stopping)
+            loop_turn(loop);
+        wind_down(&agent);
+        if (agent.revocation.code != ERROR_NONE)
+            error_copy(err, &agent.revocation);
+    }
+    sandbox_close(&agent.sandbox, agent.sync.vm);
+    sync_stop(&agent.sync);
+    spool_close(&agent.spool);
+    json_decref(agent.pending_cuts);
+    error_clear(&agent.revocation);
+    fd_close(&agent.parent);
+    loop_free(loop);
+    return err->code == ERROR_NONE;
+}

@@ -1,0 +1,156 @@
+#include "agent/sandbox/account.h"
+
+#include "agent/fd.h"
+#include "agent/sandbox/inside.h"
+#include "base/buf.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+#define NO_LOGIN "/nonexistent:/usr/sbin/nologin\n"
+
+/* sshd runs as this user until the login is done. The id must be no session's. */
+#define SEPARATION_USER "sshd:*:60999:60999::" NO_LOGIN
+
+enum {
+    SEPARATION_UID = 60999
+};
+
+static const char *usual_shell(void)
+{
+    return access("/bin/bash", X_OK) == 0 ? "/bin/bash" : "/bin/sh";
+}
+
+static bool find_container_account(struct account *account, const struct agent_settings *settings,
+                                   struct error *err)
+{
+    const bool root = geteuid() == 0;
+    *account = (struct account){xstrdup(CONTAINER_ACCOUNT),
+                                root ? (uid_t)settings->uid : geteuid(),
+                                root ? (gid_t)settings->uid : getegid(),
+                                xstrdup("/home/" CONTAINER_ACCOUNT),
+                                xstrdup(usual_shell()),
+                                .borrows_home = true};
+    if (!root ||
+        (!getpwuid(account->uid) && !getgrgid(account->gid) && account->uid != SEPARATION_UID))
+        return true;
+    error_set(err, ERROR_FAILED, "the container's id %u is taken on this machine", account->uid);
+    return advise(err, "Set uid in %s/" AGENT_SETTINGS_FILE " to one that no user or group has.",
+                  settings->folder);
+}
+
+static bool lets_in(const char *shell)
+{
+    return access(shell, X_OK) == 0 && !text_equal(basename(shell), "nologin") &&
+           !text_equal(basename(shell), "false");
+}
+
+/* An account that has no shell on the host has no other way in, which is as it should be. */
+static bool find_vm_account(struct account *account, const char *name, struct error *err)
+{
+    const bool plain = *name != '-' && !name[strspn(name, NAME_CHARACTERS)];
+    const struct passwd *entry = plain ? getpwnam(name) : NULL;
+    if (!entry) {
+        error_set(err, ERROR_FAILED, "this machine has no account \"%s\"", name);
+        return advise(err, "Name an existing account that has no privileges.");
+    }
+    if (entry->pw_uid == 0 || entry->pw_gid == 0 || text_equal(name, "sshd")) {
+        error_set(err, ERROR_FAILED, "the account \"%s\" is privileged", name);
+        return advise(err, "Name an account that is neither root, nor in its group, nor sshd.");
+    }
+    if (geteuid() != 0 && entry->pw_uid != geteuid()) {
+        error_set(err, ERROR_FAILED, "only root can serve another user's account (%s)", name);
+        return advise(err, "Run the agent as root, or leave out --account.");
+    }
+    const bool homeless = access(entry->pw_dir, F_OK) != 0;
+    *account = (struct account){xstrdup(name),
+                                entry->pw_uid,
+                                geteuid() == 0 ? entry->pw_gid : getegid(),
+                                xstrdup(homeless ? INSIDE_HOME : entry->pw_dir),
+                                xstrdup(lets_in(entry->pw_shell) ? entry->pw_shell : usual_shell()),
+                                .borrows_home = homeless};
+    return true;
+}
+
+bool account_find(struct account *account, const struct agent_settings *settings, struct error *err)
+{
+    return agent_is_container(settings) ? find_container_account(account, settings, err)
+                                        : find_vm_account(account, settings->account, err);
+}
+
+void account_free(struct account *account)
+{
+    string_release(&account->name);
+    string_release(&account->home);
+    string_release(&account->shell);
+}
+
+/* Adds the host's file, without the entry of that name. */
+static bool add_host_entries(struct buf *text, const char *path, const char *except,
+                             struct error *err)
+{
+    AUTO_FREE char *host = file_read(path, err);
+    if (!host)
+        return false;
+    AUTO_FREE char *prefix = xasprintf("%s:", except);
+    AUTO_STRLIST struct strlist lines = {0};
+    strlist_split(&lines, host, "\n");
+    for (size_t i = 0; i < lines.count; i++)
+        if (!text_starts_with(lines.items[i], prefix))
+            buf_printf(text, "%s\n", lines.items[i]);
+    return true;
+}
+
+static bool write_account_files(const struct account *account,
+                                const struct agent_settings *settings, struct error *err)
+{
+    AUTO_BUF struct buf users = {0};
+    AUTO_BUF struct buf groups = {0};
+    buf_printf(&users, "%s:*:%u:%u::%s:%s\n", account->name, account->uid, account->gid,
+               account->home, account->shell);
+    if (agent_is_container(settings)) {
+        buf_add(&users, "root:*:0:0::" NO_LOGIN "nobody:*:65534:65534::" NO_LOGIN SEPARATION_USER);
+        buf_printf(&groups, "%s:*:%u:\nroot:*:0:\nnogroup:*:65534:\n", account->name, account->gid);
+    } else {
+        /* Without root, sshd fails when it tries to give a terminal to the group tty. */
+        if (!add_host_entries(&users, "/etc/passwd", account->name, err) ||
+            !add_host_entries(&groups, "/etc/group", geteuid() == 0 ? "" : "tty", err))
+            return false;
+        if (!getpwnam("sshd"))
+            buf_add(&users, SEPARATION_USER);
+    }
+
+    /* sshd takes an account whose password is locked for one that may not log in at all. */
+    AUTO_FREE char *shadow = xasprintf("%s:*:::::::\n", account->name);
+    return file_swap_in(settings->sshd_folder, "passwd", buf_text(&users), err) &&
+           file_swap_in(settings->sshd_folder, "group", buf_text(&groups), err) &&
+           file_swap_in(settings->sshd_folder, "shadow", shadow, err);
+}
+
+static bool lend_folder(const struct account *account, const struct agent_settings *settings,
+                        const char *name, struct error *err)
+{
+    AUTO_FREE char *path = path_join(settings->folder, name);
+    if (mkdir(path, 0700) != 0 && errno != EEXIST)
+        return fail(err, ERROR_FAILED, "cannot create %s: %s", path, strerror(errno));
+    if (geteuid() == 0 && chown(path, account->uid, account->gid) != 0)
+        return fail(err, ERROR_FAILED, "cannot give %s to user %u: %s", path, account->uid,
+                    strerror(errno));
+    return true;
+}
+
+bool account_prepare(const struct account *account, const struct agent_settings *settings,
+                     struct error *err)
+{
+    return write_account_files(account, settings, err) &&
+           lend_folder(account, settings, AGENT_TMUX_FOLDER, err) &&
+           (!account->borrows_home || lend_folder(account, settings, AGENT_HOME_FOLDER, err)) &&
+           (!agent_is_container(settings) || lend_folder(account, settings, AGENT_TMP_FOLDER, err));
+}

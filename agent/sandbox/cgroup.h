@@ -1,0 +1,19 @@
+/* Control groups, version 2, named by their folders. No process can leave one by itself. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* Makes the group that is to hold a VM's groups. NULL where none can be made and killed. The
+ * caller frees the result. */
+char *cgroup_make_parent(const char *vm);
+
+/* A descriptor that raises POLLPRI when the group empties, or -1. */
+int cgroup_open_events(const char *group);
+
+/* True only if the kernel says so. Asking also rearms POLLPRI. */
+bool cgroup_is_empty(int events);
+
+int64_t cgroup_count(const char *group);
+bool cgroup_kill(const char *group);

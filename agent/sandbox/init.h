@@ -1,0 +1,25 @@
+/* The first process of a PID namespace. Killing it kills all the others, and it ends last. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Id and start time together name one process for as long as the machine is up. */
+struct init {
+    pid_t pid;
+    int64_t started;
+    int fd; /* a pidfd, readable once it has ended; or -1 */
+};
+
+/* Finds the one that this bwrap, a child not yet reaped, named in its --info-fd file. */
+bool init_find(struct init *init, int info, pid_t bwrap);
+
+/* Sets `fd` from id and start time, to -1 if it has ended. False if that cannot be known. */
+bool init_reopen(struct init *init);
+
+bool init_is_alive(const struct init *init);
+
+/* How many other processes its namespace holds. */
+int64_t init_count(const struct init *init);
+bool init_kill(const struct init *init);

@@ -1,0 +1,97 @@
+#include "agent/sandbox/sshd.h"
+
+#include "agent/fd.h"
+#include "agent/sandbox/inside.h"
+#include "base/buf.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#define AUTHORITIES_FILE "authorities"
+#define PRINCIPALS_FILE "principals"
+
+/* VERBOSE names the certificates that are refused. sshd sends no keep-alives, which would end a
+ * paused connection. StrictModes would fault the owners that a user namespace shows. */
+static const char fixed_settings[] = "HostKey " INSIDE_ETC "/" HOST_KEY_FILE "\n"
+                                     "HostCertificate " INSIDE_ETC "/" HOST_CERTIFICATE_FILE "\n"
+                                     "TrustedUserCAKeys " INSIDE_ETC "/" AUTHORITIES_FILE "\n"
+                                     "AuthorizedPrincipalsFile " INSIDE_ETC "/" PRINCIPALS_FILE "\n"
+                                     "AuthorizedKeysFile none\n"
+                                     "AuthenticationMethods publickey\n"
+                                     "PubkeyAcceptedAlgorithms ssh-ed25519-cert-v01@openssh.com\n"
+                                     "CASignatureAlgorithms ssh-ed25519\n"
+                                     "PasswordAuthentication no\n"
+                                     "KbdInteractiveAuthentication no\n"
+                                     "UsePAM no\n"
+                                     "PermitRootLogin no\n"
+                                     "PermitUserRC no\n"
+                                     "PermitUserEnvironment no\n"
+                                     "AllowAgentForwarding no\n"
+                                     "AllowStreamLocalForwarding no\n"
+                                     "X11Forwarding no\n"
+                                     "PermitTunnel no\n"
+                                     "Compression no\n"
+                                     "ClientAliveInterval 0\n"
+                                     "StrictModes no\n"
+                                     "PrintLastLog no\n"
+                                     "LogLevel VERBOSE\n"
+                                     "Subsystem sftp " INSIDE_BIN "/sftp-server\n";
+
+static char *make_config(const struct account *account, const struct programs *programs,
+                         const struct orders *orders)
+{
+    struct buf text = {0};
+    buf_printf(&text, "%sAllowUsers %s\nAllowTcpForwarding %s\n", fixed_settings, account->name,
+               orders->forwarding ? "yes" : "no");
+    if (programs->sshd_session)
+        buf_add(&text, "SshdSessionPath " INSIDE_BIN "/sshd-session\n");
+    if (programs->sshd_auth)
+        buf_add(&text, "SshdAuthPath " INSIDE_BIN "/sshd-auth\n");
+    return buf_take(&text);
+}
+
+static char *make_principals(const struct orders *orders)
+{
+    struct buf text = {0};
+    size_t i = 0;
+    const json_t *device = NULL;
+    json_array_foreach (orders->devices, i, device) {
+        const char *id = json_text(device, "id");
+        if (orders_allow(orders, id))
+            buf_printf(&text,
+                       "command=\"exec " INSIDE_BIN "/sandbox-agent session --device %s\" %s@%s\n",
+                       id, id, orders->vm);
+    }
+    return buf_take(&text);
+}
+
+static char *make_authorities(const struct orders *orders)
+{
+    struct buf text = {0};
+    size_t i = 0;
+    const json_t *key = NULL;
+    json_array_foreach (orders->authorities, i, key)
+        buf_printf(&text, "%s\n", json_string_value(key));
+    return buf_take(&text);
+}
+
+/* A full disk then locks nobody out as long as nothing changes. */
+static bool write_if_changed(const char *folder, const char *name, const char *text,
+                             struct error *err)
+{
+    AUTO_ERROR struct error unreadable = {0};
+    AUTO_FREE char *present = file_read_in(folder, name, &unreadable);
+    return (present && text_equal(present, text)) || file_swap_in(folder, name, text, err);
+}
+
+bool sshd_configure(const struct agent_settings *settings, const struct account *account,
+                    const struct programs *programs, const struct orders *orders, struct error *err)
+{
+    const char *folder = settings->sshd_folder;
+    AUTO_FREE char *principals = make_principals(orders);
+    AUTO_FREE char *authorities = make_authorities(orders);
+    AUTO_FREE char *config = make_config(account, programs, orders);
+    return write_if_changed(folder, PRINCIPALS_FILE, principals, err) &&
+           write_if_changed(folder, AUTHORITIES_FILE, authorities, err) &&
+           write_if_changed(folder, TRANSFER_POLICY_FILE, orders->transfer, err) &&
+           write_if_changed(folder, SSHD_CONFIG_FILE, config, err);
+}

@@ -1,0 +1,11 @@
+/* The files that tell sshd whom to let in, and to do what. It reads them for each connection. */
+#pragma once
+
+#include "agent/orders.h"
+#include "agent/sandbox/account.h"
+#include "agent/sandbox/programs.h"
+
+/* If this fails the files may be stale, so nobody may be admitted until it succeeds. */
+bool sshd_configure(const struct agent_settings *settings, const struct account *account,
+                    const struct programs *programs, const struct orders *orders,
+                    struct error *err);

@@ -1,0 +1,125 @@
+#include "agent/sandbox/walls.h"
+
+#include "agent/sandbox/inside.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <unistd.h>
+
+/* All that a container sees of the host, read-only. */
+static const char *const system_folders[] = {"/usr", "/etc",   "/opt",   "/bin",   "/sbin",
+                                             "/lib", "/lib32", "/lib64", "/libx32"};
+
+/* Left out of a vm's /run: what the agent supplies itself, a cache that would answer for the
+ * host's account files, and the service managers that would start a process outside its cell. */
+static const char *const hidden_in_run[] = {".", "..", "sandbox-agent", "sshd", "nscd", "user"};
+
+void walls_add_words(struct strlist *argv, const char *const *words)
+{
+    for (; *words; words++)
+        strlist_add(argv, *words);
+}
+
+/* Shows the host's path at the same place; a link stays a link. */
+static void show(struct strlist *argv, const char *how, const char *path)
+{
+    char target[PATH_MAX] = "";
+    if (readlink(path, target, sizeof target - 1) > 0)
+        ADD_WORDS(argv, "--symlink", target, path);
+    else
+        ADD_WORDS(argv, how, path, path);
+}
+
+static void bind_in(struct strlist *argv, const char *how, const char *folder, const char *name,
+                    const char *place)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+    ADD_WORDS(argv, how, path, place);
+}
+
+static bool is_within(const char *path, const char *folder)
+{
+    AUTO_FREE char *prefix = path_join(folder, "");
+    return text_starts_with(path, prefix);
+}
+
+static void add_container(struct strlist *argv, const struct agent_settings *settings)
+{
+    ADD_WORDS(argv, "--unshare-net", "--unshare-ipc", "--unshare-uts", "--hostname", "sandbox");
+    for (size_t i = 0; i < COUNT(system_folders); i++) {
+        show(argv, "--ro-bind-try", system_folders[i]);
+        if (is_within(settings->folder, system_folders[i]))
+            ADD_WORDS(argv, "--tmpfs", settings->folder, "--remount-ro", settings->folder);
+    }
+    ADD_WORDS(argv, "--dev", "/dev", "--chmod", "1777", "/dev/shm", "--dir", "/home", "--dir",
+              "/run", "--dir", "/var", "--symlink", "/tmp", "/var/tmp");
+    bind_in(argv, "--bind", settings->folder, AGENT_TMP_FOLDER, "/tmp");
+}
+
+static bool is_hidden_in_run(const char *name)
+{
+    for (size_t i = 0; i < COUNT(hidden_in_run); i++)
+        if (text_equal(name, hidden_in_run[i]))
+            return true;
+    return false;
+}
+
+/* The whole machine, but for a /run in which places can be made without touching the host's. */
+static void add_vm(struct strlist *argv, const struct agent_settings *settings)
+{
+    ADD_WORDS(argv, "--dev-bind", "/", "/", "--tmpfs", "/run");
+    DIR *run = opendir("/run");
+    for (const struct dirent *entry; run && (entry = readdir(run));) {
+        AUTO_FREE char *path = path_join("/run", entry->d_name);
+        if (!is_hidden_in_run(entry->d_name))
+            show(argv, "--bind-try", path);
+    }
+    if (run)
+        closedir(run);
+    ADD_WORDS(argv, "--tmpfs", settings->folder);
+
+    /* The host's terminals belong to a group that a user namespace does not know. */
+    if (geteuid() != 0)
+        ADD_WORDS(argv, "--dev", "/dev");
+}
+
+static void add_programs(struct strlist *argv, const struct programs *programs)
+{
+    const char *const places[][2] = {{programs->agent, INSIDE_BIN "/sandbox-agent"},
+                                     {programs->sshd, INSIDE_BIN "/sshd"},
+                                     {programs->sshd_session, INSIDE_BIN "/sshd-session"},
+                                     {programs->sshd_auth, INSIDE_BIN "/sshd-auth"},
+                                     {programs->sftp_server, INSIDE_BIN "/sftp-server"}};
+    ADD_WORDS(argv, "--dir", INSIDE_BIN);
+    for (size_t i = 0; i < COUNT(places); i++)
+        if (places[i][0])
+            ADD_WORDS(argv, "--ro-bind", places[i][0], places[i][1]);
+}
+
+void walls_build(struct strlist *argv, const struct agent_settings *settings,
+                 const struct account *account, const struct programs *programs)
+{
+    /* As root there is no user namespace: sshd itself drops to the account's real id. */
+    strlist_add(argv, programs->bwrap);
+    if (geteuid() != 0)
+        strlist_add(argv, "--unshare-user");
+    if (agent_is_container(settings))
+        add_container(argv, settings);
+    else
+        add_vm(argv, settings);
+
+    ADD_WORDS(argv, "--dir", "/run/sshd", "--dir", INSIDE, "--ro-bind", settings->sshd_folder,
+              INSIDE_ETC);
+    add_programs(argv, programs);
+    bind_in(argv, "--ro-bind", settings->sshd_folder, "passwd", "/etc/passwd");
+    bind_in(argv, "--ro-bind", settings->sshd_folder, "group", "/etc/group");
+    if (file_exists("/etc/shadow"))
+        bind_in(argv, "--ro-bind", settings->sshd_folder, "shadow", "/etc/shadow");
+    bind_in(argv, "--bind", settings->folder, AGENT_TMUX_FOLDER, INSIDE_TMUX);
+    if (account->borrows_home)
+        bind_in(argv, "--bind", settings->folder, AGENT_HOME_FOLDER, account->home);
+    if (agent_is_container(settings))
+        ADD_WORDS(argv, "--proc", "/proc", "--remount-ro", "/");
+}

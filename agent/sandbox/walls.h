@@ -1,0 +1,14 @@
+/* What a sandbox of each kind sees, as a command line for bubblewrap. */
+#pragma once
+
+#include "agent/sandbox/account.h"
+#include "agent/sandbox/programs.h"
+#include "base/strlist.h"
+
+#define ADD_WORDS(list, ...) walls_add_words(list, (const char *const[]){__VA_ARGS__, NULL})
+
+void walls_add_words(struct strlist *argv, const char *const *words);
+
+/* Adds bwrap and its options; more options and a command may follow. */
+void walls_build(struct strlist *argv, const struct agent_settings *settings,
+                 const struct account *account, const struct programs *programs);

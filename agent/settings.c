@@ -1,0 +1,116 @@
+#include "agent/settings.h"
+
+#include "base/buf.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define KEY(member, kind) #member, kind, offsetof(struct agent_settings, member)
+
+bool agent_settings_check_kind(const char *text, struct error *err)
+{
+    if (text_equal(text, "container") || text_equal(text, "vm"))
+        return true;
+    error_set(err, ERROR_USAGE, "\"%s\" is not a kind of sandbox", text);
+    return advise(err, "The kinds are container and vm.");
+}
+
+static bool check_absolute(const char *text, struct error *err)
+{
+    return *text == '/' || fail(err, ERROR_FAILED, "\"%s\" is not an absolute path", text);
+}
+
+static const struct config_key keys[] = {
+    {KEY(portal, CONFIG_TEXT), "", .help = "The portal's address."},
+    {KEY(kind, CONFIG_TEXT), "container", .check = agent_settings_check_kind,
+     .help = "container or vm, as the portal was told on joining."},
+    {KEY(account, CONFIG_TEXT), "", .help = "The login name, as the portal was told on joining."},
+    {KEY(sshd, CONFIG_TEXT), "", .check = check_absolute,
+     .help = "The sshd to run, if not the system's."},
+    {KEY(uid, CONFIG_NUMBER), "61000", .least = 1000, .most = INT32_MAX,
+     .help = "As root: the user and group id of a container's sessions. No account may have it."},
+    {KEY(cgroups, CONFIG_TEXT), "on", .choices = "on off",
+     .help = "As root: off keeps track of processes by PID namespaces, as without root."},
+    {0},
+};
+
+bool agent_settings_prepare(struct agent_settings *settings, const char *folder, struct error *err)
+{
+    if (!folder_create(folder, err))
+        return false;
+    struct stat status;
+    settings->folder = realpath(folder, NULL);
+    if (!settings->folder || stat(settings->folder, &status) != 0)
+        return fail(err, ERROR_FAILED, "cannot find %s: %s", folder, strerror(errno));
+    if (status.st_uid != geteuid() || (status.st_mode & S_ISVTX)) {
+        error_set(err, ERROR_FAILED, "%s is not this user's alone", folder);
+        return advise(err, "Run the agent as the folder's owner, or give it a folder of its own.");
+    }
+    if (chmod(settings->folder, 0700) != 0)
+        return fail(err, ERROR_FAILED, "cannot make %s private: %s", folder, strerror(errno));
+
+    /* sshd reads the principals with the rights of the account that is logging in. */
+    settings->sshd_folder = path_join(settings->folder, AGENT_SSHD_FOLDER);
+    return folder_create(settings->sshd_folder, err) &&
+           (chmod(settings->sshd_folder, 0755) == 0 ||
+            fail(err, ERROR_FAILED, "cannot open up %s: %s", settings->sshd_folder,
+                 strerror(errno)));
+}
+
+bool agent_settings_load(struct agent_settings *settings, struct error *err)
+{
+    AUTO_FREE char *path = path_join(settings->folder, AGENT_SETTINGS_FILE);
+    AUTO_FREE char *defaults = config_template(keys);
+    return (file_exists(path) || file_write(path, defaults, FILE_PRIVATE, err)) &&
+           config_load(keys, path, settings, err);
+}
+
+bool agent_settings_save(const struct agent_settings *settings, struct error *err)
+{
+    AUTO_BUF struct buf text = {0};
+    for (const struct config_key *key = keys; key->name; key++) {
+        const void *member = (const char *)settings + key->offset;
+        AUTO_FREE char *value = key->kind == CONFIG_TEXT
+                                    ? xstrdup(*(char *const *)member)
+                                    : xasprintf("%" PRId64, *(const int64_t *)member);
+        buf_printf(&text, "%s# %s\n%s%s = %s\n", key == keys ? "" : "\n", key->help,
+                   text_equal(value, key->fallback) ? "#" : "", key->name, value);
+    }
+    return file_write_in(settings->folder, AGENT_SETTINGS_FILE, buf_text(&text), FILE_PRIVATE, err);
+}
+
+void agent_settings_free(struct agent_settings *settings)
+{
+    config_free(keys, settings);
+    string_release(&settings->folder);
+    string_release(&settings->sshd_folder);
+}
+
+bool agent_is_container(const struct agent_settings *settings)
+{
+    return text_equal(settings->kind, "container");
+}
+
+int agent_lock(const struct agent_settings *settings, struct error *err)
+{
+    const int fd = open(settings->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+        return fd;
+    if (errno == EWOULDBLOCK) {
+        error_set(err, ERROR_FAILED, "another agent is using %s", settings->folder);
+        error_set_next(err, "Stop that one first.");
+    } else {
+        error_set(err, ERROR_FAILED, "cannot lock %s: %s", settings->folder, strerror(errno));
+    }
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}

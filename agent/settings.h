@@ -1,0 +1,49 @@
+/* The agent's folder, and agent.conf in it. */
+#pragma once
+
+#include "base/config.h"
+
+#define AUTO_SETTINGS AUTO(agent_settings_free)
+
+#define AGENT_SETTINGS_FILE "agent.conf"
+#define AGENT_AUTHORITIES_FILE "ca.pem"
+#define AGENT_IDENTITY_FILE "vm.pem"
+#define AGENT_SPOOL_FILE "spool.json"
+#define AGENT_CELLS_FOLDER "cells"
+#define AGENT_HOME_FOLDER "home"
+#define AGENT_TMP_FOLDER "tmp"
+#define AGENT_TMUX_FOLDER "tmux"
+
+/* All that sshd reads. It is the one part of the folder that a sandbox sees, read-only. */
+#define AGENT_SSHD_FOLDER "sshd"
+#define HOST_KEY_FILE "host_key"
+#define HOST_PUBLIC_KEY_FILE "host_key.pub"
+#define HOST_CERTIFICATE_FILE "host_key-cert.pub"
+
+struct agent_settings {
+    char *folder; /* absolute */
+    char *sshd_folder;
+
+    char *portal;
+    char *kind;
+    char *account;
+    char *sshd;
+    char *cgroups;
+    int64_t uid;
+};
+
+/* Makes the folder, if need be, and closes it to all but this user. */
+bool agent_settings_prepare(struct agent_settings *settings, const char *folder, struct error *err);
+
+/* Reads agent.conf, after writing one that holds the defaults if there is none. */
+bool agent_settings_load(struct agent_settings *settings, struct error *err);
+
+/* Writes agent.conf with the settings as they now are. */
+bool agent_settings_save(const struct agent_settings *settings, struct error *err);
+void agent_settings_free(struct agent_settings *settings);
+
+bool agent_settings_check_kind(const char *text, struct error *err);
+bool agent_is_container(const struct agent_settings *settings);
+
+/* One agent to a folder. Returns the descriptor that holds the lock, or -1. */
+int agent_lock(const struct agent_settings *settings, struct error *err);
