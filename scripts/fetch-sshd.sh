@@ -44,5 +44,4 @@ if [ -n "$lacking" ]; then
     echo "Install them; 'apt-cache depends openssh-server' names their packages." >&2
     exit 1
 fi
-rm -rf "$folder"
-mv "$work/unpacked" "$folder"
+mv -T "$work/unpacked" "$folder"

@@ -113,8 +113,8 @@ static void draw_field(struct area line, const char *label, const struct buf *te
         draw_text(&line, STYLE(TONE_PLAIN), buf_text(text));
         return;
     }
-    const struct style style = STYLE(TONE_STRONG, GROUND_BAR);
-    draw_fill(line, style);
+    const struct style style = STYLE(TONE_STRONG, .underline = true);
+    draw_fill(line, STYLE(TONE_QUIET, .underline = true));
     draw_edited(line, style, buf_text(text), text->length);
 }
 

@@ -60,7 +60,7 @@ static void resume(void *context)
     pool_submit(exchange->service->pool, LANE_READ, &exchange->job);
 }
 
-/* A refusal, or a laptop's call that changed nothing, leaves its trace before the reply goes. */
+/* A refusal, or a laptop's call, leaves its trace before the reply goes. */
 static void conclude(void *context, const struct error *lost)
 {
     struct exchange *exchange = context;
@@ -91,8 +91,7 @@ static bool run(void *context, struct store *store)
         return call->keep_changes;
     exchange->reply = json_encode(call->reply);
     exchange->contact_is_news =
-        call->holder.kind == HOLDER_DEVICE && call->route->mode == READS &&
-        call->route->audience != FOR_ANYONE &&
+        call->holder.kind == HOLDER_DEVICE && call->route->audience != FOR_ANYONE &&
         device_contact_is_news(&call->holder, call->address, store_now(store));
     return true;
 }

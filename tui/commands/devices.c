@@ -30,8 +30,9 @@ static void describe_exposure(struct sheet *sheet, const json_t *found, int64_t 
                        clock_span_short(now - json_time(latest, "started")).text,
                        json_text(latest, "address"), silent ? "; the VM is silent" : "");
         else
-            sheet_fact(sheet, label, TONE_PLAIN, "%s: no open session; what it left running%s",
-                       json_text(vm, "name"), silent ? "; the VM is silent" : "");
+            sheet_fact(sheet, label, TONE_PLAIN,
+                       "%s: no open session, but any program that it left%s", json_text(vm, "name"),
+                       silent ? "; the VM is silent" : "");
     }
 }
 

@@ -54,16 +54,18 @@ static void describe_line(struct sheet *sheet, const char *label, const json_t *
                    "shut the VM down at its host.");
 }
 
-static void describe_portal(struct sheet *sheet, const char *label, const json_t *device)
+static void describe_portal(struct sheet *sheet, const json_t *device)
 {
     const char *reason = json_text(device, "reason");
-    if (!json_time(device, "blocked_at"))
-        sheet_fact(sheet, label, TONE_WARN, "not blocked: this laptop is %s",
+    if (!json_time(device, "blocked_at")) {
+        sheet_fact(sheet, "Portal", TONE_WARN, "not blocked: this laptop is %s",
                    json_text(device, "status"));
-    else
-        sheet_fact(sheet, label, TONE_GOOD, "✓ blocked: %s %s by %s%s%s",
-                   json_text(device, "status"), json_text(device, "blocked_at"),
-                   json_text(device, "blocked_by"), *reason ? ": " : "", reason);
+        return;
+    }
+    sheet_fact(sheet, has_status(device, "held") ? "Held" : "Revoked", TONE_PLAIN, "%s by %s%s%s",
+               json_text(device, "blocked_at"), json_text(device, "blocked_by"),
+               *reason ? ": " : "", reason);
+    sheet_fact(sheet, "Portal", TONE_GOOD, "✓ blocked: every certificate is refused");
 }
 
 static void describe_device_receipt(struct sheet *sheet, const json_t *device)
@@ -74,7 +76,7 @@ static void describe_device_receipt(struct sheet *sheet, const json_t *device)
     sheet_fact(sheet, "Laptop", TONE_STRONG, "%s%s%s, %s", json_text(device, "name"),
                *serial ? ", " : "", serial, json_text(device, "id"));
     sheet_fact(sheet, "Owner", TONE_PLAIN, "%s", json_text(device, "user"));
-    describe_portal(sheet, "Portal", device);
+    describe_portal(sheet, device);
     for (size_t i = 0; i < json_array_size(lines); i++)
         describe_line(sheet, json_text(json_array_get(lines, i), "vm"), json_array_get(lines, i));
     if (json_array_size(lines) == 0 && json_time(device, "blocked_at"))
@@ -92,7 +94,7 @@ static void describe_next_steps(struct sheet *sheet, const json_t *devices, cons
     sheet_gap(sheet);
     if (json_array_size(vms)) {
         sheet_fact(sheet, "Not checked", TONE_PLAIN,
-                   "Files that the laptop changed or read. They stay, as evidence.");
+                   "Files that the laptop changed or read; they are kept.");
         sheet_fact(sheet, "To be sure", TONE_PLAIN, "Stop the sandbox too: vms stop %s",
                    one ? buf_text(&names) : "VM...");
     }

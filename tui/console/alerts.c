@@ -38,7 +38,7 @@ void alerts_draw(const struct alerts *alerts, struct area line)
     const struct style style = STYLE(TONE_BAD, GROUND_BADGE);
     draw_fill(line, style);
     AUTO_FREE char *key =
-        alerts->count > 1 ? xasprintf(" +%d  a look ", alerts->count - 1) : xstrdup(" a look ");
+        alerts->count > 1 ? xasprintf(" +%d  a: look ", alerts->count - 1) : xstrdup(" a: look ");
     draw_right(&line, style, key);
     AUTO_FREE char *bytes = text_bytes(json_number(detail, "bytes_out"));
     draw_format(&line, style, " ! %s ", clock_local_time(json_time(event, "time")).text);

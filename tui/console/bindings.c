@@ -66,22 +66,33 @@ static bool has_copy(const struct console *console)
 
 #define ON_ROW(name, where) .command = (name), .dependence = ON_THE_RIGHT_ROW, .applies = (where)
 
-/* In the order of the footer, which drops entries from the middle when it is short of room. */
+/* In the order of the help, and of the footer. When that is short of room it keeps its first
+ * entries and its last two. */
 // clang-format off
 static const struct binding bindings[] = {
+    {{PRESS_DOWN, 'j', CONTROL('N')}, ANYWHERE, act_step, "↑ ↓ k j", "move", .amount = 1},
+    {{PRESS_UP, 'k', CONTROL('P')}, ANYWHERE, act_step, .amount = -1},
+    {{PRESS_PAGE_DOWN, CONTROL('F')}, ANYWHERE, act_page, "PgUp PgDn", "move by a page", .amount = 1},
+    {{PRESS_PAGE_UP, CONTROL('B')}, ANYWHERE, act_page, .amount = -1},
+    {{'G', PRESS_END}, ANYWHERE, act_jump, "g G", "go to the first or the last", .amount = 1},
+    {{'g', PRESS_HOME}, ANYWHERE, act_jump, .amount = -1},
+    {{'1', '2', '3', '4', '5', '6', '7', '8'}, ANYWHERE, .run = act_choose_screen},
+    {{PRESS_TAB, PRESS_BACK_TAB}, ANYWHERE, act_next_screen, "Tab",
+     .help = "next screen; its number goes straight to one"},
+
     {{PRESS_ENTER}, IN_LIST, act_open, "Enter", "details", "details", .dependence = ON_ROWS},
     {{'/'}, ON_A_SCREEN, act_prompt, "/", "filter as you type", .footer = "filter"},
     {{'/'}, IN_READER, .run = act_prompt},
+    {{'R'}, ON_A_SCREEN, act_on_selection, "R", "revoke the selected or marked laptops, for good",
+     "revoke", ON_ROW("devices revoke", may_have_device)},
+    {{'H'}, ON_A_SCREEN, act_on_selection, "H", "hold them: blocked until released", "hold",
+     ON_ROW("devices hold", may_have_device)},
     {{'X'}, ON_A_SCREEN, act_on_selection, "X", "end the selected session", "end",
      ON_ROW("sessions end", on_sessions)},
     {{'S'}, ON_A_SCREEN, act_on_selection, "S", "stop the selected VM, or those on a receipt", "stop",
      ON_ROW("vms stop", on_vms)},
     {{'S'}, IN_READER, act_on_offer, "S", .footer = "stop the sandbox", .command = "vms stop",
      .applies = has_offer},
-    {{'R'}, ON_A_SCREEN, act_on_selection, "R", "revoke the selected or marked laptops, for good",
-     "revoke", ON_ROW("devices revoke", may_have_device)},
-    {{'H'}, ON_A_SCREEN, act_on_selection, "H", "hold them: blocked until released", "hold",
-     ON_ROW("devices hold", may_have_device)},
     {{'s'}, IN_LIST, act_pause, "s", "pause the audit log, or follow it again", "pause",
      .applies = while_following},
     {{'s'}, IN_LIST, act_pause, "s", .footer = "follow", .applies = while_paused},
@@ -100,20 +111,11 @@ static const struct binding bindings[] = {
     {{'O'}, IN_LIST, act_reverse, "O", "reverse the order", .applies = off_log},
     {{'a'}, ANYWHERE, act_on_alert, "a", "look at the events behind an alert", .applies = has_alert},
 
-    {{PRESS_DOWN, 'j', CONTROL('N')}, ANYWHERE, act_step, "↑ ↓ k j", "move", .amount = 1},
-    {{PRESS_UP, 'k', CONTROL('P')}, ANYWHERE, act_step, .amount = -1},
-    {{PRESS_PAGE_DOWN, CONTROL('F')}, ANYWHERE, act_page, "PgUp PgDn", "move by a page", .amount = 1},
-    {{PRESS_PAGE_UP, CONTROL('B')}, ANYWHERE, act_page, .amount = -1},
-    {{'G', PRESS_END}, ANYWHERE, act_jump, "g G", "go to the first or the last", .amount = 1},
-    {{'g', PRESS_HOME}, ANYWHERE, act_jump, .amount = -1},
-    {{'1', '2', '3', '4', '5', '6', '7', '8'}, ANYWHERE, .run = act_choose_screen},
-    {{PRESS_TAB, PRESS_BACK_TAB}, ANYWHERE, act_next_screen, "Tab",
-     .help = "next screen; its number goes straight to one"},
-
     {{PRESS_ESCAPE}, IN_LIST, act_back, "Esc",
      .help = "go back: clears the filter, then the marks, then an alert"},
     {{'?'}, ANYWHERE, act_help, "?", "this help", .footer = "help"},
     {{PRESS_ESCAPE, 'q'}, IN_DETAILS | IN_READER, act_back, "Esc", .footer = "back"},
+    {{PRESS_ENTER}, IN_READER, .run = act_back},
     {{'q'}, IN_LIST, act_quit, "q", "go back, or quit from a list", .footer = "quit"},
     {{CONTROL('C')}, ANYWHERE, act_quit, "Ctrl-C", .help = "cancel a prompt or dialog, or quit"},
 };
