@@ -56,13 +56,6 @@ static void call_in_as(struct world *world, const char *device)
     errand_send(errand_start(&world->errands, HOLDER_DEVICE, device), "/v1/whoami", NULL, NULL);
 }
 
-static void keep_maria_working(struct world *world)
-{
-    const struct device *device = &world->organisation->devices[MARIA_MBP];
-    if (is_working(world, device))
-        call_in_as(world, device->id);
-}
-
 static void finish_enrollment(struct errand *laptop, const json_t *attempt)
 {
     AUTO_FREE char *path = api_path("enrollments", json_text(attempt, "reference"), "/finish");
@@ -119,8 +112,9 @@ static void retry_blocked(struct world *world)
 }
 
 const struct behaviour behaviours[] = {
-    {2 * SECOND, renew},         {3 * SECOND, call_in},
-    {11 * SECOND, add_joiner},   {12 * SECOND, keep_maria_working},
+    {2 * SECOND, renew},
+    {3 * SECOND, call_in},
+    {11 * SECOND, add_joiner},
     {SECOND / 4, retry_blocked},
 };
 

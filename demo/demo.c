@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "connect/state.h"
 #include "demo/fleet.h"
+#include "demo/sandboxes.h"
 #include "demo/seed.h"
 #include "demo/stop.h"
 #include "portal/http/server.h"
@@ -27,21 +27,19 @@ static char *settings_for(const char *listen, struct error *err)
     return xasprintf("name = demo\nhosts = %s, localhost, 127.0.0.1\n", endpoint.host);
 }
 
-static bool write_laptop(const char *folder, const struct portal *portal, const char *url,
-                         const struct device *device, struct error *err)
-{
-    AUTO_KEY EVP_PKEY *key = key_generate();
-    AUTO_ISSUED struct issued cert = authority_issue(
-        &portal->authority, key, HOLDER_DEVICE, device->id,
-        validity_from(device->last_renewed, portal->settings.device_certificate_life));
-    AUTO_JSON json_t *reply =
-        json_pack("{ssss}", "certificate", cert.pem, "authorities", portal->authority.bundle);
-    AUTO_FREE char *path = xasprintf("%s/laptops/%s", folder, device->machine.name);
-    return folder_create(path, err) && state_save(path, url, key, reply, err);
-}
+struct serving {
+    const struct demo *demo;
+    const char *url;
+};
 
-static void announce(const struct demo *demo, const char *url)
+static void announce(const void *context, const struct error *no_sandboxes)
 {
+    const struct demo *demo = ((const struct serving *)context)->demo;
+    const char *url = ((const struct serving *)context)->url;
+    AUTO_FREE char *why = no_sandboxes ? text_safe(no_sandboxes->cause) : NULL;
+    if (why)
+        fprintf(stderr, "sandbox-demo: there will be no SSH sessions, and the rest runs: %s\n",
+                why);
     AUTO_FREE char *dir = shell_quote(demo->folder);
     AUTO_FREE char *portal = shell_quote(url);
     if (!demo->temporary)
@@ -50,33 +48,37 @@ static void announce(const struct demo *demo, const char *url)
                 "  sandbox-admin --portal %s \\\n"
                 "    --cert %s/admin/cert.pem --key %s/admin/key.pem --ca %s/admin/ca.pem\n\n"
                 "Ask as one of its laptops, before and after you revoke it:\n\n"
-                "  sandbox-connect --dir %s/laptops/maria-mbp status\n\n",
+                "  sandbox-connect --dir %s/laptops/maria-mbp ssh\n\n",
                 portal, dir, dir, dir, dir);
     puts("ready");
     fflush(stdout);
 }
 
-/* False if it never became ready. */
+/* False if it never served. */
 static bool serve(const struct demo *demo, const struct portal *portal,
                   const struct organisation *organisation, int64_t last_seq, struct error *err)
 {
     struct server *server = server_start(portal, demo->listen, err);
     if (!server)
         return false;
-    const char *url = server_url(server);
+    AUTO_FREE char *url = xstrdup(server_url(server));
+    const struct serving serving = {demo, url};
+    const struct sandbox_plan plan = {demo->folder, url, portal, organisation, announce, &serving};
+
     /* From here on the server takes the signals, but one may have come just before. */
-    const bool ready =
-        !stop_requested() &&
-        write_laptop(demo->folder, portal, url, &organisation->devices[MARIA_MBP], err) &&
-        file_write_in(demo->folder, "admin/url", url, FILE_PUBLIC, err);
-    if (ready) {
+    struct sandboxes *sandboxes =
+        !stop_requested() && file_write_in(demo->folder, "admin/url", url, FILE_PUBLIC, err)
+            ? sandboxes_start(&plan, err)
+            : NULL;
+    const bool served = sandboxes != NULL;
+    if (served) {
         struct fleet *fleet = fleet_start(portal, url, organisation, last_seq);
-        announce(demo, url);
         server_run(server);
         fleet_stop(fleet);
     }
     server_stop(server);
-    return ready;
+    sandboxes_stop(sandboxes);
+    return served;
 }
 
 static bool seed_and_serve(const struct demo *demo, const char *settings, struct error *err)

@@ -1,0 +1,20 @@
+/* Running the project's other programs from the demo. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define ARGV(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Its output is added to the log. `input` must be short. The child gets SIGTERM when the calling
+ * thread ends. */
+pid_t spawn(const char *log, const char *input, const char *const *argv);
+
+/* Each reaps a child that has ended. The last two wait for that, and spawn_end ignores a pid of 0.
+ */
+bool spawn_has_ended(pid_t child);
+bool spawn_succeeds(pid_t child);
+void spawn_end(pid_t child);
+
+/* 127.0.0.1:PORT, for a port that was free a moment ago. The caller frees it. */
+char *free_loopback_address(void);
