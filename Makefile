@@ -114,7 +114,7 @@ check: $(PROGRAMS:%=$(BUILD)/asan/bin/%) $(TESTS)
 BENCHMARKS := $(BENCH_SOURCES:%.c=$(BUILD)/%)
 
 bench:
-	@scripts/packages.sh build run test
+	@scripts/packages.sh build run test bench
 	@scripts/fetch-sshd.sh $(BUILD)/openssh
 	@$(MAKE) -j$(JOBS) all $(BENCHMARKS)
 	@TEST_JOBS=1 tests/run.sh $(BUILD)/bin $(BENCHMARKS)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: packages.sh [--check] GROUP...     groups: build, run, test, lint
+# Usage: packages.sh [--check] GROUP...     groups: build, run, test, bench, lint
 #
 # Finds what the groups need and this machine lacks. On Debian it says so and installs it; with
 # --check, or on any other system, it only names it. No package here holds a service.
@@ -32,6 +32,7 @@ test program curl curl
 test program tmux tmux
 test program setpriv util-linux
 test file /usr/share/zoneinfo/Europe/Athens tzdata
+bench program fzf fzf
 lint program clang-format clang-format
 lint program clang-tidy clang-tidy
 lint program shellcheck shellcheck

@@ -40,12 +40,12 @@ bool refusal_log(struct store *store, const json_t *refusal, struct error *err)
         json_object_set_new(detail, "repeats", json_integer(json_number(refusal, "repeats")));
     if (optional(refusal, "device"))
         json_set_text(detail, "request", json_text(refusal, "request"));
-    const char *target = json_text(refusal, optional(refusal, "device") ? "name" : "request");
-    return store_record(store, &by,
-                        (struct event_draft){EVENT_ACCESS_REFUSED, target,
-                                             optional(refusal, "user"), optional(refusal, "device"),
-                                             detail},
-                        err);
+    const char *device = optional(refusal, "device");
+    const struct event_draft draft = {EVENT_ACCESS_REFUSED,
+                                      json_text(refusal, device ? "name" : "request"),
+                                      optional(refusal, "user"), device, detail};
+    return store_record(store, &by, draft, err) &&
+           (!device || store_note_refused_device(store, device, by.address, err));
 }
 
 static bool write_summary(void *context, struct store *store)

@@ -55,6 +55,8 @@ static void follow_the_hint_and_quit(const char *folder, const char *program, ui
     terminal_wait_for(console, "Type  /maria-mbp  Enter  R  yes  Enter");
     terminal_type(console, "/maria-mbp\rRyes\r");
     console_await_revoke(console, "maria-mbp");
+    terminal_wait_for(console, " ms: 1 session ended");
+    terminal_wait_for(console, "revoked laptop tried again from 127.0.0.1");
     console_press(console, "8/type:device.revoked maria-mbp\r", "1 of ");
     terminal_type(console, "q");
     assert_int_equal(terminal_wait_exit(console), EXIT_DONE);
@@ -96,12 +98,9 @@ static void it_works_for_an_ordinary_user_too(UNUSED void **state)
     assert_non_null(mkdtemp(open_folder));
     assert_int_equal(atexit(remove_open_folder), 0);
     assert_int_equal(chmod(open_folder, 0755), 0);
-    AUTO_FREE char *admin = process_path("sandbox-admin");
-    AUTO_FREE char *demo = process_path("sandbox-demo");
-    AUTO_PROCESS struct process copy = RUN("install", "-m", "755", admin, demo, open_folder);
-    assert_int_equal(copy.exit_code, 0);
+    programs_copy(open_folder);
 
-    AUTO_FREE char *program = path_join(open_folder, "sandbox-admin");
+    AUTO_FREE char *program = path_join(open_folder, "bin/sandbox-admin");
     AUTO_FREE char *folder = path_join(open_folder, "home");
     follow_the_hint_and_quit(folder, program, NOBODY);
 }

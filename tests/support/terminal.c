@@ -161,6 +161,11 @@ void terminal_resize(struct terminal *terminal, int columns, int rows)
     vterm_set_size(terminal->emulator, rows, columns);
 }
 
+pid_t terminal_pid(const struct terminal *terminal)
+{
+    return terminal->job.state->pid;
+}
+
 void terminal_signal(const struct terminal *terminal, int number)
 {
     job_signal(&terminal->job, number);

@@ -60,6 +60,7 @@ void terminal_resize(struct terminal *terminal, int columns, int rows);
 
 /* Closes the terminal's side. No SIGHUP reaches the program, as under nohup. */
 void terminal_hang_up(struct terminal *terminal);
+pid_t terminal_pid(const struct terminal *terminal);
 void terminal_signal(const struct terminal *terminal, int number);
 
 /* The screen as last read, a line for each row, with no trailing spaces. This text and a row's are

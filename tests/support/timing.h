@@ -1,0 +1,10 @@
+/* For benchmarks. */
+#pragma once
+
+#include <stddef.h>
+
+/* Milliseconds on the steady clock, with their fraction. */
+double timing_now(void);
+
+/* The value at that percentile. It sorts the samples. */
+double timing_rank(double *samples, size_t count, size_t percentile);
