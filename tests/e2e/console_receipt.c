@@ -55,8 +55,8 @@ static void the_dialog_previews_the_cut_and_the_receipt_proves_it(void **state)
     terminal_wait_gone(console, "session ended");
     console_press(console, "r", " ms: 1 session ended");
     console_press(console, "S", "Stop " VM_NAME "?");
-    console_press(console, "yes\r", "actual stopped");
-    assert_string_equal(vm_field(vm, "actual"), "stopped");
+    console_press(console, "yes\r", "Asked to stop " VM_NAME);
+    vm_wait_until(vm, "stopped");
     console_quit(console);
 }
 
