@@ -25,7 +25,7 @@ struct api_call {
 struct api *api_new(struct loop *loop, const struct identity *identity)
 {
     struct api *api = xcalloc(1, sizeof *api);
-    const struct http_tls tls = {identity->authorities, identity->cert, identity->key};
+    const struct http_tls tls = {identity->authorities, identity->cert, .key = identity->key};
     *api = (struct api){loop, identity, .http = http_new(loop, &tls)};
     return api;
 }

@@ -9,6 +9,9 @@
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 
+/* Two machines' clocks may differ by less than this without a word being said. */
+#define HARMLESS_SKEW MINUTE
+
 /* Returned by value, so that `clock_rfc3339(t).text` can be an argument. Every format fits. */
 struct time_text {
     char text[48];

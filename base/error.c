@@ -41,6 +41,8 @@ static const struct {
     [ERROR_TOKEN] = {"token_refused", 403, EXIT_REFUSED},
     [ERROR_INVITE] = {"invite_refused", 403, EXIT_REFUSED},
     [ERROR_ENROLLMENT] = {"enrollment_refused", 403, EXIT_REFUSED},
+    [ERROR_SIGN_IN_DUE] = {"sign_in_due", 403, EXIT_REFUSED},
+    [ERROR_RATE_LIMITED] = {"rate_limited", 429, EXIT_FAILED},
 };
 
 void error_set(struct error *err, enum error_code code, const char *format, ...)

@@ -48,6 +48,8 @@ enum error_code {
     ERROR_TOKEN,
     ERROR_INVITE,
     ERROR_ENROLLMENT,
+    ERROR_SIGN_IN_DUE,
+    ERROR_RATE_LIMITED,
 };
 
 /* Zero-initialised means no error. Both strings may hold anyone's text. */

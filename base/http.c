@@ -183,14 +183,18 @@ static void set_pem(CURL *easy, CURLoption option, const char *pem)
 
 static void set_tls(CURL *easy, const struct http_tls *tls)
 {
-    curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_3);
-    curl_easy_setopt(easy, CURLOPT_SSL_EC_CURVES, "X25519:P-256");
+    curl_easy_setopt(easy, CURLOPT_SSLVERSION,
+                     (long)(tls->third_party ? CURL_SSLVERSION_TLSv1_2 : CURL_SSLVERSION_TLSv1_3));
+    if (!tls->third_party)
+        curl_easy_setopt(easy, CURLOPT_SSL_EC_CURVES, "X25519:P-256");
     curl_easy_setopt(easy, CURLOPT_SSL_SESSIONID_CACHE, 0L);
-    curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
-    curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     if (tls->authorities) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
         set_pem(easy, CURLOPT_CAINFO_BLOB, tls->authorities);
-    } else {
+    } else if (!tls->third_party) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
         curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
         curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
     }

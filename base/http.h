@@ -17,6 +17,10 @@ struct http_tls {
     const char *authorities; /* the only ones trusted; NULL checks nothing at all */
     const char *cert;        /* may be NULL, and then so is the key */
     const char *key;
+
+    /* For a server that is no portal: it may speak TLS 1.2, and NULL authorities mean the
+     * system's. */
+    bool third_party;
 };
 
 struct http_reply {

@@ -50,6 +50,16 @@ bool url_is_loopback(const char *url)
            (inet_pton(AF_INET, host, &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
 }
 
+bool url_is_protected(const char *url)
+{
+    for (const char *c = url; *c; c++)
+        if (*c <= ' ' || *c > '~' || strchr("@#\\", *c))
+            return false;
+    AUTO_FREE char *host = url_part(url, CURLUPART_HOST);
+    return *host && (text_starts_with(url, "https://") ||
+                     (text_starts_with(url, "http://") && url_is_loopback(url)));
+}
+
 bool endpoint_parse(const char *text, struct endpoint *endpoint, struct error *err)
 {
     const char *colon = strrchr(text, ':');

@@ -13,6 +13,9 @@ char *url_of_portal(const char *text, struct error *err);
 
 bool url_is_loopback(const char *url);
 
+/* True for https, or http to this machine, in plain ASCII and with no user name or fragment. */
+bool url_is_protected(const char *url);
+
 struct endpoint {
     char host[256]; /* the longest name that DNS allows, without brackets */
     uint16_t port;
