@@ -16,7 +16,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # Each program: its folder first, then the folders and libraries that it links.
 PROGRAMS := sandbox-admin sandbox-connect sandbox-portal sandbox-agent sandbox-demo
 BASE_LIBRARIES := libcurl libcrypto jansson libutf8proc inih
-SERVER_LIBRARIES := libevent libevent_openssl libssl sqlite3
+SERVER_LIBRARIES := libevent libevent_openssl libssl sqlite3 cjose
 sandbox-admin.folders := tui widgets api base
 sandbox-admin.libraries := readline ncursesw $(BASE_LIBRARIES)
 sandbox-connect.folders := connect api base
@@ -108,8 +108,19 @@ test:
 	@scripts/fetch-sshd.sh $(BUILD)/openssh
 	@$(MAKE) -j$(JOBS) check
 
-check: $(PROGRAMS:%=$(BUILD)/asan/bin/%) $(TESTS)
-	@tests/run.sh $(BUILD)/asan/bin $(TESTS)
+# The identity provider that the tests sign in with. No package's install script is run.
+PROVIDER := $(BUILD)/oidc/provider.js
+$(PROVIDER): tests/oidc/provider.js $(BUILD)/oidc/installed
+	@cp $< $@
+
+$(BUILD)/oidc/installed: tests/oidc/package.json tests/oidc/package-lock.json
+	@mkdir -p $(@D)
+	@echo "  NPM  $(@D)"
+	@cp $^ $(@D) && cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
+
+check: $(PROGRAMS:%=$(BUILD)/asan/bin/%) $(TESTS) $(if $(findstring sign_in,$(TESTS)),$(PROVIDER))
+	@SANDBOX_TEST_PROVIDER=$(PROVIDER) tests/run.sh $(BUILD)/asan/bin $(TESTS)
 
 BENCHMARKS := $(BENCH_SOURCES:%.c=$(BUILD)/%)
 

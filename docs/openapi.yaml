@@ -61,6 +61,7 @@ paths:
                 properties:
                   authorities: {$ref: "#/components/schemas/pem"}
                   fingerprint: {$ref: "#/components/schemas/fingerprint"}
+                  portal_time: {$ref: "#/components/schemas/time"}
         default: {$ref: "#/components/responses/problem"}
 
   /v1/device/renew:
@@ -68,7 +69,8 @@ paths:
       operationId: renew_device
       summary: Renew the calling laptop's certificate
       description: |
-        Device certificates only.
+        Device certificates only. With a provider, it fails with `sign_in_due` once the device's
+        last enrollment is older than `sign_in_every`.
       requestBody:
         required: true
         content:
@@ -78,6 +80,7 @@ paths:
               required: [csr]
               properties:
                 csr: {$ref: "#/components/schemas/csr"}
+                clock: {$ref: "#/components/schemas/clock"}
       responses:
         "200":
           description: The new certificate.
@@ -87,12 +90,35 @@ paths:
         default: {$ref: "#/components/responses/problem"}
 
   /v1/enrollments:
+    get:
+      operationId: list_enrollments
+      summary: List enrollments
+      description: |
+        Roles: admin, security, helpdesk, auditor.
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+        - {$ref: "#/components/parameters/sort"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+        - {$ref: "#/components/parameters/before"}
+        - {$ref: "#/components/parameters/around"}
+        - {$ref: "#/components/parameters/from"}
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/page"}]
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/enrollment"}}
+        default: {$ref: "#/components/responses/problem"}
     post:
       operationId: start_enrollment
       summary: Start an enrollment
       description: |
         A laptop that presents its old certificate, expired or not, keeps its record unless it is
-        held or revoked.
+        held or revoked. Give an `invite`, or for a sign-in a `port`.
       security: [{}, {certificate: []}]
       requestBody:
         required: true
@@ -100,9 +126,11 @@ paths:
           application/json:
             schema:
               type: object
-              required: [invite, name, csr, secret_hash]
+              required: [name, csr, secret_hash]
               properties:
                 invite: {$ref: "#/components/schemas/short_text"}
+                port: {type: integer, minimum: 1024, maximum: 65535, description: On 127.0.0.1.}
+                clock: {$ref: "#/components/schemas/clock"}
                 name: {$ref: "#/components/schemas/short_text"}
                 model: {$ref: "#/components/schemas/short_text"}
                 os: {$ref: "#/components/schemas/short_text"}
@@ -118,7 +146,10 @@ paths:
                 type: object
                 properties:
                   reference: {type: string}
-                  code: {type: string, description: Shown once.}
+                  code: {type: string, description: For an invite. Shown once.}
+                  url: {type: string, description: For a sign-in; where to send the browser.}
+                  state: {type: string, description: For a sign-in; the browser brings it back.}
+                  portal_time: {$ref: "#/components/schemas/time"}
                   expires: {$ref: "#/components/schemas/time"}
         default: {$ref: "#/components/responses/problem"}
 
@@ -128,6 +159,8 @@ paths:
       summary: Trade the secret and the code for a certificate
       description: |
         Works once, and uses up the invite. If just one of the two is wrong, the attempt ends.
+        A sign-in that needs approval gets its standing instead; send the same again once its
+        status is no longer `pending`.
       security: [{}, {certificate: []}]
       parameters:
         - {$ref: "#/components/parameters/reference"}
@@ -143,15 +176,119 @@ paths:
                 code: {$ref: "#/components/schemas/short_text"}
       responses:
         "200":
-          description: The device and its certificate.
+          description: The device and its certificate, or how the attempt stands.
           content:
             application/json:
               schema:
-                allOf: [{$ref: "#/components/schemas/issued"}]
-                properties:
-                  id: {type: string}
-                  user: {type: string}
+                anyOf:
+                  - {$ref: "#/components/schemas/standing"}
+                  - allOf: [{$ref: "#/components/schemas/issued"}]
+                    properties:
+                      status: {enum: [done]}
+                      id: {type: string}
+                      name: {type: string}
+                      user: {type: string}
+                      clock_skew: {$ref: "#/components/schemas/clock_skew"}
         default: {$ref: "#/components/responses/problem"}
+
+  /v1/enrollments/count:
+    get:
+      operationId: count_enrollments
+      summary: Count enrollments
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+      responses:
+        "200":
+          description: The counts, within what the caller may see.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/count"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/enrollments/{reference}:
+    get:
+      operationId: show_enrollment
+      summary: Show one enrollment
+      parameters:
+        - {$ref: "#/components/parameters/reference"}
+      responses:
+        "200":
+          description: The enrollment.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/enrollment"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/enrollments/{reference}/status:
+    post:
+      operationId: enrollment_status
+      summary: How an attempt stands, for the laptop that started it
+      description: |
+        Changes nothing.
+      security: [{}, {certificate: []}]
+      parameters:
+        - {$ref: "#/components/parameters/reference"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [secret]
+              properties:
+                secret: {$ref: "#/components/schemas/short_text"}
+      responses:
+        "200":
+          description: Its standing.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/standing"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/enrollments/{reference}/approve:
+    post:
+      operationId: approve_enrollment
+      summary: Let a pending sign-in enroll its laptop
+      description: |
+        Roles: admin, security. An attempt that is not waiting for approval is a `conflict`.
+      parameters:
+        - {$ref: "#/components/parameters/reference"}
+        - {$ref: "#/components/parameters/idempotency_key"}
+      responses:
+        "200":
+          description: The attempt.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/enrollment"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/sign-in/start:
+    get:
+      operationId: start_sign_in
+      summary: Send a browser to the provider
+      security: [{}, {certificate: []}]
+      parameters:
+        - {name: state, in: query, required: true, schema: {type: string}}
+      responses:
+        "303": {description: To the provider's authorization endpoint.}
+        default: {$ref: "#/components/responses/page"}
+
+  /v1/sign-in/callback:
+    get:
+      operationId: return_from_sign_in
+      summary: The redirect URI
+      description: |
+        Works once for an attempt.
+      security: [{}, {certificate: []}]
+      parameters:
+        - {name: state, in: query, required: true, schema: {type: string}}
+        - {name: code, in: query, schema: {type: string}}
+        - {name: iss, in: query, schema: {type: string}}
+        - {name: error, in: query, schema: {type: string}}
+        - {name: error_description, in: query, schema: {type: string}}
+      responses:
+        "303": {description: "To `http://127.0.0.1:PORT/signed-in?state=STATE&code=CODE`."}
+        default: {$ref: "#/components/responses/page"}
 
   /v1/devices:
     get:
@@ -934,6 +1071,7 @@ paths:
       summary: Make an invite for one laptop
       description: |
         Roles: admin, security; helpdesk for someone who never had a device.
+        A `conflict` while invites are off.
       parameters:
         - {$ref: "#/components/parameters/email"}
       responses:
@@ -1154,6 +1292,11 @@ components:
       schema: {type: string, maxLength: 200}
 
   responses:
+    page:
+      description: What went wrong, for a person to read.
+      content:
+        text/html:
+          schema: {type: string}
     problem:
       description: |
         An RFC 9457 problem.
@@ -1174,12 +1317,14 @@ components:
         | 403 | `token_refused` | a join token is unknown, used or expired |
         | 403 | `invite_refused` | unknown, used, expired or cancelled |
         | 403 | `enrollment_refused` | wrong secret or code, or the attempt is over |
+        | 403 | `sign_in_due` | the laptop must sign in before it renews again |
         | 404 | `not_found` | no such route or row |
         | 405 | `method_not_allowed` | the path takes another method |
         | 409 | `conflict` | it contradicts what is stored |
         | 409 | `ambiguous` | a name means several devices |
         | 409 | `epoch_changed` | the place is not in this log |
         | 422 | `too_costly` | the query ran out of time |
+        | 429 | `rate_limited` | too many requests from the address; see `Retry-After` |
         | 500 | `failed` | a fault in the portal |
         | 503 | `unavailable` | the portal cannot serve just now |
       content:
@@ -1207,7 +1352,8 @@ components:
                  wrong_certificate_kind, held, revoked, role_refused, invite_refused,
                  enrollment_refused, token_refused,
                  not_found, method_not_allowed, conflict, ambiguous,
-                 epoch_changed, too_costly, failed, unavailable]
+                 epoch_changed, too_costly, failed, unavailable, sign_in_due,
+                 rate_limited]
         title: {type: string, description: The cause.}
         next: {type: string, description: What to do about it.}
         detail: {type: string, description: Both together.}
@@ -1226,6 +1372,37 @@ components:
       properties:
         matching: {type: integer}
         total: {type: integer}
+    clock: {type: string, format: date-time, description: The time by the laptop's clock.}
+    clock_skew: {type: integer, description: Seconds by which the laptop's clock was ahead.}
+    standing:
+      type: object
+      properties:
+        reference: {type: string}
+        status: {$ref: "#/components/schemas/enrollment/properties/status"}
+        step: {$ref: "#/components/schemas/enrollment/properties/step"}
+        reason: {type: string, description: Once it has failed or timed out.}
+        expires: {$ref: "#/components/schemas/time"}
+        portal_time: {$ref: "#/components/schemas/time"}
+    enrollment:
+      type: object
+      properties:
+        reference: {type: string}
+        started: {$ref: "#/components/schemas/time"}
+        user: {type: string, description: "Until the sign-in, the owner of `old_device` if any."}
+        name: {type: string}
+        model: {type: string}
+        os: {type: string}
+        serial: {type: string}
+        address: {type: string}
+        method: {enum: [invite, sign_in]}
+        step: {enum: [started, at_provider, returned, signed_in, approval, approved, enrolled]}
+        status: {enum: [open, pending, done, timed_out, failed]}
+        reason: {type: string, description: "Why it failed, timed out or needs approval."}
+        expires: {$ref: "#/components/schemas/time"}
+        approved_by: {type: string}
+        clock_skew: {$ref: "#/components/schemas/clock_skew"}
+        old_device: {type: string, description: The device whose certificate the laptop showed.}
+        device: {type: string, description: The device that it enrolled.}
     issued:
       type: object
       properties:
@@ -1250,6 +1427,10 @@ components:
         refused_at: {$ref: "#/components/schemas/time"}
         refused_address: {type: string, description: Where a blocked laptop last tried from.}
         enrolled: {$ref: "#/components/schemas/time"}
+        signed_in: {$ref: "#/components/schemas/time"}
+        clock_skew: {$ref: "#/components/schemas/clock_skew"}
+        replaces: {type: string, description: The id of an older record with the same serial.}
+        replaced_by: {type: string, description: The id of a newer one.}
         blocked_at: {$ref: "#/components/schemas/time"}
         blocked_by: {type: string}
         reason: {type: string}

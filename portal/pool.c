@@ -11,6 +11,7 @@
 
 enum {
     READERS = 4,
+    CALLERS = 4,
     MOST_PER_COMMIT = 64,
 };
 
@@ -28,7 +29,7 @@ struct worker {
 };
 
 struct pool {
-    struct worker workers[1 + READERS];
+    struct worker workers[1 + READERS + CALLERS];
     pool_news_fn *committed;
     void *context;
     int wake_fd;
@@ -36,8 +37,8 @@ struct pool {
     size_t outstanding; /* the loop's thread only */
 
     pthread_mutex_t lock; /* over all that follows */
-    pthread_cond_t filled[2];
-    struct queue waiting[2];
+    pthread_cond_t filled[LANE_COUNT];
+    struct queue waiting[LANE_COUNT];
     struct queue finished;
     bool wrote;
     struct strlist touched;
@@ -76,9 +77,9 @@ static struct queue wait_for_jobs(struct pool *pool, enum lane lane)
 static bool run_jobs(const struct worker *worker, const struct queue *jobs, struct error *err)
 {
     struct store *store = worker->store;
-    if (!store_begin(store, err))
+    if (store && !store_begin(store, err))
         return false;
-    if (worker->lane == LANE_READ) {
+    if (worker->lane != LANE_WRITE) {
         jobs->first->work(jobs->first->context, store);
         return true;
     }
@@ -96,14 +97,15 @@ static void *serve_lane(void *context)
     for (struct queue jobs; (jobs = wait_for_jobs(pool, worker->lane)).first;) {
         AUTO_ERROR struct error lost = {0};
         run_jobs(worker, &jobs, &lost);
-        store_rollback(worker->store);
+        if (worker->store)
+            store_rollback(worker->store);
 
         pthread_mutex_lock(&pool->lock);
         for (struct job *job; (job = queue_take(&jobs));) {
             error_copy(&job->lost, &lost);
             queue_add(&pool->finished, job);
         }
-        pool->wrote |= store_take_news(worker->store, &pool->touched);
+        pool->wrote |= worker->store && store_take_news(worker->store, &pool->touched);
         pthread_mutex_unlock(&pool->lock);
         eventfd_write(pool->wake_fd, 1);
     }
@@ -137,9 +139,8 @@ static void return_jobs(UNUSED evutil_socket_t fd, UNUSED short events, void *co
 
 static bool start_worker(struct worker *worker, const char *store_path, struct error *err)
 {
-    worker->store =
-        store_open(store_path, worker->lane == LANE_WRITE ? STORE_WRITE : STORE_READ, err);
-    if (!worker->store)
+    const enum store_access access = worker->lane == LANE_WRITE ? STORE_WRITE : STORE_READ;
+    if (worker->lane != LANE_OUTSIDE && !(worker->store = store_open(store_path, access, err)))
         return false;
     const int failure = pthread_create(&worker->thread, NULL, serve_lane, worker);
     worker->started = failure == 0;
@@ -158,12 +159,13 @@ struct pool *pool_start(struct event_base *base, const char *store_path, pool_ne
     if (pool->wake_fd < 0 || !pool->wake || event_add(pool->wake, NULL) != 0)
         fatal("cannot watch the pool: %s", strerror(errno));
     pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->filled[LANE_READ], NULL);
-    pthread_cond_init(&pool->filled[LANE_WRITE], NULL);
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        pthread_cond_init(&pool->filled[lane], NULL);
 
     /* The writer comes first, because it migrates the store. */
     for (size_t i = 0; i < COUNT(pool->workers); i++) {
-        pool->workers[i] = (struct worker){.pool = pool, .lane = i ? LANE_READ : LANE_WRITE};
+        const enum lane lane = i == 0 ? LANE_WRITE : i <= READERS ? LANE_READ : LANE_OUTSIDE;
+        pool->workers[i] = (struct worker){.pool = pool, .lane = lane};
         if (!start_worker(&pool->workers[i], store_path, err)) {
             pool_stop(pool);
             return NULL;
@@ -191,8 +193,8 @@ void pool_stop(struct pool *pool)
     }
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
-    pthread_cond_broadcast(&pool->filled[LANE_READ]);
-    pthread_cond_broadcast(&pool->filled[LANE_WRITE]);
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        pthread_cond_broadcast(&pool->filled[lane]);
     pthread_mutex_unlock(&pool->lock);
 
     /* The writer closes last, and so folds the write-ahead log into the store. */

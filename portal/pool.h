@@ -10,11 +10,14 @@ struct pool;
 enum lane {
     LANE_READ,
     LANE_WRITE,
+    LANE_OUTSIDE, /* threads for calls to other servers; they have no store */
+    LANE_COUNT,
 };
 
 /* Lives in its owner, which must stay until `done`. */
 struct job {
-    /* Runs on a pool thread, in a transaction. Its changes are kept only if it returns true. */
+    /* Runs on a pool thread, in a transaction. Its changes are kept only if it returns true. On the
+     * outside lane the store is NULL. */
     bool (*work)(void *context, struct store *store);
 
     /* Runs on the loop's thread once the changes are durable, or with the reason why they are

@@ -21,8 +21,13 @@ static bool load(struct portal *portal, const char *folder, struct error *err)
     AUTO_FREE char *settings_path = path_join(folder, SETTINGS_FILE);
     AUTO_FREE char *authority_folder = path_join(folder, AUTHORITY_FOLDER);
     portal->store_path = path_join(folder, STORE_FILE);
-    return config_load(settings_keys, settings_path, &portal->settings, err) &&
-           authority_load(&portal->authority, authority_folder, err) &&
+    const struct settings *settings = &portal->settings;
+    if (!config_load(settings_keys, settings_path, &portal->settings, err) ||
+        !settings_check_together(settings, err))
+        return false;
+    if (*settings->oidc_issuer && !(portal->provider = provider_open(settings, folder, err)))
+        return false;
+    return authority_load(&portal->authority, authority_folder, err) &&
            ssh_authority_load(&portal->ssh_users, authority_folder, SSH_USERS, err) &&
            ssh_authority_load(&portal->ssh_hosts, authority_folder, SSH_HOSTS, err);
 }
@@ -38,6 +43,8 @@ bool portal_open(struct portal *portal, const char *folder, struct error *err)
 
 void portal_close(struct portal *portal)
 {
+    provider_free(portal->provider);
+    portal->provider = NULL;
     config_free(settings_keys, &portal->settings);
     authority_free(&portal->authority);
     ssh_authority_free(&portal->ssh_users);

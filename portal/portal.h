@@ -3,6 +3,7 @@
 
 #include "portal/ca/authority.h"
 #include "portal/ca/ssh.h"
+#include "portal/oidc/provider.h"
 #include "portal/settings.h"
 
 /* Read-only once it is open, so every thread shares it. */
@@ -11,6 +12,7 @@ struct portal {
     struct authority authority;
     struct ssh_authority ssh_users;
     struct ssh_authority ssh_hosts;
+    struct provider *provider; /* NULL if people do not sign in */
     char *store_path;
 };
 

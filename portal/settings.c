@@ -1,8 +1,11 @@
 #include "portal/settings.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/url.h"
 #include "portal/ca/authority.h"
+
+#include <string.h>
 
 #define KEY(member, kind) #member, kind, offsetof(struct settings, member)
 
@@ -32,6 +35,52 @@ bool settings_check_hosts(const char *text, struct error *err)
     return advise(err, "Write it like portal.example.com, with no scheme or port.");
 }
 
+static bool check_issuer(const char *text, struct error *err)
+{
+    if (url_is_protected(text) && !strchr(text, '?'))
+        return true;
+    error_set(err, ERROR_USAGE, "\"%s\" cannot be an issuer", text);
+    return advise(err, "Write it like https://login.example.com. Plain http is for loopback only.");
+}
+
+static bool check_domains(const char *text, struct error *err)
+{
+    return settings_check_hosts(text, err) ||
+           advise(err, "Write each domain like example.com, with no @ and no wildcard.");
+}
+
+bool settings_check_together(const struct settings *settings, struct error *err)
+{
+    const bool provider = *settings->oidc_issuer;
+    const struct {
+        bool broken;
+        const char *cause, *next;
+    } rules[] = {
+        {provider && !*settings->oidc_client_id, "oidc_issuer is set, but oidc_client_id is not",
+         "Set it to the id that the provider gave the portal."},
+        {provider && !*settings->url, "oidc_issuer is set, but url is not",
+         "Set it to the address at which browsers reach the portal."},
+        {*settings->oidc_client_secret && *settings->oidc_client_secret_file,
+         "oidc_client_secret and oidc_client_secret_file are both set", "Keep one of the two."},
+        {!provider && (*settings->oidc_client_id || *settings->admit_domains),
+         "oidc_client_id or admit_domains is set, but oidc_issuer is not",
+         "Set it to the provider's issuer."},
+    };
+    for (size_t i = 0; i < COUNT(rules); i++) {
+        if (rules[i].broken) {
+            error_set(err, ERROR_FAILED, "in portal.conf, %s", rules[i].cause);
+            return advise(err, "%s", rules[i].next);
+        }
+    }
+    return true;
+}
+
+bool settings_allow_invites(const struct settings *settings)
+{
+    return text_equal(settings->invites, "auto") ? !*settings->oidc_issuer
+                                                 : text_equal(settings->invites, "on");
+}
+
 const struct config_key settings_keys[] = {
     {KEY(name, CONFIG_TEXT), "",
      .help = "What the console's header calls this portal, such as prod."},
@@ -40,7 +89,7 @@ const struct config_key settings_keys[] = {
     {KEY(hosts, CONFIG_TEXT), "localhost, 127.0.0.1", .check = settings_check_hosts,
      .help = "The names and addresses that the portal's certificate is for."},
     {KEY(url, CONFIG_TEXT), "", .check = check_url,
-     .help = "The address that invites give to laptops, if not the one that staff use."},
+     .help = "The address at which laptops and browsers reach the portal. Sign-in needs it."},
     {KEY(device_certificate_life, CONFIG_SPAN), "24h", .least = SECOND, .most = 7 * DAY,
      .help = "How long a laptop's certificate lasts."},
     {KEY(staff_certificate_life, CONFIG_SPAN), "90d", .least = SECOND, .most = 397 * DAY,
@@ -49,6 +98,26 @@ const struct config_key settings_keys[] = {
      .help = "How long an unused invite or join token lasts."},
     {KEY(enrollment_life, CONFIG_SPAN), "10m", .least = SECOND, .most = 10 * MINUTE,
      .help = "How long a laptop has to finish enrolling."},
+    {KEY(approval_life, CONFIG_SPAN), "1h", .least = SECOND, .most = DAY,
+     .help = "How long a sign-in that needs approval waits for it."},
+    {KEY(oidc_issuer, CONFIG_TEXT), "", .check = check_issuer,
+     .help = "The OpenID Connect provider that people sign in with, exactly as it names itself."},
+    {KEY(oidc_client_id, CONFIG_TEXT), "",
+     .help = "The portal's id there. Its redirect URI is url followed by /v1/sign-in/callback."},
+    {KEY(oidc_client_secret, CONFIG_TEXT), "", .help = "The portal's secret there, if it has one."},
+    {KEY(oidc_client_secret_file, CONFIG_TEXT), "", .help = "Or a file that holds the secret."},
+    {KEY(oidc_email_claim, CONFIG_TEXT), "email",
+     .help = "The claim that names a person. email counts only if verified; any other, as it is."},
+    {KEY(oidc_ca_file, CONFIG_TEXT), "",
+     .help = "The authorities to trust for the provider, in place of the system's."},
+    {KEY(admit_domains, CONFIG_TEXT), "", .check = check_domains,
+     .help = "Whoever signs in with an address in one of these domains becomes a user."},
+    {KEY(invites, CONFIG_TEXT), "auto", .choices = "on off auto",
+     .help = "Whether invites work: on, off, or auto for only while there is no provider."},
+    {KEY(sign_in_every, CONFIG_SPAN), "30d", .least = SECOND, .most = 397 * DAY,
+     .help = "With a provider, a laptop renews for this long after its last sign-in."},
+    {KEY(anonymous_rate, CONFIG_NUMBER), "6000", .least = 1, .most = 1000000,
+     .help = "Requests a minute from one address to the routes that need no certificate."},
     {KEY(vm_certificate_life, CONFIG_SPAN), "7d", .least = SECOND, .most = 90 * DAY,
      .help = "How long a VM's certificates last. Its agent renews them."},
     {KEY(lease, CONFIG_SPAN), "10s", .least = 0, .most = HOUR,

@@ -12,6 +12,17 @@ struct settings {
     int64_t staff_certificate_life;
     int64_t invite_life;
     int64_t enrollment_life;
+    int64_t approval_life;
+    char *oidc_issuer; /* "" for a portal with no provider */
+    char *oidc_client_id;
+    char *oidc_client_secret;
+    char *oidc_client_secret_file;
+    char *oidc_email_claim;
+    char *oidc_ca_file;
+    char *admit_domains;
+    char *invites; /* see settings_allow_invites */
+    int64_t sign_in_every;
+    int64_t anonymous_rate;
     int64_t vm_certificate_life;
     int64_t lease;
     char *file_transfer;
@@ -26,3 +37,8 @@ extern const struct config_key settings_keys[];
 #define HOST_SEPARATORS ", "
 
 bool settings_check_hosts(const char *text, struct error *err);
+
+/* What no key can check alone. */
+bool settings_check_together(const struct settings *settings, struct error *err);
+
+bool settings_allow_invites(const struct settings *settings);

@@ -38,6 +38,7 @@ only_in '(sqlite3|portal/store/(sql|table|where))\.h' 'portal/store/'
 only_in 'event2/' 'portal/http/|portal/pool\.c'
 only_in 'portal/http/' 'portal/http/|portal/main\.c'
 only_in '(n?curses\.h|readline/)' 'widgets/'
+only_in 'cjose/' 'portal/oidc/'
 only_in 'curl/' 'base/'
 
 exit $status

@@ -20,6 +20,7 @@ build library libevent_openssl libevent-dev
 build library sqlite3 libsqlite3-dev
 build library libutf8proc libutf8proc-dev
 build library inih libinih-dev
+build library cjose libcjose-dev
 run program ssh openssh-client
 run program bwrap bubblewrap
 run package openssh-sftp-server openssh-sftp-server
@@ -31,6 +32,8 @@ test program openssl openssl
 test program curl curl
 test program tmux tmux
 test program setpriv util-linux
+test program node nodejs
+test program npm npm
 test file /usr/share/zoneinfo/Europe/Athens tzdata
 bench program fzf fzf
 lint program clang-format clang-format

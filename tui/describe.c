@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum tone tone_of_status(const char *status)
@@ -128,6 +129,14 @@ static void describe_device(struct sheet *sheet, const json_t *row, int64_t now)
     describe_attempt(sheet, row);
     describe_certificate(sheet, row, now);
     describe_time(sheet, "Enrolled", json_time(row, "enrolled"), now);
+    if (json_time(row, "signed_in") > json_time(row, "enrolled"))
+        describe_time(sheet, "Signed in", json_time(row, "signed_in"), now);
+    const int64_t skew = json_number(row, "clock_skew") * SECOND;
+    if (llabs(skew) >= HARMLESS_SKEW)
+        sheet_fact(sheet, "Clock", TONE_WARN, "%s %s the portal's",
+                   clock_span_words(llabs(skew)).text, skew > 0 ? "ahead of" : "behind");
+    sheet_fact(sheet, "Older record", TONE_PLAIN, "%s", json_text(row, "replaces"));
+    sheet_fact(sheet, "Newer record", TONE_PLAIN, "%s", json_text(row, "replaced_by"));
     sheet_fact(sheet, "Id", TONE_PLAIN, "%s", json_text(row, "id"));
 }
 

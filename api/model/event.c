@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#define ATTEMPTS &enrollments_resource
 #define SESSION_LISTS &sessions_resource, &devices_resource, &vms_resource
 
 static const struct event_kind kinds[] = {
@@ -10,9 +11,14 @@ static const struct event_kind kinds[] = {
     [EVENT_ADMIN_ADDED] = {"admin.added", "ok", EVENT_WARNS, {&admins_resource}},
     [EVENT_USER_ADDED] = {"user.added", "ok", EVENT_GRANTS, {&users_resource}},
     [EVENT_USER_INVITED] = {"user.invited", "ok", EVENT_GRANTS, {NULL}},
-    [EVENT_ENROLLMENT_STARTED] = {"enrollment.started", "ok", EVENT_ROUTINE, {NULL}},
-    [EVENT_ENROLLMENT_FAILED] = {"enrollment.failed", "failed", EVENT_WARNS, {NULL}},
-    [EVENT_DEVICE_ENROLLED] = {"device.enrolled", "ok", EVENT_GRANTS, {&devices_resource}},
+    [EVENT_ENROLLMENT_STARTED] = {"enrollment.started", "ok", EVENT_ROUTINE, {ATTEMPTS}},
+    [EVENT_ENROLLMENT_PENDING] = {"enrollment.pending", "ok", EVENT_WARNS, {ATTEMPTS}},
+    [EVENT_ENROLLMENT_APPROVED] = {"enrollment.approved", "ok", EVENT_GRANTS, {ATTEMPTS}},
+    [EVENT_ENROLLMENT_FAILED] = {"enrollment.failed", "failed", EVENT_WARNS, {ATTEMPTS}},
+    [EVENT_DEVICE_ENROLLED] = {"device.enrolled",
+                               "ok",
+                               EVENT_GRANTS,
+                               {&devices_resource, ATTEMPTS}},
     [EVENT_DEVICE_RENEWED] = {"device.renewed", "ok", EVENT_ROUTINE, {&devices_resource}},
     [EVENT_DEVICE_SEEN] = {"device.seen", "ok", EVENT_ROUTINE, {&devices_resource}},
     [EVENT_DEVICE_HELD] = {"device.held", "ok", EVENT_WARNS, {&devices_resource}},

@@ -1,5 +1,6 @@
 #include "api/model/resource.h"
 
+#include "api/model/enrollment.h"
 #include "base/text.h"
 
 #include <strings.h>
@@ -28,6 +29,10 @@ static const struct field device_fields[] = {
     {"refused_at", "Tried again", FIELD_TIME, .traits = FILTERS, .alias = "tried"},
     {"refused_address", "Tried from", FIELD_TEXT, .traits = FILTERS},
     {"enrolled", "Enrolled", FIELD_TIME, .traits = FILTERS | SORTS},
+    {"signed_in", "Signed in", FIELD_TIME, .traits = FILTERS},
+    {"clock_skew", "Clock ahead (s)", FIELD_NUMBER, .traits = FILTERS, .alias = "skew"},
+    {"replaces", "Older record", FIELD_TEXT, .traits = FINDS},
+    {"replaced_by", "Newer record", FIELD_TEXT, .traits = FINDS},
     {"blocked_at", "Blocked", FIELD_TIME, .traits = FILTERS, .alias = "blocked"},
     {"blocked_by", "Blocked by", FIELD_TEXT, .traits = FILTERS, .alias = "by"},
     {"reason", "Reason", FIELD_TEXT, .traits = FILTERS},
@@ -42,6 +47,37 @@ const struct resource devices_resource = {
     .permit = PERMIT_READ_DEVICES,
     .fields = device_fields,
     .field_count = COUNT(device_fields),
+};
+
+static const struct field enrollment_fields[] = {
+    {"reference", "Reference", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"started", "Started", FIELD_TIME, .traits = FILTERS | SORTS | BRIEF},
+    {"user", "Person", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF, .alias = "owner"},
+    {"name", "Laptop", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"model", "Model", FIELD_TEXT, .traits = FINDS},
+    {"os", "System", FIELD_TEXT, .traits = FINDS},
+    {"serial", "Serial", FIELD_TEXT, .traits = FINDS},
+    {"address", "Address", FIELD_TEXT, .traits = FINDS},
+    {"method", "Method", FIELD_CHOICE, .traits = FILTERS, .choices = enrollment_method_names},
+    {"step", "Step", FIELD_CHOICE, .traits = FILTERS | BRIEF, .choices = enrollment_step_names},
+    {"status", "Status", FIELD_CHOICE, .traits = FILTERS | BRIEF,
+     .choices = enrollment_status_names},
+    {"reason", "Reason", FIELD_TEXT, .traits = FILTERS | BRIEF},
+    {"expires", "Time limit", FIELD_TIME, .traits = FILTERS | FIELD_AHEAD},
+    {"approved_by", "Approved by", FIELD_TEXT, .traits = FILTERS, .alias = "by"},
+    {"clock_skew", "Clock ahead (s)", FIELD_NUMBER, .traits = FILTERS, .alias = "skew"},
+    {"old_device", "Had the key of", FIELD_TEXT, .traits = FINDS},
+    {"device", "Device", FIELD_TEXT, .traits = FINDS},
+};
+
+const struct resource enrollments_resource = {
+    .name = "enrollments",
+    .singular = "enrollment",
+    .key = "reference",
+    .default_sort = "-started",
+    .permit = PERMIT_READ_ENROLLMENTS,
+    .fields = enrollment_fields,
+    .field_count = COUNT(enrollment_fields),
 };
 
 static const struct field user_fields[] = {

@@ -47,7 +47,7 @@ struct resource {
 };
 
 extern const struct resource devices_resource, users_resource, admins_resource, events_resource;
-extern const struct resource vms_resource, sessions_resource;
+extern const struct resource vms_resource, sessions_resource, enrollments_resource;
 
 /* A line of a device's receipt, which has no list of its own. */
 extern const struct resource receipts_resource;

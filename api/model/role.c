@@ -25,6 +25,8 @@ static const struct {
     [PERMIT_ADD_USER] = {"add a user", {ADMIN | HELPDESK}},
     [PERMIT_INVITE] = {"invite", {ADMIN | SECURITY | HELPDESK}},
     [PERMIT_INVITE_ANY] = {"invite someone who has had a device", {ADMIN | SECURITY}},
+    [PERMIT_READ_ENROLLMENTS] = {"see enrollments", {ADMIN | SECURITY | HELPDESK | AUDITOR}},
+    [PERMIT_APPROVE] = {"approve an enrollment", {ADMIN | SECURITY}},
     [PERMIT_ADD_ADMIN] = {"add an admin", {ADMIN}},
     [PERMIT_READ_VMS] = {"see VMs and sessions", {ADMIN | SECURITY | HELPDESK | AUDITOR}},
     [PERMIT_ADD_VM] = {"add a VM", {ADMIN}},

@@ -17,6 +17,8 @@ enum permit {
     PERMIT_ADD_USER,
     PERMIT_INVITE, /* someone who never had a device */
     PERMIT_INVITE_ANY,
+    PERMIT_READ_ENROLLMENTS,
+    PERMIT_APPROVE,
     PERMIT_ADD_ADMIN,
     PERMIT_READ_VMS, /* and sessions */
     PERMIT_ADD_VM,

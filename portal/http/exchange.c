@@ -1,10 +1,14 @@
 #include "portal/http/exchange.h"
 
+#include "base/clock.h"
 #include "portal/log.h"
 #include "portal/routes/table.h"
 #include "portal/store/devices.h"
 
 #include <stdlib.h>
+
+/* Time in the queue counts too, so a provider that hangs cannot make the queue grow for ever. */
+#define OUTSIDE_PATIENCE (20 * SECOND)
 
 struct exchange {
     struct service *service;
@@ -24,10 +28,7 @@ static void finish(void *context, const struct error *lost)
         log_error(lost);
     if (exchange->error.code == ERROR_FAILED)
         log_error(&exchange->error);
-    if (exchange->error.code == ERROR_NONE)
-        wire_send(exchange->request, 200, "application/json", exchange->reply);
-    else
-        wire_send_problem(exchange->request, &exchange->error);
+    wire_answer(exchange->request, &exchange->call, exchange->reply, &exchange->error);
     call_free(&exchange->call);
     error_clear(&exchange->error);
     string_wipe(&exchange->reply);
@@ -89,11 +90,49 @@ static bool run(void *context, struct store *store)
     call->store = store;
     if (!route_run(call, &exchange->error))
         return call->keep_changes;
+    if (call->route->mode == CALLS_OUT)
+        return true;
     exchange->reply = json_encode(call->reply);
     exchange->contact_is_news =
         call->holder.kind == HOLDER_DEVICE && call->route->audience != FOR_ANYONE &&
         device_contact_is_news(&call->holder, call->address, store_now(store));
     return true;
+}
+
+static bool run_after(void *context, struct store *store)
+{
+    struct exchange *exchange = context;
+    exchange->call.store = store;
+    if (!route_resume(&exchange->call, &exchange->error))
+        return exchange->call.keep_changes;
+    exchange->reply = json_encode(exchange->call.reply);
+    return true;
+}
+
+static void come_back(void *context, UNUSED const struct error *lost)
+{
+    struct exchange *exchange = context;
+    exchange->job = (struct job){run_after, conclude, .context = exchange};
+    pool_submit(exchange->service->pool, LANE_WRITE, &exchange->job);
+}
+
+static bool run_outside(void *context, struct store *none)
+{
+    struct call *call = &((struct exchange *)context)->call;
+    call->store = none;
+    return call->route->outside(call, &call->outside.error);
+}
+
+static void go_outside(void *context, const struct error *lost)
+{
+    struct exchange *exchange = context;
+    if (lost || exchange->error.code != ERROR_NONE) {
+        conclude(exchange, lost);
+        return;
+    }
+    exchange->call.outside.deadline = clock_steady() + OUTSIDE_PATIENCE;
+    exchange->job = (struct job){run_outside, come_back, .context = exchange};
+    pool_submit(exchange->service->pool, LANE_OUTSIDE, &exchange->job);
 }
 
 static struct exchange *exchange_new(struct service *service, struct evhttp_request *request,
@@ -102,6 +141,8 @@ static struct exchange *exchange_new(struct service *service, struct evhttp_requ
     struct exchange *exchange = xcalloc(1, sizeof *exchange);
     *exchange =
         (struct exchange){service, request, *call, .job = {run, conclude, .context = exchange}};
+    if (call->route->mode == CALLS_OUT)
+        exchange->job.done = go_outside;
     *call = (struct call){0};
     return exchange;
 }

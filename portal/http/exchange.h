@@ -1,6 +1,7 @@
 /* A request on its way from the socket, through the pool, and back. For this folder only. */
 #pragma once
 
+#include "portal/http/limiter.h"
 #include "portal/http/refusals.h"
 #include "portal/http/waiting.h"
 #include "portal/http/wire.h"
@@ -10,6 +11,7 @@ struct service {
     const struct portal *portal;
     struct pool *pool;
     struct refusals *refusals;
+    struct limiter *limiter;
     struct stream *streams;
     struct waiting_room *waiting; /* NULL once it is stopping */
     bool stopping;

@@ -36,6 +36,21 @@ static struct bufferevent *on_connection(struct event_base *base, void *context)
     return connection_open(base, server->tls, server->service.portal->settings.request_timeout);
 }
 
+/* Before the store is touched. Other routes are never limited, so that no flood from an address
+ * can keep its holders from working, or from revoking. */
+static bool check_rate(struct service *service, struct evhttp_request *request,
+                       const struct call *call, struct error *err)
+{
+    const int64_t wait = call->route->audience == FOR_ANYONE
+                             ? limiter_take(service->limiter, call->address, clock_steady())
+                             : 0;
+    if (wait == 0)
+        return true;
+    wire_set_retry(request, wait);
+    error_set(err, ERROR_RATE_LIMITED, "too many requests come from %s", call->address);
+    return advise(err, "Try again in a minute.");
+}
+
 static void on_request(struct evhttp_request *request, void *context)
 {
     struct service *service = context;
@@ -43,8 +58,9 @@ static void on_request(struct evhttp_request *request, void *context)
     AUTO_ERROR struct error err = {0};
     if (service->stopping)
         error_set(&err, ERROR_UNREACHABLE, "the portal is stopping");
-    if (service->stopping || !wire_read(&call, request, &err))
-        wire_send_problem(request, &err);
+    if (service->stopping || !wire_read(&call, request, &err) ||
+        !check_rate(service, request, &call, &err))
+        wire_answer(request, &call, NULL, &err);
     else if (call.route->mode == STREAMS)
         stream_start(service, request, &call);
     else
@@ -129,6 +145,7 @@ struct server *server_start(const struct portal *portal, const char *listen, str
     struct server *server = xcalloc(1, sizeof *server);
     struct service *service = &server->service;
     service->portal = portal;
+    service->limiter = limiter_new(portal->settings.anonymous_rate);
     if (!(server->base = event_base_new()) || !(server->http = evhttp_new(server->base)))
         fatal("cannot start libevent");
     evhttp_set_bevcb(server->http, on_connection, server);
@@ -187,6 +204,7 @@ void server_stop(struct server *server)
     evhttp_free(server->http);
     event_base_free(server->base);
     SSL_CTX_free(server->tls);
+    limiter_free(service->limiter);
     free(server->url);
     free(server);
 }

@@ -1,10 +1,13 @@
 #include "portal/http/wire.h"
 
+#include "base/clock.h"
+#include "base/page.h"
 #include "base/text.h"
 #include "portal/http/tls.h"
 #include "portal/routes/table.h"
 
 #include <event2/buffer.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -132,4 +135,41 @@ void wire_send_problem(struct evhttp_request *request, const struct error *err)
 {
     AUTO_FREE char *problem = wire_problem(err);
     wire_send(request, error_http_status(err->code), "application/problem+json", problem);
+}
+
+void wire_set_retry(struct evhttp_request *request, int64_t wait)
+{
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    AUTO_FREE char *seconds = xasprintf("%" PRId64, (wait + SECOND - 1) / SECOND);
+    if (!evhttp_find_header(headers, "Retry-After"))
+        evhttp_add_header(headers, "Retry-After", seconds);
+}
+
+static void answer_browser(struct evhttp_request *request, const struct call *call,
+                           const struct error *err)
+{
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    for (size_t i = 0; page_headers[i][0]; i++)
+        evhttp_add_header(headers, page_headers[i][0], page_headers[i][1]);
+    if (err->code == ERROR_NONE) {
+        evhttp_add_header(headers, "Location", json_text(call->reply, "location"));
+        wire_send(request, 303, PAGE_CONTENT_TYPE, "");
+        return;
+    }
+    AUTO_FREE char *html =
+        page_of_error(err, json_text(call->notes, "reference"), json_text(call->notes, "step"));
+    wire_send(request, error_http_status(err->code), PAGE_CONTENT_TYPE, html);
+}
+
+void wire_answer(struct evhttp_request *request, const struct call *call, const char *reply,
+                 const struct error *err)
+{
+    if (err->code == ERROR_RATE_LIMITED)
+        wire_set_retry(request, MINUTE);
+    if (call->route && call->route->for_browser)
+        answer_browser(request, call, err);
+    else if (err->code == ERROR_NONE)
+        wire_send(request, 200, "application/json", reply);
+    else
+        wire_send_problem(request, err);
 }

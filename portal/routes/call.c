@@ -19,6 +19,9 @@ void call_free(struct call *call)
     free(call->last_event_id);
     holder_free(&call->holder);
     json_decref(call->reply);
+    json_decref(call->outside.result);
+    error_clear(&call->outside.error);
+    json_decref(call->notes);
     buf_free(&call->stream.text);
     *call = (struct call){0};
 }

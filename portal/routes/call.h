@@ -26,6 +26,13 @@ struct stream_state {
     struct buf text; /* what the handler wants sent */
 };
 
+/* What a route that calls out has from its call. */
+struct outside_state {
+    int64_t deadline; /* on the steady clock */
+    json_t *result;
+    struct error error;
+};
+
 struct call {
     const struct portal *portal;
     const struct route *route;
@@ -47,6 +54,11 @@ struct call {
     json_t *reply;
     bool keep_changes; /* commit although the handler failed: the failure itself was recorded */
     struct stream_state stream;
+    struct outside_state outside;
+
+    /* What one handler of a route leaves for the next. A page of failure shows its `reference` and
+     * `step`. */
+    json_t *notes;
 
     /* A handler sets `wait` to have its reply held back until a change touches the holder, or for
      * that long. Gate and handler then run once more, only to read, with `has_waited` set. */
@@ -75,6 +87,7 @@ enum route_mode {
     WRITES,
     WRITES_ONCE, /* takes an Idempotency-Key; the reply is stored, so it must hold no secret */
     STREAMS,     /* the gate and handler run again after each commit and heartbeat */
+    CALLS_OUT,   /* `handler` writes, then `outside` runs with no store, then `after` writes */
 };
 
 struct route {
@@ -87,6 +100,8 @@ struct route {
     const struct resource *resource; /* optional; its permit is demanded too */
     store_change_fn *change;         /* for rows_change */
     bool takes_expired;              /* the certificate need only prove its key */
+    bool for_browser;                /* a reply is a `location` to go to, and a failure is a page */
+    route_handler *outside, *after;  /* `after` runs even if `outside` failed */
     const char *const *parameters;   /* the query parameters that it takes, ended by NULL */
 };
 

@@ -1,16 +1,20 @@
-/* Enrolling a laptop, in two requests. The first brings the key's request, the hash of a secret
- * and proof of the person, and earns a one-time code. The second trades secret and code for the
- * certificate. */
-#include "portal/store/enrollments.h"
-
+/* Starting an enrollment. The request brings the key's request and the hash of a secret. Proof of
+ * the person earns a one-time code: an invite at once, or a sign-in later (sign_in.c). The two
+ * together buy the certificate (collect.c). */
+#include "base/clock.h"
 #include "base/secret.h"
-#include "base/text.h"
-#include "portal/routes/handlers.h"
+#include "base/url.h"
+#include "portal/oidc/provider.h"
+#include "portal/routes/attempt.h"
 #include "portal/store/users.h"
 
 #include <string.h>
 
-#define ASK_FOR_INVITE "Ask your helpdesk for a new invite."
+enum {
+    LEAST_PORT = 1024,
+    VERIFIER_CHARACTERS = 52,  /* PKCE asks for 43 or more */
+    REQUESTS_PER_ATTEMPT = 20, /* the share of the address's rate that an unproved attempt takes */
+};
 
 static const char *const invite_faults[] = {
     [INVITE_UNKNOWN] = "this invite code is not known",
@@ -18,17 +22,6 @@ static const char *const invite_faults[] = {
     [INVITE_USED] = "this invite has already been used",
     [INVITE_VOID] = "this invite was cancelled when a laptop was revoked or held",
 };
-
-/* Fails the request, and keeps the attempt as failed for helpdesk to read. */
-static bool give_up(struct call *call, const struct enrollment *enrollment, enum error_code code,
-                    const char *reason, struct error *err)
-{
-    if (!store_fail_enrollment(call->store, &call->actor, enrollment, reason, err))
-        return false;
-    call->keep_changes = true;
-    error_set(err, code, "%s (reference %s)", reason, enrollment->reference);
-    return advise(err, code == ERROR_INVITE ? ASK_FOR_INVITE : "Start the enrollment again.");
-}
 
 static bool read_attempt(const struct call *call, struct enrollment *attempt, struct error *err)
 {
@@ -49,12 +42,84 @@ static bool read_attempt(const struct call *call, struct enrollment *attempt, st
     return key || advise(err, "Send a PKCS #10 request for a P-256 key.");
 }
 
-/* A laptop that still has its old key, expired or not, keeps its record. A blocked one does not. */
-static const char *own_record(const struct holder *holder, const char *user)
+/* Anyone can start one of these, and each is kept for good. */
+static bool start_unproved(struct call *call, const struct enrollment *attempt, struct error *err)
 {
-    const bool own = holder->kind == HOLDER_DEVICE && holder->status == STATUS_ACTIVE &&
-                     text_equal(holder->email, user);
-    return own ? holder->id : "";
+    int64_t count = 0;
+    if (!store_count_unproved(call->store, call->address, &count, err))
+        return false;
+    if (count * REQUESTS_PER_ATTEMPT < call->portal->settings.anonymous_rate)
+        return store_start_enrollment(call->store, &call->actor, attempt, err);
+    error_set(err, ERROR_RATE_LIMITED, "too many unfinished enrollments come from %s",
+              call->address);
+    return advise(err, "Try again in a few minutes.");
+}
+
+static bool refuse(struct call *call, const struct enrollment *attempt, enum error_code code,
+                   const char *cause, const char *next, struct error *err)
+{
+    if (!start_unproved(call, attempt, err))
+        return false;
+    error_set(err, code, "%s", cause);
+    error_set_next(err, "%s", next);
+    return attempt_give_up(call, attempt, err);
+}
+
+static bool start_by_invite(struct call *call, struct enrollment attempt, const char *invite_code,
+                            struct error *err)
+{
+    if (!settings_allow_invites(&call->portal->settings))
+        return refuse(call, &attempt, ERROR_INVITE, "this portal takes no invites",
+                      "Run the command without --invite, and sign in.", err);
+    struct invite invite = {0};
+    const bool read = store_find_invite(call->store, invite_code, &invite, err);
+    AUTO_FREE char *user = invite.user;
+    if (!read)
+        return false;
+    if (invite.state == INVITE_UNKNOWN)
+        return refuse(call, &attempt, ERROR_INVITE, invite_faults[INVITE_UNKNOWN],
+                      "Check that all of it was copied, or ask your helpdesk for a new one.", err);
+    attempt.user = user;
+    attempt.invite = invite.rowid;
+    if (invite.state != INVITE_OPEN)
+        return refuse(call, &attempt, ERROR_INVITE, invite_faults[invite.state],
+                      "Ask your helpdesk for a new invite.", err);
+
+    AUTO_WIPE char *code = secret_token();
+    const struct sha256_hex code_hash = secret_hash(code);
+    const struct actor person = {user, .address = call->address};
+    attempt.code_hash = code_hash.text;
+    json_set_text(call->reply, "code", code);
+    return store_start_enrollment(call->store, &person, &attempt, err);
+}
+
+static bool start_by_sign_in(struct call *call, struct enrollment attempt, struct error *err)
+{
+    attempt.method = BY_SIGN_IN;
+    attempt.port = json_number(call->body, "port");
+    if (attempt.port < LEAST_PORT || attempt.port > UINT16_MAX) {
+        error_set(err, ERROR_USAGE, "the invite is missing, and so is a port for signing in");
+        return advise(err, "Send an invite, or a port from %d to %d.", LEAST_PORT, UINT16_MAX);
+    }
+    if (!call->portal->provider)
+        return refuse(call, &attempt, ERROR_INVITE, "this portal has no sign-in, only invites",
+                      "Ask your helpdesk for an invite, and give it with --invite.", err);
+
+    AUTO_FREE char *portal = url_of_portal(call->portal->settings.url, err);
+    AUTO_WIPE char *state = secret_token();
+    AUTO_FREE char *nonce = secret_token();
+    AUTO_WIPE char *verifier = secret_random(VERIFIER_CHARACTERS);
+    AUTO_WIPE char *url = xasprintf("%s" SIGN_IN_START_PATH "?state=%s", portal, state);
+    const struct sha256_hex state_hash = secret_hash(state);
+    attempt.state_hash = state_hash.text;
+    attempt.nonce = nonce;
+    attempt.verifier = verifier;
+    json_set_text(call->reply, "url", url);
+    json_set_text(call->reply, "state", state);
+
+    /* A blocked laptop that tries this way is as much of an alert as one that tries any other. */
+    return start_unproved(call, &attempt, err) &&
+           store_note_refused_device(call->store, attempt.old_device, call->address, err);
 }
 
 static char *new_reference(void)
@@ -65,92 +130,19 @@ static char *new_reference(void)
 
 bool enrollments_start(struct call *call, struct error *err)
 {
-    struct enrollment attempt = {0};
-    struct invite invite = {0};
-    const char *invite_code = call_text(call, "invite", REQUIRED, NAME_MAX_BYTES, err);
-    const bool read = invite_code && read_attempt(call, &attempt, err) &&
-                      store_find_invite(call->store, invite_code, &invite, err);
-    AUTO_FREE char *user = invite.user;
-    if (!read)
-        return false;
-    if (invite.state == INVITE_UNKNOWN) {
-        error_set(err, ERROR_INVITE, "%s", invite_faults[INVITE_UNKNOWN]);
-        return advise(err, "Check that all of it was copied, or ask your helpdesk for a new one.");
-    }
-
+    /* Its dates do not matter here: an expired certificate still proves which laptop this is. */
+    const bool known = call->holder.kind == HOLDER_DEVICE;
+    const int64_t now = store_now(call->store);
     AUTO_FREE char *reference = new_reference();
-    AUTO_WIPE char *code = secret_token();
-    const struct sha256_hex code_hash = secret_hash(code);
-    attempt.reference = reference;
-    attempt.user = user;
-    attempt.device = own_record(&call->holder, user);
-    attempt.invite = invite.rowid;
-    attempt.expires = store_now(call->store) + call->portal->settings.enrollment_life;
-    attempt.code_hash = code_hash.text;
-    const struct actor person = {user, .address = call->address};
-    if (!store_start_enrollment(call->store, &person, &attempt, err))
+    struct enrollment attempt = {reference, .user = known ? call->holder.email : "",
+                                 .old_device = known ? call->holder.id : "",
+                                 .clock_skew = call_clock_skew(call),
+                                 .expires = now + call->portal->settings.enrollment_life};
+    const char *invite = call_text(call, "invite", OPTIONAL, NAME_MAX_BYTES, err);
+    if (!invite || !read_attempt(call, &attempt, err))
         return false;
-    if (invite.state != INVITE_OPEN)
-        return give_up(call, &attempt, ERROR_INVITE, invite_faults[invite.state], err);
-    call->reply = json_pack("{ssssso}", "reference", reference, "code", code, "expires",
-                            json_from_time(attempt.expires));
-    return true;
-}
-
-static bool check_proof(struct call *call, const struct enrollment *attempt, struct error *err)
-{
-    const char *secret = call_text(call, "secret", OPTIONAL, NAME_MAX_BYTES, err);
-    const char *code = secret ? call_text(call, "code", OPTIONAL, NAME_MAX_BYTES, err) : NULL;
-    if (!code)
-        return false;
-    const bool known = attempt->state != ENROLLMENT_UNKNOWN;
-    const bool has_secret = known && secret_matches(secret, attempt->secret_hash);
-    const bool has_code = known && secret_matches(code, attempt->code_hash);
-
-    /* A reference is read out on the phone, so knowing it alone must not end the attempt. */
-    if (!has_secret && !has_code) {
-        error_set(err, ERROR_ENROLLMENT, "no enrollment has this reference, secret and code");
-        return advise(err, "Start the enrollment again.");
-    }
-    if (attempt->state != ENROLLMENT_OPEN) {
-        error_set(err, ERROR_ENROLLMENT, "this enrollment is over: %s",
-                  attempt->state == ENROLLMENT_DONE ? "its certificate was already collected"
-                                                    : attempt->reason);
-        return advise(err, ASK_FOR_INVITE);
-    }
-    if (!has_secret || !has_code)
-        return give_up(call, attempt, ERROR_ENROLLMENT,
-                       has_code ? "the secret was wrong" : "the one-time code was wrong", err);
-    if (store_now(call->store) >= attempt->expires)
-        return give_up(call, attempt, ERROR_ENROLLMENT, "it was not finished in time", err);
-    return true;
-}
-
-bool enrollments_finish(struct call *call, struct error *err)
-{
-    AUTO_ENROLLMENT struct enrollment attempt = {0};
-    bool invite_was_open = false;
-    if (!store_find_enrollment(call->store, call->path_key, &attempt, err) ||
-        !check_proof(call, &attempt, err) ||
-        !store_use_invite(call->store, attempt.invite, &invite_was_open, err))
-        return false;
-    if (!invite_was_open)
-        return give_up(call, &attempt, ERROR_INVITE, invite_faults[INVITE_USED], err);
-    AUTO_KEY EVP_PKEY *key = csr_public_key(attempt.csr, err);
-    if (!key)
-        return false;
-
-    const struct portal *portal = call->portal;
-    AUTO_FREE char *id = *attempt.device ? xstrdup(attempt.device) : holder_new_id(HOLDER_DEVICE);
-    AUTO_ISSUED struct issued cert = authority_issue(
-        &portal->authority, key, HOLDER_DEVICE, id,
-        validity_from(store_now(call->store), portal->settings.device_certificate_life));
-    const struct actor person = {attempt.user, .address = call->address};
-    const struct enrolled_device device = {id,           attempt.user, attempt.laptop,
-                                           cert.expires, cert.serial,  attempt.reference};
-    call->reply = json_pack("{sssssssoss}", "id", id, "user", attempt.user, "certificate", cert.pem,
-                            "cert_expires", json_from_time(cert.expires), "authorities",
-                            portal->authority.bundle);
-    return store_enroll_device(call->store, &person, &device, err) &&
-           store_finish_enrollment(call->store, &attempt, id, err);
+    call->reply = json_pack("{sssoso}", "reference", reference, "expires",
+                            json_from_time(attempt.expires), "portal_time", json_from_time(now));
+    return *invite ? start_by_invite(call, attempt, invite, err)
+                   : start_by_sign_in(call, attempt, err);
 }

@@ -43,8 +43,12 @@ char *users_require(const struct call *call, const char *typed, struct error *er
 /* admins.c */
 route_handler admins_add;
 
-/* enrollments.c */
-route_handler enrollments_start, enrollments_finish;
+/* enrollments.c and collect.c */
+route_handler enrollments_start, enrollments_status, enrollments_finish, enrollments_approve;
+
+/* sign_in.c */
+route_handler sign_in_open, sign_in_discover, sign_in_send_on;
+route_handler sign_in_return, sign_in_redeem, sign_in_hand_back;
 
 /* events.c */
 route_handler events_stream;

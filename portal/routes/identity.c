@@ -1,8 +1,8 @@
 /* What a caller may ask about itself and the portal. */
 #include "base/clock.h"
 #include "base/program.h"
-#include "portal/routes/handlers.h"
-#include "portal/store/devices.h"
+#include "portal/routes/attempt.h"
+#include "portal/store/lineage.h"
 
 bool identity_whoami(struct call *call, UNUSED struct error *err)
 {
@@ -31,14 +31,29 @@ bool identity_authority(struct call *call, UNUSED struct error *err)
     const struct authority *authority = &call->portal->authority;
     AUTO_FREE char *fingerprint = cert_fingerprint(authority->cert);
     call->reply = json_pack("{ssss}", "authorities", authority->bundle, "fingerprint", fingerprint);
+    json_set_text(call->reply, "portal_time", clock_rfc3339_ms(store_now(call->store)).text);
     return true;
+}
+
+/* The portal never hears that someone has left, except by their failing to sign in. */
+static bool check_sign_in(const struct call *call, struct error *err)
+{
+    const int64_t now = store_now(call->store);
+    int64_t last = 0;
+    if (!store_last_sign_in(call->store, call->holder.id, &last, err))
+        return false;
+    if (!call->portal->provider || now - last <= call->portal->settings.sign_in_every)
+        return true;
+    error_set(err, ERROR_SIGN_IN_DUE, "a fresh sign-in is due: the last was %s",
+              clock_relative(last, now).text);
+    return advise(err, "Run 'sandbox-connect enroll'. The laptop keeps its record.");
 }
 
 bool identity_renew(struct call *call, struct error *err)
 {
     const char *csr = call_text(call, "csr", REQUIRED, CSR_MAX_BYTES, err);
     AUTO_KEY EVP_PKEY *key = csr ? csr_public_key(csr, err) : NULL;
-    if (!key)
+    if (!key || !check_sign_in(call, err))
         return false;
     const struct portal *portal = call->portal;
     AUTO_ISSUED struct issued cert = authority_issue(
@@ -46,6 +61,7 @@ bool identity_renew(struct call *call, struct error *err)
         validity_from(store_now(call->store), portal->settings.device_certificate_life));
     call->reply = json_pack("{sssoss}", "certificate", cert.pem, "cert_expires",
                             json_from_time(cert.expires), "authorities", portal->authority.bundle);
-    return store_renew_device(call->store, &call->actor, &call->holder, cert.expires, cert.serial,
+    return store_note_clock_skew(call->store, call->holder.id, call_clock_skew(call), err) &&
+           store_renew_device(call->store, &call->actor, &call->holder, cert.expires, cert.serial,
                               err);
 }

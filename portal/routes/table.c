@@ -25,6 +25,8 @@
     WRITES_ONCE, rows_change, .permit = (needed), .resource = &(of), .change = (how)
 #define BLOCK(how, needed)                                                                         \
     WRITES_ONCE, devices_block, .permit = (needed), .resource = &devices_resource, .change = (how)
+#define VISIT(first, call, last)                                                                   \
+    CALLS_OUT, first, FOR_ANYONE, .for_browser = true, .outside = (call), .after = (last)
 
 /* The first match wins, so a fixed word comes before the {key} that could stand for it. */
 const struct route routes[] = {
@@ -35,6 +37,16 @@ const struct route routes[] = {
     {POST, "/v1/enrollments", WRITES, enrollments_start, .audience = FOR_ANYONE},
     {POST, "/v1/enrollments/{reference}/finish", WRITES, enrollments_finish,
      .audience = FOR_ANYONE},
+    {POST, "/v1/enrollments/{reference}/status", READS, enrollments_status, .audience = FOR_ANYONE},
+    {GET, SIGN_IN_START_PATH, VISIT(sign_in_open, sign_in_discover, sign_in_send_on),
+     TAKES("state")},
+    {GET, SIGN_IN_CALLBACK_PATH, VISIT(sign_in_return, sign_in_redeem, sign_in_hand_back),
+     TAKES("state", "code", "iss", "error", "error_description")},
+    {GET, "/v1/enrollments", LIST(enrollments_resource)},
+    {GET, "/v1/enrollments/count", COUNTED(enrollments_resource)},
+    {GET, "/v1/enrollments/{reference}", SHOW(enrollments_resource)},
+    {POST, "/v1/enrollments/{reference}/approve", WRITES_ONCE, enrollments_approve,
+     .permit = PERMIT_APPROVE},
 
     {GET, "/v1/devices", LIST(devices_resource)},
     {GET, "/v1/devices/count", COUNTED(devices_resource)},
@@ -181,4 +193,9 @@ bool route_run(struct call *call, struct error *err)
     if (call->route->mode == WRITES_ONCE && call->idempotency_key)
         return run_once(call, err);
     return call->route->handler(call, err);
+}
+
+bool route_resume(struct call *call, struct error *err)
+{
+    return gate_admit(call, err) && call->route->after(call, err);
 }

@@ -14,3 +14,6 @@ const struct route *route_find(enum method method, const char *path, char **key,
 
 /* Passes the gate, reads the input and runs the handler, on call->store. */
 bool route_run(struct call *call, struct error *err);
+
+/* After a route's outside call: passes the gate again and runs its last handler. */
+bool route_resume(struct call *call, struct error *err);

@@ -35,6 +35,11 @@ char *users_require(const struct call *call, const char *typed, struct error *er
 
 bool users_invite(struct call *call, struct error *err)
 {
+    if (!settings_allow_invites(&call->portal->settings)) {
+        error_set(err, ERROR_CONFLICT, "this portal takes no invites");
+        return advise(err, "Have them run 'sandbox-connect enroll' and sign in, or set "
+                           "invites = on in portal.conf.");
+    }
     AUTO_FREE char *email = users_require(call, call->path_key, err);
     bool has_had_device = false;
     if (!email || !store_user_has_had_device(call->store, email, &has_had_device, err))

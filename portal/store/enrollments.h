@@ -1,27 +1,33 @@
-/* Attempts to enroll a laptop. */
+/* Attempts to enroll a laptop. None is ever deleted: they are what helpdesk reads. */
 #pragma once
 
+#include "api/model/enrollment.h"
 #include "portal/store/devices.h"
 
-enum enrollment_state {
-    ENROLLMENT_UNKNOWN,
-    ENROLLMENT_OPEN,
-    ENROLLMENT_DONE,
-    ENROLLMENT_FAILED,
-};
-
 struct enrollment {
-    enum enrollment_state state;
-    const char *reference;
-    const char *user;
+    const char *reference; /* NULL if none was found */
+    enum enrollment_method method;
+    enum enrollment_status status;
+    enum enrollment_step step;
+    const char *reason;
+    const char *user; /* until the sign-in, only the owner of `old_device`, or "" */
     struct laptop laptop;
-    const char *device; /* the record that the laptop proved to be its own, or "" */
-    int64_t invite;
+    const char *old_device; /* the record whose key the laptop proved that it has, or "" */
+    int64_t clock_skew;     /* seconds by which the laptop's clock is ahead */
+    int64_t started;
     int64_t expires;
     const char *csr;
     const char *secret_hash;
-    const char *code_hash;
-    const char *reason;
+    const char *code_hash; /* "" until the person is proved */
+    int64_t invite;
+
+    /* For a sign-in. */
+    int64_t port; /* on the laptop's loopback address */
+    const char *state_hash;
+    const char *nonce;
+    const char *verifier;
+    const char *person; /* the name that the provider gave */
+
     struct strlist texts; /* what a found enrollment's strings point into */
 };
 
@@ -33,7 +39,21 @@ bool store_start_enrollment(struct store *store, const struct actor *by,
 /* Not finding one is no failure. Call enrollment_free whatever the result. */
 bool store_find_enrollment(struct store *store, const char *reference,
                            struct enrollment *enrollment, struct error *err);
+bool store_find_sign_in(struct store *store, const char *state, struct enrollment *enrollment,
+                        struct error *err);
 void enrollment_free(struct enrollment *enrollment);
+
+bool enrollment_is_open(const struct enrollment *enrollment);
+
+/* Attempts from the address, still within their time, that neither an invite nor a sign-in backs.
+ */
+bool store_count_unproved(struct store *store, const char *address, int64_t *count,
+                          struct error *err);
+
+/* Writes down an open attempt's step, reason, user, person, code and end. Reaching a step of the
+ * approval is an event. */
+bool store_advance_enrollment(struct store *store, const struct actor *by,
+                              const struct enrollment *enrollment, struct error *err);
 
 bool store_fail_enrollment(struct store *store, const struct actor *by,
                            const struct enrollment *enrollment, const char *reason,
@@ -41,6 +61,6 @@ bool store_fail_enrollment(struct store *store, const struct actor *by,
 bool store_finish_enrollment(struct store *store, const struct enrollment *enrollment,
                              const char *device_id, struct error *err);
 
-/* Fails each of the person's open attempts. */
+/* Fails each open attempt of the person's, or from a laptop of theirs. */
 bool store_void_enrollments(struct store *store, const struct actor *by, const char *email,
                             struct error *err);

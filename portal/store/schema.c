@@ -24,6 +24,7 @@ static const char *const version_1[] = {
     "  teams TEXT NOT NULL, state TEXT NOT NULL, cert_expires INTEGER NOT NULL,"
     "  added INTEGER NOT NULL, added_by TEXT NOT NULL, search TEXT NOT NULL DEFAULT '') STRICT",
 
+    /* `vouched` is when an invite or an approval last let this very laptop in. */
     "CREATE TABLE devices ("
     "  n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, user TEXT NOT NULL REFERENCES users (email),"
     "  name TEXT NOT NULL, model TEXT NOT NULL, os TEXT NOT NULL, serial TEXT NOT NULL,"
@@ -32,6 +33,9 @@ static const char *const version_1[] = {
     "  blocked_at INTEGER NOT NULL DEFAULT 0, blocked_by TEXT NOT NULL DEFAULT '',"
     "  reason TEXT NOT NULL DEFAULT '', cuts INTEGER NOT NULL DEFAULT 0,"
     "  refused_at INTEGER NOT NULL DEFAULT 0, refused_address TEXT NOT NULL DEFAULT '',"
+    "  signed_in INTEGER NOT NULL DEFAULT 0, vouched INTEGER NOT NULL DEFAULT 0,"
+    "  clock_skew INTEGER NOT NULL DEFAULT 0, replaces TEXT NOT NULL DEFAULT '',"
+    "  replaced_by TEXT NOT NULL DEFAULT '',"
     "  name_key TEXT NOT NULL, model_key TEXT NOT NULL, serial_key TEXT NOT NULL,"
     "  search TEXT NOT NULL DEFAULT '') STRICT;"
     "CREATE INDEX devices_by_name ON devices (name_key);"
@@ -54,9 +58,16 @@ static const char *const version_1[] = {
     "  n INTEGER PRIMARY KEY, reference TEXT NOT NULL UNIQUE, user TEXT NOT NULL,"
     "  name TEXT NOT NULL, model TEXT NOT NULL, os TEXT NOT NULL, serial TEXT NOT NULL,"
     "  address TEXT NOT NULL, started INTEGER NOT NULL, expires INTEGER NOT NULL,"
-    "  state TEXT NOT NULL, reason TEXT NOT NULL DEFAULT '', device TEXT NOT NULL,"
+    "  method TEXT NOT NULL, state TEXT NOT NULL DEFAULT 'open',"
+    "  step TEXT NOT NULL DEFAULT 'started', reason TEXT NOT NULL DEFAULT '',"
+    "  old_device TEXT NOT NULL, device TEXT NOT NULL DEFAULT '', clock_skew INTEGER NOT NULL,"
     "  invite INTEGER NOT NULL, csr TEXT NOT NULL, secret_hash TEXT NOT NULL,"
-    "  code_hash TEXT NOT NULL) STRICT;"
+    "  code_hash TEXT NOT NULL, port INTEGER NOT NULL, state_hash TEXT NOT NULL,"
+    "  nonce TEXT NOT NULL, verifier TEXT NOT NULL, person TEXT NOT NULL DEFAULT '',"
+    "  approved_by TEXT NOT NULL DEFAULT '', search TEXT NOT NULL DEFAULT '') STRICT;"
+    "CREATE INDEX enrollments_by_state_hash ON enrollments (state_hash);"
+    "CREATE INDEX enrollments_by_start ON enrollments (started);"
+    "CREATE INDEX enrollments_by_end ON enrollments (expires);"
     "CREATE INDEX enrollments_by_user ON enrollments (user)",
 
     /* `lease` is the one that its agent last said it holds, or -1. `acked` is its last report. */

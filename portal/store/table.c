@@ -48,6 +48,12 @@ static const struct table tables[] = {
                            {"user_name", .value = "(SELECT name FROM users WHERE email = user)"}),
     },
     {
+        &enrollments_resource,
+        .rowid = "n",
+        .columns =
+            COLUMNS({"status", .value = ENROLLMENT_STATUS}, {"reason", .value = ENROLLMENT_REASON}),
+    },
+    {
         &users_resource,
         .rowid = "n",
         .team = "team_key",

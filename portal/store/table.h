@@ -8,6 +8,19 @@
 #define VM_IS_STOPPED                                                                              \
     "wanted = 'stopped' AND actual = 'stopped' AND actual_version >= wanted_version"
 
+/* Nobody is there to record that an attempt was abandoned, so that is read from its end. */
+#define ENROLLMENT_STATUS                                                                          \
+    "(CASE WHEN state <> 'open' THEN state WHEN expires <= now() THEN 'timed_out'"                 \
+    " WHEN step = 'approval' THEN 'pending' ELSE 'open' END)"
+#define ENROLLMENT_REASON                                                                          \
+    "(CASE WHEN state <> 'open' OR expires > now() THEN reason"                                    \
+    " WHEN method = 'invite' THEN 'it was not finished in time'"                                   \
+    " WHEN step = 'started' THEN 'no browser opened the link in time'"                             \
+    " WHEN step = 'at_provider' THEN 'the browser did not come back from the provider in time'"    \
+    " WHEN step = 'signed_in' THEN 'the browser did not bring the code to the laptop in time'"     \
+    " WHEN step = 'approval' THEN 'nobody approved it in time'"                                    \
+    " ELSE 'it was not finished in time' END)"
+
 /* A field whose SQL is not simply the column of its name. */
 struct column {
     const char *field; /* NULL ends the list */

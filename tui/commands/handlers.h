@@ -28,6 +28,9 @@ extern const struct option_spec option_user, option_address;
 command_handler run_users_add, run_users_invite;
 extern const struct option_spec option_name, option_team, option_project;
 
+/* enrollments.c */
+command_handler run_enrollments_approve;
+
 /* admins.c */
 command_handler run_admins_request, run_admins_add;
 extern const struct option_spec option_role, option_csr;

@@ -56,6 +56,13 @@ const struct command commands[] = {
     {"users invite", "EMAIL", "print the command that enrolls their laptop", run_users_invite,
      TAKES_ONE, &users_resource, PERMIT_INVITE, .traits = CHANGES},
 
+    {"enrollments list", "[FILTER]", "list attempts to enroll, newest first",
+     LIST(enrollments_resource)},
+    {"enrollments show", "REFERENCE", "show how far an attempt came, and why it ended", run_show,
+     TAKES_ONE, .resource = &enrollments_resource},
+    {"enrollments approve", "REFERENCE", "let a sign-in enroll after a revoke or hold",
+     run_enrollments_approve, TAKES_ONE, &enrollments_resource, PERMIT_APPROVE, .traits = CHANGES},
+
     {"admins list", "[FILTER]", "list staff certificates", LIST(admins_resource)},
     {"admins request", "[--key FILE]", "make a key, and print a request to be signed",
      run_admins_request, .traits = COMMAND_LOCAL, .options = OPTIONS(&option_csr)},
