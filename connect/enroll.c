@@ -1,5 +1,6 @@
 #include "connect/enroll.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/pki.h"
 #include "base/secret.h"
@@ -35,45 +36,52 @@ bool trust_by_fingerprint(struct identity *identity, const char *fingerprint, st
                        "same, tell your security team.");
 }
 
-static json_t *keep(const char *folder, const struct identity *identity, const EVP_PKEY *key,
-                    json_t *reply, struct error *err)
+json_t *enrolling_start(struct enrolling *enrolling, json_t *body, struct error *err)
 {
-    if (reply && !state_save(folder, identity->portal, key, reply, err))
+    /* Before an invite or a sign-in is spent on a certificate that could not be kept. */
+    if (!folder_create(enrolling->folder, err))
+        return NULL;
+    enrolling->key = key_generate();
+    enrolling->secret = secret_token();
+    AUTO_FREE char *csr = csr_create(enrolling->key);
+    json_set_text(body, "csr", csr);
+    json_set_text(body, "secret_hash", secret_hash(enrolling->secret).text);
+    json_set_text(body, "clock", clock_rfc3339_ms(clock_now()).text);
+    json_t *attempt = call_portal(enrolling->identity,
+                                  (struct api_request){"/v1/enrollments", .body = body}, err);
+    enrolling->reference = xstrdup(json_text(attempt, "reference"));
+    return attempt;
+}
+
+json_t *enrolling_finish(const struct enrolling *enrolling, const char *code, struct error *err)
+{
+    /* A renewal under way would otherwise write the old record's certificate over the new one. */
+    AUTO_UNLOCK int lock = state_lock(enrolling->folder, STATE_LOCK_PATIENCE, err);
+    if (lock < 0)
+        return NULL;
+    AUTO_FREE char *path = api_path("enrollments", enrolling->reference, "/finish");
+    AUTO_JSON json_t *proof = json_pack("{ssss}", "secret", enrolling->secret, "code", code);
+    json_t *reply = call_portal(enrolling->identity,
+                                (struct api_request){path, proof, .effect = API_CHANGES}, err);
+    if (reply && !json_object_get(reply, "step") &&
+        !state_save(enrolling->folder, enrolling->identity->portal, enrolling->key, reply, err))
         json_release(&reply);
     return reply;
+}
+
+void enrolling_free(struct enrolling *enrolling)
+{
+    key_release(&enrolling->key);
+    string_wipe(&enrolling->secret);
+    string_release(&enrolling->reference);
 }
 
 json_t *enroll_by_invite(const char *folder, const struct identity *identity, const json_t *machine,
                          const char *invite, struct error *err)
 {
-    /* Before the invite is spent on a certificate that could not be kept. */
-    if (!folder_create(folder, err))
-        return NULL;
-    AUTO_KEY EVP_PKEY *key = key_generate();
-    AUTO_FREE char *csr = csr_create(key);
-    AUTO_WIPE char *secret = secret_token();
-
+    AUTO(enrolling_free) struct enrolling enrolling = {folder, .identity = identity};
     AUTO_JSON json_t *start = json_deep_copy(machine);
-    json_set_text(start, "csr", csr);
-    json_set_text(start, "secret_hash", secret_hash(secret).text);
     json_set_text(start, "invite", invite);
-    AUTO_JSON json_t *attempt =
-        call_portal(identity, (struct api_request){"/v1/enrollments", .body = start}, err);
-    if (!attempt)
-        return NULL;
-
-    AUTO_FREE char *path = api_path("enrollments", json_text(attempt, "reference"), "/finish");
-    AUTO_JSON json_t *proof =
-        json_pack("{ssss}", "secret", secret, "code", json_text(attempt, "code"));
-    const struct api_request finish = {path, proof, .effect = API_CHANGES};
-    return keep(folder, identity, key, call_portal(identity, finish, err), err);
-}
-
-json_t *renew_certificate(const char *folder, const struct identity *identity, struct error *err)
-{
-    AUTO_KEY EVP_PKEY *key = key_generate();
-    AUTO_FREE char *csr = csr_create(key);
-    AUTO_JSON json_t *body = json_pack("{ss}", "csr", csr);
-    const struct api_request renew = {"/v1/device/renew", .body = body};
-    return keep(folder, identity, key, call_portal(identity, renew, err), err);
+    AUTO_JSON json_t *attempt = enrolling_start(&enrolling, start, err);
+    return attempt ? enrolling_finish(&enrolling, json_text(attempt, "code"), err) : NULL;
 }

@@ -6,11 +6,18 @@
 #include "connect/enroll.h"
 #include "connect/machine.h"
 #include "connect/pass.h"
+#include "connect/print.h"
+#include "connect/renew.h"
+#include "connect/schedule.h"
+#include "connect/sign_in.h"
+#include "connect/skew.h"
 #include "connect/ssh.h"
 #include "connect/state.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 static const struct option_spec option_dir = {
     "dir", .value = "DIR", .help = "where its files are kept (default ~/.config/sandbox-connect)"};
@@ -26,6 +33,14 @@ static const struct option_spec option_name = {
     "name", .value = "NAME", .help = "what to call this laptop (default: its host name)"};
 static const struct option_spec option_serial = {
     "serial", .value = "S", .help = "its serial number, where that cannot be read"};
+static const struct option_spec option_no_browser = {"no-browser",
+                                                     .help = "only print the link for signing in"};
+
+static const struct option_spec option_if_due = {
+    "if-due", .help = "only if half of the certificate's life has passed"};
+static const struct option_spec option_install = {
+    "install", .help = "install a systemd or launchd job that keeps it renewed"};
+static const struct option_spec option_uninstall = {"uninstall", .help = "remove that job"};
 
 static const struct option_spec option_tty = {"tty", 't',
                                               .help = "give COMMAND a terminal, as ssh -t does"};
@@ -40,20 +55,6 @@ static char *find_folder(const struct arguments *arguments, struct error *err)
         error_set_next(err, "Name a folder with --dir.");
     }
     return folder;
-}
-
-static void print_fact(const char *label, const char *value)
-{
-    AUTO_FREE char *safe = text_safe(value);
-    printf("%-12s %s\n", label, safe);
-}
-
-static void print_expiry(int64_t expires)
-{
-    const int64_t now = clock_now();
-    AUTO_FREE char *text = xasprintf("%s %s (%s)", expires > now ? "ends" : "ended",
-                                     clock_relative(expires, now).text, clock_local(expires).text);
-    print_fact("Certificate", text);
 }
 
 /* Options outrank what an earlier enrollment left. */
@@ -77,36 +78,43 @@ static bool choose_portal(const struct arguments *arguments, const char *folder,
     return !fingerprint || trust_by_fingerprint(identity, fingerprint, err);
 }
 
-static char *read_invite(const struct arguments *arguments, struct error *err)
+static char *read_invite(const char *given, struct error *err)
 {
-    const char *given = arguments_require(arguments, &option_invite, err);
-    AUTO_WIPE char *text = !given                   ? NULL
-                           : text_equal(given, "-") ? file_read("-", err)
-                                                    : xstrdup(given);
+    AUTO_WIPE char *text = text_equal(given, "-") ? file_read("-", err) : xstrdup(given);
     if (!text)
         return NULL;
     const char *start = text + strspn(text, " \t\r\n");
-    return xstrndup(start, strcspn(start, " \t\r\n"));
+    if (*start)
+        return xstrndup(start, strcspn(start, " \t\r\n"));
+    error_set(err, ERROR_USAGE, "the invite is empty");
+    return NULL;
 }
 
 static bool enroll(const struct arguments *arguments, struct error *err)
 {
     AUTO_FREE char *folder = find_folder(arguments, err);
-    AUTO_WIPE char *invite = folder ? read_invite(arguments, err) : NULL;
+    const char *given = arguments_value(arguments, &option_invite);
+    AUTO_WIPE char *invite = folder && given ? read_invite(given, err) : NULL;
     AUTO_IDENTITY struct identity identity = {0};
-    if (!invite || !choose_portal(arguments, folder, &identity, err))
+    if (!folder || (given && !invite) || !choose_portal(arguments, folder, &identity, err))
         return false;
     AUTO_JSON json_t *machine = machine_describe();
     json_set_nonempty(machine, "name", arguments_value(arguments, &option_name));
     json_set_nonempty(machine, "serial", arguments_value(arguments, &option_serial));
-    AUTO_JSON json_t *device = enroll_by_invite(folder, &identity, machine, invite, err);
+    const bool open_browser = !arguments_value(arguments, &option_no_browser);
+    AUTO_JSON json_t *device =
+        invite ? enroll_by_invite(folder, &identity, machine, invite, err)
+               : enroll_by_sign_in(folder, &identity, machine, open_browser, err);
     if (!device)
         return false;
     puts("This laptop is enrolled.");
-    print_fact("Name", json_text(machine, "name"));
+    print_fact("Name", json_text(device, "name"));
     print_fact("Owner", json_text(device, "user"));
     print_fact("Device", json_text(device, "id"));
     print_expiry(json_time(device, "cert_expires"));
+    AUTO_FREE char *skew = skew_sentence(json_number(device, "clock_skew") * SECOND);
+    if (skew)
+        puts(skew);
     return true;
 }
 
@@ -114,7 +122,7 @@ static bool status(const struct arguments *arguments, struct error *err)
 {
     AUTO_FREE char *folder = find_folder(arguments, err);
     AUTO_IDENTITY struct identity identity = {0};
-    if (!folder || !state_load(folder, &identity, err))
+    if (!folder || !renew_and_load(folder, &identity, err))
         return false;
     AUTO_JSON json_t *me = call_portal(&identity, (struct api_request){.path = "/v1/whoami"}, err);
     AUTO_CERT X509 *cert = cert_from_pem(identity.cert);
@@ -135,14 +143,30 @@ static bool status(const struct arguments *arguments, struct error *err)
 
 static bool renew(const struct arguments *arguments, struct error *err)
 {
+    const bool if_due = arguments_value(arguments, &option_if_due);
+    const bool install = arguments_value(arguments, &option_install);
+    const bool uninstall = arguments_value(arguments, &option_uninstall);
+    if (if_due + install + uninstall > 1)
+        return fail(err, ERROR_USAGE, "give only one of --if-due, --install and --uninstall");
+    struct utsname machine = {0};
+    uname(&machine);
+    if (uninstall)
+        return schedule_uninstall(machine.sysname, err);
+
     AUTO_FREE char *folder = find_folder(arguments, err);
     AUTO_IDENTITY struct identity identity = {0};
     if (!folder || !state_load(folder, &identity, err))
         return false;
-    AUTO_JSON json_t *renewed = renew_certificate(folder, &identity, err);
-    if (renewed)
-        print_expiry(json_time(renewed, "cert_expires"));
-    return renewed != NULL;
+    if (install) {
+        AUTO_FREE char *program = schedule_find_program();
+        AUTO_FREE char *whole = realpath(folder, NULL);
+        return schedule_install(machine.sysname, program, whole ? whole : folder, err);
+    }
+    if (!renew_certificate(folder, if_due ? RENEW_IF_DUE : RENEW_NOW, &identity, err))
+        return false;
+    AUTO_CERT X509 *cert = cert_from_pem(identity.cert);
+    print_expiry(cert_not_after(cert));
+    return true;
 }
 
 static bool vms(const struct arguments *arguments, struct error *err)
@@ -150,7 +174,7 @@ static bool vms(const struct arguments *arguments, struct error *err)
     AUTO_FREE char *folder = find_folder(arguments, err);
     AUTO_IDENTITY struct identity identity = {0};
     AUTO_JSON json_t *rows =
-        folder && state_load(folder, &identity, err) ? vms_fetch(folder, &identity, err) : NULL;
+        folder && renew_and_load(folder, &identity, err) ? vms_fetch(folder, &identity, err) : NULL;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *vm = json_array_get(rows, i);
         AUTO_FREE char *name = text_safe(json_text(vm, "name"));
@@ -174,7 +198,7 @@ static bool ssh(const struct arguments *arguments, struct error *err)
     const struct strlist command = {words->items + named, words->count - named};
     AUTO_FREE char *folder = find_folder(arguments, err);
     AUTO_IDENTITY struct identity identity = {0};
-    return folder && state_load(folder, &identity, err) &&
+    return folder && renew_and_load(folder, &identity, err) &&
            ssh_exec(folder, &identity, named == 2 ? words->items[1] : NULL, &command,
                     arguments_value(arguments, &option_tty) != NULL, err);
 }
@@ -183,8 +207,9 @@ static bool print_ssh_config(const struct arguments *arguments, struct error *er
 {
     AUTO_FREE char *folder = find_folder(arguments, err);
     AUTO_IDENTITY struct identity identity = {0};
-    AUTO_FREE char *text =
-        folder && state_load(folder, &identity, err) ? ssh_config(folder, &identity, err) : NULL;
+    AUTO_FREE char *text = folder && renew_and_load(folder, &identity, err)
+                               ? ssh_config(folder, &identity, err)
+                               : NULL;
     return text && fputs(text, stdout) >= 0;
 }
 
@@ -192,21 +217,22 @@ static bool proxy(const struct arguments *arguments, struct error *err)
 {
     AUTO_FREE char *folder = find_folder(arguments, err);
     AUTO_IDENTITY struct identity identity = {0};
-    return folder && state_load(folder, &identity, err) &&
+    return folder && renew_and_load(folder, &identity, err) &&
            ssh_proxy(folder, &identity, arguments->words.items[1], err);
 }
 
 int main(int argc, char **argv)
 {
     const struct verb verbs[] = {
-        {"enroll", "enroll --portal URL (--ca FILE | --fingerprint F) --invite CODE",
-         "Get this laptop a certificate. Its private key never leaves it.",
+        {"enroll", "enroll [--portal URL (--ca FILE | --fingerprint F)] [--invite CODE]",
+         "Sign in, or use an invite, to get this laptop a certificate. Its key never leaves it.",
          OPTIONS(&option_portal, &option_ca, &option_fingerprint, &option_invite, &option_name,
-                 &option_serial),
+                 &option_serial, &option_no_browser),
          .run = enroll},
         {"status", "status", "Ask the portal whether it lets this laptop in.", NULL, .run = status},
-        {"renew", "renew", "Replace the key and certificate before they expire.", NULL,
-         .run = renew},
+        {"renew", "renew [--if-due | --install | --uninstall]",
+         "Replace the key and certificate before they expire.",
+         OPTIONS(&option_if_due, &option_install, &option_uninstall), .run = renew},
         {"vms", "vms", "List your sandbox VMs.", .run = vms},
         {"ssh", "ssh [VM] [-- COMMAND]", "Open a shell, or run a command, on your sandbox.",
          OPTIONS(&option_tty), ssh, .takes_operands = true},

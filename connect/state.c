@@ -3,10 +3,20 @@
 #include "base/config.h"
 #include "base/file.h"
 #include "base/pki.h"
+#include "connect/skew.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define SETTINGS_FILE "connect.conf"
 #define AUTHORITIES_FILE "ca.pem"
 #define DEVICE_FILE "device.pem"
+#define LOCK_FILE "device.lock"
+#define LOCK_INTERVAL (SECOND / 50)
 
 struct laptop_settings {
     char *portal;
@@ -29,7 +39,7 @@ bool state_load(const char *folder, struct identity *identity, struct error *err
     if (!state_exists(folder)) {
         error_set(err, ERROR_NO_CERTIFICATE, "this laptop is not enrolled: %s has no %s", folder,
                   DEVICE_FILE);
-        return advise(err, "Run the 'sandbox-connect enroll' command from your invite.");
+        return advise(err, "Run the 'sandbox-connect enroll' command that your helpdesk gave you.");
     }
     AUTO_FREE char *settings_path = path_join(folder, SETTINGS_FILE);
     AUTO_FREE char *authorities_path = path_join(folder, AUTHORITIES_FILE);
@@ -64,7 +74,54 @@ bool state_save(const char *folder, const char *portal, const EVP_PKEY *key, con
            file_write_in(folder, DEVICE_FILE, device, FILE_PRIVATE, err);
 }
 
+int64_t state_saved_at(const char *folder)
+{
+    AUTO_FREE char *path = path_join(folder, DEVICE_FILE);
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_mtime * SECOND : 0;
+}
+
+int state_lock(const char *folder, int64_t patience, struct error *err)
+{
+    AUTO_FREE char *path = path_join(folder, LOCK_FILE);
+    const int64_t deadline = clock_steady() + patience;
+    const int lock = open(path, O_CREAT | O_RDWR | O_CLOEXEC, FILE_PRIVATE);
+    bool busy = false;
+    while (lock >= 0) {
+        if (fcntl(lock, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET}) == 0)
+            return lock;
+        busy = errno == EACCES || errno == EAGAIN;
+        if (!busy || clock_steady() >= deadline)
+            break;
+        poll(NULL, 0, LOCK_INTERVAL);
+    }
+    if (busy) {
+        error_set(err, ERROR_CONFLICT, "another sandbox-connect is replacing the certificate");
+        error_set_next(err, "Let it finish, or end it.");
+    } else {
+        error_set(err, ERROR_FAILED, "cannot lock %s: %s", path, strerror(errno));
+        error_set_next(err, "Check the folder and its permissions.");
+    }
+    state_unlock(&lock);
+    return -1;
+}
+
+void state_unlock(const int *lock)
+{
+    if (*lock >= 0)
+        close(*lock);
+}
+
 json_t *call_portal(const struct identity *identity, struct api_request request, struct error *err)
+{
+    json_t *reply = call_portal_plainly(identity, request, err);
+    if (!reply)
+        skew_explain(identity, err);
+    return reply;
+}
+
+json_t *call_portal_plainly(const struct identity *identity, struct api_request request,
+                            struct error *err)
 {
     struct loop *loop = loop_new();
     struct api *api = api_new(loop, identity);

@@ -1,10 +1,12 @@
 /* What a laptop keeps in its folder:
  *   connect.conf  the portal's address
  *   ca.pem        the authorities that it trusts
- *   device.pem    its key and certificate, in one file so that both are replaced at once */
+ *   device.pem    its key and certificate, in one file so that both are replaced at once
+ *   device.lock   held by whoever is replacing them */
 #pragma once
 
 #include "api/client.h"
+#include "base/clock.h"
 
 #include <openssl/types.h>
 
@@ -17,5 +19,19 @@ bool state_load(const char *folder, struct identity *identity, struct error *err
 bool state_save(const char *folder, const char *portal, const EVP_PKEY *key, const json_t *reply,
                 struct error *err);
 
-/* One call on a connection of its own. The caller owns the reply. */
+/* When that was last done, by this laptop's clock. */
+int64_t state_saved_at(const char *folder);
+
+#define AUTO_UNLOCK AUTO(state_unlock)
+#define STATE_LOCK_PATIENCE (30 * SECOND)
+
+/* Waits that long for the right to replace the certificate. Returns the lock, or -1, with
+ * ERROR_CONFLICT if another run has it. Readers need none. */
+int state_lock(const char *folder, int64_t patience, struct error *err);
+void state_unlock(const int *lock);
+
+/* One call on a connection of its own. The caller owns the reply. call_portal also looks into
+ * whether this laptop's clock is behind a failure. */
 json_t *call_portal(const struct identity *identity, struct api_request request, struct error *err);
+json_t *call_portal_plainly(const struct identity *identity, struct api_request request,
+                            struct error *err);

@@ -1,0 +1,18 @@
+/* Replacing this laptop's key and certificate before they expire. */
+#pragma once
+
+#include "api/identity.h"
+
+enum renewal {
+    RENEW_NOW,
+    RENEW_IF_DUE, /* once half of the certificate's life has passed */
+};
+
+/* Leaves in `identity` what the folder then holds. Two at once take turns, and the second finds
+ * that nothing is due. */
+bool renew_certificate(const char *folder, enum renewal when, struct identity *identity,
+                       struct error *err);
+
+/* state_load, for a verb that is about to use the certificate: renews it first if that is due. A
+ * renewal that fails is at most a warning, since the certificate may well still be valid. */
+bool renew_and_load(const char *folder, struct identity *identity, struct error *err);
