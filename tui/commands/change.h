@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tui/commands/command.h"
-#include "tui/describe.h"
+#include "tui/describe/describe.h"
 
 /* What is watched once the portal has made the change. */
 struct aftermath {

@@ -1,7 +1,7 @@
 #include "tui/commands/command.h"
 
 #include "base/clock.h"
-#include "tui/describe.h"
+#include "tui/describe/describe.h"
 
 #include <stdlib.h>
 

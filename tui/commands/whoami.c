@@ -1,5 +1,5 @@
 #include "tui/commands/handlers.h"
-#include "tui/describe.h"
+#include "tui/describe/describe.h"
 
 static void on_identity(struct invocation *invocation, json_t *me)
 {

@@ -2,7 +2,7 @@
  * implementation for all of them. */
 #pragma once
 
-#include "tui/describe.h"
+#include "tui/describe/describe.h"
 #include "widgets/table.h"
 
 /* Rows of another resource, shown under a row's details. */

@@ -11,7 +11,7 @@ void describe_row(struct sheet *sheet, const struct resource *resource, const js
                   int64_t now);
 
 describe_fn describe_certificate;
-describe_fn describe_device_briefly;
+describe_fn describe_device, describe_device_briefly;
 describe_fn describe_device_in_a_line, describe_device_with_owner;
 describe_fn describe_vm, describe_vm_in_a_line, describe_session, describe_session_in_a_line;
 describe_fn describe_event_in_a_line;
@@ -26,3 +26,10 @@ enum tone tone_of_event(const json_t *event);
 
 /* The clock time for today, and the date with it for any other day. The caller frees it. */
 char *time_in_brief(int64_t time, int64_t now);
+
+/* A fact with both the age and the local time; none for a time of 0. */
+void describe_time(struct sheet *sheet, const char *label, int64_t time, int64_t now);
+
+/* The values of those fields that the row has, joined. The caller frees the result. */
+char *join_fields(const json_t *row, const char *separator, const char *const *fields);
+#define FIELDS(...) ((const char *const[]){__VA_ARGS__, NULL})

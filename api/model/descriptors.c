@@ -1,0 +1,227 @@
+/* The fields of every resource. */
+#include "api/model/enrollment.h"
+#include "api/model/resource.h"
+
+#define SORTS FIELD_SORTS
+#define FILTERS FIELD_FILTERS
+#define FINDS (FIELD_FILTERS | FIELD_SEARCHED)
+#define BRIEF FIELD_BRIEF
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static const struct field device_fields[] = {
+    {"id", "Id", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"name", "Name", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"user", "Owner", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF, .alias = "owner"},
+    {"user_name", "Person", FIELD_TEXT, .traits = FINDS, .alias = "person"},
+    {"model", "Model", FIELD_TEXT, .traits = FINDS | SORTS},
+    {"os", "System", FIELD_TEXT, .traits = FINDS},
+    {"serial", "Serial", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"status", "Status", FIELD_CHOICE, .traits = FILTERS | SORTS | BRIEF,
+     .choices = CHOICES("active", "expired", "held", "revoked")},
+    {"last_seen", "Last seen", FIELD_TIME, .traits = FILTERS | SORTS | BRIEF, .alias = "seen"},
+    {"last_address", "Last address", FIELD_TEXT, .traits = FINDS, .alias = "address"},
+    {"cert_expires", "Certificate ends", FIELD_TIME, .traits = FILTERS | SORTS | FIELD_AHEAD,
+     .alias = "cert"},
+    {"sessions", "Open sessions", FIELD_NUMBER, .traits = FILTERS, .alias = "ssh"},
+    {"refused_at", "Tried again", FIELD_TIME, .traits = FILTERS, .alias = "tried"},
+    {"refused_address", "Tried from", FIELD_TEXT, .traits = FILTERS},
+    {"enrolled", "Enrolled", FIELD_TIME, .traits = FILTERS | SORTS},
+    {"signed_in", "Signed in", FIELD_TIME, .traits = FILTERS},
+    {"clock_skew", "Clock ahead (s)", FIELD_NUMBER, .traits = FILTERS, .alias = "skew"},
+    {"replaces", "Older record", FIELD_TEXT, .traits = FINDS},
+    {"replaced_by", "Newer record", FIELD_TEXT, .traits = FINDS},
+    {"blocked_at", "Blocked", FIELD_TIME, .traits = FILTERS, .alias = "blocked"},
+    {"blocked_by", "Blocked by", FIELD_TEXT, .traits = FILTERS, .alias = "by"},
+    {"reason", "Reason", FIELD_TEXT, .traits = FILTERS},
+};
+
+const struct resource devices_resource = {
+    .name = "devices",
+    .singular = "device",
+    .key = "id",
+    .named_by = "id, name or serial",
+    .default_sort = "name",
+    .permit = PERMIT_READ_DEVICES,
+    .fields = device_fields,
+    .field_count = COUNT(device_fields),
+};
+
+static const struct field enrollment_fields[] = {
+    {"reference", "Reference", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"started", "Started", FIELD_TIME, .traits = FILTERS | SORTS | BRIEF},
+    {"user", "Person", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF, .alias = "owner"},
+    {"name", "Laptop", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"model", "Model", FIELD_TEXT, .traits = FINDS},
+    {"os", "System", FIELD_TEXT, .traits = FINDS},
+    {"serial", "Serial", FIELD_TEXT, .traits = FINDS},
+    {"address", "Address", FIELD_TEXT, .traits = FINDS},
+    {"method", "Method", FIELD_CHOICE, .traits = FILTERS, .choices = enrollment_method_names},
+    {"step", "Step", FIELD_CHOICE, .traits = FILTERS | BRIEF, .choices = enrollment_step_names},
+    {"status", "Status", FIELD_CHOICE, .traits = FILTERS | BRIEF,
+     .choices = enrollment_status_names},
+    {"reason", "Reason", FIELD_TEXT, .traits = FILTERS | BRIEF},
+    {"expires", "Time limit", FIELD_TIME, .traits = FILTERS | FIELD_AHEAD},
+    {"approved_by", "Approved by", FIELD_TEXT, .traits = FILTERS, .alias = "by"},
+    {"clock_skew", "Clock ahead (s)", FIELD_NUMBER, .traits = FILTERS, .alias = "skew"},
+    {"old_device", "Had the key of", FIELD_TEXT, .traits = FINDS},
+    {"device", "Device", FIELD_TEXT, .traits = FINDS},
+};
+
+const struct resource enrollments_resource = {
+    .name = "enrollments",
+    .singular = "enrollment",
+    .key = "reference",
+    .default_sort = "-started",
+    .permit = PERMIT_READ_ENROLLMENTS,
+    .fields = enrollment_fields,
+    .field_count = COUNT(enrollment_fields),
+};
+
+static const struct field user_fields[] = {
+    {"email", "Email", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"name", "Name", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"team", "Team", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"project", "Project", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"added", "Added", FIELD_TIME, .traits = FILTERS | SORTS},
+};
+
+const struct resource users_resource = {
+    .name = "users",
+    .singular = "user",
+    .key = "email",
+    .default_sort = "email",
+    .permit = PERMIT_READ_USERS,
+    .fields = user_fields,
+    .field_count = COUNT(user_fields),
+};
+
+static const struct field admin_fields[] = {
+    {"id", "Id", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"email", "Email", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"roles", "Roles", FIELD_JSON, .traits = FINDS | BRIEF, .alias = "role"},
+    {"teams", "Teams", FIELD_JSON, .traits = FINDS | BRIEF, .alias = "team"},
+    {"status", "Status", FIELD_CHOICE, .traits = FILTERS | BRIEF,
+     .choices = CHOICES("active", "expired", "revoked")},
+    {"cert_expires", "Certificate ends", FIELD_TIME,
+     .traits = FILTERS | SORTS | BRIEF | FIELD_AHEAD, .alias = "cert"},
+    {"added", "Added", FIELD_TIME, .traits = FILTERS | SORTS},
+    {"added_by", "Added by", FIELD_TEXT, .traits = FILTERS, .alias = "by"},
+};
+
+const struct resource admins_resource = {
+    .name = "admins",
+    .singular = "admin",
+    .key = "id",
+    .default_sort = "email",
+    .permit = PERMIT_READ_ADMINS,
+    .fields = admin_fields,
+    .field_count = COUNT(admin_fields),
+};
+
+static const struct field vm_fields[] = {
+    {"id", "Id", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"name", "Name", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"user", "Owner", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF, .alias = "owner"},
+    {"address", "Address", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"kind", "Kind", FIELD_CHOICE, .traits = FILTERS | BRIEF,
+     .choices = CHOICES("container", "vm")},
+    {"account", "Account", FIELD_TEXT, .traits = FILTERS},
+    {"status", "Status", FIELD_CHOICE, .traits = FILTERS | SORTS | BRIEF,
+     .choices = CHOICES("pending", "active", "expired", "revoked")},
+    {"wanted", "Wanted", FIELD_CHOICE, .traits = FILTERS | SORTS | BRIEF,
+     .choices = CHOICES("running", "stopped")},
+    {"actual", "Actual", FIELD_CHOICE, .traits = FILTERS | SORTS | BRIEF,
+     .choices = CHOICES("running", "stopped", "failed", "unknown")},
+    {"detail", "Because", FIELD_TEXT, .traits = FILTERS},
+    {"sessions", "Open sessions", FIELD_NUMBER, .traits = FILTERS, .alias = "ssh"},
+    {"last_seen", "Agent last seen", FIELD_TIME, .traits = FILTERS | SORTS, .alias = "seen"},
+    {"cert_expires", "Certificate ends", FIELD_TIME, .traits = FILTERS | SORTS | FIELD_AHEAD,
+     .alias = "cert"},
+    {"added", "Added", FIELD_TIME, .traits = FILTERS | SORTS},
+};
+
+const struct resource vms_resource = {
+    .name = "vms",
+    .singular = "vm",
+    .key = "id",
+    .named_by = "id or name",
+    .default_sort = "name",
+    .permit = PERMIT_READ_VMS,
+    .fields = vm_fields,
+    .field_count = COUNT(vm_fields),
+};
+
+static const struct field session_fields[] = {
+    {"id", "Id", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"user", "Person", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"device_name", "Laptop", FIELD_TEXT, .traits = FINDS | BRIEF, .alias = "laptop"},
+    {"device", "Device", FIELD_TEXT, .traits = FINDS},
+    {"vm", "VM", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"vm_id", "VM id", FIELD_TEXT, .traits = FINDS},
+    {"address", "Address", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"status", "Status", FIELD_CHOICE, .traits = FILTERS | SORTS | BRIEF,
+     .choices = CHOICES("open", "ending", "closed", "unknown")},
+    {"started", "Started", FIELD_TIME, .traits = FILTERS | SORTS | BRIEF},
+    {"ended", "Ended", FIELD_TIME, .traits = FILTERS},
+    {"end_reason", "Ended because", FIELD_TEXT, .traits = FILTERS, .alias = "reason"},
+    {"bytes_in", "Bytes to the VM", FIELD_NUMBER, .traits = FILTERS | SORTS | BRIEF, .alias = "in"},
+    {"bytes_out", "Bytes to the laptop", FIELD_NUMBER, .traits = FILTERS | SORTS | BRIEF,
+     .alias = "out"},
+    {"certificate", "SSH certificate", FIELD_TEXT, .traits = FINDS},
+};
+
+const struct resource sessions_resource = {
+    .name = "sessions",
+    .singular = "session",
+    .key = "id",
+    .named_by = "id",
+    .default_sort = "-started",
+    .permit = PERMIT_READ_VMS,
+    .fields = session_fields,
+    .field_count = COUNT(session_fields),
+};
+
+static const struct field receipt_fields[] = {
+    {"vm", "VM", FIELD_TEXT, .traits = 0},
+    {"vm_id", "VM id", FIELD_TEXT, .traits = 0},
+    {"status", "Status", FIELD_CHOICE,
+     .choices = CHOICES("waiting", "confirmed", "stopped", "unreachable", "unbounded")},
+    {"sessions", "Sessions ended", FIELD_NUMBER, .traits = 0},
+    {"processes", "Processes killed", FIELD_NUMBER, .traits = 0},
+    {"milliseconds", "Milliseconds", FIELD_NUMBER, .traits = 0},
+    {"started", "Ordered", FIELD_TIME, .traits = 0},
+    {"locked_by", "Locked by", FIELD_TIME, .traits = 0},
+};
+
+const struct resource receipts_resource = {
+    .name = "receipts",
+    .singular = "receipt",
+    .permit = PERMIT_READ_DEVICES,
+    .fields = receipt_fields,
+    .field_count = COUNT(receipt_fields),
+};
+
+static const struct field event_fields[] = {
+    {"seq", "Seq", FIELD_NUMBER, .traits = FILTERS | SORTS | BRIEF},
+    {"time", "Time", FIELD_TIME, .traits = FILTERS | BRIEF},
+    {"type", "Type", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"actor", "Actor", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"target", "Target", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"outcome", "Outcome", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"user", "About", FIELD_TEXT, .traits = FINDS},
+    {"device", "Device", FIELD_TEXT, .traits = FINDS},
+    {"address", "Address", FIELD_TEXT, .traits = FINDS},
+    {"detail", "Detail", FIELD_JSON, .traits = FIELD_SEARCHED | BRIEF},
+    {"hash", "Hash", FIELD_TEXT, .traits = 0},
+};
+
+const struct resource events_resource = {
+    .name = "events",
+    .singular = "event",
+    .key = "seq",
+    .default_sort = "seq",
+    .permit = PERMIT_READ_AUDIT,
+    .word_match = MATCH_WORD_START,
+    .fields = event_fields,
+    .field_count = COUNT(event_fields),
+};

@@ -1,0 +1,86 @@
+/* VMs and their sessions in words. */
+#include "base/text.h"
+#include "tui/describe/describe.h"
+
+#include <inttypes.h>
+
+enum tone tone_of_vm(const json_t *vm)
+{
+    const char *actual = json_text(vm, "actual");
+    if (!text_equal(json_text(vm, "status"), "active"))
+        return TONE_QUIET;
+    if (!text_equal(actual, json_text(vm, "wanted")))
+        return text_equal(actual, "failed") ? TONE_BAD : TONE_WARN;
+    return text_equal(actual, "running") ? TONE_GOOD : TONE_PLAIN;
+}
+
+static char *state_of_vm(const json_t *vm)
+{
+    const char *detail = json_text(vm, "detail");
+    if (text_equal(json_text(vm, "status"), "pending"))
+        return xstrdup("its agent has not joined");
+    if (text_equal(json_text(vm, "actual"), "unknown"))
+        return xstrdup("unknown: its agent is not in contact");
+    return xasprintf("%s%s%s", json_text(vm, "actual"), *detail ? ": " : "", detail);
+}
+
+void describe_vm(struct sheet *sheet, const json_t *row, int64_t now)
+{
+    AUTO_FREE char *state = state_of_vm(row);
+    AUTO_FREE char *kind = join_fields(row, ", as ", FIELDS("kind", "account"));
+    const char *status = json_text(row, "status");
+    sheet_fact(sheet, "VM", TONE_STRONG, "%s", json_text(row, "name"));
+    sheet_fact(sheet, "Owner", TONE_STRONG, "%s", json_text(row, "user"));
+    sheet_fact(sheet, "Address", TONE_PLAIN, "%s", json_text(row, "address"));
+    sheet_fact(sheet, "Kind", TONE_PLAIN, "%s", kind);
+    sheet_fact(sheet, "Status", tone_of_status(status), "%s", status);
+    sheet_fact(sheet, "Wanted", TONE_PLAIN, "%s", json_text(row, "wanted"));
+    sheet_fact(sheet, "Actual", tone_of_vm(row), "%s", state);
+    sheet_fact(sheet, "Sessions", TONE_PLAIN, "%" PRId64 " open", json_number(row, "sessions"));
+    describe_time(sheet, "Last heard", json_time(row, "last_seen"), now);
+    sheet_fact(sheet, "Id", TONE_PLAIN, "%s", json_text(row, "id"));
+}
+
+void describe_vm_in_a_line(struct sheet *sheet, const json_t *row, UNUSED int64_t now)
+{
+    AUTO_FREE char *state = state_of_vm(row);
+    sheet_fact(sheet, json_text(row, "name"), tone_of_vm(row), "wanted %s, actual %s",
+               json_text(row, "wanted"), state);
+    sheet_clip_last(sheet);
+}
+
+enum tone tone_of_session(const json_t *session)
+{
+    const char *status = json_text(session, "status");
+    return text_equal(status, "open")     ? TONE_GOOD
+           : text_equal(status, "closed") ? TONE_QUIET
+                                          : TONE_WARN;
+}
+
+void describe_session(struct sheet *sheet, const json_t *row, int64_t now)
+{
+    AUTO_FREE char *in = text_bytes(json_number(row, "bytes_in"));
+    AUTO_FREE char *out = text_bytes(json_number(row, "bytes_out"));
+    AUTO_FREE char *status = join_fields(row, ": ", FIELDS("status", "end_reason"));
+    sheet_fact(sheet, "Person", TONE_STRONG, "%s", json_text(row, "user"));
+    sheet_fact(sheet, "Laptop", TONE_STRONG, "%s (%s)", json_text(row, "device_name"),
+               json_text(row, "device"));
+    sheet_fact(sheet, "From", TONE_PLAIN, "%s", json_text(row, "address"));
+    sheet_fact(sheet, "VM", TONE_PLAIN, "%s", json_text(row, "vm"));
+    sheet_fact(sheet, "Status", tone_of_session(row), "%s", status);
+    describe_time(sheet, "Started", json_time(row, "started"), now);
+    describe_time(sheet, "Ended", json_time(row, "ended"), now);
+    sheet_fact(sheet, "Traffic", TONE_PLAIN, "%s to the VM, %s to the laptop", in, out);
+    sheet_fact(sheet, "Certificate", TONE_PLAIN, "%s", json_text(row, "certificate"));
+    sheet_fact(sheet, "Id", TONE_PLAIN, "%s", json_text(row, "id"));
+}
+
+void describe_session_in_a_line(struct sheet *sheet, const json_t *row, int64_t now)
+{
+    AUTO_FREE char *time = time_in_brief(json_time(row, "started"), now);
+    AUTO_FREE char *out = text_bytes(json_number(row, "bytes_out"));
+    sheet_fact(sheet, time, tone_of_session(row), "%-7s  %s → %s  from %s  %s out",
+               json_text(row, "status"), json_text(row, "device_name"), json_text(row, "vm"),
+               json_text(row, "address"), out);
+    sheet_clip_last(sheet);
+}
