@@ -50,9 +50,15 @@ bool agent_settings_prepare(struct agent_settings *settings, const char *folder,
     settings->folder = realpath(folder, NULL);
     if (!settings->folder || stat(settings->folder, &status) != 0)
         return fail(err, ERROR_FAILED, "cannot find %s: %s", folder, strerror(errno));
-    if (status.st_uid != geteuid() || (status.st_mode & S_ISVTX)) {
+
+    /* A mistaken --dir must not close a folder such as /var/lib to everyone. */
+    AUTO_FREE char *mark = path_join(settings->folder, AGENT_SETTINGS_FILE);
+    const bool is_shared = (status.st_mode & 077) && !file_exists(mark) && !folder_is_empty(folder);
+    if (status.st_uid != geteuid() || is_shared) {
         error_set(err, ERROR_FAILED, "%s is not this user's alone", folder);
-        return advise(err, "Run the agent as the folder's owner, or give it a folder of its own.");
+        return advise(
+            err,
+            "Run the agent as the folder's owner, and give it a new folder or one with mode 700.");
     }
     if (chmod(settings->folder, 0700) != 0)
         return fail(err, ERROR_FAILED, "cannot make %s private: %s", folder, strerror(errno));

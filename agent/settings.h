@@ -10,6 +10,7 @@
 #define AGENT_IDENTITY_FILE "vm.pem"
 #define AGENT_SPOOL_FILE "spool.json"
 #define AGENT_CELLS_FOLDER "cells"
+#define AGENT_ETC_FOLDER "etc"
 #define AGENT_HOME_FOLDER "home"
 #define AGENT_TMP_FOLDER "tmp"
 #define AGENT_TMUX_FOLDER "tmux"

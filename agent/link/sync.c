@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-#define HELD_WITHOUT_LEASE (10 * SECOND)
+#define LONGEST_HOLD (10 * SECOND)
 #define ANSWER_TIMEOUT (5 * SECOND)
 #define FIRST_RETRY (SECOND / 20)
 #define LONGEST_RETRY SECOND
@@ -12,8 +12,7 @@
 void sync_soon(struct sync *sync)
 {
     if (sync->api)
-        timer_start(sync->loop, &sync->timer,
-                    GREATER(sync->hold_until, sync->retry_at) - clock_steady());
+        timer_start(sync->loop, &sync->timer, sync->hold_until - clock_steady());
 }
 
 void sync_hold(struct sync *sync, int64_t span)
@@ -97,6 +96,14 @@ static void on_reply(void *context, json_t *reply, const struct error *failure)
     sync_soon(sync);
 }
 
+/* A connection that has died in silence is given up while the lease still has time for another. */
+static int64_t poll_timeout(int64_t lease)
+{
+    if (lease == 0)
+        return LONGEST_HOLD + ANSWER_TIMEOUT;
+    return LESSER(lease / 3, LONGEST_HOLD) + LESSER(lease / 4, ANSWER_TIMEOUT);
+}
+
 static void send_call(struct sync *sync, struct sync_call *slot, bool with_reports)
 {
     const struct orders *orders = &sync->orders;
@@ -115,11 +122,11 @@ static void send_call(struct sync *sync, struct sync_call *slot, bool with_repor
     const bool can_wait = lease_lasts(&sync->lease, lease / 2);
     if (can_wait)
         json_object_set_new(body, "lease_ms", json_integer(lease));
-    const int64_t held = !can_wait || with_reports ? 0 : lease ? lease / 3 : HELD_WITHOUT_LEASE;
+    const int64_t timeout = can_wait && !with_reports ? poll_timeout(lease) : ANSWER_TIMEOUT;
     *slot = (struct sync_call){sync, .sent = lease_clock(), .has_reports = with_reports};
-    slot->call = api_send(sync->api, &(struct api_request){"/v1/agent/sync", body,
-                                                           .timeout = held + ANSWER_TIMEOUT,
-                                                           .done = on_reply, .context = slot});
+    slot->call =
+        api_send(sync->api, &(struct api_request){"/v1/agent/sync", body, .timeout = timeout,
+                                                  .done = on_reply, .context = slot});
 }
 
 static void disconnect(struct sync *sync)
@@ -158,6 +165,10 @@ static void advance(void *context)
     AUTO_ERROR struct error err = {0};
     if (!spool_save(sync->spool, &err))
         complain(sync, &err);
+    if (sync->retry_at > clock_steady()) {
+        timer_start(sync->loop, &sync->timer, sync->retry_at - clock_steady());
+        return;
+    }
 
     struct sync_call *free_slot = NULL;
     bool waiting = false;

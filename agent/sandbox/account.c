@@ -79,10 +79,33 @@ static bool find_vm_account(struct account *account, const char *name, struct er
     return true;
 }
 
+/* Whoever can rename a folder above the agent's can put other keys and settings in its place. */
+static bool check_folders_above(const struct account *account, const char *folder,
+                                struct error *err)
+{
+    AUTO_FREE char *above = xstrdup(folder);
+    for (char *slash; (slash = strrchr(above, '/')) && slash != above;) {
+        *slash = '\0';
+        struct stat status;
+        if (stat(above, &status) != 0)
+            return fail(err, ERROR_FAILED, "cannot find %s: %s", above, strerror(errno));
+        const mode_t writers = S_IWOTH | (status.st_gid == 0 ? 0 : S_IWGRP);
+        if (status.st_uid == account->uid ||
+            ((status.st_mode & writers) && !(status.st_mode & S_ISVTX))) {
+            error_set(err, ERROR_FAILED, "%s may be able to change %s", account->name, above);
+            return advise(err,
+                          "Keep the agent's folder where only root can write, such as /var/lib.");
+        }
+    }
+    return true;
+}
+
 bool account_find(struct account *account, const struct agent_settings *settings, struct error *err)
 {
-    return agent_is_container(settings) ? find_container_account(account, settings, err)
-                                        : find_vm_account(account, settings->account, err);
+    if (agent_is_container(settings))
+        return find_container_account(account, settings, err);
+    return find_vm_account(account, settings->account, err) &&
+           (geteuid() != 0 || check_folders_above(account, settings->folder, err));
 }
 
 void account_free(struct account *account)

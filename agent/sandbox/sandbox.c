@@ -140,7 +140,7 @@ bool sandbox_prepare(struct sandbox *sandbox, const struct orders *orders, struc
         forget(sandbox);
         if (!programs_find(&sandbox->programs, settings, err) ||
             !account_find(&sandbox->account, settings, err) ||
-            !account_prepare(&sandbox->account, settings, err))
+            !account_prepare(&sandbox->account, settings, err) || !walls_prepare(settings, err))
             return false;
         if (!sandbox->cgroup)
             sandbox->cgroup = make_cgroup(sandbox, orders->vm);

@@ -5,12 +5,21 @@
 #include "base/text.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* All that a container sees of the host, read-only. */
-static const char *const system_folders[] = {"/usr", "/etc",   "/opt",   "/bin",   "/sbin",
+/* A container's /etc is a folder of links: to here, where the host's is, and to its own account
+ * files. Mounted over the host's, those would come off whenever the host replaced one. */
+#define HOST_ETC "/.etc"
+
+/* With that, all that a container sees of the host, read-only. */
+static const char *const system_folders[] = {"/usr", "/opt",   "/bin",   "/sbin",
                                              "/lib", "/lib32", "/lib64", "/libx32"};
+
+static const char *const account_files[] = {"passwd", "group", "shadow"};
 
 /* Left out of a vm's /run: what the agent supplies itself, a cache that would answer for the
  * host's account files, and the service managers that would start a process outside its cell. */
@@ -45,14 +54,53 @@ static bool is_within(const char *path, const char *folder)
     return text_starts_with(path, prefix);
 }
 
+static bool link_in(const char *folder, const char *name, const char *to_folder, struct error *err)
+{
+    AUTO_FREE char *link = path_join(folder, name);
+    AUTO_FREE char *target = path_join(to_folder, name);
+    return symlink(target, link) == 0 || errno == EEXIST ||
+           fail(err, ERROR_FAILED, "cannot create %s: %s", link, strerror(errno));
+}
+
+bool walls_prepare(const struct agent_settings *settings, struct error *err)
+{
+    if (!agent_is_container(settings))
+        return true;
+    AUTO_FREE char *etc = path_join(settings->folder, AGENT_ETC_FOLDER);
+    bool made = folder_create(etc, err);
+    for (size_t i = 0; made && i < COUNT(account_files); i++)
+        made = link_in(etc, account_files[i], INSIDE_ETC, err);
+    if (!made)
+        return false;
+    DIR *host = chmod(etc, 0755) == 0 ? opendir("/etc") : NULL;
+    if (!host)
+        return fail(err, ERROR_FAILED, "cannot fill %s: %s", etc, strerror(errno));
+    for (const struct dirent *entry; made && (entry = readdir(host));)
+        made = link_in(etc, entry->d_name, HOST_ETC, err);
+    closedir(host);
+    return made;
+}
+
+/* Covers the agent's folder if it lies in that folder of the host's, which shows at `place`. */
+static void hide_own_folder(struct strlist *argv, const struct agent_settings *settings,
+                            const char *folder, const char *place)
+{
+    if (!is_within(settings->folder, folder))
+        return;
+    AUTO_FREE char *own = xasprintf("%s%s", place, settings->folder + strlen(folder));
+    ADD_WORDS(argv, "--tmpfs", own, "--remount-ro", own);
+}
+
 static void add_container(struct strlist *argv, const struct agent_settings *settings)
 {
     ADD_WORDS(argv, "--unshare-net", "--unshare-ipc", "--unshare-uts", "--hostname", "sandbox");
     for (size_t i = 0; i < COUNT(system_folders); i++) {
         show(argv, "--ro-bind-try", system_folders[i]);
-        if (is_within(settings->folder, system_folders[i]))
-            ADD_WORDS(argv, "--tmpfs", settings->folder, "--remount-ro", settings->folder);
+        hide_own_folder(argv, settings, system_folders[i], system_folders[i]);
     }
+    ADD_WORDS(argv, "--ro-bind", "/etc", HOST_ETC);
+    hide_own_folder(argv, settings, "/etc", HOST_ETC);
+    bind_in(argv, "--ro-bind", settings->folder, AGENT_ETC_FOLDER, "/etc");
     ADD_WORDS(argv, "--dev", "/dev", "--chmod", "1777", "/dev/shm", "--dir", "/home", "--dir",
               "/run", "--dir", "/var", "--symlink", "/tmp", "/var/tmp");
     bind_in(argv, "--bind", settings->folder, AGENT_TMP_FOLDER, "/tmp");
@@ -79,12 +127,18 @@ static void add_vm(struct strlist *argv, const struct agent_settings *settings)
     if (run)
         closedir(run);
     ADD_WORDS(argv, "--tmpfs", settings->folder);
+    for (size_t i = 0; i < COUNT(account_files); i++) {
+        AUTO_FREE char *place = path_join("/etc", account_files[i]);
+        if (file_exists(place))
+            bind_in(argv, "--ro-bind", settings->sshd_folder, account_files[i], place);
+    }
 
     /* The host's terminals belong to a group that a user namespace does not know. */
     if (geteuid() != 0)
         ADD_WORDS(argv, "--dev", "/dev");
 }
 
+/* A link where that will do, so that a container that is running gets the system's updates. */
 static void add_programs(struct strlist *argv, const struct programs *programs)
 {
     const char *const places[][2] = {{programs->agent, INSIDE_BIN "/sandbox-agent"},
@@ -95,7 +149,8 @@ static void add_programs(struct strlist *argv, const struct programs *programs)
     ADD_WORDS(argv, "--dir", INSIDE_BIN);
     for (size_t i = 0; i < COUNT(places); i++)
         if (places[i][0])
-            ADD_WORDS(argv, "--ro-bind", places[i][0], places[i][1]);
+            ADD_WORDS(argv, is_within(places[i][0], "/usr") ? "--symlink" : "--ro-bind",
+                      places[i][0], places[i][1]);
 }
 
 void walls_build(struct strlist *argv, const struct agent_settings *settings,
@@ -113,10 +168,6 @@ void walls_build(struct strlist *argv, const struct agent_settings *settings,
     ADD_WORDS(argv, "--dir", "/run/sshd", "--dir", INSIDE, "--ro-bind", settings->sshd_folder,
               INSIDE_ETC);
     add_programs(argv, programs);
-    bind_in(argv, "--ro-bind", settings->sshd_folder, "passwd", "/etc/passwd");
-    bind_in(argv, "--ro-bind", settings->sshd_folder, "group", "/etc/group");
-    if (file_exists("/etc/shadow"))
-        bind_in(argv, "--ro-bind", settings->sshd_folder, "shadow", "/etc/shadow");
     bind_in(argv, "--bind", settings->folder, AGENT_TMUX_FOLDER, INSIDE_TMUX);
     if (account->borrows_home)
         bind_in(argv, "--bind", settings->folder, AGENT_HOME_FOLDER, account->home);

@@ -9,6 +9,9 @@
 
 void walls_add_words(struct strlist *argv, const char *const *words);
 
+/* Makes what the walls need in the agent's folder. */
+bool walls_prepare(const struct agent_settings *settings, struct error *err);
+
 /* Adds bwrap and its options; more options and a command may follow. */
 void walls_build(struct strlist *argv, const struct agent_settings *settings,
                  const struct account *account, const struct programs *programs);
