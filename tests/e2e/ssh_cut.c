@@ -1,10 +1,7 @@
 /* What a revocation ends and what it spares, in every kind of sandbox. */
-#include "base/text.h"
 #include "tests/support/laptop.h"
 
 #include <string.h>
-
-#define START(...) process_start((struct launch){.argv = WORDS(__VA_ARGS__)})
 
 /* Three processes that outlive the connection that starts them. */
 struct strays {
@@ -32,11 +29,6 @@ static int count_running(const struct strays *strays)
     return count;
 }
 
-static void await_sessions(struct vm *vm, const char *filter, int64_t count)
-{
-    WAIT_UNTIL(call_count(vm->site->admin, "sessions", filter) == count);
-}
-
 static void revoking_ends_every_kind_of_connection_and_spares_the_other_laptop(void **state)
 {
     struct vm *vm = *state;
@@ -45,9 +37,9 @@ static void revoking_ends_every_kind_of_connection_and_spares_the_other_laptop(v
     const struct laptop other = laptop_new(vm, VM_OWNER, "other");
     const struct strays lost_strays = leave_strays(&lost);
     const struct strays other_strays = leave_strays(&other);
-    await_sessions(vm, "status:closed", 2);
+    vm_await_sessions(vm, "status:closed", 2);
 
-    const char *config = laptop_config(&lost);
+    const char *config = lost.config;
     const char *control = site_path(site, "mux");
     const char *in_shell = sleeper_new(site);
     const char *in_mux = sleeper_new(site);
@@ -91,13 +83,13 @@ static void tmux_outlives_a_disconnect_and_the_agent_but_not_a_revocation(void *
     vm_make_lasting(vm);
     const struct laptop laptop = laptop_new(vm, VM_OWNER, "laptop");
     const struct strays strays = leave_strays(&laptop);
-    await_sessions(vm, "status:closed", 1);
+    vm_await_sessions(vm, "status:closed", 1);
     vm_stop(vm);
     vm_start(vm);
 
-    AUTO_PROCESS struct process attached = process_start((struct launch){
-        WORDS("ssh", "-F", laptop_config(&laptop), "-tt", VM_NAME, "tmux attach -t work"),
-        .environment = WORDS("TERM=xterm")});
+    AUTO_PROCESS struct process attached = process_start(
+        (struct launch){WORDS("ssh", "-F", laptop.config, "-tt", VM_NAME, "tmux attach -t work"),
+                        .environment = WORDS("TERM=xterm")});
     process_wait_for(&attached, "kept");
     vm_kill(vm);
     assert_int_equal(process_wait(&attached), SSH_FAILED);
@@ -117,7 +109,7 @@ static void ending_a_session_takes_its_own_processes_and_stopping_takes_all(void
     const char *detached = sleeper_new(site);
     AUTO_PROCESS struct process first =
         laptop_open(&laptop, site_text(site, "setsid %s & sleep 600", detached));
-    await_sessions(vm, "status:open", 1);
+    vm_await_sessions(vm, "status:open", 1);
     const char *id = rows_column(site, call_rows(site->admin, "sessions", ""), "id");
     const struct strays strays = leave_strays(&laptop);
     AUTO_PROCESS struct process second = laptop_open(&laptop, "sleep 600");
@@ -125,7 +117,7 @@ static void ending_a_session_takes_its_own_processes_and_stopping_takes_all(void
 
     call_post(site->admin, "/v1/sessions/end", json_pack("{s[s]}", "ids", id));
     assert_int_equal(process_wait(&first), SSH_FAILED);
-    await_sessions(vm, "end_reason:ended", 1);
+    vm_await_sessions(vm, "end_reason:ended", 1);
     WAIT_UNTIL(!sleeper_runs(detached));
     assert_false(process_has_ended(&second));
     assert_int_equal(count_running(&strays), 3);
@@ -136,7 +128,7 @@ static void ending_a_session_takes_its_own_processes_and_stopping_takes_all(void
     vm_wait_until(vm, "stopped");
     assert_int_equal(count_running(&strays), 0);
     assert_int_equal(process_wait(&second), SSH_FAILED);
-    await_sessions(vm, "end_reason:stopped", 1);
+    vm_await_sessions(vm, "end_reason:stopped", 1);
     AUTO_PROCESS struct process early = ssh_with_key(vm, key, NULL, "true");
     assert_int_equal(process_wait(&early), SSH_FAILED);
 
@@ -153,5 +145,5 @@ int main(void)
         VM_TEST(tmux_outlives_a_disconnect_and_the_agent_but_not_a_revocation),
         VM_TEST(ending_a_session_takes_its_own_processes_and_stopping_takes_all),
     };
-    return VM_RUN_IN_EVERY_MODE(tests);
+    return VM_RUN_IN_MODES(tests, NULL);
 }

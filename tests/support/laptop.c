@@ -10,6 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* The usual key exchange would take most of these tests' time. */
+#define QUICK_EXCHANGE "KexAlgorithms=curve25519-sha256"
+
 static void put(const char *folder, const char *name, const char *text)
 {
     AUTO_ERROR struct error err = {0};
@@ -20,11 +23,16 @@ static void put(const char *folder, const char *name, const char *text)
 struct laptop laptop_new(struct vm *vm, const char *owner, const char *name)
 {
     struct site *site = vm->site;
-    const struct laptop laptop = {vm, seed_device(site, owner, name, NULL), site_path(site, name)};
+    const struct laptop laptop = {vm, seed_device(site, owner, name, NULL), site_path(site, name),
+                                  site_text(site, "%s/%s/ssh_config", site->folder, name)};
     const struct identity *identity = &laptop.device->identity;
     put(laptop.folder, "connect.conf", site_text(site, "portal = %s\n", site->url));
     put(laptop.folder, "ca.pem", identity->authorities);
     put(laptop.folder, "device.pem", site_text(site, "%s%s", identity->key, identity->cert));
+    AUTO_PROCESS struct process config =
+        RUN("sandbox-connect", "--dir", laptop.folder, "ssh-config");
+    assert_string_equal(config.err, "");
+    put(laptop.folder, "ssh_config", site_text(site, QUICK_EXCHANGE "\n%s", config.out));
 
     /* The agent hears of a new laptop a moment after the laptop itself does. */
     AUTO_PROCESS struct process search = {0};
@@ -34,26 +42,19 @@ struct laptop laptop_new(struct vm *vm, const char *owner, const char *name)
     return laptop;
 }
 
-const char *laptop_config(const struct laptop *laptop)
-{
-    AUTO_PROCESS struct process config =
-        RUN("sandbox-connect", "--dir", laptop->folder, "ssh-config");
-    assert_string_equal(config.err, "");
-    put(laptop->folder, "ssh_config", config.out);
-    return site_text(laptop->vm->site, "%s/ssh_config", laptop->folder);
-}
-
 struct process laptop_start(const struct laptop *laptop, const char *command)
 {
-    return process_start((struct launch){.argv = WORDS("sandbox-connect", "--dir", laptop->folder,
-                                                       "ssh", laptop->vm->name, "--", command)});
+    return START("ssh", "-F", laptop->config, laptop->vm->name, command);
 }
 
-struct process laptop_run(const struct laptop *laptop, const char *command)
+void expect_exit(struct process process, int exit_code, const char *words)
 {
-    struct process process = laptop_start(laptop, command);
     process_wait(&process);
-    return process;
+    if (process.exit_code != exit_code ||
+        (!strstr(process.out, words) && !strstr(process.err, words)))
+        fail_msg("expected exit code %d and \"%s\", but got %d and:\n%s%s", exit_code, words,
+                 process.exit_code, process.out, process.err);
+    process_free(&process);
 }
 
 /* A busy machine can outlast a short lease, and the gate is then right to turn a caller away. */
@@ -116,10 +117,11 @@ void laptop_certify(const struct laptop *laptop, const char *key)
 struct process ssh_with_key(struct vm *vm, const char *key, const char *user, const char *command)
 {
     return process_start((struct launch){
-        .argv = WORDS("ssh", "-F", "none", "-i", key, "-oIdentitiesOnly=yes", "-oBatchMode=yes",
-                      "-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null", "-p",
-                      site_text(vm->site, "%u", (unsigned)vm->port), "-l",
-                      user ? user : vm_field(vm, "account"), "127.0.0.1", command)});
+        .argv =
+            WORDS("ssh", "-F", "none", "-i", key, "-o", QUICK_EXCHANGE, "-oIdentitiesOnly=yes",
+                  "-oBatchMode=yes", "-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null",
+                  "-p", site_text(vm->site, "%u", (unsigned)vm->port), "-l",
+                  user ? user : vm_field(vm, "account"), "127.0.0.1", command)});
 }
 
 static const json_t *receipt_line(const struct laptop *laptop)

@@ -4,6 +4,8 @@
 
 #include "tests/support/vm.h"
 
+#define START(...) process_start((struct launch){.argv = WORDS(__VA_ARGS__)})
+
 /* What ssh exits with when it has no connection, or loses it. */
 enum {
     SSH_FAILED = 255
@@ -13,22 +15,22 @@ struct laptop {
     struct vm *vm;
     struct caller *device;
     const char *folder; /* sandbox-connect's */
+    const char *config; /* for -F, from `sandbox-connect ssh-config` */
 };
 
 struct laptop laptop_new(struct vm *vm, const char *owner, const char *name);
 
-/* The file that `sandbox-connect ssh-config` gives, for -F. */
-const char *laptop_config(const struct laptop *laptop);
-
-/* `sandbox-connect ssh VM -- COMMAND` */
+/* `ssh VM COMMAND` */
 struct process laptop_start(const struct laptop *laptop, const char *command);
-struct process laptop_run(const struct laptop *laptop, const char *command);
 
 /* The same, but it must succeed. The site owns the output. */
 const char *laptop_output(const struct laptop *laptop, const char *command);
 
 /* Starts the command, and waits until it is running. */
 struct process laptop_open(const struct laptop *laptop, const char *command);
+
+/* Waits for the end, checks the exit code and some of what it wrote, and frees it. */
+void expect_exit(struct process process, int exit_code, const char *words);
 
 /* The path of a new key. laptop_certify puts a certificate for the laptop's VM beside it. */
 const char *laptop_new_key(struct site *site);

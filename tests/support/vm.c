@@ -151,6 +151,11 @@ void vm_wait_until(struct vm *vm, const char *actual)
     WAIT_UNTIL(text_equal(vm_field(vm, "actual"), actual));
 }
 
+void vm_await_sessions(struct vm *vm, const char *filter, int64_t count)
+{
+    WAIT_UNTIL(call_count(vm->site->admin, "sessions", filter) == count);
+}
+
 void vm_start(struct vm *vm)
 {
     vm_launch(vm);
@@ -254,11 +259,12 @@ int vm_teardown(void **state)
     return site_teardown(&site);
 }
 
-int vm_run_in_every_mode(const struct CMUnitTest *tests, size_t count)
+int vm_run_in_modes(const struct CMUnitTest *tests, size_t count, const char *kind)
 {
     int failures = 0;
     for (chosen_mode = modes; chosen_mode < modes + COUNT(modes); chosen_mode++) {
-        if (!chosen_mode->rootless && geteuid() != 0)
+        if ((!chosen_mode->rootless && geteuid() != 0) ||
+            (kind && !text_equal(kind, chosen_mode->kind)))
             continue;
         print_message("-- %s\n", chosen_mode->name);
         failures += _cmocka_run_group_tests(chosen_mode->name, tests, count, NULL, NULL);

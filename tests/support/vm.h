@@ -12,8 +12,9 @@
 #define VM_TEST_WITH(test, settings)                                                               \
     cmocka_unit_test_prestate_setup_teardown(test, vm_setup, vm_teardown, (void *)(settings))
 
-/* Runs a table of such tests for every kind of sandbox that this user can make. */
-#define VM_RUN_IN_EVERY_MODE(tests) vm_run_in_every_mode(tests, COUNT(tests))
+/* Runs a table of such tests in each way that this user can make that kind of sandbox; NULL is
+ * both kinds. */
+#define VM_RUN_IN_MODES(tests, kind) vm_run_in_modes(tests, COUNT(tests), kind)
 
 struct vm_mode {
     const char *name;
@@ -43,7 +44,7 @@ int vm_setup(void **state);
 
 /* Frees the site and all its VMs, and fails if any has left a process or a cgroup. */
 int vm_teardown(void **state);
-int vm_run_in_every_mode(const struct CMUnitTest *tests, size_t count);
+int vm_run_in_modes(const struct CMUnitTest *tests, size_t count, const char *kind);
 
 /* Another VM on the same site: added at the portal, but not joined. */
 struct vm *vm_add(struct vm *first, const char *name, const char *owner);
@@ -71,6 +72,9 @@ void vm_reconnect(struct vm *vm);
 /* A field of its row at the portal. */
 const char *vm_field(struct vm *vm, const char *field);
 void vm_wait_until(struct vm *vm, const char *actual);
+
+/* Waits until exactly that many sessions match the filter. */
+void vm_await_sessions(struct vm *vm, const char *filter, int64_t count);
 
 /* Starts, stops or revokes it. */
 void vm_change(struct vm *vm, const char *verb);
