@@ -6,17 +6,19 @@
 #include <inttypes.h>
 
 /* A restored portal counts from an earlier point. Whatever it forbids is confirmed to it anew. */
-static void follow_epoch(struct spool *spool, const struct orders *orders)
+static void follow_restore(struct spool *spool, const struct orders *orders)
 {
-    if (text_equal(spool->epoch, orders->epoch))
-        return;
+    const bool restored = !text_equal(spool->epoch, orders->epoch);
     string_set(&spool->epoch, orders->epoch);
+    spool->unsaved = spool->unsaved || restored;
     size_t i = 0;
     const json_t *device = NULL;
     json_array_foreach (orders->devices, i, device) {
         const char *id = json_text(device, "id");
-        const int64_t kept = LESSER(json_number(spool->cuts, id), json_number(device, "cuts"));
-        spool_set_cuts(spool, id, json_flag(device, "allowed") ? kept : 0);
+        const int64_t most =
+            restored && !json_flag(device, "allowed") ? 0 : json_number(device, "cuts");
+        if (json_number(spool->cuts, id) > most)
+            spool_set_cuts(spool, id, most);
     }
 }
 
@@ -40,7 +42,7 @@ static void cut(json_t *pending, struct gate *gate, const char *device, int64_t 
 void cuts_begin(json_t *pending, struct gate *gate)
 {
     const struct orders *orders = gate->orders;
-    follow_epoch(gate->spool, orders);
+    follow_restore(gate->spool, orders);
 
     /* The count, and not `allowed`, shows a hold that was released before the agent heard of it. */
     size_t i = 0;

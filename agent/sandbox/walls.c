@@ -141,16 +141,18 @@ static void add_vm(struct strlist *argv, const struct agent_settings *settings)
 /* A link where that will do, so that a container that is running gets the system's updates. */
 static void add_programs(struct strlist *argv, const struct programs *programs)
 {
-    const char *const places[][2] = {{programs->agent, INSIDE_BIN "/sandbox-agent"},
-                                     {programs->sshd, INSIDE_BIN "/sshd"},
-                                     {programs->sshd_session, INSIDE_BIN "/sshd-session"},
-                                     {programs->sshd_auth, INSIDE_BIN "/sshd-auth"},
-                                     {programs->sftp_server, INSIDE_BIN "/sftp-server"}};
+    const char *const named[][2] = {{"sandbox-agent", programs->agent},
+                                    {"sshd", programs->sshd},
+                                    {"sshd-session", programs->sshd_session},
+                                    {"sshd-auth", programs->sshd_auth},
+                                    {"sftp-server", programs->sftp_server}};
     ADD_WORDS(argv, "--dir", INSIDE_BIN);
-    for (size_t i = 0; i < COUNT(places); i++)
-        if (places[i][0])
-            ADD_WORDS(argv, is_within(places[i][0], "/usr") ? "--symlink" : "--ro-bind",
-                      places[i][0], places[i][1]);
+    for (size_t i = 0; i < COUNT(named); i++) {
+        const char *path = named[i][1];
+        AUTO_FREE char *place = path_join(INSIDE_BIN, named[i][0]);
+        if (path)
+            ADD_WORDS(argv, is_within(path, "/usr") ? "--symlink" : "--ro-bind", path, place);
+    }
 }
 
 void walls_build(struct strlist *argv, const struct agent_settings *settings,

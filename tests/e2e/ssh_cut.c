@@ -47,8 +47,8 @@ static void revoking_ends_every_kind_of_connection_and_spares_the_other_laptop(v
     AUTO_PROCESS struct process command = laptop_open(&lost, sleeper_new(site));
     AUTO_PROCESS struct process shell = process_start((struct launch){
         WORDS("ssh", "-F", config, "-tt", VM_NAME), .input = site_text(site, "%s\n", in_shell)});
-    AUTO_PROCESS struct process sftp =
-        START("sh", "-c", "exec sftp -F \"$0\" " VM_NAME " <>\"$1\"", config, fifo_new(site, "in"));
+    AUTO_PROCESS struct process sftp = START("sh", "-c", "exec sftp -F \"$0\" \"$1\" <>\"$2\"",
+                                             config, VM_NAME, fifo_new(site, "in"));
     AUTO_PROCESS struct process forward =
         START("ssh", "-F", config, "-N", "-R", site_text(site, "0:%s", control), VM_NAME);
     AUTO_PROCESS struct process master =

@@ -52,8 +52,8 @@ static void no_byte_passes_after_the_lease_and_contact_resumes_or_cuts(void **st
     AUTO_PROCESS struct process thief = laptop_open(&lost, TICKING);
     AUTO_PROCESS struct process owner = laptop_open(&other, TICKING);
     AUTO_PROCESS struct process typist =
-        START("sh", "-c", "until ssh -F \"$0\" " VM_NAME " 'echo open; sh' <>\"$1\"; do :; done",
-              other.config, keyboard);
+        START("sh", "-c", "until ssh -F \"$0\" \"$1\" 'echo open; sh' <>\"$2\"; do :; done",
+              other.config, VM_NAME, keyboard);
     process_wait_for(&typist, "open");
 
     vm_partition(vm);
@@ -150,6 +150,7 @@ static void a_receipt_says_confirmed_and_a_stopped_vm_is_no_failure(void **state
     const json_t *line = revoke_by_command(&first, 0);
     assert_string_equal(json_text(line, "status"), "confirmed");
     assert_int_equal(json_number(line, "sessions"), 1);
+    assert_int_equal(process_wait(&ssh), SSH_FAILED);
 
     vm_change(vm, "stop");
     vm_wait_until(vm, "stopped");

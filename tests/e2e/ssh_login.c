@@ -80,6 +80,7 @@ static void a_certificate_minted_before_the_revocation_opens_nothing(void **stat
     expect_exit(ssh_with_key(vm, key, NULL, "true"), SSH_FAILED, DENIED);
     expect_exit(ssh_with_key(vm, key, NULL, "true"), SSH_FAILED, DENIED);
     expect_exit(CONNECT(laptop, "ssh", "--", "true"), EXIT_REFUSED, "revoked");
+    WAIT_UNTIL(call_count(site->admin, "events", "type:session.refused") > 0);
     vm_stop(vm);
     const json_t *alerts = call_rows(site->admin, "events", "type:session.refused");
     assert_int_equal(json_array_size(alerts), 1);
@@ -145,6 +146,24 @@ static void logins_minting_and_renewal_that_race_a_revocation_never_win(void **s
         process_wait(&renewal);
         expect_exit(CONNECT(laptop, "ssh", "--", "true"), EXIT_REFUSED, "revoked");
     }
+}
+
+/* The old file stands for one that sshd read a moment before the revocation came. */
+static void a_login_that_sshd_accepted_too_late_runs_nothing(void **state)
+{
+    struct vm *vm = *state;
+    const struct laptop laptop = laptop_new(vm, VM_OWNER, "laptop");
+    const char *key = certified_key(&laptop);
+    AUTO_ERROR struct error err = {0};
+    AUTO_FREE char *old = file_read(vm_path(vm, "sshd/principals"), &err);
+    device_change(vm->site->admin, laptop.device, "revoke");
+    laptop_await_receipt(&laptop);
+    assert_done(file_write(vm_path(vm, "sshd/principals"), old, FILE_PUBLIC, &err), &err);
+
+    expect_exit(ssh_with_key(vm, key, NULL, "touch ran"), SSH_FAILED, "");
+    WAIT_UNTIL(call_count(vm->site->admin, "events", "type:session.refused") == 1);
+    assert_false(file_exists(vm_path(vm, "home/ran")));
+    assert_int_equal(call_count(vm->site->admin, "sessions", ""), 0);
 }
 
 static bool greets(int fd)
@@ -224,6 +243,7 @@ int main(void)
         VM_TEST(a_certificate_minted_before_the_revocation_opens_nothing),
         VM_TEST(a_certificate_opens_one_vm_and_other_people_notice_nothing),
         VM_TEST(logins_minting_and_renewal_that_race_a_revocation_never_win),
+        VM_TEST_WITH(a_login_that_sshd_accepted_too_late_runs_nothing, "lease = 0"),
         VM_TEST(callers_that_have_not_logged_in_are_few_and_a_cut_drops_them),
         VM_TEST(a_user_name_cannot_begin_a_message_of_sshds),
         VM_TEST(nobody_is_admitted_while_the_allowed_set_cannot_be_written),

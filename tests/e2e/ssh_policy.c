@@ -103,6 +103,7 @@ static void where_policy_allows_it_a_port_is_forwarded(void **state)
     char text[16] = "";
     WAIT_UNTIL(recv(caller, text, sizeof text - 1, MSG_DONTWAIT) > 0);
     assert_string_equal(text, "through\n");
+    assert_false(process_has_ended(&ssh));
     close(caller);
     close(listener);
 }
