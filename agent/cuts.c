@@ -1,6 +1,6 @@
 #include "agent/cuts.h"
 
-#include "agent/log.h"
+#include "base/log.h"
 #include "base/text.h"
 
 #include <inttypes.h>

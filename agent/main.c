@@ -31,18 +31,6 @@ static const struct option_spec option_ephemeral = {
 static const struct option_spec option_device = {"device", .value = "ID",
                                                  .help = "the laptop that logged in"};
 
-static char *read_token(const struct arguments *arguments, struct error *err)
-{
-    const char *given = arguments_require(arguments, &option_token, err);
-    AUTO_WIPE char *text = !given                   ? NULL
-                           : text_equal(given, "-") ? file_read("-", err)
-                                                    : xstrdup(given);
-    if (!text)
-        return NULL;
-    const char *start = text + strspn(text, " \t\r\n");
-    return xstrndup(start, strcspn(start, " \t\r\n"));
-}
-
 static bool read_portal(const struct arguments *arguments, struct identity *identity,
                         struct error *err)
 {
@@ -74,7 +62,7 @@ static bool join(const struct arguments *arguments, struct error *err)
     if (!folder || (kind && !agent_settings_check_kind(kind, err)) ||
         !read_portal(arguments, &identity, err))
         return false;
-    AUTO_WIPE char *token = read_token(arguments, err);
+    AUTO_WIPE char *token = arguments_secret(arguments, &option_token, err);
     if (!token || !agent_settings_prepare(&settings, folder, err))
         return false;
     AUTO_FD int lock = agent_lock(&settings, err);

@@ -3,8 +3,8 @@
 #include "agent/cuts.h"
 #include "agent/fd.h"
 #include "agent/link/sync.h"
-#include "agent/log.h"
 #include "base/clock.h"
+#include "base/log.h"
 
 #include <errno.h>
 #include <poll.h>

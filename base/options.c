@@ -1,5 +1,6 @@
 #include "base/options.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -128,6 +129,22 @@ const char *arguments_require(const struct arguments *arguments, const struct op
         return value;
     error_set(err, ERROR_USAGE, "--%s is missing", option->name);
     error_set_next(err, "Add --%s %s: %s.", option->name, option->value, option->help);
+    return NULL;
+}
+
+char *arguments_secret(const struct arguments *arguments, const struct option_spec *option,
+                       struct error *err)
+{
+    const char *given = arguments_value(arguments, option);
+    if (!given && !arguments_require(arguments, option, err))
+        return NULL;
+    AUTO_WIPE char *text = text_equal(given, "-") ? file_read("-", err) : xstrdup(given);
+    if (!text)
+        return NULL;
+    const char *start = text + strspn(text, " \t\r\n");
+    if (*start)
+        return xstrndup(start, strcspn(start, " \t\r\n"));
+    error_set(err, ERROR_USAGE, "the %s is empty", option->name);
     return NULL;
 }
 

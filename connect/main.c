@@ -78,23 +78,12 @@ static bool choose_portal(const struct arguments *arguments, const char *folder,
     return !fingerprint || trust_by_fingerprint(identity, fingerprint, err);
 }
 
-static char *read_invite(const char *given, struct error *err)
-{
-    AUTO_WIPE char *text = text_equal(given, "-") ? file_read("-", err) : xstrdup(given);
-    if (!text)
-        return NULL;
-    const char *start = text + strspn(text, " \t\r\n");
-    if (*start)
-        return xstrndup(start, strcspn(start, " \t\r\n"));
-    error_set(err, ERROR_USAGE, "the invite is empty");
-    return NULL;
-}
-
 static bool enroll(const struct arguments *arguments, struct error *err)
 {
     AUTO_FREE char *folder = find_folder(arguments, err);
     const char *given = arguments_value(arguments, &option_invite);
-    AUTO_WIPE char *invite = folder && given ? read_invite(given, err) : NULL;
+    AUTO_WIPE char *invite =
+        folder && given ? arguments_secret(arguments, &option_invite, err) : NULL;
     AUTO_IDENTITY struct identity identity = {0};
     if (!folder || (given && !invite) || !choose_portal(arguments, folder, &identity, err))
         return false;

@@ -1,7 +1,7 @@
+#include "base/log.h"
 #include "base/program.h"
 #include "base/shell.h"
 #include "portal/http/server.h"
-#include "portal/log.h"
 
 #include <stdio.h>
 

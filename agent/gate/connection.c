@@ -1,8 +1,8 @@
 #include "agent/gate/connection.h"
 
 #include "agent/fd.h"
-#include "agent/log.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/secret.h"
 
 #include <errno.h>

@@ -3,8 +3,8 @@
 #include "agent/fd.h"
 #include "agent/gate/connection.h"
 #include "agent/gate/listener.h"
-#include "agent/log.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 
 #include <errno.h>

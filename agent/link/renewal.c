@@ -1,7 +1,7 @@
 #include "agent/link/renewal.h"
 
-#include "agent/log.h"
 #include "base/clock.h"
+#include "base/log.h"
 
 #define LEAST_INTERVAL (SECOND / 4)
 #define RETRY_INTERVAL MINUTE

@@ -1,7 +1,7 @@
 #include "agent/link/sync.h"
 
-#include "agent/log.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 
 #define LONGEST_HOLD (10 * SECOND)

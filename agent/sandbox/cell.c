@@ -2,13 +2,13 @@
 
 #include "agent/child.h"
 #include "agent/fd.h"
-#include "agent/log.h"
 #include "agent/orders.h"
 #include "agent/sandbox/cgroup.h"
 #include "agent/sandbox/record.h"
 #include "agent/settings.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 
 #include <dirent.h>

@@ -1,7 +1,7 @@
 #include "portal/http/exchange.h"
 
 #include "base/clock.h"
-#include "portal/log.h"
+#include "base/log.h"
 #include "portal/routes/table.h"
 #include "portal/store/devices.h"
 

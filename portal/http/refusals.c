@@ -1,8 +1,8 @@
 #include "portal/http/refusals.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "portal/http/connection.h"
-#include "portal/log.h"
 #include "portal/routes/table.h"
 #include "portal/store/devices.h"
 #include "portal/store/events.h"

@@ -1,9 +1,9 @@
 #include "portal/http/server.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "portal/http/stream.h"
 #include "portal/http/tls.h"
-#include "portal/log.h"
 
 #include <errno.h>
 #include <event2/event.h>

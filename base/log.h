@@ -1,4 +1,4 @@
-/* The portal's own log, on standard error: what its operator must know and no client is told. */
+/* A server's own log: lines on standard error, dated and sanitised. */
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-#include "portal/log.h"
+#include "base/log.h"
 
 #include "base/clock.h"
 #include "base/text.h"
