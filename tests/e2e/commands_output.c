@@ -176,11 +176,7 @@ static void a_tail_ends_quietly_when_its_reader_does(void **state)
         WORDS("sh", "-c", "(\"$0\" audit tail --after 0; echo \"exit $?\" >&2) | head -n 1",
               program));
     process_wait_for(&pipeline, "SEQ");
-
-    /* A closed pipe shows at the next write. */
-    int events = 0;
-    WAIT_UNTIL(
-        (seed_events(site, site_text(site, "p%d", events++), 1), process_has_ended(&pipeline)));
+    process_wait(&pipeline);
     assert_string_equal(pipeline.err, "sandbox-admin: following the audit log\nexit 0\n");
 }
 

@@ -8,6 +8,7 @@
 
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -103,6 +104,21 @@ static bool check_can_ask(const struct command *command, const struct arguments 
     return advise(err, "Nothing was changed. Add --yes to go ahead without being asked.");
 }
 
+static void on_reader_gone(void *context, int fd, UNUSED short events)
+{
+    struct invocation *invocation = context;
+    loop_unwatch(invocation->api->loop, fd);
+    invocation_finish(invocation, NULL);
+}
+
+/* `audit tail | head` must end with head, and not at some later event. */
+static void follow_reader(struct invocation *invocation)
+{
+    struct stat output;
+    if (invocation->tail && fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode))
+        loop_watch(invocation->api->loop, STDOUT_FILENO, 0, on_reader_gone, invocation);
+}
+
 bool shell_run(const struct command *command, struct arguments *arguments, struct error *err)
 {
     struct shell shell = {.err = err};
@@ -121,6 +137,7 @@ bool shell_run(const struct command *command, struct arguments *arguments, struc
         &reporter, .reporter_context = &shell};
     *arguments = (struct arguments){0};
     invocation_start(&invocation);
+    follow_reader(&invocation);
     while (!invocation.finished)
         loop_turn(loop);
     invocation_free(&invocation);
