@@ -37,6 +37,10 @@ bool store_start_enrollment(struct store *store, const struct actor *by,
                             const struct enrollment *enrollment, struct error *err)
 {
     const struct laptop *laptop = &enrollment->laptop;
+    AUTO_HOLDER struct holder old = {0};
+    if (!store_find_holder(store, HOLDER_DEVICE, enrollment->old_device, &old, err))
+        return false;
+    const char *block = old.status == STATUS_ACTIVE ? NULL : holder_status_name(old.status);
     return change(store,
                   "INSERT INTO enrollments (reference, method, user, name, model, os, serial,"
                   "  address, old_device, clock_skew, started, expires, invite, csr, secret_hash,"
@@ -53,7 +57,7 @@ bool store_start_enrollment(struct store *store, const struct actor *by,
                          NUMBER(enrollment->port), TEXT(enrollment->state_hash),
                          TEXT(enrollment->nonce), TEXT(enrollment->verifier)),
                   err) &&
-           record(store, by, EVENT_ENROLLMENT_STARTED, enrollment, NULL, err);
+           record(store, by, EVENT_ENROLLMENT_STARTED, enrollment, block, err);
 }
 
 static const char *keep(struct enrollment *enrollment, const struct rows *rows, int column)

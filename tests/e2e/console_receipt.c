@@ -123,6 +123,19 @@ static void a_revoked_laptop_that_tries_again_raises_an_alert_with_its_address(v
     console_quit(console);
 }
 
+static void so_does_one_that_tries_to_enroll_itself_again(void **state)
+{
+    struct site *site = *state;
+    struct caller *lost = seed_device(site, VM_OWNER, MARIA, NULL);
+    AUTO_TERMINAL struct terminal *console = console_for(site->admin);
+    device_change(site->admin, lost, "hold");
+    const struct attempt attempt = attempt_prepare(site, "guessed", MARIA);
+    assert_refused(lost, "/v1/enrollments", json_incref(attempt.request), "invite_refused",
+                   "invite");
+    terminal_wait_for(console, "held laptop tried again from 127.0.0.1: " MARIA);
+    console_quit(console);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -132,6 +145,7 @@ int main(void)
                      "lease = 2s\n"),
         VM_TEST(a_session_shows_as_it_opens_and_can_be_ended),
         SITE_TEST(a_revoked_laptop_that_tries_again_raises_an_alert_with_its_address),
+        SITE_TEST(so_does_one_that_tries_to_enroll_itself_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

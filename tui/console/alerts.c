@@ -15,8 +15,9 @@ static bool is_outflow(const json_t *event)
 void alerts_consider(struct alerts *alerts, json_t *event, int64_t now)
 {
     const char *reason = json_text(json_object_get(event, "detail"), "reason");
-    const bool tried_again = text_equal(json_text(event, "outcome"), "refused") &&
-                             *json_text(event, "device") &&
+    const bool is_try = text_equal(json_text(event, "outcome"), "refused") ||
+                        event_type_named(json_text(event, "type")) == EVENT_ENROLLMENT_STARTED;
+    const bool tried_again = is_try && *json_text(event, "device") &&
                              (text_equal(reason, "revoked") || text_equal(reason, "held"));
     if ((tried_again || is_outflow(event)) && now - json_time(event, "time") < STILL_NEWS) {
         json_keep(&alerts->latest, event);
