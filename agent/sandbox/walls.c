@@ -167,8 +167,8 @@ void walls_build(struct strlist *argv, const struct agent_settings *settings,
     else
         add_vm(argv, settings);
 
-    ADD_WORDS(argv, "--dir", "/run/sshd", "--dir", INSIDE, "--ro-bind", settings->sshd_folder,
-              INSIDE_ETC);
+    ADD_WORDS(argv, "--dir", "/run/sshd", "--dir", INSIDE);
+    ADD_WORDS(argv, "--ro-bind", settings->sshd_folder, INSIDE_ETC);
     add_programs(argv, programs);
     bind_in(argv, "--bind", settings->folder, AGENT_TMUX_FOLDER, INSIDE_TMUX);
     if (account->borrows_home)
