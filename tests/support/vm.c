@@ -26,6 +26,16 @@ static const struct vm_mode modes[] = {
 /* cmocka hands a set-up only the test's own settings. */
 static const struct vm_mode *chosen_mode;
 
+/* A test whose set-up fails gets no teardown, and these may lie outside the test's folder. */
+static struct strlist bases;
+
+__attribute__((destructor)) static void remove_bases(void)
+{
+    for (size_t i = 0; i < bases.count; i++)
+        folder_remove(bases.items[i]);
+    strlist_free(&bases);
+}
+
 static void must_succeed(struct process process)
 {
     if (process.exit_code != 0)
@@ -45,6 +55,7 @@ static void make_base(struct vm *vm)
     AUTO_FREE char *base =
         xasprintf("%s/sandbox-vm.XXXXXX", changes_user(vm) ? "/tmp" : site->folder);
     assert_non_null(mkdtemp(base));
+    strlist_add(&bases, base);
     vm->base = site_text(site, "%s", base);
     vm->folder = site_text(site, "%s/agent", base);
     must_succeed(RUN("cp", site->ca_path, base));
