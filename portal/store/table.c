@@ -26,6 +26,9 @@
     "(CASE WHEN state <> 'waiting' OR now() < deadline THEN state"                                 \
     " WHEN locked_by THEN 'unreachable' ELSE 'unbounded' END)"
 
+/* Times are shown in whole seconds, and a bound must be rounded up. */
+#define RECEIPT_LOCKED_BY "iif(state = 'waiting', (locked_by + 999) / 1000 * 1000, 0)"
+
 /* An id wins, so that a laptop cannot shield another by taking its id as a name. */
 #define DEVICES_NAMED                                                                              \
     "SELECT id FROM devices WHERE id = ?1 UNION ALL SELECT id FROM devices"                        \
@@ -82,8 +85,8 @@ static const struct table tables[] = {
     {
         &receipts_resource,
         .rowid = "n",
-        .columns = COLUMNS({"status", .value = RECEIPT_STATUS},
-                           {"locked_by", .value = "iif(state = 'waiting', locked_by, 0)"}),
+        .columns =
+            COLUMNS({"status", .value = RECEIPT_STATUS}, {"locked_by", .value = RECEIPT_LOCKED_BY}),
     },
     {
         &events_resource,

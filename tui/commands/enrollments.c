@@ -3,11 +3,11 @@
 
 static void on_approved(struct invocation *invocation, json_t *row)
 {
-    AUTO_SHEET struct sheet sheet = {0};
-    sheet_text(&sheet, TONE_GOOD, "Approved %s: %s of %s, at %s, can now finish enrolling.",
-               json_text(row, "reference"), json_text(row, "name"), json_text(row, "user"),
-               json_text(row, "address"));
-    invocation_succeed(invocation, &(struct outcome){&enrollments_resource, row, .sheet = &sheet});
+    AUTO_FREE char *summary = xasprintf("Approved %s: %s of %s, at %s, can now finish enrolling.",
+                                        json_text(row, "reference"), json_text(row, "name"),
+                                        json_text(row, "user"), json_text(row, "address"));
+    invocation_succeed(invocation,
+                       &(struct outcome){&enrollments_resource, row, .summary = summary});
 }
 
 void run_enrollments_approve(struct invocation *invocation)

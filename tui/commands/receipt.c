@@ -1,6 +1,5 @@
 #include "tui/commands/receipt.h"
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "tui/commands/handlers.h"
 
@@ -27,8 +26,7 @@ static bool is_over(const json_t *device)
 
 static void describe_line(struct sheet *sheet, const char *label, const json_t *line)
 {
-    /* The field is in whole seconds, and a bound must not be rounded down. */
-    const struct time_text locked = clock_rfc3339(json_time(line, "locked_by") + SECOND);
+    const char *locked_by = json_text(line, "locked_by");
     const int64_t sessions = json_number(line, "sessions");
     const int64_t processes = json_number(line, "processes");
     if (has_status(line, "confirmed"))
@@ -39,15 +37,15 @@ static void describe_line(struct sheet *sheet, const char *label, const json_t *
                    processes == 1 ? "" : "es");
     else if (has_status(line, "stopped"))
         sheet_fact(sheet, label, TONE_GOOD, "✓ stopped: nothing was running");
-    else if (has_status(line, "waiting") && json_time(line, "locked_by"))
-        sheet_fact(sheet, label, TONE_WARN, "◌ waiting: locked by %s at the latest", locked.text);
+    else if (has_status(line, "waiting") && *locked_by)
+        sheet_fact(sheet, label, TONE_WARN, "◌ waiting: locked by %s at the latest", locked_by);
     else if (has_status(line, "waiting"))
         sheet_fact(sheet, label, TONE_WARN, "◌ waiting for it to confirm");
     else if (has_status(line, "unreachable"))
         sheet_fact(sheet, label, TONE_BAD,
                    "✗ unreachable: locked by %s, so nothing passes. Programs there run on until "
                    "it is back in contact.",
-                   locked.text);
+                   locked_by);
     else
         sheet_fact(sheet, label, TONE_BAD,
                    "✗ unbounded: unreachable, and the lease is off. Sessions may still be open: "

@@ -5,8 +5,8 @@
 
 #include <strings.h>
 
-const struct screen *const screens[] = {&devices_screen, &users_screen, &vms_screen,
-                                        &sessions_screen, &audit_screen};
+const struct screen *const screens[] = {&devices_screen,  &users_screen,       &vms_screen,
+                                        &sessions_screen, &enrollments_screen, &audit_screen};
 const size_t screen_count = COUNT(screens);
 
 const struct screen *screen_named(const char *name)

@@ -33,7 +33,8 @@ struct screen {
     const char *when_empty;
 };
 
-extern const struct screen devices_screen, users_screen, vms_screen, sessions_screen, audit_screen;
+extern const struct screen devices_screen, users_screen, vms_screen, sessions_screen,
+    enrollments_screen, audit_screen;
 
 extern const struct screen *const screens[];
 extern const size_t screen_count;
