@@ -350,7 +350,8 @@ paths:
       description: |
         Changes nothing. Fails with `not_found` or `ambiguous` unless each name means one device.
         For a single device, `others` has some of the owner's other unrevoked laptops, and `vms`
-        and `sessions` what a revoke would cut.
+        and `sessions` what a revoke would cut. `admins` has the owner's staff certificates, for a
+        role that may see them.
       requestBody:
         required: true
         content:
@@ -370,6 +371,7 @@ paths:
                 properties:
                   rows: {type: array, items: {$ref: "#/components/schemas/device"}}
                   others: {type: array, items: {$ref: "#/components/schemas/device"}}
+                  admins: {type: array, items: {$ref: "#/components/schemas/admin"}}
                   vms: {type: array, items: {$ref: "#/components/schemas/vm"}}
                   sessions: {type: array, items: {$ref: "#/components/schemas/session"}}
         default: {$ref: "#/components/responses/problem"}
@@ -1142,6 +1144,62 @@ paths:
                 properties:
                   certificate: {$ref: "#/components/schemas/pem"}
                   authorities: {$ref: "#/components/schemas/pem"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/admins/resolve:
+    post:
+      operationId: resolve_admins
+      summary: Find staff certificates by id or email
+      description: |
+        An email means the certificate that still works.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [names]
+              properties:
+                names: {$ref: "#/components/schemas/keys"}
+      responses:
+        "200":
+          description: The rows, each with `has_added`, the working certificates that its holder added.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/admin"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/admins/revoke:
+    post:
+      operationId: revoke_admins
+      summary: Revoke staff certificates, all or none
+      description: |
+        Roles: admin, security. Leaving no admin is a `conflict`, unless `compromised` is true.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ids]
+              properties:
+                ids: {$ref: "#/components/schemas/keys"}
+                reason: {$ref: "#/components/schemas/reason"}
+                compromised: {type: boolean}
+      responses:
+        "200":
+          description: The rows, each with `has_added`, the working certificates that its holder added.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/admin"}}
         default: {$ref: "#/components/responses/problem"}
 
   /v1/events:

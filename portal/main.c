@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "base/log.h"
 #include "base/program.h"
 #include "base/shell.h"
@@ -7,11 +8,14 @@
 
 static const struct option_spec option_dir = {"dir", .value = "DIR", .help = "the portal's folder"};
 static const struct option_spec option_admin = {"admin", .value = "EMAIL",
-                                                .help = "the first admin's address"};
+                                                .help = "the admin's address"};
 static const struct option_spec option_host = {
     "host", .value = "NAME", .help = "a name that clients reach it by; may be repeated"};
 static const struct option_spec option_listen = {
     "listen", .value = "HOST:PORT", .help = "in place of the setting (default 127.0.0.1:8443)"};
+
+static const struct option_spec option_csr = {
+    "csr", .value = "FILE", .help = "from 'sandbox-admin admins request'; - is standard input"};
 
 static bool init(const struct arguments *arguments, struct error *err)
 {
@@ -54,6 +58,19 @@ static bool serve(const struct arguments *arguments, struct error *err)
     return true;
 }
 
+static bool recover_admin(const struct arguments *arguments, struct error *err)
+{
+    const char *folder = arguments_require(arguments, &option_dir, err);
+    const char *admin = folder ? arguments_require(arguments, &option_admin, err) : NULL;
+    const char *path = admin ? arguments_require(arguments, &option_csr, err) : NULL;
+    AUTO_WIPE char *csr = path ? file_read(path, err) : NULL;
+    AUTO_PORTAL struct portal portal = {0};
+    AUTO_FREE char *cert = csr && portal_open(&portal, folder, err)
+                               ? portal_recover_admin(&portal, admin, csr, err)
+                               : NULL;
+    return cert && fputs(cert, stdout) >= 0;
+}
+
 int main(int argc, char **argv)
 {
     const struct verb verbs[] = {
@@ -62,6 +79,9 @@ int main(int argc, char **argv)
          OPTIONS(&option_admin, &option_host), .run = init},
         {"serve", "serve --dir DIR [--listen HOST:PORT]", "Serve until interrupted.",
          OPTIONS(&option_listen), .run = serve},
+        {"recover-admin", "recover-admin --dir DIR --admin EMAIL --csr FILE",
+         "Print a new admin's certificate when no admin can. It is audited.",
+         OPTIONS(&option_admin, &option_csr), .run = recover_admin},
     };
     const struct program program = {"sandbox-portal", "the portal that guards the sandbox VMs",
                                     OPTIONS(&option_dir, &option_help, &option_version), verbs,

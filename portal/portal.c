@@ -52,15 +52,19 @@ void portal_close(struct portal *portal)
     string_release(&portal->store_path);
 }
 
+struct issued portal_certify_admin(const struct portal *portal, EVP_PKEY *key, const char *id)
+{
+    return authority_issue(&portal->authority, key, HOLDER_ADMIN, id,
+                           validity_from(clock_now(), portal->settings.staff_certificate_life));
+}
+
 static bool add_first_admin(const struct portal *portal, struct store *store, const char *folder,
                             const char *email, int64_t created, struct error *err)
 {
     AUTO_KEY EVP_PKEY *key = key_generate();
     AUTO_WIPE char *key_pem = key_to_pem(key);
     AUTO_FREE char *id = holder_new_id(HOLDER_ADMIN);
-    AUTO_ISSUED struct issued cert =
-        authority_issue(&portal->authority, key, HOLDER_ADMIN, id,
-                        validity_from(store_now(store), portal->settings.staff_certificate_life));
+    AUTO_ISSUED struct issued cert = portal_certify_admin(portal, key, id);
     AUTO_FREE char *fingerprint = cert_fingerprint(portal->authority.cert);
     AUTO_FREE char *admin_folder = path_join(folder, ADMIN_FOLDER);
     const struct actor by = {.name = "portal"};
@@ -124,4 +128,23 @@ bool portal_create_dated(const char *folder, const char *admin_email, const char
         folder_remove(path);
     }
     return false;
+}
+
+char *portal_recover_admin(const struct portal *portal, const char *admin_email, const char *csr,
+                           struct error *err)
+{
+    AUTO_FREE char *email = email_normalise(admin_email, err);
+    AUTO_KEY EVP_PKEY *key = email ? csr_public_key(csr, err) : NULL;
+    struct store *store = key ? store_open(portal->store_path, STORE_WRITE, err) : NULL;
+    if (!store)
+        return NULL;
+    AUTO_FREE char *id = holder_new_id(HOLDER_ADMIN);
+    AUTO_ISSUED struct issued cert = portal_certify_admin(portal, key, id);
+    const struct new_admin admin = {
+        id, email, {1U << ROLE_ADMIN}, .cert_expires = cert.expires, .recovered = true};
+    const bool added = store_begin(store, err) &&
+                       store_add_admin(store, &(struct actor){.name = "portal"}, &admin, err) &&
+                       store_commit(store, err);
+    store_close(store);
+    return added ? string_take(&cert.pem) : NULL;
 }

@@ -28,6 +28,13 @@ bool portal_create(const char *folder, const char *admin_email, const char *sett
 bool portal_create_dated(const char *folder, const char *admin_email, const char *settings,
                          int64_t created, struct error *err);
 
+struct issued portal_certify_admin(const struct portal *portal, EVP_PKEY *key, const char *id);
+
+/* Signs the request as a new admin's, on the say of whoever can read the portal's folder, and
+ * records that. The portal may be serving. The caller frees the certificate. */
+char *portal_recover_admin(const struct portal *portal, const char *admin_email, const char *csr,
+                           struct error *err);
+
 /* Call portal_close whatever the result. */
 bool portal_open(struct portal *portal, const char *folder, struct error *err);
 void portal_close(struct portal *portal);

@@ -112,6 +112,7 @@ const struct resource admins_resource = {
     .name = "admins",
     .singular = "admin",
     .key = "id",
+    .named_by = "id or email",
     .default_sort = "email",
     .permit = PERMIT_READ_ADMINS,
     .fields = admin_fields,

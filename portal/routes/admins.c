@@ -1,4 +1,4 @@
-/* Signing staff certificates. */
+/* Signing and revoking staff certificates. */
 #include "portal/store/admins.h"
 
 #include "api/model/email.h"
@@ -36,9 +36,7 @@ bool admins_add(struct call *call, struct error *err)
         return advise(err, "Have them make one with 'sandbox-admin admins request'.");
 
     const struct portal *portal = call->portal;
-    AUTO_ISSUED struct issued cert = authority_issue(
-        &portal->authority, key, HOLDER_ADMIN, id,
-        validity_from(store_now(call->store), portal->settings.staff_certificate_life));
+    AUTO_ISSUED struct issued cert = portal_certify_admin(portal, key, id);
     admin.cert_expires = cert.expires;
     const struct selection selection = rows_visible(call, &admins_resource);
     if (!store_add_admin(call->store, &call->actor, &admin, err) ||
@@ -47,4 +45,30 @@ bool admins_add(struct call *call, struct error *err)
     json_set_text(call->reply, "certificate", cert.pem);
     json_set_text(call->reply, "authorities", portal->authority.bundle);
     return true;
+}
+
+/* Whoever stole an admin's key may have added another, which revoking the first leaves working. */
+static bool add_their_additions(const struct call *call, struct error *err)
+{
+    size_t i = 0;
+    json_t *admin = NULL;
+    json_array_foreach (json_object_get(call->reply, "rows"), i, admin) {
+        AUTO_STRLIST struct strlist ids = {0};
+        json_t *added = json_array();
+        json_object_set_new(admin, "has_added", added);
+        if (!store_admins_added_by(call->store, json_text(admin, "email"), &ids, err) ||
+            !rows_fetch(call, &admins_resource, &ids, added, err))
+            return false;
+    }
+    return true;
+}
+
+bool admins_resolve(struct call *call, struct error *err)
+{
+    return rows_resolve(call, err) && add_their_additions(call, err);
+}
+
+bool admins_revoke(struct call *call, struct error *err)
+{
+    return rows_change(call, err) && add_their_additions(call, err);
 }

@@ -94,7 +94,8 @@ bool rows_change(struct call *call, struct error *err)
     AUTO_JSON json_t *rows = json_array();
     for (size_t i = 0; i < json_array_size(ids); i++) {
         const struct change change = {&call->actor, json_string_value(json_array_get(ids, i)),
-                                      reason, call->portal->settings.lease};
+                                      reason, call->portal->settings.lease,
+                                      json_flag(call->body, "compromised")};
         bool changed = false;
         if (!call->route->change(call->store, &change, &changed, err) ||
             json_array_append_new(rows, store_row(call->store, &selection, change.id, err)) != 0)

@@ -2,6 +2,7 @@
 #include "portal/store/devices.h"
 
 #include "portal/routes/handlers.h"
+#include "portal/store/admins.h"
 #include "portal/store/receipts.h"
 #include "portal/store/sessions.h"
 #include "portal/store/vms.h"
@@ -26,12 +27,16 @@ bool devices_resolve(struct call *call, struct error *err)
     AUTO_STRLIST struct strlist others = {0};
     AUTO_STRLIST struct strlist vms = {0};
     AUTO_STRLIST struct strlist sessions = {0};
+    AUTO_STRLIST struct strlist admins = {0};
+    const bool sees_admins = roles_permit(call->holder.roles, admins_resource.permit);
     if (json_array_size(rows) == 1 &&
         (!store_other_devices(call->store, id, MOST_OTHERS, &others, err) ||
+         (sees_admins && !store_admins_of(call->store, owner, &admins, err)) ||
          !store_vms_of(call->store, owner, &vms, err) ||
          !store_open_sessions_of(call->store, id, &sessions, err)))
         return false;
     return rows_fetch(call, &devices_resource, &others, new_list(call->reply, "others"), err) &&
+           rows_fetch(call, &admins_resource, &admins, new_list(call->reply, "admins"), err) &&
            rows_fetch(call, &vms_resource, &vms, new_list(call->reply, "vms"), err) &&
            rows_fetch(call, &sessions_resource, &sessions, new_list(call->reply, "sessions"), err);
 }

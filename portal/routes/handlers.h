@@ -41,7 +41,7 @@ route_handler users_add, users_invite;
 char *users_require(const struct call *call, const char *typed, struct error *err);
 
 /* admins.c */
-route_handler admins_add;
+route_handler admins_add, admins_resolve, admins_revoke;
 
 /* enrollments.c and collect.c */
 route_handler enrollments_start, enrollments_status, enrollments_finish, enrollments_approve;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "portal/routes/gate.h"
 #include "portal/routes/handlers.h"
+#include "portal/store/admins.h"
 #include "portal/store/devices.h"
 #include "portal/store/replies.h"
 #include "portal/store/sessions.h"
@@ -89,6 +90,9 @@ const struct route routes[] = {
 
     {GET, "/v1/admins", LIST(admins_resource)},
     {POST, "/v1/admins", WRITES_ONCE, admins_add, .permit = PERMIT_ADD_ADMIN},
+    {POST, "/v1/admins/resolve", READS, admins_resolve, .resource = &admins_resource},
+    {POST, "/v1/admins/revoke", WRITES_ONCE, admins_revoke, .permit = PERMIT_REVOKE,
+     .resource = &admins_resource, .change = store_revoke_admin},
 
     {GET, "/v1/events", LIST(events_resource)},
     {GET, "/v1/events/count", COUNTED(events_resource)},

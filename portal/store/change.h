@@ -8,6 +8,7 @@ struct change {
     const char *id;
     const char *reason; /* may be "" */
     int64_t lease;      /* that the portal grants now; 0 if it is off */
+    bool compromised;   /* go on even if that leaves no admin */
 };
 
 /* Makes the change and records it. Making it twice succeeds with *changed false, and keeps the

@@ -39,6 +39,10 @@
 #define VMS_NAMED                                                                                  \
     "SELECT id FROM vms WHERE id = ?1 OR name_key = fold(?1) ORDER BY n DESC LIMIT min(?2, 1)"
 
+/* An address means the certificates that still work. */
+#define ADMINS_NAMED                                                                               \
+    "SELECT id FROM admins WHERE id = ?1 OR (email = fold(?1) AND " ADMIN_IS_ACTIVE ") LIMIT ?2"
+
 static const struct table tables[] = {
     {
         &devices_resource,
@@ -65,6 +69,7 @@ static const struct table tables[] = {
     {
         &admins_resource,
         .rowid = "n",
+        .named = ADMINS_NAMED,
         .columns = COLUMNS({"status", .value = STATUS}),
     },
     {

@@ -5,6 +5,7 @@
 #include "base/buf.h"
 #include "portal/store/sql.h"
 
+#define ADMIN_IS_ACTIVE "state = 'active' AND cert_expires > now()"
 #define VM_IS_STOPPED                                                                              \
     "wanted = 'stopped' AND actual = 'stopped' AND actual_version >= wanted_version"
 

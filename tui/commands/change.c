@@ -86,9 +86,8 @@ void watch_aftermath(struct invocation *invocation, const struct aftermath *afte
 /* "maria-mbp", or "3 laptops". */
 static char *name_rows(const struct change *change, const json_t *rows)
 {
-    const json_t *first = json_array_get(rows, 0);
     if (json_array_size(rows) == 1)
-        return xstrdup(json_text(first, json_object_get(first, "name") ? "name" : "id"));
+        return xstrdup(json_text(json_array_get(rows, 0), change->name_field));
     return xasprintf("%zu %ss", json_array_size(rows), change->noun);
 }
 
@@ -104,8 +103,9 @@ static void summarise(struct buf *summary, const struct change *change, const js
     AUTO_FREE char *names = name_rows(change, rows);
     buf_join(summary, " ", changed ? change->done : change->unchanged);
     buf_printf(summary, " %s", names);
-    if (json_array_size(rows) == 1)
-        buf_printf(summary, " (%s)", json_text(json_array_get(rows, 0), "user"));
+    const char *owner = json_text(json_array_get(rows, 0), "user");
+    if (json_array_size(rows) == 1 && *owner)
+        buf_printf(summary, " (%s)", owner);
     buf_add(summary, ".");
 }
 
@@ -131,6 +131,8 @@ static void on_confirmed(struct invocation *invocation, const char *reason)
     AUTO_FREE char *path = path_of(invocation, change->verb);
     AUTO_JSON json_t *body = json_pack("{so}", "ids", ids_of(invocation->targets));
     json_set_nonempty(body, "reason", reason);
+    if (change->declaration && invocation_option(invocation, change->declaration))
+        json_object_set_new(body, change->declaration->name, json_true());
     invocation->doing = xasprintf("%s %s", change->doing, names);
     invocation_send(invocation, (struct api_request){path, body, .effect = API_CHANGES_ONCE},
                     on_changed);

@@ -20,6 +20,7 @@ struct aftermath {
 struct change {
     const char *verb; /* also the last word of its route */
     const char *noun;
+    const char *name_field; /* what to call a row */
     const char *title;
     const char *doing;
     const char *done;
@@ -31,7 +32,8 @@ struct change {
     /* For the question. `found` is the portal's reply to resolving, or NULL while it is awaited. */
     void (*describe_one)(struct sheet *sheet, const json_t *row, const json_t *found, int64_t now);
     describe_fn *describe_in_a_line;
-    const struct aftermath *aftermath; /* optional */
+    const struct aftermath *aftermath;     /* optional */
+    const struct option_spec *declaration; /* optional: a switch that is passed on to the portal */
 };
 
 /* Runs command->change. */

@@ -52,6 +52,11 @@ static void describe_block(struct sheet *sheet, const json_t *row, const json_t 
 {
     describe_device_briefly(sheet, row, now);
     describe_exposure(sheet, found, now);
+    const json_t *admins = json_object_get(found, "admins");
+    AUTO_FREE char *command = command_to_revoke(admins);
+    if (json_array_size(admins))
+        sheet_fact(sheet, "Not cut", TONE_WARN,
+                   "the owner's staff certificate. If its key is on this laptop: %s", command);
     describe_others(sheet, found, now);
 }
 
@@ -62,9 +67,10 @@ static void describe_release(struct sheet *sheet, const json_t *row, const json_
     describe_others(sheet, found, now);
 }
 
-const struct change device_revoke = {
+const struct change device_revoking = {
     .verb = "revoke",
     .noun = "laptop",
+    .name_field = "name",
     .title = "Revoke",
     .doing = "Revoking",
     .done = "Revoked",
@@ -78,9 +84,10 @@ const struct change device_revoke = {
     .aftermath = &receipt_of_change,
 };
 
-const struct change device_hold = {
+const struct change device_holding = {
     .verb = "hold",
     .noun = "laptop",
+    .name_field = "name",
     .title = "Hold",
     .doing = "Holding",
     .done = "Held",
@@ -94,9 +101,10 @@ const struct change device_hold = {
     .aftermath = &receipt_of_change,
 };
 
-const struct change device_release = {
+const struct change device_releasing = {
     .verb = "release",
     .noun = "laptop",
+    .name_field = "name",
     .title = "Release",
     .doing = "Releasing",
     .done = "Released",

@@ -17,11 +17,11 @@ command_handler run_whoami;
 
 /* devices.c and receipt.c */
 command_handler run_devices_receipt;
-extern const struct change device_revoke, device_hold, device_release;
+extern const struct change device_revoking, device_holding, device_releasing;
 
 /* vms.c and sessions.c */
 command_handler run_vms_add;
-extern const struct change vm_start, vm_stop, vm_revoke, session_end;
+extern const struct change vm_starting, vm_stopping, vm_revoking, session_ending;
 extern const struct option_spec option_user, option_address;
 
 /* users.c */
@@ -34,6 +34,13 @@ command_handler run_enrollments_approve;
 /* admins.c */
 command_handler run_admins_request, run_admins_add;
 extern const struct option_spec option_role, option_csr;
+
+/* admins_revoke.c */
+extern const struct change admin_revoking;
+extern const struct option_spec option_compromised;
+
+/* "admins revoke ID ID", for those rows. The caller frees it. */
+char *command_to_revoke(const json_t *admins);
 
 /* audit.c */
 command_handler run_audit_tail;

@@ -34,9 +34,10 @@ static void describe_one(struct sheet *sheet, const json_t *row, UNUSED const js
     describe_session(sheet, row, now);
 }
 
-const struct change session_end = {
+const struct change session_ending = {
     .verb = "end",
     .noun = "session",
+    .name_field = "id",
     .title = "End",
     .doing = "Ending",
     .done = "Asked to end",

@@ -73,10 +73,10 @@ static void describe_one(struct sheet *sheet, const json_t *row, UNUSED const js
 }
 
 #define VM_CHANGE                                                                                  \
-    .noun = "VM", .usual_reason = "", .describe_one = describe_one,                                \
+    .noun = "VM", .name_field = "name", .usual_reason = "", .describe_one = describe_one,          \
     .describe_in_a_line = describe_vm_in_a_line
 
-const struct change vm_start = {
+const struct change vm_starting = {
     VM_CHANGE,
     .verb = "start",
     .title = "Start",
@@ -88,7 +88,7 @@ const struct change vm_start = {
     .aftermath = &settling,
 };
 
-const struct change vm_stop = {
+const struct change vm_stopping = {
     VM_CHANGE,
     .verb = "stop",
     .title = "Stop",
@@ -101,7 +101,7 @@ const struct change vm_stop = {
     .aftermath = &settling,
 };
 
-const struct change vm_revoke = {
+const struct change vm_revoking = {
     VM_CHANGE,
     .verb = "revoke",
     .title = "Revoke",
