@@ -11,6 +11,7 @@
 
 enum {
     READERS = 4,
+    SEARCHERS = 4,
     CALLERS = 4,
     MOST_PER_COMMIT = 64,
 };
@@ -29,7 +30,7 @@ struct worker {
 };
 
 struct pool {
-    struct worker workers[1 + READERS + CALLERS];
+    struct worker workers[1 + READERS + SEARCHERS + CALLERS];
     pool_news_fn *committed;
     void *context;
     int wake_fd;
@@ -164,7 +165,10 @@ struct pool *pool_start(struct event_base *base, const char *store_path, pool_ne
 
     /* The writer comes first, because it migrates the store. */
     for (size_t i = 0; i < COUNT(pool->workers); i++) {
-        const enum lane lane = i == 0 ? LANE_WRITE : i <= READERS ? LANE_READ : LANE_OUTSIDE;
+        const enum lane lane = i == 0                     ? LANE_WRITE
+                               : i <= READERS             ? LANE_READ
+                               : i <= READERS + SEARCHERS ? LANE_SEARCH
+                                                          : LANE_OUTSIDE;
         pool->workers[i] = (struct worker){.pool = pool, .lane = lane};
         if (!start_worker(&pool->workers[i], store_path, err)) {
             pool_stop(pool);

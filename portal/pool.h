@@ -9,6 +9,7 @@ struct pool;
 
 enum lane {
     LANE_READ,
+    LANE_SEARCH, /* readers for what may take seconds, so that no cut waits behind it */
     LANE_WRITE,
     LANE_OUTSIDE, /* threads for calls to other servers; they have no store */
     LANE_COUNT,

@@ -147,11 +147,17 @@ static struct exchange *exchange_new(struct service *service, struct evhttp_requ
     return exchange;
 }
 
+enum lane reading_lane(const struct call *call)
+{
+    return call_parameter(call, "q") ? LANE_SEARCH : LANE_READ;
+}
+
 void exchange_start(struct service *service, struct evhttp_request *request, struct call *call)
 {
     /* A stranger who is sure to be refused does not get to queue with the writes. */
     const bool may_write = call->peer.trusted || call->route->audience == FOR_ANYONE;
-    const enum lane lane = call->route->mode != READS && may_write ? LANE_WRITE : LANE_READ;
+    const enum lane lane =
+        call->route->mode != READS && may_write ? LANE_WRITE : reading_lane(call);
     connection_pause(connection_of(request), false);
     pool_submit(service->pool, lane, &exchange_new(service, request, call)->job);
 }

@@ -23,3 +23,6 @@ void exchange_start(struct service *service, struct evhttp_request *request, str
 /* Answers with the error of a call that has already run. Takes over the call. */
 void exchange_fail(struct service *service, struct evhttp_request *request, struct call *call,
                    const struct error *err);
+
+/* Where a call that only reads is run. What it costs is up to its filter, if it has one. */
+enum lane reading_lane(const struct call *call);

@@ -42,7 +42,7 @@ static void run_if_wanted(struct stream *stream)
     stream->call.stream.heartbeat_due = stream->heartbeat_wanted;
     stream->wanted = stream->heartbeat_wanted = false;
     stream->running = true;
-    pool_submit(stream->service->pool, LANE_READ, &stream->job);
+    pool_submit(stream->service->pool, reading_lane(&stream->call), &stream->job);
 }
 
 /* When the client leaves, evhttp detaches the request and waits for it to be ended. When the
@@ -141,7 +141,7 @@ void stream_start(struct service *service, struct evhttp_request *request, struc
     *call = (struct call){0};
     service->streams = stream;
     connection_pause(connection_of(request), false);
-    pool_submit(service->pool, LANE_READ, &stream->job);
+    pool_submit(service->pool, reading_lane(&stream->call), &stream->job);
 }
 
 void streams_wake(struct service *service, bool heartbeat)

@@ -136,6 +136,40 @@ static void so_does_one_that_tries_to_enroll_itself_again(void **state)
     console_quit(console);
 }
 
+static void count_answer(void *answered, UNUSED json_t *body, UNUSED const struct error *err)
+{
+    ++*(int *)answered;
+}
+
+static void a_cut_does_not_queue_behind_slow_searches(void **state)
+{
+    enum {
+        SEARCHES = 32
+    };
+    struct vm *vm = *state;
+    struct site *site = vm->site;
+    const struct laptop lost = laptop_new(vm, VM_OWNER, MARIA);
+    const struct caller *auditor = seed_staff(site, "audit@example.com", "auditor", NULL);
+    seed_events(site, "person", 300);
+    AUTO_BUF struct buf slow = {0};
+    buf_add(&slow, "/v1/events/count?q=!target:z");
+    for (int i = 0; i < 450; i++)
+        buf_add(&slow, ",z");
+    int answered = 0;
+    for (int i = 0; i < SEARCHES; i++)
+        api_send(auditor->api, &(struct api_request){buf_text(&slow), .timeout = PATIENCE,
+                                                     .done = count_answer, .context = &answered});
+    while (answered == 0)
+        loop_turn(site->loop);
+
+    device_change(site->admin, lost.device, "revoke");
+    laptop_await_receipt(&lost);
+    const int answered_before_the_cut = answered;
+    while (answered < SEARCHES)
+        loop_turn(site->loop);
+    assert_in_range(answered_before_the_cut, 1, SEARCHES * 3 / 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +180,7 @@ int main(void)
         VM_TEST(a_session_shows_as_it_opens_and_can_be_ended),
         SITE_TEST(a_revoked_laptop_that_tries_again_raises_an_alert_with_its_address),
         SITE_TEST(so_does_one_that_tries_to_enroll_itself_again),
+        VM_TEST(a_cut_does_not_queue_behind_slow_searches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
