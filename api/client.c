@@ -161,8 +161,8 @@ static void try_call(void *context)
         &(struct http_request){call->body ? HTTP_POST : HTTP_GET, call->url, call->body,
                                .headers = call->body ? headers : NULL,
                                .timeout = call->request.timeout ? call->request.timeout : usual,
-                               .at_most_once = call->request.effect == API_CHANGES,
-                               .done = on_reply, .context = call});
+                               .at_most_once = call->request.effect != API_READS, .done = on_reply,
+                               .context = call});
 }
 
 struct api_call *api_send(struct api *api, const struct api_request *request)

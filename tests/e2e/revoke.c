@@ -155,6 +155,31 @@ static void kill_9_loses_no_acknowledged_revocation(void **state)
     }
 }
 
+static void a_refusal_that_follows_a_lost_reply_does_not_pass_for_the_outcome(void **state)
+{
+    struct site *site = *state;
+    const struct caller *laptop = seed_device(site, MARIA, "maria-mbp", NULL);
+    struct relay *relay = relay_start(site->port);
+    const int64_t expiry = clock_now() + 4 * SECOND;
+    struct caller *admin =
+        site_caller_via(seed_redated(site->admin, expiry - HOUR, expiry), relay_url(relay));
+    call_get(admin, "/v1/whoami");
+    relay_swallow_replies(relay);
+    struct mishap mishap = {relay, {cut_once_the_reply_is_lost, .context = &mishap}, site->loop};
+    timer_start(site->loop, &mishap.cutter, expiry - clock_now());
+
+    AUTO_ERROR struct error err = {0};
+    assert_null(api_wait(admin->api,
+                         (struct api_request){device_route(laptop, "revoke"),
+                                              site_keep(site, json_object()), API_CHANGES_ONCE,
+                                              PATIENCE, .patience = PATIENCE},
+                         &err));
+    timer_stop(&mishap.cutter);
+    relay_stop(relay);
+    assert_string_equal(device_status(laptop), "revoked");
+    assert_int_equal(err.code, ERROR_OUTCOME_UNKNOWN);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -165,6 +190,7 @@ int main(void)
         SITE_TEST(a_lost_reply_is_asked_for_again_and_tells_what_happened),
         SITE_TEST(a_change_without_a_key_is_never_sent_twice),
         SITE_TEST(kill_9_loses_no_acknowledged_revocation),
+        SITE_TEST(a_refusal_that_follows_a_lost_reply_does_not_pass_for_the_outcome),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
