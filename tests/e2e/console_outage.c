@@ -119,6 +119,27 @@ static void quitting_before_a_stalled_portal_answers_does_not_guess(void **state
     assert_lacks(terminal_bytes(console), "Revoked anna-x1");
 }
 
+static void quitting_before_a_typed_revoke_was_sent_says_that_it_failed(void **state)
+{
+    struct site *site = *state;
+    seed_laptops(site);
+    AUTO_TERMINAL struct terminal *mistyped = console_for(site->admin);
+    site_pause(site);
+    terminal_type(mistyped, ":devices revoke bob-xsp --yes\r" CTRL_C);
+    WATCH_UNTIL(mistyped, terminal_is_restored(mistyped));
+    site_resume(site);
+    assert_int_equal(terminal_wait_exit(mistyped), EXIT_NOT_FOUND);
+    assert_contains(terminal_errors(mistyped), "devices revoke failed: no device has");
+
+    AUTO_TERMINAL struct terminal *stalled = console_for(site->admin);
+    site_pause(site);
+    terminal_type(stalled, ":devices revoke bob-xps --yes\r" CTRL_C);
+    assert_int_equal(terminal_wait_exit(stalled), EXIT_UNREACHABLE);
+    assert_contains(terminal_errors(stalled), "devices revoke failed: the portal had not answered");
+    site_resume(site);
+    assert_string_equal(laptops_that_are(site, "revoked"), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -128,6 +149,7 @@ int main(void)
         SITE_TEST(a_lost_reply_to_a_revoke_is_found_out),
         SITE_TEST(quitting_right_after_confirming_still_reports_the_outcome),
         SITE_TEST(quitting_before_a_stalled_portal_answers_does_not_guess),
+        SITE_TEST(quitting_before_a_typed_revoke_was_sent_says_that_it_failed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

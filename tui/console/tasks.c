@@ -136,10 +136,13 @@ static void report_failure(struct task *task, const struct error *err)
     AUTO_FREE char *lead = !serious ? xstrdup("")
                                     : xasprintf("%s%s: ", invocation->doing,
                                                 undone ? " FAILED, and nothing was changed" : "");
-    if (console->parting_error && serious) {
+    /* A change that fails before it is sent must not go unsaid because the screen has gone. */
+    if (console->parting_error && err->code != ERROR_CANCELLED) {
         error_report("sandbox-admin", console->parting_error);
         error_copy(console->parting_error, err);
-        error_prefix(console->parting_error, "%s%s", invocation->doing, undone ? " failed" : "");
+        error_prefix(console->parting_error, "%s%s",
+                     serious ? invocation->doing : invocation->command->name,
+                     undone ? " failed" : "");
     } else if (err->code == ERROR_CANCELLED) {
         notices_add(&console->notices, NOTICE_BRIEF, TONE_QUIET, "Cancelled. Nothing was changed.");
     } else if (err->code == ERROR_AMBIGUOUS) {
@@ -224,9 +227,13 @@ static void abandon_all(void *context)
             error_set(&err, ERROR_UNCONFIRMED,
                       "done at the portal, but a VM had not confirmed when "
                       "the console closed");
+        } else if (!task->invocation.doing) {
+            error_set(&err, ERROR_UNREACHABLE,
+                      "the portal had not answered when the console closed");
+            error_set_next(&err, "Nothing was changed. Run it again when the portal answers.");
         } else {
             error_set(
-                &err, task->invocation.doing ? ERROR_OUTCOME_UNKNOWN : ERROR_CANCELLED,
+                &err, ERROR_OUTCOME_UNKNOWN,
                 "outcome unknown, because the portal had not answered when the console closed");
             error_set_next(&err, "It may or may not have been done. Look when the portal answers.");
         }
