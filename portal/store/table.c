@@ -16,8 +16,11 @@
 
 /* An agent is heard at least every 10 s, and that is written down at least every 15. */
 #define VM_IS_HEARD "vms.state = 'active' AND vms.last_seen > now() - 25000"
-/* A stop that was confirmed stays true while it is still wanted, though the machine goes silent. */
-#define VM_ACTUAL "iif((" VM_IS_HEARD ") OR (" VM_IS_STOPPED "), actual, 'unknown')"
+/* A stop that was confirmed stays true while it is still wanted, though the machine goes silent.
+ * Word of an earlier stop confirms nothing: the sandbox may have been started in between. */
+#define VM_ACTUAL                                                                                  \
+    "iif(iif(wanted = 'stopped' AND actual = 'stopped', " VM_IS_STOPPED ", " VM_IS_HEARD           \
+    "), actual, 'unknown')"
 #define SESSION_STATUS                                                                             \
     "(CASE WHEN ended THEN 'closed'"                                                               \
     " WHEN NOT (SELECT " VM_IS_HEARD " FROM vms WHERE vms.id = vm_id) THEN 'unknown'"              \

@@ -170,6 +170,19 @@ static void a_cut_does_not_queue_behind_slow_searches(void **state)
     assert_in_range(answered_before_the_cut, 1, SEARCHES * 3 / 4);
 }
 
+static void an_earlier_stop_does_not_confirm_a_later_one(void **state)
+{
+    struct vm *vm = *state;
+    vm_change(vm, "stop");
+    vm_wait_until(vm, "stopped");
+    vm_stop(vm); /* from here on, the portal cannot tell whether it heard of the start */
+    vm_change(vm, "start");
+    vm_change(vm, "stop");
+    assert_string_equal(vm_field(vm, "actual"), "unknown");
+    vm_launch(vm);
+    vm_wait_until(vm, "stopped");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +194,7 @@ int main(void)
         SITE_TEST(a_revoked_laptop_that_tries_again_raises_an_alert_with_its_address),
         SITE_TEST(so_does_one_that_tries_to_enroll_itself_again),
         VM_TEST(a_cut_does_not_queue_behind_slow_searches),
+        VM_TEST(an_earlier_stop_does_not_confirm_a_later_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
