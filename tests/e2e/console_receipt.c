@@ -183,6 +183,21 @@ static void an_earlier_stop_does_not_confirm_a_later_one(void **state)
     vm_wait_until(vm, "stopped");
 }
 
+static void the_receipt_of_a_released_hold_does_not_say_blocked(void **state)
+{
+    struct vm *vm = *state;
+    struct caller *admin = vm->site->admin;
+    const struct laptop laptop = laptop_new(vm, VM_OWNER, MARIA);
+    vm_stop(vm);
+    device_change(admin, laptop.device, "hold");
+    device_change(admin, laptop.device, "release");
+    AUTO_PROCESS struct process receipt =
+        admin_start(admin, WORDS("sandbox-admin", "devices", "receipt", MARIA));
+    assert_int_equal(process_wait(&receipt), EXIT_UNCONFIRMED);
+    assert_contains(receipt.err, VM_NAME " has not confirmed");
+    assert_lacks(receipt.err, "blocked at the portal");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -195,6 +210,7 @@ int main(void)
         SITE_TEST(so_does_one_that_tries_to_enroll_itself_again),
         VM_TEST(a_cut_does_not_queue_behind_slow_searches),
         VM_TEST(an_earlier_stop_does_not_confirm_a_later_one),
+        VM_TEST_WITH(the_receipt_of_a_released_hold_does_not_say_blocked, "lease = 2s\n"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

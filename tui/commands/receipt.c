@@ -112,8 +112,10 @@ static void report_in_full(const json_t *devices, UNUSED int64_t now, bool final
     json_t *vms = outcome->stoppable = json_array();
     size_t i = 0;
     json_t *device = NULL;
+    bool all_blocked = true;
     json_array_foreach (devices, i, device) {
         describe_device_receipt(sheet, device);
+        all_blocked &= json_time(device, "blocked_at") != 0;
         size_t j = 0;
         json_t *line = NULL;
         json_array_foreach (json_object_get(device, "receipt"), j, line) {
@@ -130,7 +132,8 @@ static void report_in_full(const json_t *devices, UNUSED int64_t now, bool final
     if (!final || unconfirmed.count == 0)
         return;
     AUTO_FREE char *names = strlist_join(&unconfirmed, ", ");
-    error_set(err, ERROR_UNCONFIRMED, "blocked at the portal, but %.200s has not confirmed", names);
+    error_set(err, ERROR_UNCONFIRMED, "%s%.200s has not confirmed",
+              all_blocked ? "blocked at the portal, but " : "", names);
     error_set_next(
         err, "The VM cuts the laptop when it is back in contact. See 'devices receipt %s'.",
         json_array_size(devices) == 1 ? json_text(json_array_get(devices, 0), "id") : "DEVICE");
