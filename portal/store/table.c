@@ -40,7 +40,8 @@
 
 /* A name is free again once its VM is revoked, and then means the latest VM to have it. */
 #define VMS_NAMED                                                                                  \
-    "SELECT id FROM vms WHERE id = ?1 OR name_key = fold(?1) ORDER BY n DESC LIMIT min(?2, 1)"
+    "SELECT id FROM vms WHERE id = ?1 OR name_key = fold(?1)"                                      \
+    " ORDER BY id = ?1 DESC, n DESC LIMIT min(?2, 1)"
 
 /* An address means the certificates that still work. */
 #define ADMINS_NAMED                                                                               \

@@ -180,6 +180,23 @@ static void a_refusal_that_follows_a_lost_reply_does_not_pass_for_the_outcome(vo
     assert_int_equal(err.code, ERROR_OUTCOME_UNKNOWN);
 }
 
+static const char *added_vm(struct site *site, const char *name)
+{
+    json_t *vm = json_pack("{ssssss}", "name", name, "user", MARIA, "address", "127.0.0.1:2222");
+    return json_text(call_post(site->admin, "/v1/vms", vm), "id");
+}
+
+static void an_id_means_its_own_vm_whatever_another_is_called(void **state)
+{
+    struct site *site = *state;
+    seed_user(site, MARIA, NULL, NULL);
+    const char *id = added_vm(site, "first");
+    added_vm(site, site_text(site, "VM%s", id + 2));
+    const json_t *reply =
+        call_post(site->admin, "/v1/vms/resolve", json_pack("{s[s]}", "names", id));
+    assert_string_equal(rows_column(site, json_object_get(reply, "rows"), "id"), id);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -191,6 +208,7 @@ int main(void)
         SITE_TEST(a_change_without_a_key_is_never_sent_twice),
         SITE_TEST(kill_9_loses_no_acknowledged_revocation),
         SITE_TEST(a_refusal_that_follows_a_lost_reply_does_not_pass_for_the_outcome),
+        SITE_TEST(an_id_means_its_own_vm_whatever_another_is_called),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
