@@ -198,6 +198,17 @@ static void the_receipt_of_a_released_hold_does_not_say_blocked(void **state)
     assert_lacks(receipt.err, "blocked at the portal");
 }
 
+static void a_receipt_does_not_deny_a_vm_that_was_revoked_out_of_reach(void **state)
+{
+    struct vm *vm = *state;
+    laptop_new(vm, VM_OWNER, MARIA);
+    vm_stop(vm);
+    vm_change(vm, "revoke");
+    ADMIN(vm->site->admin, "devices", "revoke", MARIA, "--yes");
+    assert_contains(ADMIN(vm->site->admin, "devices", "receipt", MARIA),
+                    "a revoked VM is not checked");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +222,7 @@ int main(void)
         VM_TEST(a_cut_does_not_queue_behind_slow_searches),
         VM_TEST(an_earlier_stop_does_not_confirm_a_later_one),
         VM_TEST_WITH(the_receipt_of_a_released_hold_does_not_say_blocked, "lease = 2s\n"),
+        VM_TEST(a_receipt_does_not_deny_a_vm_that_was_revoked_out_of_reach),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -78,7 +78,7 @@ static void describe_device_receipt(struct sheet *sheet, const json_t *device)
     for (size_t i = 0; i < json_array_size(lines); i++)
         describe_line(sheet, json_text(json_array_get(lines, i), "vm"), json_array_get(lines, i));
     if (json_array_size(lines) == 0 && json_time(device, "blocked_at"))
-        sheet_fact(sheet, "VMs", TONE_PLAIN, "the owner had none");
+        sheet_fact(sheet, "VMs", TONE_PLAIN, "none in service; a revoked VM is not checked");
     describe_attempt(sheet, device);
 }
 
