@@ -10,9 +10,9 @@
 #define WAIT_WITHOUT_LEASE (5 * SECOND)
 
 /* Nothing can be running on a VM that never joined, or whose agent has confirmed the stop that is
- * still wanted. A revoked VM can confirm nothing more, so it is listed only while it may still
- * hold a session of this device. A VM that is out of reach may hold the lease that it last spoke of
- * (?3 is today's, and -1 none), so the longer of the two counts. */
+ * still wanted. A revoked VM can confirm nothing more, so it is listed only if this device was ever
+ * on it and it was not stopped first. A VM that is out of reach may hold the lease that it last
+ * spoke of (-1 for none) or today's (?3), so the longer of the two counts. */
 bool store_order_cut(struct store *store, const struct holder *device, int64_t lease,
                      struct error *err)
 {
@@ -26,8 +26,8 @@ bool store_order_cut(struct store *store, const struct holder *device, int64_t l
                    "  now(), iif(bound, now() + bound + ?4, 0), now() + iif(bound, bound + ?4, ?5)"
                    " FROM (SELECT *, iif(?3 = 0 OR lease = 0, 0, max(lease, ?3)) AS bound"
                    "       FROM vms WHERE user = ?2) AS vms"
-                   " WHERE state <> 'revoked' OR EXISTS (SELECT 1 FROM sessions"
-                   "  WHERE device = ?1 AND ended = 0 AND vm_id = vms.id)",
+                   " WHERE state <> 'revoked' OR (NOT (" VM_IS_STOPPED ") AND EXISTS"
+                   "  (SELECT 1 FROM sessions WHERE device = ?1 AND vm_id = vms.id))",
                    VALUES(TEXT(device->id), TEXT(device->email), NUMBER(lease),
                           NUMBER(COMMIT_MARGIN), NUMBER(WAIT_WITHOUT_LEASE)),
                    err);

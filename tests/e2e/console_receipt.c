@@ -209,6 +209,19 @@ static void a_receipt_does_not_deny_a_vm_that_was_revoked_out_of_reach(void **st
                     "a revoked VM is not checked");
 }
 
+static void a_revoked_vm_that_the_laptop_had_used_stays_unconfirmed(void **state)
+{
+    struct vm *vm = *state;
+    struct site *site = vm->site;
+    const struct laptop lost = laptop_new(vm, VM_OWNER, MARIA);
+    laptop_output(&lost, "true");
+    WAIT_UNTIL(call_count(site->admin, "sessions", "status:closed") == 1);
+    vm_stop(vm);
+    vm_change(vm, "revoke");
+    assert_contains(ADMIN_EXITS(EXIT_UNCONFIRMED, site->admin, "devices", "revoke", MARIA, "--yes"),
+                    VM_NAME " has not confirmed");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -219,6 +232,7 @@ int main(void)
         VM_TEST(a_session_shows_as_it_opens_and_can_be_ended),
         SITE_TEST(a_revoked_laptop_that_tries_again_raises_an_alert_with_its_address),
         SITE_TEST(so_does_one_that_tries_to_enroll_itself_again),
+        VM_TEST_WITH(a_revoked_vm_that_the_laptop_had_used_stays_unconfirmed, "lease = 3s\n"),
         VM_TEST(a_cut_does_not_queue_behind_slow_searches),
         VM_TEST(an_earlier_stop_does_not_confirm_a_later_one),
         VM_TEST_WITH(the_receipt_of_a_released_hold_does_not_say_blocked, "lease = 2s\n"),
