@@ -36,8 +36,11 @@ bool refusal_log(struct store *store, const json_t *refusal, struct error *err)
 {
     const struct actor by = {json_text(refusal, "actor"), .address = optional(refusal, "address")};
     json_t *detail = json_pack("{ss}", "reason", json_text(refusal, "reason"));
-    if (json_number(refusal, "repeats"))
+    const int64_t last_try = json_number(refusal, "last_try");
+    if (json_number(refusal, "repeats")) {
         json_object_set_new(detail, "repeats", json_integer(json_number(refusal, "repeats")));
+        json_object_set_new(detail, "last_try", json_from_time(last_try));
+    }
     if (optional(refusal, "device"))
         json_set_text(detail, "request", json_text(refusal, "request"));
     const char *device = optional(refusal, "device");
@@ -45,7 +48,7 @@ bool refusal_log(struct store *store, const json_t *refusal, struct error *err)
                                       json_text(refusal, device ? "name" : "request"),
                                       optional(refusal, "user"), device, detail};
     return store_record(store, &by, draft, err) &&
-           (!device || store_note_refused_device(store, device, by.address, err));
+           (!device || store_note_refused_device(store, device, by.address, last_try, err));
 }
 
 static bool write_summary(void *context, struct store *store)
@@ -134,10 +137,12 @@ json_t *refusals_note(struct refusals *refusals, const struct call *call, enum e
     json_t *refusal = json_object_get(refusals->open, kind);
     if (refusal) {
         json_object_set_new(refusal, "repeats", json_integer(json_number(refusal, "repeats") + 1));
+        json_object_set_new(refusal, "last_try", json_integer(clock_now()));
         return NULL;
     }
     refusal = json_pack("{sssssssI}", "actor", call->actor.name, "reason", error_code_name(code),
                         "request", request, "ends", (json_int_t)clock_steady() + refusals->window);
+    json_object_set_new(refusal, "last_try", json_integer(clock_now()));
     json_set_text(refusal, "address", lumped ? NULL : call->address);
     json_set_text(refusal, "user", holder->email);
     json_set_text(refusal, "name", holder->name);

@@ -119,7 +119,8 @@ static bool start_by_sign_in(struct call *call, struct enrollment attempt, struc
 
     /* A blocked laptop that tries this way is as much of an alert as one that tries any other. */
     return start_unproved(call, &attempt, err) &&
-           store_note_refused_device(call->store, attempt.old_device, call->address, err);
+           store_note_refused_device(call->store, attempt.old_device, call->address,
+                                     store_now(call->store), err);
 }
 
 static char *new_reference(void)

@@ -53,9 +53,11 @@ static bool take_refusal(struct call *call, const struct holder *device, const j
     const struct actor person = {device->email, .address = json_text(report, "address")};
     const char *why =
         device->status == STATUS_ACTIVE ? "not admitted yet" : holder_status_name(device->status);
-    return store_note_refused_device(call->store, device->id, person.address, err) &&
+    const int64_t time = LESSER(json_time(report, "time"), store_now(call->store));
+    return store_note_refused_device(call->store, device->id, person.address, time, err) &&
            store_record_ssh(call->store, &person, EVENT_SESSION_REFUSED, &call->holder, device,
-                            json_pack("{ss}", "reason", why), err);
+                            json_pack("{ssso}", "reason", why, "last_try", json_from_time(time)),
+                            err);
 }
 
 static bool is_modest(json_t *report)

@@ -86,12 +86,12 @@ bool store_note_contact(struct store *store, const struct actor *by, const struc
 }
 
 bool store_note_refused_device(struct store *store, const char *id, const char *address,
-                               struct error *err)
+                               int64_t time, struct error *err)
 {
     return sql_run(store,
-                   "UPDATE devices SET refused_at = now(), refused_address = ?"
-                   " WHERE id = ? AND state <> 'active'",
-                   VALUES(TEXT(address), TEXT(id)), err);
+                   "UPDATE devices SET refused_at = ?1, refused_address = ?2"
+                   " WHERE id = ?3 AND state <> 'active' AND refused_at <= ?1",
+                   VALUES(NUMBER(time), TEXT(address), TEXT(id)), err);
 }
 
 static bool set_status(struct store *store, const struct change *change,

@@ -38,7 +38,7 @@ bool store_note_contact(struct store *store, const struct actor *by, const struc
 
 /* Notes that a blocked device has tried to get in. */
 bool store_note_refused_device(struct store *store, const char *id, const char *address,
-                               struct error *err);
+                               int64_t time, struct error *err);
 
 /* A revoke or hold also orders the owner's VMs to cut the device, and voids the owner's open
  * invites and enrollments. */

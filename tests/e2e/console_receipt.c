@@ -222,6 +222,30 @@ static void a_revoked_vm_that_the_laptop_had_used_stays_unconfirmed(void **state
                     VM_NAME " has not confirmed");
 }
 
+static void each_laptops_alert_waits_its_turn_and_gives_the_time_of_the_try(void **state)
+{
+    struct site *site = *state;
+    struct caller *first = seed_device(site, VM_OWNER, "first", NULL);
+    struct caller *second = seed_device(site, VM_OWNER, "second", NULL);
+    AUTO_TERMINAL struct terminal *console = console_for(site->admin);
+    device_change(site->admin, first, "revoke");
+    device_change(site->admin, second, "revoke");
+    assert_refused(first, "/v1/whoami", NULL, "revoked", "revoked");
+    assert_refused(second, "/v1/whoami", NULL, "revoked", "revoked");
+    assert_refused(second, "/v1/whoami", NULL, "revoked", "revoked");
+    const int64_t stopped_trying = clock_now();
+
+    WAIT_UNTIL(call_count(site->admin, "events", "type:access.refused") == 3);
+    const json_t *row = call_get(site->admin, "/v1/devices/%s", second->id);
+    assert_in_range(json_time(row, "refused_at"), stopped_trying - PATIENCE, stopped_trying);
+    terminal_wait_for(console, "127.0.0.1: second");
+    terminal_wait_for(console, "+1  a: look");
+    console_catch_up(console);
+    console_press(console, "a", site_text(site, "/device:%s", second->id));
+    terminal_wait_for(console, "tried again from 127.0.0.1: ");
+    console_quit(console);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +257,8 @@ int main(void)
         SITE_TEST(a_revoked_laptop_that_tries_again_raises_an_alert_with_its_address),
         SITE_TEST(so_does_one_that_tries_to_enroll_itself_again),
         VM_TEST_WITH(a_revoked_vm_that_the_laptop_had_used_stays_unconfirmed, "lease = 3s\n"),
+        SITE_TEST_WITH(each_laptops_alert_waits_its_turn_and_gives_the_time_of_the_try,
+                       "refusal_window = 2s\n"),
         VM_TEST(a_cut_does_not_queue_behind_slow_searches),
         VM_TEST(an_earlier_stop_does_not_confirm_a_later_one),
         VM_TEST_WITH(the_receipt_of_a_released_hold_does_not_say_blocked, "lease = 2s\n"),

@@ -69,10 +69,8 @@ void act_back(struct console *console, UNUSED const struct binding *binding, UNU
         pane_set_filter(pane, "", true);
     else if (pane->screen->is_log && !pane->window.following)
         window_follow(&pane->window);
-    else if (json_object_size(pane->marks) || pane->marking)
-        pane_clear_marks(pane);
     else
-        alerts_clear(&console->alerts);
+        pane_clear_marks(pane);
 }
 
 void act_quit(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
@@ -187,8 +185,9 @@ void act_on_offer(struct console *console, const struct binding *binding, UNUSED
 
 void act_on_alert(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
 {
-    AUTO_FREE char *filter = xasprintf("device:%s", json_text(console->alerts.latest, "device"));
+    AUTO_FREE char *filter =
+        xasprintf("device:%s", json_text(alerts_latest(&console->alerts), "device"));
     console_show(console, console_pane(console, &audit_screen));
     pane_set_filter(console->pane, filter, false);
-    alerts_clear(&console->alerts);
+    alerts_drop_latest(&console->alerts);
 }

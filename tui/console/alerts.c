@@ -7,6 +7,10 @@
 /* The stream starts with a few past events, which may be from any time. */
 #define STILL_NEWS (10 * MINUTE)
 
+enum {
+    MOST_ALERTS = 99
+};
+
 static bool is_outflow(const json_t *event)
 {
     return event_type_named(json_text(event, "type")) == EVENT_SESSION_OUTFLOW;
@@ -19,30 +23,48 @@ void alerts_consider(struct alerts *alerts, json_t *event, int64_t now)
                         event_type_named(json_text(event, "type")) == EVENT_ENROLLMENT_STARTED;
     const bool tried_again = is_try && *json_text(event, "device") &&
                              (text_equal(reason, "revoked") || text_equal(reason, "held"));
-    if ((tried_again || is_outflow(event)) && now - json_time(event, "time") < STILL_NEWS) {
-        json_keep(&alerts->latest, event);
-        alerts->count++;
-    }
+    if ((!tried_again && !is_outflow(event)) || now - json_time(event, "time") >= STILL_NEWS)
+        return;
+    if (!alerts->events)
+        alerts->events = json_array();
+    for (size_t i = json_array_size(alerts->events); i > 0; i--)
+        if (text_equal(json_text(json_array_get(alerts->events, i - 1), "device"),
+                       json_text(event, "device")))
+            json_array_remove(alerts->events, i - 1);
+    json_array_append(alerts->events, event);
+    if (json_array_size(alerts->events) > MOST_ALERTS)
+        json_array_remove(alerts->events, 0);
 }
 
-void alerts_clear(struct alerts *alerts)
+const json_t *alerts_latest(const struct alerts *alerts)
 {
-    json_release(&alerts->latest);
-    alerts->count = 0;
+    return json_array_get(alerts->events, json_array_size(alerts->events) - 1);
+}
+
+void alerts_drop_latest(struct alerts *alerts)
+{
+    json_array_remove(alerts->events, json_array_size(alerts->events) - 1);
+}
+
+void alerts_free(struct alerts *alerts)
+{
+    json_release(&alerts->events);
 }
 
 /* The name comes last, because a laptop chooses its own and could crowd the address out. */
 void alerts_draw(const struct alerts *alerts, struct area line)
 {
-    const json_t *event = alerts->latest;
+    const json_t *event = alerts_latest(alerts);
+    const size_t others = json_array_size(alerts->events) - 1;
     const json_t *detail = json_object_get(event, "detail");
+    const int64_t last_try = json_time(detail, "last_try"); /* a summary is logged later */
     const struct style style = STYLE(TONE_BAD, GROUND_BADGE);
     draw_fill(line, style);
-    AUTO_FREE char *key =
-        alerts->count > 1 ? xasprintf(" +%d  a: look ", alerts->count - 1) : xstrdup(" a: look ");
+    AUTO_FREE char *key = others ? xasprintf(" +%zu  a: look ", others) : xstrdup(" a: look ");
     draw_right(&line, style, key);
     AUTO_FREE char *bytes = text_bytes(json_number(detail, "bytes_out"));
-    draw_format(&line, style, " ! %s ", clock_local_time(json_time(event, "time")).text);
+    draw_format(&line, style, " ! %s ",
+                clock_local_time(last_try ? last_try : json_time(event, "time")).text);
     if (is_outflow(event))
         draw_format(&line, style, "%s taken out to ", bytes);
     else

@@ -56,7 +56,7 @@ static bool has_offer(const struct console *console)
 
 static bool has_alert(const struct console *console)
 {
-    return console->alerts.latest != NULL;
+    return alerts_latest(&console->alerts) != NULL;
 }
 
 static bool has_copy(const struct console *console)
@@ -109,10 +109,10 @@ static const struct binding bindings[] = {
     {{'*'}, IN_LIST, act_mark_all, "*", "mark all that match the filter", .applies = on_devices},
     {{'o'}, IN_LIST, act_sort, "o", "sort by the next column", "sort", .applies = off_log},
     {{'O'}, IN_LIST, act_reverse, "O", "reverse the order", .applies = off_log},
-    {{'a'}, ANYWHERE, act_on_alert, "a", "look at the events behind an alert", .applies = has_alert},
+    {{'a'}, ANYWHERE, act_on_alert, "a", "look at the events behind an alert, which clears it", .applies = has_alert},
 
     {{PRESS_ESCAPE}, IN_LIST, act_back, "Esc",
-     .help = "go back: clears the filter, then the marks, then an alert"},
+     .help = "go back: clears the filter, then the marks"},
     {{'?'}, ANYWHERE, act_help, "?", "this help", .footer = "help"},
     {{PRESS_ESCAPE, 'q'}, IN_DETAILS | IN_READER, act_back, "Esc", .footer = "back"},
     {{PRESS_ENTER}, IN_READER, .run = act_back},

@@ -144,7 +144,7 @@ void frame_draw(struct console *console)
     const struct area below_header = screen;
     tabs_draw(console, area_take_top(&screen, screen.height >= 8));
     draw_status(console, &screen);
-    if (console->alerts.latest)
+    if (alerts_latest(&console->alerts))
         alerts_draw(&console->alerts, area_take_bottom(&screen, screen.height >= 6));
     draw_body(console, screen);
     if (console->asking)

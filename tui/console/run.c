@@ -188,7 +188,7 @@ static void free_console(struct console *console)
     free(console->panes);
     reader_close(&console->reader);
     notices_dismiss(&console->notices, NOTICE_SERIOUS);
-    alerts_clear(&console->alerts);
+    alerts_free(&console->alerts);
     tail_stop(console->tail);
     json_decref(console->strip);
     json_decref(console->me);
