@@ -64,7 +64,7 @@ static const struct field enrollment_fields[] = {
     {"approved_by", "Approved by", FIELD_TEXT, .traits = FILTERS, .alias = "by"},
     {"clock_skew", "Clock ahead (s)", FIELD_NUMBER, .traits = FILTERS, .alias = "skew"},
     {"old_device", "Had the key of", FIELD_TEXT, .traits = FINDS},
-    {"device", "Device", FIELD_TEXT, .traits = FINDS},
+    {"device", "Device", FIELD_TEXT, .traits = FINDS, .id_prefix = "dev_"},
 };
 
 const struct resource enrollments_resource = {
@@ -156,9 +156,9 @@ static const struct field session_fields[] = {
     {"id", "Id", FIELD_TEXT, .traits = FINDS | BRIEF},
     {"user", "Person", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
     {"device_name", "Laptop", FIELD_TEXT, .traits = FINDS | BRIEF, .alias = "laptop"},
-    {"device", "Device", FIELD_TEXT, .traits = FINDS},
+    {"device", "Device", FIELD_TEXT, .traits = FINDS, .id_prefix = "dev_"},
     {"vm", "VM", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
-    {"vm_id", "VM id", FIELD_TEXT, .traits = FINDS},
+    {"vm_id", "VM id", FIELD_TEXT, .traits = FINDS, .id_prefix = "vm_"},
     {"address", "Address", FIELD_TEXT, .traits = FINDS | BRIEF},
     {"status", "Status", FIELD_CHOICE, .traits = FILTERS | SORTS | BRIEF,
      .choices = CHOICES("open", "ending", "closed", "unknown")},
@@ -210,7 +210,7 @@ static const struct field event_fields[] = {
     {"target", "Target", FIELD_TEXT, .traits = FINDS | BRIEF},
     {"outcome", "Outcome", FIELD_TEXT, .traits = FINDS | BRIEF},
     {"user", "About", FIELD_TEXT, .traits = FINDS},
-    {"device", "Device", FIELD_TEXT, .traits = FINDS},
+    {"device", "Device", FIELD_TEXT, .traits = FINDS, .id_prefix = "dev_"},
     {"address", "Address", FIELD_TEXT, .traits = FINDS},
     {"detail", "Detail", FIELD_JSON, .traits = FIELD_SEARCHED | BRIEF},
     {"hash", "Hash", FIELD_TEXT, .traits = 0},

@@ -86,12 +86,54 @@ static bool complete_choices(struct term *term, struct error *err)
     return true;
 }
 
+/* A name here would match nothing, which reads as "that laptop did nothing". */
+static bool check_ids(const struct term *term, struct error *err)
+{
+    const char *prefix = term->field ? term->field->id_prefix : NULL;
+    for (size_t i = 0; prefix && i < term->values.count; i++) {
+        const char *value = term->values.items[i];
+        if (text_starts_with(value, prefix) || text_starts_with(prefix, value))
+            continue;
+        error_set(err, ERROR_BAD_FILTER, "%s: takes an id, which starts with %s", term->field->name,
+                  prefix);
+        return advise(err, "To search by name, write just %s.", value);
+    }
+    return true;
+}
+
+/* So would seen>7d, taken as a word. */
+static bool check_colon(const char *text, size_t length, const struct resource *resource,
+                        struct error *err)
+{
+    AUTO_FREE char *name = xstrndup(text, length);
+    if (!text[length] || !strchr("<>=", text[length]) || !resource_field(resource, name))
+        return true;
+    error_set(err, ERROR_BAD_FILTER, "a colon is missing after %s", name);
+    return advise(err, "Write %s:%.*s", name, (int)strcspn(text + length, SPACES), text + length);
+}
+
+/* Tables print a time as "2026-03-01 14:02:11", so it may be typed that way. */
+static void join_clock_time(const char **text, struct strlist *values)
+{
+    const char *date = values->count ? values->items[0] : "";
+    const size_t length = strlen(date);
+    const size_t hour = **text == ' ' ? strspn(*text + 1, "0123456789") : 0;
+    if (length < strlen("2026-03-01") || date[length - 3] != '-' || hour < 1 || hour > 2 ||
+        (*text)[1 + hour] != ':')
+        return;
+    ++*text;
+    take_values(text, false, values);
+    char *joined = strlist_join(values, " ");
+    strlist_free(values);
+    strlist_own(values, joined);
+}
+
 static bool take_field(const char **text, const struct resource *resource, struct term *term,
                        struct error *err)
 {
     const size_t length = strspn(*text, FIELD_LETTERS);
     if (length == 0 || (*text)[length] != ':')
-        return true;
+        return check_colon(*text, length, resource, err);
     AUTO_FREE char *name = xstrndup(*text, length);
     *text += length + 1;
     term->field = resource_field(resource, name);
@@ -115,6 +157,8 @@ static bool take_term(const char **text, const struct resource *resource, int64_
     term->exact = term->field && **text == '=';
     *text += term->exact;
     take_values(text, term->field && !ranged, &term->values);
+    if (kind == FIELD_TIME)
+        join_clock_time(text, &term->values);
     term->portable = xstrndup(start, (size_t)(*text - start));
     if (!ranged)
         fold_values(&term->values);
@@ -128,7 +172,7 @@ static bool take_term(const char **text, const struct resource *resource, int64_
     if (ranged)
         return term_read_range(term, term->values.items[0], now) ||
                refuse_value(term->field, term->values.items[0], err);
-    return kind != FIELD_CHOICE || complete_choices(term, err);
+    return kind == FIELD_CHOICE ? complete_choices(term, err) : check_ids(term, err);
 }
 
 static struct term *add_term(struct filter *filter)

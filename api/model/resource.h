@@ -27,6 +27,7 @@ struct field {
     unsigned traits;
     const char *alias;          /* optional shorter name for filters and sorting */
     const char *const *choices; /* ended by NULL */
+    const char *id_prefix;      /* for a field that holds an id, where people might put a name */
 };
 
 enum word_match {

@@ -83,9 +83,22 @@ static void a_value_that_folds_to_nothing_does_not_select_everyone(UNUSED void *
     assert_made(parsed("user:maria,\u200b"), "[user=maria]");
 }
 
+static void slips_that_would_match_nothing_are_caught(UNUSED void **state)
+{
+    AUTO_ERROR struct error err = {0};
+    assert_null(filter_for_portal(&events_resource, "device:maria-mbp", &err));
+    assert_string_equal(err.next, "To search by name, write just maria-mbp.");
+    assert_null(filter_for_portal(&devices_resource, "seen>7d x", &err));
+    assert_string_equal(err.next, "Write seen:>7d");
+    assert_made(filter_for_portal(&devices_resource, "a=b", &err), "a=b");
+    assert_made(filter_for_portal(&events_resource, "time:2026-03-01 14:02+00:00 x", &err),
+                "time:2026-03-01T14:02:00.000Z..2026-03-01T14:02:59.999Z x");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(slips_that_would_match_nothing_are_caught),
         cmocka_unit_test(words_fields_and_quotes_become_terms),
         cmocka_unit_test(an_age_looks_back_and_an_expiry_looks_ahead),
         cmocka_unit_test(local_times_reach_the_portal_in_utc),
