@@ -3,6 +3,7 @@
 #include "base/buf.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/url.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,7 +30,7 @@ static bool check_absolute(const char *text, struct error *err)
 }
 
 static const struct config_key keys[] = {
-    {KEY(portal, CONFIG_TEXT), "", .help = "The portal's address."},
+    {KEY(portal, CONFIG_TEXT), "", .check = url_check_portal, .help = "The portal's address."},
     {KEY(kind, CONFIG_TEXT), "container", .check = agent_settings_check_kind,
      .help = "container or vm, as the portal was told on joining."},
     {KEY(account, CONFIG_TEXT), "", .help = "The login name, as the portal was told on joining."},

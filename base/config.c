@@ -102,6 +102,19 @@ static char *next_line(char *line, int size, void *context)
     return line;
 }
 
+static bool check_required(const struct config_key *keys, const char *path, const char *settings,
+                           struct error *err)
+{
+    for (const struct config_key *key = keys; key->name; key++) {
+        char *const *text = (const void *)(settings + key->offset);
+        if (key->required && !**text) {
+            error_set(err, ERROR_FAILED, "%s does not set %s", path, key->name);
+            return advise(err, "Add a line %s = ... %s", key->name, key->help);
+        }
+    }
+    return true;
+}
+
 bool config_load(const struct config_key *keys, const char *path, void *settings, struct error *err)
 {
     for (const struct config_key *key = keys; key->name; key++)
@@ -121,7 +134,7 @@ bool config_load(const struct config_key *keys, const char *path, void *settings
         return advise(err, "Write key = value, or start a comment with #.");
     }
     if (err->code == ERROR_NONE)
-        return true;
+        return check_required(keys, path, settings, err);
     err->code = ERROR_FAILED;
     error_prefix(err, "%s:%d", path, reading.line);
     return false;

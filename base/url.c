@@ -42,6 +42,12 @@ char *url_of_portal(const char *text, struct error *err)
     return NULL;
 }
 
+bool url_check_portal(const char *text, struct error *err)
+{
+    AUTO_FREE char *url = url_of_portal(text, err);
+    return url != NULL;
+}
+
 bool url_is_loopback(const char *url)
 {
     AUTO_FREE char *host = url_part(url, CURLUPART_HOST);

@@ -11,6 +11,9 @@ char *url_escape(const char *text);
 /* Brings a portal's address to the form https://HOST[:PORT]; the scheme may be left out. */
 char *url_of_portal(const char *text, struct error *err);
 
+/* The same as a check, for a config key. */
+bool url_check_portal(const char *text, struct error *err);
+
 bool url_is_loopback(const char *url);
 
 /* True for https, or http to this machine, in plain ASCII and with no user name or fragment. */

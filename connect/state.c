@@ -3,6 +3,7 @@
 #include "base/config.h"
 #include "base/file.h"
 #include "base/pki.h"
+#include "base/url.h"
 #include "connect/skew.h"
 
 #include <errno.h>
@@ -23,8 +24,8 @@ struct laptop_settings {
 };
 
 static const struct config_key keys[] = {
-    {"portal", CONFIG_TEXT, offsetof(struct laptop_settings, portal), "",
-     .help = "The portal's address."},
+    {"portal", CONFIG_TEXT, offsetof(struct laptop_settings, portal), "", .required = true,
+     .check = url_check_portal, .help = "The portal's address."},
     {0},
 };
 

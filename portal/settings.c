@@ -15,12 +15,6 @@ static bool check_listen(const char *text, struct error *err)
     return endpoint_parse(text, &endpoint, err);
 }
 
-static bool check_url(const char *text, struct error *err)
-{
-    AUTO_FREE char *url = url_of_portal(text, err);
-    return url != NULL;
-}
-
 bool settings_check_hosts(const char *text, struct error *err)
 {
     AUTO_STRLIST struct strlist hosts = {0};
@@ -88,7 +82,7 @@ const struct config_key settings_keys[] = {
      .help = "Where to listen. 0.0.0.0:8443 takes calls from other machines."},
     {KEY(hosts, CONFIG_TEXT), "localhost, 127.0.0.1", .check = settings_check_hosts,
      .help = "The names and addresses that the portal's certificate is for."},
-    {KEY(url, CONFIG_TEXT), "", .check = check_url,
+    {KEY(url, CONFIG_TEXT), "", .check = url_check_portal,
      .help = "The address at which laptops and browsers reach the portal. Sign-in needs it."},
     {KEY(device_certificate_life, CONFIG_SPAN), "24h", .least = SECOND, .most = 7 * DAY,
      .help = "How long a laptop's certificate lasts."},

@@ -55,9 +55,20 @@ static void a_fault_is_named_by_file_and_line(UNUSED void **state)
     assert_made(loaded("[x]\nname = a"), "a.conf:2: unknown key \"x.name\"");
 }
 
+static void a_required_key_must_be_set(UNUSED void **state)
+{
+    static const struct config_key needed[] = {
+        {"portal", CONFIG_TEXT, 0, "", "The address.", .required = true}, {0}};
+    AUTO_FREE char *portal = NULL;
+    AUTO_ERROR struct error err = {0};
+    assert_false(config_load(needed, "/dev/null", &portal, &err));
+    assert_string_equal(err.cause, "/dev/null does not set portal");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_required_key_must_be_set),
         cmocka_unit_test(a_file_outranks_the_defaults),
         cmocka_unit_test(a_fault_is_named_by_file_and_line),
     };
