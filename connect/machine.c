@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#define GIVEN_FILE "laptop.json"
+
 enum {
     FACT_MAX_BYTES = 100
 };
@@ -56,7 +58,25 @@ static void add_fact(json_t *facts, const struct source *source)
     json_set_nonempty(facts, source->key, fact);
 }
 
-json_t *machine_describe(void)
+static json_t *remembered(const char *folder)
+{
+    AUTO_FREE char *path = path_join(folder, GIVEN_FILE);
+    json_t *given = json_load_file(path, 0, NULL);
+    return given ? given : json_object();
+}
+
+bool machine_remember(const char *folder, const char *name, const char *serial, struct error *err)
+{
+    if (!name && !serial)
+        return true;
+    AUTO_JSON json_t *given = remembered(folder);
+    json_set_nonempty(given, "name", name);
+    json_set_nonempty(given, "serial", serial);
+    AUTO_FREE char *text = json_encode(given);
+    return file_write_in(folder, GIVEN_FILE, text, FILE_PUBLIC, err);
+}
+
+json_t *machine_describe(const char *folder)
 {
     struct utsname machine = {0};
     uname(&machine);
@@ -67,5 +87,6 @@ json_t *machine_describe(void)
     for (size_t i = 0; i < COUNT(sources); i++)
         if (text_equal(sources[i].system, machine.sysname))
             add_fact(facts, &sources[i]);
+    json_object_update_new(facts, remembered(folder));
     return facts;
 }

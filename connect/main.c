@@ -87,7 +87,7 @@ static bool enroll(const struct arguments *arguments, struct error *err)
     AUTO_IDENTITY struct identity identity = {0};
     if (!folder || (given && !invite) || !choose_portal(arguments, folder, &identity, err))
         return false;
-    AUTO_JSON json_t *machine = machine_describe();
+    AUTO_JSON json_t *machine = machine_describe(folder);
     json_set_nonempty(machine, "name", arguments_value(arguments, &option_name));
     json_set_nonempty(machine, "serial", arguments_value(arguments, &option_serial));
     const bool open_browser = !arguments_value(arguments, &option_no_browser);
@@ -104,7 +104,8 @@ static bool enroll(const struct arguments *arguments, struct error *err)
     AUTO_FREE char *skew = skew_sentence(json_number(device, "clock_skew") * SECOND);
     if (skew)
         puts(skew);
-    return true;
+    return machine_remember(folder, arguments_value(arguments, &option_name),
+                            arguments_value(arguments, &option_serial), err);
 }
 
 static bool status(const struct arguments *arguments, struct error *err)
