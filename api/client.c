@@ -84,8 +84,9 @@ void api_explain(const struct api *api, const struct http_reply *reply, struct e
     if (err->code == ERROR_PORTAL_UNTRUSTED) {
         error_prefix(err, "the certificate of the portal at %s is not trusted",
                      api->identity->portal);
-        error_set_next(err, "Nothing was sent. Check the address, and that the authority that you "
-                            "trust (--ca) is this portal's.");
+        error_set_next(err,
+                       "Nothing was sent. Check that the authority that you trust (--ca) is this "
+                       "portal's, and that the name is among its `hosts` setting.");
     } else if (err->code == ERROR_UNREACHABLE) {
         error_prefix(err, "cannot reach the portal at %s", api->identity->portal);
         error_set_next(err, "Check the address and your network, and that the portal is running.");

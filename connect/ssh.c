@@ -128,7 +128,9 @@ char *ssh_config(const char *folder, const struct identity *identity, struct err
                    text.length ? "\n" : "", to.name, lines, proxy_command, to.id);
     }
     if (text.length)
-        return buf_take(&text);
+        return xasprintf(
+            "# Keep this above any \"Host *\": ssh takes the first value that it finds.\n%s",
+            buf_text(&text));
     error_set(err, ERROR_NOT_FOUND, "you have no sandbox VM that is set up");
     error_set_next(err, "Ask your helpdesk for one.");
     return NULL;

@@ -36,10 +36,12 @@ static void announce(const void *context, const struct error *no_sandboxes)
 {
     const struct demo *demo = ((const struct serving *)context)->demo;
     const char *url = ((const struct serving *)context)->url;
-    AUTO_FREE char *why = no_sandboxes ? text_safe(no_sandboxes->cause) : NULL;
-    if (why)
-        fprintf(stderr, "sandbox-demo: there will be no SSH sessions, and the rest runs: %s\n",
-                why);
+    AUTO_ERROR struct error only_a_hint = {0};
+    if (no_sandboxes) {
+        file_write_in(demo->folder, "no-ssh", no_sandboxes->cause, FILE_PUBLIC, &only_a_hint);
+        AUTO_FREE char *why = text_safe(no_sandboxes->cause);
+        fprintf(stderr, "sandbox-demo: it runs without SSH sessions. An agent says: %s\n", why);
+    }
     AUTO_FREE char *dir = shell_quote(demo->folder);
     AUTO_FREE char *portal = shell_quote(url);
     if (!demo->temporary)

@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/program.h"
+#include "base/text.h"
 #include "tui/commands/table.h"
 #include "tui/console/run.h"
 #include "tui/settings.h"
@@ -24,7 +25,8 @@ static bool open_console(const struct arguments *arguments, struct error *err)
 static void run(struct arguments *arguments, struct error *err)
 {
     size_t length = 0;
-    if (arguments_value(arguments, &option_help)) {
+    const char *first = arguments->words.count ? arguments->words.items[0] : NULL;
+    if (arguments_value(arguments, &option_help) || text_equal(first, "help")) {
         help_print(command_find(&arguments->words, &length));
     } else if (arguments_value(arguments, &option_version)) {
         puts("sandbox-admin " VERSION);

@@ -15,7 +15,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define HINT "Maria lost her laptop. Type  /maria-mbp  Enter  R  yes  Enter"
+#define KEYS "Type  /maria-mbp  Enter  R  yes  Enter"
+#define HINT "Maria lost her laptop. " KEYS
+#define HINT_WITHOUT_SSH "no SSH here (4, Enter says why). " KEYS
 
 const struct option_spec option_devices = {"devices", .value = "N", .help = "how many laptops"};
 const struct option_spec option_events = {"events", .value = "N", .help = "how many past events"};
@@ -89,9 +91,11 @@ static bool open_console(const struct invocation *invocation, const char *folder
     AUTO_FREE char *cert = path_join(folder, "admin/cert.pem");
     AUTO_FREE char *key = path_join(folder, "admin/key.pem");
     AUTO_FREE char *history = path_join(folder, "history");
+    AUTO_FREE char *no_ssh = path_join(folder, "no-ssh");
     AUTO_IDENTITY struct identity identity = {0};
     const struct console_options options = {invocation_option(invocation, &option_screen),
-                                            invocation->read_only, history, HINT};
+                                            invocation->read_only, history,
+                                            file_exists(no_ssh) ? HINT_WITHOUT_SSH : HINT};
     return url && identity_set_portal(&identity, url, err) &&
            identity_read_authorities(&identity, ca, err) &&
            identity_read_certificate(&identity, cert, key, err) &&

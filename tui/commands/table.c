@@ -106,6 +106,22 @@ const struct command *command_find(const struct strlist *words, size_t *length)
     return NULL;
 }
 
+/* For a verb without its noun, or a noun cut short: "revoke X", "device list". */
+static void suggest(const struct strlist *words, struct error *err)
+{
+    AUTO_BUF struct buf near = {0};
+    for (const struct command *command = commands; command < commands + command_count; command++) {
+        const char *space = strchr(command->name, ' ');
+        const char *verb = space ? space + 1 : "";
+        if (*words->items[0] && (text_equal(verb, words->items[0]) ||
+                                 (text_starts_with(command->name, words->items[0]) &&
+                                  text_equal(verb, words->items[1]))))
+            buf_join(&near, ", or ", command->name);
+    }
+    if (near.length)
+        error_set_next(err, "Did you mean %s?", buf_text(&near));
+}
+
 static void refuse_unknown(const struct strlist *words, struct error *err)
 {
     AUTO_FREE char *noun = xasprintf("%s ", words->items[0]);
@@ -115,6 +131,7 @@ static void refuse_unknown(const struct strlist *words, struct error *err)
             buf_join(&verbs, ", ", commands[i].name + strlen(noun));
     if (verbs.length == 0) {
         error_set(err, ERROR_USAGE, "unknown command \"%s\"", words->items[0]);
+        suggest(words, err);
         return;
     }
     if (words->count > 1)

@@ -29,7 +29,7 @@ static void draw_freshness(const struct console *console, struct area *line)
     area_take_right(line, 1);
 }
 
-/* On a narrow screen the program's own name is the first thing to go. */
+/* On a narrow screen the program's own name goes first, and then the end of the email. */
 void header_draw(const struct console *console, struct area line)
 {
     static const char program[] = " sandbox-admin ";
@@ -41,8 +41,11 @@ void header_draw(const struct console *console, struct area line)
     const bool demo = console->options->demo_hint != NULL;
     AUTO_FREE char *portal = text_fit(demo ? "DEMO" : *name ? name : address, line.width / 3);
     AUTO_FREE char *roles = json_display(json_object_get(console->me, "roles"));
-    AUTO_FREE char *who = xasprintf(" %s (%s%s)", json_text(console->me, "email"), roles,
-                                    console->options->read_only ? ", read-only" : "");
+    AUTO_FREE char *rights =
+        xasprintf(" (%s%s)", roles, console->options->read_only ? ", read-only" : "");
+    AUTO_FREE char *email = text_fit(json_text(console->me, "email"),
+                                     line.width - text_width(portal) - 3 - text_width(rights));
+    AUTO_FREE char *who = xasprintf(" %s%s", email, rights);
     if (text_width(program) + text_width(portal) + 2 + text_width(who) <= line.width)
         draw_text(&line, STYLE(TONE_STRONG, GROUND_BAR), program);
     draw_format(&line, STYLE(demo ? TONE_WARN : TONE_ACCENT, GROUND_BADGE), " %s ", portal);

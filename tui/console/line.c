@@ -84,14 +84,17 @@ void line_run(struct console *console, const char *line)
         return;
     prompt_remember(line);
 
+    /* Advice names commands as a shell would run them. */
+    const size_t skipped = text_equal(words.items[0], "sandbox-admin");
     struct option_set known = {0};
     option_set_add(&known, OPTIONS(&option_help));
     commands_add_options(&known);
     AUTO_ARGUMENTS struct arguments arguments = {0};
     AUTO_ERROR struct error err = {0};
-    const bool ran = (!split.in_quote || fail(&err, ERROR_USAGE, "a quote is not closed")) &&
-                     arguments_parse(&arguments, &known, words.items, words.count, &err) &&
-                     run_words(console, &arguments, &err);
+    const bool ran =
+        (!split.in_quote || fail(&err, ERROR_USAGE, "a quote is not closed")) &&
+        arguments_parse(&arguments, &known, words.items + skipped, words.count - skipped, &err) &&
+        run_words(console, &arguments, &err);
     free(known.items);
     if (ran)
         return;

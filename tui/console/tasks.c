@@ -192,6 +192,7 @@ void task_start(struct task *task)
 {
     struct invocation *invocation = &task->invocation;
     AUTO_ERROR struct error err = {0};
+    notices_dismiss(&task->console->notices, NOTICE_RESULT);
     if (!roles_require(task->console->roles, invocation->command->permit, &err)) {
         invocation_finish(invocation, &err);
         input_drop_held(task->console);

@@ -3,7 +3,12 @@
 #include "base/text.h"
 #include "tui/describe/describe.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+
+enum {
+    NAME_COLUMNS = 24
+};
 
 void describe_device_briefly(struct sheet *sheet, const json_t *row, int64_t now)
 {
@@ -51,22 +56,24 @@ void describe_device(struct sheet *sheet, const json_t *row, int64_t now)
     sheet_fact(sheet, "Id", TONE_PLAIN, "%s", json_text(row, "id"));
 }
 
-static void describe_in_a_line(struct sheet *sheet, const json_t *row, const char *const *fields,
-                               int64_t now)
+void describe_device_in_a_line(struct sheet *sheet, const json_t *row, int64_t now)
 {
-    AUTO_FREE char *name = text_fit(json_text(row, "name"), 24);
-    AUTO_FREE char *facts = join_fields(row, "  ", fields);
+    AUTO_FREE char *name = text_fit(json_text(row, "name"), NAME_COLUMNS);
+    AUTO_FREE char *facts = join_fields(row, "  ", FIELDS("status", "model", "serial"));
     sheet_fact(sheet, name, TONE_PLAIN, "%s  seen %s ago", facts,
                clock_span_short(now - json_time(row, "last_seen")).text);
     sheet_clip_last(sheet);
 }
 
-void describe_device_in_a_line(struct sheet *sheet, const json_t *row, int64_t now)
+void describe_device_with_owner(struct sheet *sheet, const json_t *row, UNUSED int64_t now)
 {
-    describe_in_a_line(sheet, row, FIELDS("status", "model", "serial"), now);
-}
-
-void describe_device_with_owner(struct sheet *sheet, const json_t *row, int64_t now)
-{
-    describe_in_a_line(sheet, row, FIELDS("user", "serial", "status"), now);
+    AUTO_FREE char *name = text_fit(json_text(row, "name"), NAME_COLUMNS);
+    AUTO_FREE char *facts = join_fields(row, "  ", FIELDS("user", "status"));
+    const int64_t open = json_number(row, "sessions");
+    if (open)
+        sheet_fact(sheet, name, TONE_WARN, "%s  %" PRId64 " open session%s", facts, open,
+                   text_plural(open));
+    else
+        sheet_fact(sheet, name, TONE_PLAIN, "%s  %s", facts, json_text(row, "serial"));
+    sheet_clip_last(sheet);
 }
