@@ -18,10 +18,10 @@ struct config_key {
     size_t offset; /* of the member in the settings struct */
     const char *fallback;
     const char *help;
-    bool required; /* for text: the file must set it */
     int64_t least, most;
     const char *choices; /* optional, for text: the words that it may be, between spaces */
     bool (*check)(const char *text, struct error *err); /* optional, for text that is not empty */
+    bool required;                                      /* for text: the file must set it */
 };
 
 /* Fills zeroed settings from the defaults and then the file, where an empty value means the

@@ -218,8 +218,10 @@ static void a_revoked_vm_that_the_laptop_had_used_stays_unconfirmed(void **state
     WAIT_UNTIL(call_count(site->admin, "sessions", "status:closed") == 1);
     vm_stop(vm);
     vm_change(vm, "revoke");
-    assert_contains(ADMIN_EXITS(EXIT_UNCONFIRMED, site->admin, "devices", "revoke", MARIA, "--yes"),
-                    VM_NAME " has not confirmed");
+    AUTO_PROCESS struct process revoke =
+        admin_start(site->admin, WORDS("sandbox-admin", "devices", "revoke", MARIA, "--yes"));
+    assert_int_equal(process_wait(&revoke), EXIT_UNCONFIRMED);
+    assert_contains(revoke.out, VM_NAME "  ✗ unreachable");
 }
 
 static void each_laptops_alert_waits_its_turn_and_gives_the_time_of_the_try(void **state)
@@ -227,7 +229,8 @@ static void each_laptops_alert_waits_its_turn_and_gives_the_time_of_the_try(void
     struct site *site = *state;
     struct caller *first = seed_device(site, VM_OWNER, "first", NULL);
     struct caller *second = seed_device(site, VM_OWNER, "second", NULL);
-    AUTO_TERMINAL struct terminal *console = console_for(site->admin);
+    AUTO_TERMINAL struct terminal *console =
+        console_start((struct seat){site->admin, .columns = 200});
     device_change(site->admin, first, "revoke");
     device_change(site->admin, second, "revoke");
     assert_refused(first, "/v1/whoami", NULL, "revoked", "revoked");
@@ -235,14 +238,13 @@ static void each_laptops_alert_waits_its_turn_and_gives_the_time_of_the_try(void
     assert_refused(second, "/v1/whoami", NULL, "revoked", "revoked");
     const int64_t stopped_trying = clock_now();
 
-    WAIT_UNTIL(call_count(site->admin, "events", "type:access.refused") == 3);
+    terminal_wait_for(console, "repeats=1");
     const json_t *row = call_get(site->admin, "/v1/devices/%s", second->id);
     assert_in_range(json_time(row, "refused_at"), stopped_trying - PATIENCE, stopped_trying);
     terminal_wait_for(console, "127.0.0.1: second");
     terminal_wait_for(console, "+1  a: look");
-    console_catch_up(console);
     console_press(console, "a", site_text(site, "/device:%s", second->id));
-    terminal_wait_for(console, "tried again from 127.0.0.1: ");
+    terminal_wait_for(console, "tried again from 127.0.0.1: first");
     console_quit(console);
 }
 
@@ -258,7 +260,7 @@ int main(void)
         SITE_TEST(so_does_one_that_tries_to_enroll_itself_again),
         VM_TEST_WITH(a_revoked_vm_that_the_laptop_had_used_stays_unconfirmed, "lease = 3s\n"),
         SITE_TEST_WITH(each_laptops_alert_waits_its_turn_and_gives_the_time_of_the_try,
-                       "refusal_window = 2s\n"),
+                       "refusal_window = 3s\n"),
         VM_TEST(a_cut_does_not_queue_behind_slow_searches),
         VM_TEST(an_earlier_stop_does_not_confirm_a_later_one),
         VM_TEST_WITH(the_receipt_of_a_released_hold_does_not_say_blocked, "lease = 2s\n"),

@@ -115,9 +115,16 @@ static void repeated_refusals_are_logged_once_and_then_summed(void **state)
     assert_int_equal(call_count(site->admin, "events", "type:access.refused"), 1);
     site_stop(site);
     site_start(site);
+    const json_t *events = call_rows(site->admin, "events", "type:access.refused");
+    const char *last_try =
+        json_text(json_object_get(json_array_get(events, 1), "detail"), "last_try");
     assert_string_equal(
-        rows_column(site, call_rows(site->admin, "events", "type:access.refused"), "detail"),
-        "reason=certificate_required reason=certificate_required  repeats=19");
+        rows_column(site, events, "detail"),
+        site_text(
+            site,
+            "reason=certificate_required reason=certificate_required  repeats=19  last_try=%s",
+            last_try));
+    assert_string_not_equal(last_try, "");
 }
 
 static bool summary_is_logged(struct site *site)
