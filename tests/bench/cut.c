@@ -4,23 +4,16 @@
 #include "agent/sandbox/cgroup.h"
 #include "agent/sandbox/init.h"
 #include "tests/support/laptop.h"
+#include "tests/support/timing.h"
 
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/pidfd.h>
-#include <time.h>
 
 enum {
     ROUNDS = 100,
     MOST_MEDIAN_MILLISECONDS = 25,
 };
-
-static double milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
 
 struct watch {
     struct loop *loop;
@@ -31,7 +24,7 @@ struct watch {
 static void on_exit_of_ssh(void *context, int fd, UNUSED short events)
 {
     struct watch *watch = context;
-    watch->ended = milliseconds();
+    watch->ended = timing_now();
     loop_unwatch(watch->loop, fd);
 }
 
@@ -57,7 +50,7 @@ static double time_revocation(const struct laptop *laptop)
     AUTO_JSON json_t *body = json_object();
     struct watch watch = {.loop = site->loop};
     loop_watch(site->loop, process, POLLIN, on_exit_of_ssh, &watch);
-    const double began = milliseconds();
+    const double began = timing_now();
     api_send(site->admin->api, &(struct api_request){device_route(laptop->device, "revoke"), body,
                                                      .done = on_answer, .context = &watch});
     while (watch.ended == 0 || !watch.answered)
@@ -76,26 +69,21 @@ static double time_kill_alone(const struct laptop *laptop)
         json_load_file(vm_path(vm, site_text(vm->site, "cells/%s", id)), 0, NULL);
     struct init init = {(pid_t)json_number(cell, "pid"), json_number(cell, "started"), -1};
     assert_true(init.pid == 0 || init_reopen(&init));
-    const double began = milliseconds();
+    const double began = timing_now();
     assert_true(init.pid ? init_kill(&init) : cgroup_kill(json_text(cell, "cgroup")));
     assert_true(fd_is_readable(process, PATIENCE));
-    const double took = milliseconds() - began;
+    const double took = timing_now() - began;
     fd_close(&init.fd);
     vm_await_sessions(vm, "status:open", 0);
     return took;
 }
 
-static int compare(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double report(const char *what, double *times)
 {
-    qsort(times, ROUNDS, sizeof *times, compare);
-    print_message("%-32s median %5.1f ms   p99 %5.1f ms\n", what, times[ROUNDS / 2],
-                  times[ROUNDS * 99 / 100 - 1]);
-    return times[ROUNDS / 2];
+    const double median = timing_rank(times, ROUNDS, 50);
+    print_message("%-32s median %5.1f ms   p99 %5.1f ms\n", what, median,
+                  timing_rank(times, ROUNDS, 99));
+    return median;
 }
 
 static void a_revocation_ends_ssh_within_25_milliseconds(void **state)

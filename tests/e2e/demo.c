@@ -98,7 +98,7 @@ static void it_works_for_an_ordinary_user_too(UNUSED void **state)
     assert_non_null(mkdtemp(open_folder));
     assert_int_equal(atexit(remove_open_folder), 0);
     assert_int_equal(chmod(open_folder, 0755), 0);
-    programs_copy(open_folder);
+    programs_copy("sandbox-", open_folder);
 
     AUTO_FREE char *program = path_join(open_folder, "bin/sandbox-admin");
     AUTO_FREE char *folder = path_join(open_folder, "home");

@@ -171,14 +171,14 @@ void process_free(struct process *process)
     *process = (struct process){0};
 }
 
-void programs_copy(const char *folder)
+void programs_copy(const char *prefix, const char *folder)
 {
     static const char script[] =
         "umask 022; mkdir \"$1/bin\"; cp \"$0\"* \"$1/bin\"\n"
         "for copy in \"${0%/*}/../openssh\" \"${0%/*}/../../openssh\"; do\n"
         "    [ ! -d \"$copy\" ] || cp -R \"$copy\" \"$1\"\n"
         "done; chmod -R a+rX \"$1\"/*";
-    AUTO_FREE char *stem = process_path("sandbox-");
+    AUTO_FREE char *stem = process_path(prefix);
     AUTO_PROCESS struct process copy = RUN("sh", "-ec", script, stem, folder);
     assert_string_equal(copy.err, "");
     assert_int_equal(copy.exit_code, 0);

@@ -51,9 +51,9 @@ void process_free(struct process *process);
 char *process_path(const char *program);
 struct strlist process_environment(const char *const *extra);
 
-/* Copies the programs to FOLDER/bin, and the fetched sshd with them, for a user who may be unable
- * to reach the build. */
-void programs_copy(const char *folder);
+/* Copies the programs whose names start so to FOLDER/bin, and the fetched sshd with them, for a
+ * user who may be unable to reach the build. */
+void programs_copy(const char *prefix, const char *folder);
 
 /* Every child's $HOME. The caller frees the result. */
 char *process_home(void);

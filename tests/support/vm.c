@@ -63,13 +63,8 @@ static void make_base(struct vm *vm)
     vm->program = site_text(site, "%s", built);
     if (!changes_user(vm))
         return;
-    must_succeed(RUN("sh", "-ec",
-                     "mkdir \"$2/bin\"; cp \"$1\" \"$2/bin\"\n"
-                     "for copy in \"${1%/*}/../openssh\" \"${1%/*}/../../openssh\"; do\n"
-                     "    [ ! -d \"$copy\" ] || cp -R \"$copy\" \"$2\"\n"
-                     "done\n"
-                     "chown -R " OTHER_ID ":" OTHER_ID " \"$2\"",
-                     "sh", built, base));
+    programs_copy("sandbox-agent", base);
+    must_succeed(RUN("chown", "-R", site_text(site, "%s:%s", OTHER_ID, OTHER_ID), base));
     vm->program = site_text(site, "%s/bin/sandbox-agent", base);
 }
 

@@ -8,6 +8,11 @@
 #define LOG_PAUSE (SECOND / 20)
 #define LIST_PAUSE (SECOND / 5)
 
+/* A longer move takes several requests, which keeps what is held in memory small. */
+enum {
+    MOST_OWED_ROWS = 80
+};
+
 static int row_count(const struct window *window)
 {
     return (int)json_array_size(window->rows);
@@ -152,7 +157,7 @@ void window_work(struct window *window)
     AUTO_BUF struct buf path = {0};
     if (window->asked_aim == AIM_SELECTION) {
         AUTO_FREE char *key = resource_key(window->resource, selected);
-        window_add_path(window, 7 * window->height + 2 * LESSER(abs(window->owed), PAGE_MAX_ROWS),
+        window_add_path(window, 7 * window->height + 2 * LESSER(abs(window->owed), MOST_OWED_ROWS),
                         &path);
         api_add_parameter(&path, "around", key);
     } else {
