@@ -3,8 +3,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-#include <string.h>
-
 void json_release(json_t **value)
 {
     json_decref(*value);
@@ -81,63 +79,9 @@ static char *encode(const json_t *value, size_t flags)
     return text;
 }
 
-/* Adds nothing, and is false, if the string needs an escape. */
-static bool add_plain_string(struct buf *text, const char *string, size_t length)
-{
-    for (size_t i = 0; i < length; i++)
-        if ((unsigned char)string[i] < ' ' || string[i] == '"' || string[i] == '\\')
-            return false;
-    buf_add_char(text, '"');
-    buf_add_bytes(text, string, length);
-    buf_add_char(text, '"');
-    return true;
-}
-
-static void add_value(struct buf *text, const json_t *value)
-{
-    const char *string = json_string_value(value);
-    if (string && add_plain_string(text, string, json_string_length(value)))
-        return;
-    AUTO_FREE char *encoded = encode(value, JSON_COMPACT);
-    buf_add(text, encoded);
-}
-
-static void add_object(struct buf *text, const json_t *object,
-                       void (*add_member)(struct buf *text, const json_t *value))
-{
-    const size_t start = text->length;
-    const char *key = NULL;
-    json_t *member = NULL;
-    json_object_foreach ((json_t *)object, key, member) {
-        buf_add_char(text, text->length == start ? '{' : ',');
-        if (!add_plain_string(text, key, strlen(key))) {
-            buf_truncate(text, start);
-            break;
-        }
-        buf_add_char(text, ':');
-        add_member(text, member);
-    }
-    if (text->length == start)
-        add_value(text, object);
-    else
-        buf_add_char(text, '}');
-}
-
-static void add_flat_object(struct buf *text, const json_t *value)
-{
-    if (json_is_integer(value))
-        buf_printf(text, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-    else
-        add_object(text, value, add_value);
-}
-
-/* The same bytes as jansson gives. It takes several times as long over the usual case, two levels
- * of objects with strings that need no escapes, so it is left only the rest. */
 char *json_encode(const json_t *value)
 {
-    struct buf text = {0};
-    add_object(&text, value, add_flat_object);
-    return buf_take(&text);
+    return encode(value, JSON_COMPACT);
 }
 
 char *json_encode_safe(const json_t *value, bool indented)

@@ -30,29 +30,9 @@ static void any_value_displays_as_plain_text(UNUSED void **state)
     assert_made(json_display(NULL), "");
 }
 
-/* Whoever verifies the audit chain encodes events with an ordinary JSON library. */
-static void encoding_gives_the_same_bytes_as_jansson(UNUSED void **state)
-{
-    static const char *const samples[] = {
-        "{}",
-        "[1,{\"a\":[]},null]",
-        "{\"seq\":-9223372036854775807,\"on\":true,\"none\":null,\"real\":0.5,\"empty\":{}}",
-        "{\"a\":\"Μαρία → 真由\",\"b\":\"q\\\"\\\\/\\n\\u001B\\u007F\",\"c\":\"\"}",
-        "{\"detail\":{\"n\":3,\"list\":[\"x\"],\"deep\":{\"k\":\"v\"},\"k\\\"ey\":1}}",
-        "{\"first\":1,\"k\\ney\":2}",
-    };
-    for (size_t i = 0; i < COUNT(samples); i++) {
-        AUTO_JSON json_t *value = json_loads(samples[i], 0, NULL);
-        assert_non_null(value);
-        AUTO_FREE char *expected = json_dumps(value, JSON_COMPACT);
-        assert_made(json_encode(value), expected);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(encoding_gives_the_same_bytes_as_jansson),
         cmocka_unit_test(safe_encoding_escapes_tricks_and_keeps_the_value),
         cmocka_unit_test(invalid_text_is_repaired_and_absent_members_read_as_empty),
         cmocka_unit_test(any_value_displays_as_plain_text),
