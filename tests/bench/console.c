@@ -28,7 +28,9 @@ static double peak_memory(const struct terminal *terminal)
     AUTO_FREE char *path = xasprintf("/proc/%d/status", terminal_pid(terminal));
     AUTO_FREE char *status = file_read(path, &err);
     assert_done(status != NULL, &err);
-    return strtod(strstr(status, "VmHWM:") + strlen("VmHWM:"), NULL) / 1024;
+    const char *line = status ? strstr(status, "VmHWM:") : NULL;
+    assert_non_null(line);
+    return line ? strtod(line + strlen("VmHWM:"), NULL) / 1024 : 0;
 }
 
 /* `loaded` and `found` are what the program shows once it has all the rows, and only one. */
