@@ -2,57 +2,12 @@
 
 #include "base/secret.h"
 #include "base/text.h"
-#include "portal/store/where.h"
+#include "portal/store/reading.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* A place in an order is the JSON list [sort, value, row id], and a cursor is that in base64. */
-enum {
-    PLACE_SORT,
-    PLACE_VALUE,
-    PLACE_ROWID,
-};
-
-struct reading {
-    struct store *store;
-    const struct selection *selection;
-    const struct table *table;
-    struct sort sort;
-    struct error *err;
-};
-
-/* Rows read in one direction, and the places of the first and last that were read. */
-struct run {
-    json_t *rows;
-    json_t *nearest;
-    json_t *farthest;
-    bool more;
-};
-
-static void run_free(struct run *run)
-{
-    json_decref(run->rows);
-    json_decref(run->nearest);
-    json_decref(run->farthest);
-}
-
-#define AUTO_RUN AUTO(run_free)
-
-static bool is_numeric(const struct field *field)
-{
-    return field->kind == FIELD_NUMBER || field->kind == FIELD_TIME;
-}
-
-static json_t *place_of_row(const struct reading *reading, const struct rows *rows)
-{
-    AUTO_FREE char *sort = sort_format(reading->sort);
-    json_t *value = is_numeric(reading->sort.field) ? json_integer(sql_number(rows, 0))
-                                                    : json_from_text(sql_text(rows, 0));
-    return json_pack("[soI]", sort, value, (json_int_t)sql_number(rows, 1));
-}
-
+/* A cursor is a place in base64. */
 static json_t *cursor_of(const json_t *place)
 {
     if (!place)
@@ -69,134 +24,12 @@ static json_t *place_of_cursor(const struct reading *reading, const char *cursor
     AUTO_JSON json_t *place = decoded ? json_loads(decoded, 0, NULL) : NULL;
     const json_t *value = json_array_get(place, PLACE_VALUE);
     if (text_equal(json_string_value(json_array_get(place, PLACE_SORT)), sort) &&
-        (is_numeric(reading->sort.field) ? json_is_integer(value) : json_is_string(value)) &&
+        (sorts_by_number(reading->sort.field) ? json_is_integer(value) : json_is_string(value)) &&
         json_is_integer(json_array_get(place, PLACE_ROWID)))
         return json_incref(place);
     error_set(reading->err, ERROR_USAGE, "the cursor is not from this list in this order");
     error_set_next(reading->err, "Pass `next` or `previous` unchanged, with the same `sort`.");
     return NULL;
-}
-
-/* By a query of its own: SQLite would work out every column of each row that enters a sort. */
-static bool add_row(const struct reading *reading, const char *select, int64_t rowid, json_t *list)
-{
-    struct rows rows = sql_select(reading->store, select, VALUES(NUMBER(rowid)));
-    if (sql_next(&rows))
-        json_array_append_new(list, table_read_row(reading->table, &rows, 0));
-    return sql_finish(&rows, reading->err);
-}
-
-/* Reads what `where` selects into the run, until that holds `limit` rows. */
-static bool read_rows(const struct reading *reading, struct where *where, int64_t limit,
-                      struct run *run)
-{
-    AUTO_BUF struct buf sql = {0};
-    buf_printf(&sql, "SELECT %s, %s%s LIMIT ?", table_order(reading->table, reading->sort.field),
-               reading->table->rowid, buf_text(&where->sql));
-    AUTO_BUF struct buf select_row = {0};
-    buf_add(&select_row, "SELECT ");
-    table_add_columns(reading->table, &select_row);
-    buf_printf(&select_row, " FROM %s WHERE rowid = ?", reading->table->resource->name);
-    if (!run->rows)
-        run->rows = json_array();
-    where_bind(where, NUMBER(limit - (int64_t)json_array_size(run->rows) + 1));
-
-    struct rows rows = sql_select(reading->store, buf_text(&sql),
-                                  (struct sql_values){where->values, where->value_count});
-    bool fine = true;
-    while (fine && sql_next(&rows)) {
-        run->more = (int64_t)json_array_size(run->rows) == limit;
-        if (run->more)
-            break;
-        fine = add_row(reading, buf_text(&select_row), sql_number(&rows, 1), run->rows);
-        json_decref(run->farthest);
-        run->farthest = place_of_row(reading, &rows);
-        if (!run->nearest)
-            run->nearest = json_incref(run->farthest);
-    }
-    return sql_finish(&rows, reading->err) && fine;
-}
-
-enum stretch {
-    SAME_VALUE,  /* the rows that tie with the place */
-    OTHER_VALUE, /* and then those beyond */
-};
-
-/* Of several bounds on the row id SQLite seeks to the first that is written, and tests the others
- * row by row. So the cursor's goes before the filter's, or each page would start from the top. */
-static bool build_from_cursor(struct where *where, const struct reading *reading, int64_t rowid,
-                              bool descending)
-{
-    const struct filter *own = reading->selection->filter;
-    struct filter filter = {.count = 1 + (own ? own->count : 0)};
-    filter.terms = xcalloc(filter.count, sizeof *filter.terms);
-    filter.terms[0] = (struct term){reading->sort.field, .low = descending ? INT64_MIN : rowid,
-                                    .high = descending ? rowid : INT64_MAX};
-    for (size_t i = 1; i < filter.count; i++)
-        filter.terms[i] = own->terms[i - 1];
-    struct selection selection = *reading->selection;
-    selection.filter = &filter;
-    const bool built = where_build(where, reading->store, &selection, reading->err);
-    free(filter.terms);
-    return built;
-}
-
-static bool read_stretch(const struct reading *reading, const json_t *from, bool backwards,
-                         enum stretch stretch, int64_t limit, struct run *run)
-{
-    const bool descending = reading->sort.descending != backwards;
-    const char *beyond = descending ? "<" : ">";
-    const char *direction = descending ? "DESC" : "ASC";
-    const char *order = table_order(reading->table, reading->sort.field);
-    const bool by_rowid = text_equal(order, reading->table->rowid);
-    const json_t *value = json_array_get(from, PLACE_VALUE);
-    AUTO_WHERE struct where where = {0};
-    if (!(by_rowid && from
-              ? build_from_cursor(&where, reading, json_integer_value(value), descending)
-              : where_build(&where, reading->store, reading->selection, reading->err)))
-        return false;
-    const int64_t start = from ? json_integer_value(value) : descending ? INT64_MAX : 1;
-    if (by_rowid && !where_narrow_by_time(&where, reading->store, reading->selection, start,
-                                          descending, reading->err))
-        return false;
-
-    if (from) {
-        buf_printf(&where.sql, " AND %s %s ?", by_rowid ? where.rowid : order,
-                   stretch == SAME_VALUE ? "=" : beyond);
-        where_bind(&where, (struct sql_value){json_string_value(value), json_integer_value(value)});
-    }
-    if (stretch == SAME_VALUE) {
-        buf_printf(&where.sql, " AND %s %s ?", where.rowid, beyond);
-        where_bind(&where, NUMBER(json_integer_value(json_array_get(from, PLACE_ROWID))));
-    }
-    buf_add(&where.sql, " ORDER BY ");
-    if (!by_rowid && stretch == OTHER_VALUE)
-        buf_printf(&where.sql, "%s %s, ", order, direction);
-    buf_printf(&where.sql, "%s %s", where.rowid, direction);
-    return read_rows(reading, &where, limit, run);
-}
-
-/* In two queries, because SQLite walks through every tie when given (value, rowid) > (?, ?). */
-static bool read_run(const struct reading *reading, const json_t *from, bool backwards,
-                     int64_t limit, struct run *run)
-{
-    const bool can_tie = from && !text_equal(reading->sort.field->name, reading->table->rowid);
-    if (can_tie && !read_stretch(reading, from, backwards, SAME_VALUE, limit, run))
-        return false;
-    return run->more || read_stretch(reading, from, backwards, OTHER_VALUE, limit, run);
-}
-
-static bool read_keyed(const struct reading *reading, const struct selection *selection,
-                       const char *key, struct run *run)
-{
-    AUTO_WHERE struct where where = {0};
-    if (!where_build(&where, reading->store, selection, reading->err))
-        return false;
-    const bool is_rowid = text_equal(selection->resource->key, reading->table->rowid);
-    int64_t number = 0;
-    buf_printf(&where.sql, " AND %s = ?", is_rowid ? where.rowid : selection->resource->key);
-    where_bind(&where, is_rowid ? NUMBER(text_to_number(key, &number) ? number : 0) : TEXT(key));
-    return read_rows(reading, &where, 1, run);
 }
 
 static bool read_existing(const struct reading *reading, const char *key, struct run *run)

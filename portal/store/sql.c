@@ -141,3 +141,8 @@ int64_t sql_changes(const struct store *store)
 {
     return sqlite3_changes(store->db);
 }
+
+void sql_limit_steps(struct store *store, int64_t steps)
+{
+    store->steps_left = steps;
+}

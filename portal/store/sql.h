@@ -61,6 +61,9 @@ bool sql_get_texts(struct store *store, const char *sql, struct sql_values value
 /* Several statements with no values. */
 bool sql_script(struct store *store, const char *sql, struct error *err);
 
+/* Has a reader's queries fail once they have taken about that many steps. 0 lifts the limit. */
+void sql_limit_steps(struct store *store, int64_t steps);
+
 /* Of the latest statement. */
 int64_t sql_last_rowid(const struct store *store);
 int64_t sql_changes(const struct store *store);
@@ -73,7 +76,8 @@ struct store {
     sqlite3 *db;
     enum store_access access;
     int64_t now;
-    int64_t deadline; /* for a reader's transaction, on the steady clock */
+    int64_t deadline;   /* for a reader's transaction, on the steady clock */
+    int64_t steps_left; /* see sql_limit_steps */
     char *epoch;
     struct strlist touched;
     /* FTS5 writes out a segment at every savepoint, so events are indexed together, at the commit.

@@ -15,6 +15,9 @@
 
 /* A long read would hold a worker, and keep the write-ahead log from being emptied. */
 #define READ_TIME_LIMIT (8 * SECOND)
+enum {
+    STEPS_BETWEEN_LOOKS = 10000
+};
 
 static const char *argument_text(sqlite3_value *value)
 {
@@ -55,9 +58,11 @@ static void add_functions(struct store *store)
                             NULL);
 }
 
-static int past_deadline(void *context)
+static int must_stop(void *context)
 {
-    const struct store *store = context;
+    struct store *store = context;
+    if (store->steps_left > 0 && (store->steps_left -= STEPS_BETWEEN_LOOKS) <= 0)
+        return true;
     return store->deadline && clock_steady() > store->deadline;
 }
 
@@ -73,7 +78,7 @@ static bool prepare(struct store *store, struct error *err)
     sqlite3_busy_timeout(store->db, 5 * SECOND);
     add_functions(store);
     if (store->access == STORE_READ) {
-        sqlite3_progress_handler(store->db, 10000, past_deadline, store);
+        sqlite3_progress_handler(store->db, STEPS_BETWEEN_LOOKS, must_stop, store);
         /* Each commit empties a reader's cache, so a larger one would only hold memory. */
         return sql_script(store, "PRAGMA query_only = ON; PRAGMA cache_size = -8192", err) &&
                read_epoch(store, err);
