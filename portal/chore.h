@@ -41,5 +41,5 @@ static inline bool chore_then(struct chore *chore, enum lane lane, chore_step *n
     return true;
 }
 
-/* portal/spend/chores.c and portal/webhook.c */
-extern const struct chore_kind spend_review_chore, spend_sweep_chore, webhook_chore;
+/* portal/spend/chores.c, portal/webhook.c and portal/pulses.c */
+extern const struct chore_kind spend_review_chore, spend_sweep_chore, webhook_chore, pulses_chore;

@@ -9,11 +9,19 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum {
-    READERS = 4,
-    SEARCHERS = 4,
-    CALLERS = 4,
-    MOST_PER_COMMIT = 64,
+/* A lane's thread takes up to `most_jobs` at once, and runs them in one transaction. */
+static const struct {
+    const char *name;
+    int threads;
+    int most_jobs;
+    int niceness;
+} lanes[LANE_COUNT] = {
+    [LANE_WRITE] = {"write", 1, .most_jobs = 64},
+    [LANE_READ] = {"read", 3, .most_jobs = 1},
+    [LANE_AGENTS] = {"agents", 1, .most_jobs = 64},
+    [LANE_SEARCH] = {"search", 4, .most_jobs = 1},
+    [LANE_BACKGROUND] = {"background", 3, .most_jobs = 1, .niceness = 10},
+    [LANE_OUTSIDE] = {"outside", 4, .most_jobs = 1},
 };
 
 struct queue {
@@ -30,7 +38,8 @@ struct worker {
 };
 
 struct pool {
-    struct worker workers[1 + READERS + SEARCHERS + CALLERS];
+    struct worker *workers;
+    size_t worker_count;
     pool_news_fn *committed;
     void *context;
     int wake_fd;
@@ -68,8 +77,7 @@ static struct queue wait_for_jobs(struct pool *pool, enum lane lane)
     pthread_mutex_lock(&pool->lock);
     while (!pool->waiting[lane].first && !pool->stopping)
         pthread_cond_wait(&pool->filled[lane], &pool->lock);
-    for (int room = lane == LANE_WRITE ? MOST_PER_COMMIT : 1; room && pool->waiting[lane].first;
-         room--)
+    for (int room = lanes[lane].most_jobs; room && pool->waiting[lane].first; room--)
         queue_add(&taken, queue_take(&pool->waiting[lane]));
     pthread_mutex_unlock(&pool->lock);
     return taken;
@@ -81,7 +89,8 @@ static bool run_jobs(const struct worker *worker, const struct queue *jobs, stru
     if (store && !store_begin(store, err))
         return false;
     if (worker->lane != LANE_WRITE) {
-        jobs->first->work(jobs->first->context, store);
+        for (struct job *job = jobs->first; job; job = job->next)
+            job->work(job->context, store);
         return true;
     }
     for (struct job *job = jobs->first; job; job = job->next)
@@ -95,6 +104,8 @@ static void *serve_lane(void *context)
 {
     const struct worker *worker = context;
     struct pool *pool = worker->pool;
+    pthread_setname_np(pthread_self(), lanes[worker->lane].name);
+    UNUSED const int niceness = nice(lanes[worker->lane].niceness); /* on Linux, of this thread */
     for (struct queue jobs; (jobs = wait_for_jobs(pool, worker->lane)).first;) {
         AUTO_ERROR struct error lost = {0};
         run_jobs(worker, &jobs, &lost);
@@ -166,16 +177,18 @@ struct pool *pool_start(struct event_base *base, const char *store_path, pool_ne
     for (enum lane lane = 0; lane < LANE_COUNT; lane++)
         pthread_cond_init(&pool->filled[lane], NULL);
 
-    /* The writer comes first, because it migrates the store. */
-    for (size_t i = 0; i < COUNT(pool->workers); i++) {
-        const enum lane lane = i == 0                     ? LANE_WRITE
-                               : i <= READERS             ? LANE_READ
-                               : i <= READERS + SEARCHERS ? LANE_SEARCH
-                                                          : LANE_OUTSIDE;
-        pool->workers[i] = (struct worker){.pool = pool, .lane = lane};
-        if (!start_worker(&pool->workers[i], store_path, err)) {
-            pool_stop(pool);
-            return NULL;
+    size_t threads = 0;
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        threads += (size_t)lanes[lane].threads;
+    pool->workers = xcalloc(threads, sizeof *pool->workers);
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
+        for (int i = 0; i < lanes[lane].threads; i++) {
+            struct worker *worker = &pool->workers[pool->worker_count++];
+            *worker = (struct worker){.pool = pool, .lane = lane};
+            if (!start_worker(worker, store_path, err)) {
+                pool_stop(pool);
+                return NULL;
+            }
         }
     }
     return pool;
@@ -239,12 +252,13 @@ void pool_stop(struct pool *pool)
     pthread_mutex_unlock(&pool->lock);
 
     /* The writer closes last, and so folds the write-ahead log into the store. */
-    for (size_t i = COUNT(pool->workers); i > 0; i--) {
+    for (size_t i = pool->worker_count; i > 0; i--) {
         if (pool->workers[i - 1].started)
             pthread_join(pool->workers[i - 1].thread, NULL);
         store_close(pool->workers[i - 1].store);
     }
     event_free(pool->wake);
     close(pool->wake_fd);
+    free(pool->workers);
     free(pool);
 }

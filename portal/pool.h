@@ -10,10 +10,12 @@ struct event_base;
 struct pool;
 
 enum lane {
+    LANE_WRITE, /* its thread starts first, because it migrates the store */
     LANE_READ,
-    LANE_SEARCH, /* readers for what may take seconds, so that no cut waits behind it */
-    LANE_WRITE,
-    LANE_OUTSIDE, /* threads for calls to other servers; they have no store */
+    LANE_AGENTS,     /* a reader for their syncs, so that staff never queue behind a fleet */
+    LANE_SEARCH,     /* readers for what may take seconds, so that no cut waits behind it */
+    LANE_BACKGROUND, /* readers for long work, which give way to all other threads */
+    LANE_OUTSIDE,    /* threads for calls to other servers; they have no store */
     LANE_COUNT,
 };
 

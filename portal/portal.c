@@ -6,6 +6,7 @@
 #include "base/shell.h"
 #include "portal/ca/cards.h"
 #include "portal/google/google.h"
+#include "portal/pulses.h"
 #include "portal/store/admins.h"
 #include "portal/store/events.h"
 #include "portal/webhook.h"
@@ -25,6 +26,7 @@ static bool load(struct portal *portal, const char *folder, struct error *err)
     AUTO_FREE char *authority_folder = path_join(folder, AUTHORITY_FOLDER);
     portal->store_path = path_join(folder, STORE_FILE);
     portal->run = secret_random(16);
+    portal->pulses = pulses_new();
     const struct settings *settings = &portal->settings;
     if (!config_load(settings_keys, settings_path, &portal->settings, err) ||
         !settings_check_together(settings, err) ||
@@ -66,6 +68,8 @@ void portal_close(struct portal *portal)
     ssh_authority_free(&portal->ssh_hosts);
     string_release(&portal->store_path);
     string_release(&portal->run);
+    pulses_free(portal->pulses);
+    portal->pulses = NULL;
 }
 
 struct issued portal_certify_admin(const struct portal *portal, EVP_PKEY *key, const char *id)

@@ -16,7 +16,8 @@ struct portal {
     struct google *google;     /* NULL without Google Cloud */
     X509_STORE *cards;         /* NULL unless staff_ca_file is set */
     char *store_path;
-    char *run; /* random, and new at each start */
+    char *run;             /* random, and new at each start */
+    struct pulses *pulses; /* which has a lock of its own */
 };
 
 #define AUTO_PORTAL AUTO(portal_close)

@@ -1,11 +1,11 @@
 #include "agent/link/pace.h"
 
+#include "api/model/sync.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 
 #include <openssl/rand.h>
 
-#define LONGEST_HOLD (10 * SECOND)
 #define ANSWER_TIMEOUT (5 * SECOND)
 #define FIRST_RETRY (SECOND / 20)
 #define LONGEST_RETRY SECOND
@@ -16,9 +16,7 @@ int64_t pace_timeout(int64_t lease, bool may_be_held)
 {
     if (!may_be_held)
         return ANSWER_TIMEOUT;
-    if (lease == 0)
-        return LONGEST_HOLD + ANSWER_TIMEOUT;
-    return LESSER(lease / 3, LONGEST_HOLD) + LESSER(lease / 4, ANSWER_TIMEOUT);
+    return sync_longest_hold(lease) + (lease ? LESSER(lease / 4, ANSWER_TIMEOUT) : ANSWER_TIMEOUT);
 }
 
 static int64_t somewhere_between(int64_t least, int64_t most)

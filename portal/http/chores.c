@@ -25,8 +25,8 @@ static const struct chore_kind signing = {sign_log, LANE_WRITE, .runs_last = tru
 static const struct chore_kind importing = {advance_import, LANE_WRITE, DAY,
                                             .topic = PEOPLE_IMPORT_NEWS};
 
-static const struct chore_kind *const kinds[] = {&signing, &importing, &spend_review_chore,
-                                                 &spend_sweep_chore, &webhook_chore};
+static const struct chore_kind *const kinds[] = {
+    &signing, &importing, &spend_review_chore, &spend_sweep_chore, &webhook_chore, &pulses_chore};
 
 struct runner {
     struct chores *chores;

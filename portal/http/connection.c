@@ -107,3 +107,10 @@ size_t connection_backlog(const struct connection *connection)
 {
     return evbuffer_get_length(bufferevent_get_output(connection->socket));
 }
+
+void connection_join_output(struct connection *connection)
+{
+    struct evbuffer *output = bufferevent_get_output(connection->socket);
+    if (evbuffer_get_length(output) <= SSL3_RT_MAX_PLAIN_LENGTH)
+        evbuffer_pullup(output, -1);
+}

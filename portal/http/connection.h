@@ -32,3 +32,6 @@ void connection_pause(struct connection *connection, bool notice_close);
 size_t connection_backlog(const struct connection *connection);
 
 struct timeval timeval_of(int64_t milliseconds);
+
+/* Has a short reply's head and body go as one TLS record, and so as one packet. */
+void connection_join_output(struct connection *connection);

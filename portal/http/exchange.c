@@ -21,6 +21,7 @@ struct exchange {
     json_t *refusal;
     enum try_stage failed_at;
     bool contact_is_news;
+    uint64_t ticket;
 };
 
 static void finish(void *context, const struct error *lost)
@@ -61,13 +62,17 @@ static bool write_trace(void *context, struct store *store)
     return written;
 }
 
-static void resume(void *context)
+static void resume(void *context, bool touched)
 {
     struct exchange *exchange = context;
+    if (!touched && exchange->reply) {
+        finish(exchange, NULL);
+        return;
+    }
     exchange->call.wait = 0;
     exchange->call.has_waited = true;
     string_wipe(&exchange->reply);
-    pool_submit(exchange->service->pool, LANE_READ, &exchange->job);
+    pool_submit(exchange->service->pool, touched ? LANE_READ : LANE_AGENTS, &exchange->job);
 }
 
 /* A refusal, or a laptop's call, leaves its trace before the reply goes. */
@@ -77,12 +82,17 @@ static void conclude(void *context, const struct error *lost)
     if (lost && exchange->error.code != ERROR_FAILED)
         error_copy(&exchange->error, lost);
     const struct call *call = &exchange->call;
+    if (exchange->error.code == ERROR_NONE && call->needs_writer) {
+        exchange->call.needs_writer = false;
+        exchange->call.may_write = true;
+        exchange->call.wait = 0;
+        pool_submit(exchange->service->pool, LANE_WRITE, &exchange->job);
+        return;
+    }
     if (exchange->error.code == ERROR_NONE && call->wait) {
-        if (exchange->service->waiting)
-            waiting_room_add(exchange->service->waiting, call->holder.id, call->wait, resume,
-                             exchange);
-        else
-            resume(exchange);
+        waiting_room_add(
+            exchange->service->waiting,
+            (struct wait){call->holder.id, exchange->ticket, call->wait, resume, exchange});
         return;
     }
     if (error_exit_code(exchange->error.code) == EXIT_REFUSED && !exchange->call.keep_changes)
@@ -104,7 +114,7 @@ static bool run(void *context, struct store *store)
     call->store = store;
     if (!route_run(call, &exchange->error))
         return call->keep_changes;
-    if (call->route->mode == CALLS_OUT)
+    if (call->route->mode == CALLS_OUT || call->needs_writer || !call->reply)
         return true;
     exchange->reply = json_encode(call->reply);
     exchange->contact_is_news =
@@ -154,7 +164,8 @@ static struct exchange *exchange_new(struct service *service, struct evhttp_requ
 {
     struct exchange *exchange = xcalloc(1, sizeof *exchange);
     *exchange =
-        (struct exchange){service, request, *call, .job = {run, conclude, .context = exchange}};
+        (struct exchange){service, request, *call, .job = {run, conclude, .context = exchange},
+                          .ticket = waiting_room_ticket(service->waiting)};
     if (call->route->mode == CALLS_OUT)
         exchange->job.done = go_outside;
     *call = (struct call){0};
@@ -163,6 +174,8 @@ static struct exchange *exchange_new(struct service *service, struct evhttp_requ
 
 enum lane reading_lane(const struct call *call)
 {
+    if (call->route->bulky)
+        return LANE_BACKGROUND;
     return call_parameter(call, "q") || call->route->costly ? LANE_SEARCH : LANE_READ;
 }
 
@@ -170,8 +183,10 @@ void exchange_start(struct service *service, struct evhttp_request *request, str
 {
     /* A stranger who is sure to be refused does not get to queue with the writes. */
     const bool may_write = call->peer.trusted || call->route->audience == FOR_ANYONE;
-    const enum lane lane =
-        call->route->mode != READS && may_write ? LANE_WRITE : reading_lane(call);
+    const enum route_mode mode = call->route->mode;
+    const enum lane lane = mode == MOSTLY_READS         ? LANE_AGENTS
+                           : mode != READS && may_write ? LANE_WRITE
+                                                        : reading_lane(call);
     connection_pause(connection_of(request), false);
     pool_submit(service->pool, lane, &exchange_new(service, request, call)->job);
 }

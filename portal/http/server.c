@@ -147,13 +147,26 @@ static void allow_many_connections(void)
     }
 }
 
+/* evhttp turns reading and writing on and off several times a request. The changelist tells the
+ * kernel only what comes of it. */
+static struct event_base *new_base(void)
+{
+    struct event_config *config = event_config_new();
+    if (!config)
+        return NULL;
+    event_config_set_flag(config, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST | EVENT_BASE_FLAG_NOLOCK);
+    struct event_base *base = event_base_new_with_config(config);
+    event_config_free(config);
+    return base;
+}
+
 struct server *server_start(const struct portal *portal, const char *listen, struct error *err)
 {
     struct server *server = xcalloc(1, sizeof *server);
     struct service *service = &server->service;
     service->portal = portal;
     service->limiter = limiter_new(portal->settings.anonymous_rate);
-    if (!(server->base = event_base_new()) || !(server->http = evhttp_new(server->base)))
+    if (!(server->base = new_base()) || !(server->http = evhttp_new(server->base)))
         fatal("cannot start libevent");
     evhttp_set_bevcb(server->http, on_connection, server);
     evhttp_set_gencb(server->http, on_request, service);
@@ -200,6 +213,8 @@ void server_stop(struct server *server)
     struct service *service = &server->service;
     service->stopping = true;
     if (service->pool) {
+        /* Or a large fleet's coming back would keep the last replies' loop turning. */
+        evconnlistener_disable(server->listener);
         waiting_room_close(service->waiting);
         service->waiting = NULL;
         refusals_flush(service->refusals);

@@ -115,6 +115,8 @@ void wire_send(struct evhttp_request *request, int status, const char *content_t
     if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
         evbuffer_add_printf(output, "%s\n", body);
     evhttp_send_reply(request, status, NULL, NULL);
+    if (connection)
+        connection_join_output(connection);
 }
 
 char *wire_problem(const struct error *err)

@@ -63,9 +63,14 @@ struct call {
     json_t *notes;
 
     /* A handler sets `wait` to have its reply held back until a change touches the holder, or for
-     * that long. Gate and handler then run once more, only to read, with `has_waited` set. */
+     * that long. Gate and handler then run once more, only to read, with `has_waited` set; but a
+     * reply that the handler gave at once is sent as it is if nothing touched the holder. */
     int64_t wait;
     bool has_waited;
+
+    /* For MOSTLY_READS: a handler that sets `needs_writer` is run again, with `may_write`. */
+    bool may_write;
+    bool needs_writer;
 };
 
 /* Sets call->reply and returns true, or fails, and then its changes are undone. */
@@ -86,6 +91,7 @@ enum audience {
 
 enum route_mode {
     READS,
+    MOSTLY_READS, /* an agent's, on their own lane; see `needs_writer` */
     WRITES,
     WRITES_ONCE, /* takes an Idempotency-Key; the reply is stored, so it must hold no secret */
     STREAMS,     /* the gate and handler run again after each commit and heartbeat */
@@ -103,6 +109,7 @@ struct route {
     store_change_fn *change;         /* for rows_change */
     bool takes_expired;              /* the certificate need only prove its key */
     bool costly;                     /* it may read for seconds, like a call with a filter */
+    bool bulky;                      /* it reads much, and should give way to all else */
     enum try_stage stage;            /* optional: what a laptop's failure here is noted as */
     bool for_browser;                /* a reply is a `location` to go to, and a failure is a page */
     route_handler *outside, *after;  /* `after` runs even if `outside` failed */

@@ -1,163 +1,58 @@
 /* An agent's long poll: reports go up, and the whole of its state comes down. */
-#include "api/model/egress.h"
-#include "api/model/limits.h"
+#include "api/model/sync.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "portal/policy.h"
+#include "portal/pulses.h"
 #include "portal/routes/handlers.h"
-#include "portal/routes/spend.h"
+#include "portal/routes/reports.h"
 #include "portal/store/budgets.h"
-#include "portal/store/devices.h"
-#include "portal/store/hosts.h"
-#include "portal/store/receipts.h"
-#include "portal/store/sandboxes.h"
-#include "portal/store/sessions.h"
-#include "portal/store/vms.h"
-
-#define LONGEST_HOLD (10 * SECOND)
 
 enum {
-    MOST_REPORTS = 200,
-    MOST_FACT_BYTES = 32 * 1024,
-    LONGEST_TEXT = 300, /* in a report: a host and its port */
+    MOST_FACT_BYTES = 32 * 1024
 };
 
-typedef bool report_handler(struct call *call, const struct holder *device, const json_t *report,
-                            struct error *err);
-
-static int64_t amount(const json_t *report, const char *key)
+static struct sandbox_facts facts_said(const json_t *body, int64_t version)
 {
-    return GREATER(json_number(report, key), 0);
-}
-
-static bool take_session(struct call *call, const struct holder *device, const json_t *report,
-                         struct error *err)
-{
-    const struct session_report session = {
-        .id = json_text(report, "id"),
-        .address = json_text(report, "address"),
-        .certificate = json_text(report, "certificate"),
-        .started = json_time(report, "started"),
-        .ended = json_time(report, "ended"),
-        .bytes_in = amount(report, "bytes_in"),
-        .bytes_out = amount(report, "bytes_out"),
-        .end_reason = json_text(report, "end_reason"),
-    };
-    return !text_starts_with(session.id, "ses_") ||
-           store_report_session(call->store, &call->holder, device, &session,
-                                call->portal->settings.outflow_alert_mb * 1000000, err);
-}
-
-static bool take_cut(struct call *call, const struct holder *device, const json_t *report,
-                     struct error *err)
-{
-    const struct cut_report cut = {amount(report, "cuts"), amount(report, "sessions"),
-                                   amount(report, "processes")};
-    return store_confirm_cut(call->store, &call->holder, device, &cut, err);
-}
-
-static bool take_refusal(struct call *call, const struct holder *device, const json_t *report,
-                         struct error *err)
-{
-    const struct actor person = {device->email, .address = json_text(report, "address")};
-    const char *why =
-        device->status == STATUS_ACTIVE ? "not admitted yet" : holder_status_name(device->status);
-    const int64_t time = LESSER(json_time(report, "time"), store_now(call->store));
-    return store_note_refused_device(call->store, device->id, person.address, time, err) &&
-           store_record_ssh(call->store, &person, EVENT_SESSION_REFUSED, &call->holder, device,
-                            json_pack("{ssso}", "reason", why, "last_try", json_from_time(time)),
-                            err);
-}
-
-static bool take_visit(struct call *call, const json_t *report, struct error *err)
-{
-    const struct host_report visit = {json_text(report, "host"),
-                                      json_flag(report, "refused") ? json_text(report, "reason")
-                                                                   : NULL,
-                                      LESSER(amount(report, "count"), INT32_MAX),
-                                      LESSER(json_time(report, "time"), store_now(call->store))};
-    AUTO_ERROR struct error no_host = {0};
-    if (*visit.host == '*' ||
-        (*visit.host && !egress_host_parse(visit.host, &(struct endpoint){0}, &no_host)))
-        return true;
-    return store_note_host(call->store, &call->holder, &visit, err);
-}
-
-static bool is_modest(json_t *report)
-{
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach (report, key, value)
-        if (json_string_length(value) > LONGEST_TEXT)
-            return false;
-    return true;
-}
-
-/* A VM speaks only of itself and its owner's devices. A report that cannot be used is still
- * acknowledged, or it would block every report behind it, confirmations of cuts included. */
-static bool take_report(struct call *call, json_t *report, struct error *err)
-{
-    static const struct {
-        const char *type;
-        report_handler *of_device;
-        bool (*of_vm)(struct call *call, const json_t *report, struct error *err);
-    } kinds[] = {
-        {"session", .of_device = take_session}, {"cut", .of_device = take_cut},
-        {"refused", .of_device = take_refusal}, {"egress", .of_vm = take_visit},
-        {"usage", .of_vm = usage_take_report},
-    };
-
-    bool is_new = false;
-    if (!store_take_report(call->store, &call->holder, json_number(report, "seq"), &is_new, err))
-        return false;
-    size_t i = 0;
-    while (i < COUNT(kinds) && !text_equal(kinds[i].type, json_text(report, "type")))
-        i++;
-    if (!is_new || i == COUNT(kinds) || !is_modest(report))
-        return true;
-    if (kinds[i].of_vm)
-        return kinds[i].of_vm(call, report, err);
-    AUTO_HOLDER struct holder device = {0};
-    return store_find_holder(call->store, HOLDER_DEVICE, json_text(report, "device"), &device,
-                             err) &&
-           (!text_equal(device.email, call->holder.email) ||
-            kinds[i].of_device(call, &device, report, err));
-}
-
-static bool take_facts(struct call *call, int64_t version, struct error *err)
-{
-    const json_t *body = call->body;
     const json_t *in_force = json_object_get(body, "in_force");
     const bool is_usable =
         json_is_object(in_force) && json_dumpb(in_force, NULL, 0, JSON_COMPACT) <= MOST_FACT_BYTES;
-    const struct sandbox_facts facts = {
-        version, is_usable ? in_force : NULL, amount(body, "cpu_percent"),
-        amount(body, "memory_bytes"),
-        json_object_get(body, "disk_bytes") ? amount(body, "disk_bytes") : -1};
-    return store_note_sandbox_facts(call->store, &call->holder, &facts, err) &&
-           store_follow_default_egress(call->store, call->holder.id, call->portal->settings.egress,
-                                       err);
+    return (struct sandbox_facts){
+        version,
+        is_usable ? in_force : NULL,
+        {report_amount(body, "cpu_percent"), report_amount(body, "memory_bytes"),
+         json_object_get(body, "disk_bytes") ? report_amount(body, "disk_bytes") : -1}};
 }
 
+/* A reader takes a mere pulse, and leaves anything more to the writer. */
 static bool take_news(struct call *call, struct error *err)
 {
     const json_t *reports = json_object_get(call->body, "reports");
-    if (json_array_size(reports) > MOST_REPORTS) {
-        error_set(err, ERROR_USAGE, "there are more than %d reports", MOST_REPORTS);
-        return advise(err, "Send them in several requests.");
-    }
-    for (size_t i = 0; i < json_array_size(reports); i++)
-        if (!take_report(call, json_array_get(reports, i), err))
-            return false;
-
     const bool same_epoch = text_equal(json_text(call->body, "epoch"), store_epoch(call->store));
     const bool has_lease = json_is_integer(json_object_get(call->body, "lease_ms"));
     AUTO_FREE char *detail = text_fit(json_text(call->body, "detail"), REASON_MAX_BYTES);
-    const struct vm_contact contact = {same_epoch ? json_number(call->body, "version") : 0,
-                                       has_lease ? LESSER(amount(call->body, "lease_ms"), DAY) : -1,
-                                       call_choice(call, "actual", &vms_resource, err), detail};
-    return contact.actual && store_note_vm_contact(call->store, &call->holder, &contact, err) &&
-           take_facts(call, contact.version, err);
+    const struct vm_contact contact = {
+        same_epoch ? json_number(call->body, "version") : 0,
+        has_lease ? LESSER(report_amount(call->body, "lease_ms"), DAY) : -1,
+        call_choice(call, "actual", &vms_resource, err), detail};
+    if (!contact.actual)
+        return false;
+    const struct sandbox_facts facts = facts_said(call->body, contact.version);
+    const char *egress = call->portal->settings.egress;
+    if (call->may_write)
+        return reports_take(call, reports, err) &&
+               store_note_vm_contact(call->store, &call->holder, &contact, err) &&
+               store_note_sandbox_facts(call->store, &call->holder, &facts, err) &&
+               store_follow_default_egress(call->store, call->holder.id, egress, err);
+    bool mere = false;
+    if (json_array_size(reports) == 0 &&
+        !store_is_mere_pulse(call->store, &call->holder, &contact, &facts, egress, &mere, err))
+        return false;
+    if (mere)
+        pulses_add(call->portal->pulses,
+                   (struct pulse){call->holder.rowid, store_now(call->store), facts.gauges});
+    call->needs_writer = !mere;
+    return true;
 }
 
 static bool has_nothing_new(const struct call *call, const struct vm_outline *outline)
@@ -187,11 +82,14 @@ static bool reply_with_state(struct call *call, struct error *err)
 
 /* Most of a large fleet is idle, and to spell out each state every few seconds would take a core.
  * Settings change only with a restart, which is why the agent must name this run. */
-static bool reply_after_wait(struct call *call, const struct vm_outline *outline, struct error *err)
+static bool may_be_brief(const struct call *call, const struct vm_outline *outline)
 {
-    if (!has_nothing_new(call, outline) ||
-        !text_equal(json_text(call->body, "knows_run"), call->portal->run))
-        return reply_with_state(call, err);
+    return has_nothing_new(call, outline) &&
+           text_equal(json_text(call->body, "knows_run"), call->portal->run);
+}
+
+static bool reply_briefly(struct call *call, const struct vm_outline *outline)
+{
     json_release(&call->reply);
     call->reply = json_pack("{sssIsIsb}", "epoch", store_epoch(call->store), "version",
                             (json_int_t)outline->version, "lease_ms",
@@ -207,30 +105,33 @@ static bool stop_if_idle(struct call *call, const struct vm_outline *outline, bo
                                                     : outline->idle_seconds * SECOND;
     if (limit == 0 || json_number(call->body, "idle_ms") < limit)
         return true;
+    call->needs_writer = !call->may_write;
     AUTO_FREE char *reason = xasprintf("idle for %s", clock_span_words(limit).text);
     const struct change stop = {&(struct actor){.name = "portal"}, call->holder.id,
                                 .reason = reason};
-    return store_stop_idle_vm(call->store, &stop, stopped, err);
+    return call->needs_writer || store_stop_idle_vm(call->store, &stop, stopped, err);
 }
 
 bool agent_sync(struct call *call, struct error *err)
 {
     const struct settings *settings = &call->portal->settings;
     struct vm_outline outline;
-    if ((!call->has_waited && !take_news(call, err)) ||
-        !store_vm_outline(call->store, &call->holder, &outline, err))
+    if (!call->has_waited && !take_news(call, err))
+        return false;
+    if (call->needs_writer)
+        return true;
+    if (!store_vm_outline(call->store, &call->holder, &outline, err))
         return false;
     if (call->has_waited)
-        return reply_after_wait(call, &outline, err);
-
+        return may_be_brief(call, &outline) ? reply_briefly(call, &outline)
+                                            : reply_with_state(call, err);
     const bool is_current = has_nothing_new(call, &outline);
     bool stopped = false;
     if (is_current && !stop_if_idle(call, &outline, &stopped, err))
         return false;
     if (!is_current || stopped)
         return reply_with_state(call, err);
-    call->reply = json_object();
-    call->wait = LESSER(settings->lease ? LESSER(settings->lease / 3, LONGEST_HOLD) : LONGEST_HOLD,
-                        settings->request_timeout / 2);
-    return true;
+    call->wait = LESSER(sync_longest_hold(settings->lease), settings->request_timeout / 2);
+    /* Held back, it is still a true lease: that runs from the request's sending, before this. */
+    return !may_be_brief(call, &outline) || reply_briefly(call, &outline);
 }

@@ -104,7 +104,7 @@ const struct route routes[] = {
     {POST, "/v1/device/ssh", WRITES, ssh_mint, FOR_DEVICE, .stage = TRY_SSH},
     {POST, "/v1/agent/join", WRITES, vms_join, .audience = FOR_ANYONE},
     {POST, "/v1/agent/renew", WRITES, vms_renew, FOR_VM, .takes_expired = true},
-    {POST, "/v1/agent/sync", WRITES, agent_sync, .audience = FOR_VM},
+    {POST, "/v1/agent/sync", MOSTLY_READS, agent_sync, .audience = FOR_VM},
 
     {GET, "/v1/users", LIST(users_resource)},
     {GET, "/v1/users/count", COUNTED(users_resource)},
@@ -131,12 +131,12 @@ const struct route routes[] = {
     {POST, "/v1/admins/revoke", WRITES_ONCE, admins_revoke, .permit = PERMIT_REVOKE,
      .resource = &admins_resource, .change = store_revoke_admin},
 
-    {GET, "/v1/spend", READS, spend_report, .resource = &spend_resources[BY_USER], .costly = true,
+    {GET, "/v1/spend", READS, spend_report, .resource = &spend_resources[BY_USER], .bulky = true,
      TAKES("month", "by", "user", "team", "project", "model", "outside", "q", "sort", "offset",
            "limit", "daily")},
     {GET, "/v1/spend/alerts", READS, spend_alerts, .resource = &spend_alerts_resource,
-     .costly = true, TAKES("month")},
-    {GET, "/v1/spend/budgets", READS, budgets_list, .resource = &budgets_resource, .costly = true,
+     .bulky = true, TAKES("month")},
+    {GET, "/v1/spend/budgets", READS, budgets_list, .resource = &budgets_resource, .bulky = true,
      TAKES("month", "user", "team")},
     {POST, "/v1/spend/budgets", WRITES_ONCE, budgets_set, .permit = PERMIT_SET_BUDGET},
     {GET, "/v1/spend/imports", READS, imports_list, .resource = &spend_imports_resource},
@@ -154,7 +154,7 @@ const struct route routes[] = {
     {POST, "/v1/exports", WRITES, exports_record, .audience = FOR_STAFF},
     {GET, "/v1/audit/checkpoint", READS, evidence_checkpoint, .permit = PERMIT_VERIFY_AUDIT,
      TAKES("q")},
-    {GET, "/v1/audit/chain", READS, evidence_chain, .permit = PERMIT_VERIFY_AUDIT,
+    {GET, "/v1/audit/chain", READS, evidence_chain, .permit = PERMIT_VERIFY_AUDIT, .bulky = true,
      TAKES("after", "words_after")},
 
     {POST, "/v1/user-imports", WRITES, people_import_start, .permit = PERMIT_IMPORT_USERS},

@@ -49,7 +49,7 @@ static bool find_due(struct chore *chore, struct error *err)
     return true;
 }
 
-const struct chore_kind spend_review_chore = {find_due, LANE_SEARCH, .interval = SECOND};
+const struct chore_kind spend_review_chore = {find_due, LANE_BACKGROUND, .interval = SECOND};
 
 static bool sweep(struct chore *chore, struct error *err)
 {

@@ -36,12 +36,12 @@ bool store_note_sandbox_facts(struct store *store, const struct holder *vm,
     "(?3, ?4, ?5, ?6, iif(?7 >= 0, ?7, iif(home = 'ephemeral' AND actual = 'stopped', 0, "         \
     "disk_bytes)))"
     AUTO_FREE char *in_force = facts->in_force ? json_encode(facts->in_force) : xstrdup("{}");
-    return sql_run(store,
-                   "UPDATE vms SET " FACT_COLUMNS " = " FACTS
-                   " WHERE n = ?1 AND actual_version = ?2 AND ?2 > 0 AND " FACT_COLUMNS
-                   " <> " FACTS,
-                   VALUES(NUMBER(vm->rowid), NUMBER(facts->version), TEXT(in_force),
-                          NUMBER(json_time(facts->in_force, "started")), NUMBER(facts->cpu_percent),
-                          NUMBER(facts->memory_bytes), NUMBER(facts->disk_bytes)),
-                   err);
+    return sql_run(
+        store,
+        "UPDATE vms SET " FACT_COLUMNS " = " FACTS
+        " WHERE n = ?1 AND actual_version = ?2 AND ?2 > 0 AND " FACT_COLUMNS " <> " FACTS,
+        VALUES(NUMBER(vm->rowid), NUMBER(facts->version), TEXT(in_force),
+               NUMBER(json_time(facts->in_force, "started")), NUMBER(facts->gauges.cpu_percent),
+               NUMBER(facts->gauges.memory_bytes), NUMBER(facts->gauges.disk_bytes)),
+        err);
 }

@@ -13,12 +13,16 @@ bool store_set_sandbox(struct store *store, const struct actor *by, const struct
 bool store_follow_default_egress(struct store *store, const char *vm_id, const char *level,
                                  struct error *err);
 
-struct sandbox_facts {
-    int64_t version;        /* of the state that they are true of */
-    const json_t *in_force; /* NULL unless it runs */
+struct sandbox_gauges {
     int64_t cpu_percent;
     int64_t memory_bytes;
     int64_t disk_bytes; /* -1 if it is not known */
+};
+
+struct sandbox_facts {
+    int64_t version;        /* of the state that they are true of */
+    const json_t *in_force; /* NULL unless it runs */
+    struct sandbox_gauges gauges;
 };
 
 /* Call it after store_note_vm_contact. */

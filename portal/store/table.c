@@ -15,7 +15,7 @@
 #define OPEN_SESSIONS(column, table)                                                               \
     "(SELECT count(*) FROM sessions WHERE " column " = " table ".id AND ended = 0)"
 
-/* An agent is heard at least every 10 s, and that is written down at least every 15. */
+/* An agent is heard at least every 10 s, and what is written down is at most 15 s behind. */
 #define VM_IS_HEARD "vms.state = 'active' AND vms.last_seen > now() - 25000"
 /* Google's word on a machine counts until the wish has been carried out there. */
 #define MACHINE_LAGS "machine_aim <> '' AND (machine_aim <> wanted OR NOT machine_reached)"

@@ -7,9 +7,6 @@
 #include "portal/store/table.h"
 #include "portal/store/users.h"
 
-/* A VM in contact is written down this often, and no more. */
-#define CONTACT_PRECISION (5 * SECOND)
-
 /* After a restart, idle agents come back over a span that leaves each its handshake. */
 #define SPREAD_PER_VM (SECOND / 250)
 #define LONGEST_SPREAD (40 * SECOND)
@@ -185,9 +182,8 @@ bool store_note_vm_contact(struct store *store, const struct holder *vm,
                            const struct vm_contact *contact, struct error *err)
 {
     if (!sql_run(store,
-                 "UPDATE vms SET last_seen = now(), lease = iif(?1 < 0, lease, ?1) WHERE n = ?2"
-                 " AND (last_seen NOT BETWEEN now() - ?3 AND now() OR (?1 >= 0 AND lease <> ?1))",
-                 VALUES(NUMBER(contact->lease), NUMBER(vm->rowid), NUMBER(CONTACT_PRECISION)), err))
+                 "UPDATE vms SET last_seen = now(), lease = iif(?1 < 0, lease, ?1) WHERE n = ?2",
+                 VALUES(NUMBER(contact->lease), NUMBER(vm->rowid)), err))
         return false;
     int64_t differs = 0;
     const struct sql_values said = VALUES(NUMBER(vm->rowid), NUMBER(contact->version),
