@@ -106,6 +106,13 @@ char *string_take(char **string)
     return taken;
 }
 
+void memory_tune_for_server(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_MXFAST, 0); /* each TLS buffer that is taken would have the fast bins merged */
+#endif
+}
+
 void memory_return_unused(void)
 {
 #ifdef __GLIBC__

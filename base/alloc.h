@@ -42,3 +42,6 @@ char *string_take(char **string);
 
 /* Hands freed memory back to the system, where the C library can. */
 void memory_return_unused(void);
+
+/* For a program with thousands of TLS connections. */
+void memory_tune_for_server(void);

@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    MOST_HELD = 1 << 18,
+    MOST_HELD = 1 << 20,
+    MOST_GATHERED = 1 << 16,
     MOST_NAME_BYTES = 8 << 20,
     PIECE_BYTES = 160 << 10,
     JSON_OVERHEAD_BYTES = 100,
@@ -26,6 +27,11 @@ struct span {
     decimal rate;
 };
 
+struct chain {
+    const char *key;
+    uint32_t latest; /* a charge, plus one */
+};
+
 struct upload {
     struct bill_part **parts;
     size_t part_count;
@@ -37,7 +43,18 @@ struct upload {
     /* The rows that are held. A bundle is a span's number and a project. */
     struct names bundles, items;
     struct charge *charges;
-    size_t count, taken;
+    uint32_t *earlier; /* by charge: the one before it in its bundle, plus one */
+    size_t count;
+    struct chain *chains; /* by bundle, until the first piece is taken */
+    size_t chain_capacity;
+
+    /* While pieces are taken: the chains are in order, and some of one's charges are merged. */
+    bool is_draining;
+    int next_chain;
+    const char *gathered_key;
+    struct charge *gathered;
+    size_t gathered_count, taken;
+
     struct buf key;
 };
 
@@ -45,6 +62,8 @@ struct upload *upload_new(void)
 {
     struct upload *upload = xcalloc(1, sizeof *upload);
     upload->charges = xcalloc(MOST_HELD, sizeof *upload->charges);
+    upload->earlier = xcalloc(MOST_HELD, sizeof *upload->earlier);
+    upload->gathered = xcalloc(MOST_GATHERED, sizeof *upload->gathered);
     return upload;
 }
 
@@ -52,7 +71,9 @@ static void drop_held(struct upload *upload)
 {
     names_free(&upload->bundles);
     names_free(&upload->items);
-    upload->count = upload->taken = 0;
+    upload->count = 0;
+    upload->is_draining = false;
+    upload->next_chain = 0;
 }
 
 void upload_free(struct upload *upload)
@@ -70,6 +91,9 @@ void upload_free(struct upload *upload)
     names_free(&upload->span_keys);
     free(upload->spans);
     free(upload->charges);
+    free(upload->earlier);
+    free(upload->chains);
+    free(upload->gathered);
     buf_free(&upload->key);
     free(upload);
 }
@@ -144,7 +168,11 @@ void upload_add(struct upload *upload, const struct bill_part *part, const struc
                               .end = (int32_t)(row->usage.end / MINUTE),
                               .exported = (int32_t)(row->exported / MINUTE)};
     add_number(&upload->key, note_span(upload, part, row));
-    charge->bundle = name_key(upload, &upload->bundles, (const char *[]){row->project, NULL});
+    const int bundle = name_key(upload, &upload->bundles, (const char *[]){row->project, NULL});
+    upload->chains = array_reach(upload->chains, &upload->chain_capacity, (size_t)bundle,
+                                 sizeof *upload->chains);
+    upload->earlier[upload->count - 1] = upload->chains[bundle].latest;
+    upload->chains[bundle].latest = (uint32_t)upload->count;
     charge->item = name_key(upload, &upload->items,
                             (const char *[]){row->service, row->sku, row->location, NULL});
     upload->rows++;
@@ -152,7 +180,7 @@ void upload_add(struct upload *upload, const struct bill_part *part, const struc
 
 bool upload_is_full(const struct upload *upload)
 {
-    return upload->taken || upload->count == MOST_HELD ||
+    return upload->is_draining || upload->count == MOST_HELD ||
            upload->items.texts.length + upload->bundles.texts.length > MOST_NAME_BYTES;
 }
 
@@ -193,18 +221,50 @@ static int32_t place_item(const struct upload *upload, struct piece_draft *draft
     return draft->numbers[item] - 1;
 }
 
+static int by_key(const void *left, const void *right)
+{
+    return strcmp(((const struct chain *)left)->key, ((const struct chain *)right)->key);
+}
+
+/* In the order of projects, which is also that of the portal's indexes. */
+static void start_draining(struct upload *upload)
+{
+    for (int i = 0; i < upload->bundles.count; i++)
+        upload->chains[i].key = names_text(&upload->bundles, i);
+    if (upload->bundles.count)
+        qsort(upload->chains, (size_t)upload->bundles.count, sizeof *upload->chains, by_key);
+    upload->is_draining = true;
+}
+
+/* False if no charge is left to take. */
+static bool gather(struct upload *upload)
+{
+    if (upload->taken < upload->gathered_count)
+        return true;
+    if (upload->next_chain == upload->bundles.count)
+        return false;
+    struct chain *chain = &upload->chains[upload->next_chain];
+    size_t count = 0;
+    for (; chain->latest && count < MOST_GATHERED;
+         chain->latest = upload->earlier[chain->latest - 1])
+        upload->gathered[count++] = upload->charges[chain->latest - 1];
+    upload->next_chain += !chain->latest;
+    upload->gathered_key = chain->key;
+    upload->gathered_count = charges_merge(upload->gathered, count);
+    upload->taken = 0;
+    return true;
+}
+
 static json_t *take_bundle(struct upload *upload, struct piece_draft *draft)
 {
-    const int32_t number = upload->charges[upload->taken].bundle;
-    const char *project = names_text(&upload->bundles, number);
+    const char *project = upload->gathered_key;
     const struct span *span = &upload->spans[take_number(&project)];
     AUTO_BUF struct buf text = {0};
     do {
-        struct charge charge = upload->charges[upload->taken++];
+        struct charge charge = upload->gathered[upload->taken++];
         charge.item = place_item(upload, draft, charge.item);
         charge_write(&text, &charge);
-    } while (upload->taken < upload->count && upload->charges[upload->taken].bundle == number &&
-             draft->bytes + text.length < PIECE_BYTES);
+    } while (upload->taken < upload->gathered_count && draft->bytes + text.length < PIECE_BYTES);
     draft->bytes += text.length + JSON_OVERHEAD_BYTES + strlen(project) + strlen(span->account);
 
     json_t *bundle = name_span(span);
@@ -215,16 +275,16 @@ static json_t *take_bundle(struct upload *upload, struct piece_draft *draft)
 
 json_t *upload_take_piece(struct upload *upload)
 {
-    if (upload->taken == 0)
-        upload->count = charges_merge(upload->charges, upload->count);
-    if (upload->taken == upload->count) {
+    if (!upload->is_draining)
+        start_draining(upload);
+    if (!gather(upload)) {
         drop_held(upload);
         return NULL;
     }
     struct piece_draft draft = {json_array(),
                                 .numbers = xcalloc((size_t)upload->items.count, sizeof(int32_t))};
     json_t *bundles = json_array();
-    while (upload->taken < upload->count && draft.bytes < PIECE_BYTES)
+    while (draft.bytes < PIECE_BYTES && gather(upload))
         json_array_append_new(bundles, take_bundle(upload, &draft));
     free(draft.numbers);
     return json_pack("{soso}", "items", draft.items, "bundles", bundles);

@@ -10,6 +10,9 @@
 
 /* Time in the queue counts too, so a provider that hangs cannot make the queue grow for ever. */
 #define OUTSIDE_PATIENCE (20 * SECOND)
+enum {
+    LONG_BODY_BYTES = 32 << 10
+};
 
 struct exchange {
     struct service *service;
@@ -114,9 +117,13 @@ static bool run(void *context, struct store *store)
     call->store = store;
     if (!route_run(call, &exchange->error))
         return call->keep_changes;
-    if (call->route->mode == CALLS_OUT || call->needs_writer || !call->reply)
+    if (call->route->mode == CALLS_OUT || call->needs_writer)
         return true;
-    exchange->reply = json_encode(call->reply);
+    exchange->reply = call->reply ? json_encode(call->reply) : NULL;
+    /* Here, and not on the loop's thread, which every request has to pass. */
+    json_release(&call->body);
+    if (!call->route->for_browser)
+        json_release(&call->reply);
     exchange->contact_is_news =
         call->holder.kind == HOLDER_DEVICE && call->route->audience != FOR_ANYONE &&
         device_contact_is_news(&call->holder, call->address, store_now(store));
@@ -179,14 +186,23 @@ enum lane reading_lane(const struct call *call)
     return call_parameter(call, "q") || call->route->costly ? LANE_SEARCH : LANE_READ;
 }
 
+/* The writer is spared a stranger who is sure to be refused, and work that a reader can do first.
+ */
+static enum lane first_lane(const struct call *call)
+{
+    const struct route *route = call->route;
+    if (route->mode == MOSTLY_READS)
+        return LANE_AGENTS;
+    if (route->mode == READS || (!call->peer.trusted && route->audience != FOR_ANYONE))
+        return reading_lane(call);
+    const bool is_long = route->mode != CALLS_OUT && strlen(call->raw_body) > LONG_BODY_BYTES;
+    return route->prepare || is_long ? LANE_SEARCH : LANE_WRITE;
+}
+
 void exchange_start(struct service *service, struct evhttp_request *request, struct call *call)
 {
-    /* A stranger who is sure to be refused does not get to queue with the writes. */
-    const bool may_write = call->peer.trusted || call->route->audience == FOR_ANYONE;
-    const enum route_mode mode = call->route->mode;
-    const enum lane lane = mode == MOSTLY_READS         ? LANE_AGENTS
-                           : mode != READS && may_write ? LANE_WRITE
-                                                        : reading_lane(call);
+    const enum lane lane = first_lane(call);
+    call->may_write = lane == LANE_WRITE;
     connection_pause(connection_of(request), false);
     pool_submit(service->pool, lane, &exchange_new(service, request, call)->job);
 }

@@ -174,6 +174,7 @@ struct server *server_start(const struct portal *portal, const char *listen, str
     evhttp_set_max_headers_size(server->http, MAX_HEADER_BYTES);
     evhttp_set_max_body_size(server->http, MAX_BODY_BYTES);
     evhttp_set_timeout(server->http, INT32_MAX); /* connection.c keeps the deadlines */
+    memory_tune_for_server();
     allow_many_connections();
 
     if (!(server->tls = tls_context_new(portal, err)) || !start_listening(server, listen, err) ||

@@ -68,7 +68,7 @@ struct call {
     int64_t wait;
     bool has_waited;
 
-    /* For MOSTLY_READS: a handler that sets `needs_writer` is run again, with `may_write`. */
+    /* A call that a reader has marked with `needs_writer` is run again, with `may_write`. */
     bool may_write;
     bool needs_writer;
 };
@@ -112,8 +112,9 @@ struct route {
     bool bulky;                      /* it reads much, and should give way to all else */
     enum try_stage stage;            /* optional: what a laptop's failure here is noted as */
     bool for_browser;                /* a reply is a `location` to go to, and a failure is a page */
-    route_handler *outside, *after;  /* `after` runs even if `outside` failed */
-    const char *const *parameters;   /* the query parameters that it takes, ended by NULL */
+    route_handler *prepare; /* optional: a reader runs it before `handler`, to fill `notes` */
+    route_handler *outside, *after; /* `after` runs even if `outside` failed */
+    const char *const *parameters;  /* the query parameters that it takes, ended by NULL */
 };
 
 void call_free(struct call *call);

@@ -32,7 +32,7 @@ bool rows_refuse_ambiguous(const struct resource *resource, const char *name, co
                            struct error *err);
 
 /* identity.c */
-route_handler identity_whoami, identity_authority, identity_renew;
+route_handler identity_whoami, identity_authority, identity_sign_renewal, identity_renew;
 
 /* devices.c */
 route_handler devices_resolve, devices_block, devices_receipts, devices_addresses;

@@ -50,19 +50,29 @@ static bool check_sign_in(const struct call *call, struct error *err)
     return advise(err, "Run 'sandbox-connect enroll'. The laptop keeps its record.");
 }
 
-bool identity_renew(struct call *call, struct error *err)
+/* The certificate leaves the portal only if the writer, too, admits the laptop and records it. */
+bool identity_sign_renewal(struct call *call, struct error *err)
 {
     const char *csr = call_text(call, "csr", REQUIRED, CSR_MAX_BYTES, err);
     AUTO_KEY EVP_PKEY *key = csr ? csr_public_key(csr, err) : NULL;
-    if (!key || !check_sign_in(call, err))
+    if (!key)
         return false;
     const struct portal *portal = call->portal;
     AUTO_ISSUED struct issued cert = authority_issue(
         &portal->authority, key, HOLDER_DEVICE, call->holder.id,
         validity_from(store_now(call->store), portal->settings.device_certificate_life));
-    call->reply = json_pack("{sssoss}", "certificate", cert.pem, "cert_expires",
-                            json_from_time(cert.expires), "authorities", portal->authority.bundle);
-    return call_note_try(call, TRY_RENEWAL, (struct try){0}, err) &&
-           store_renew_device(call->store, &call->actor, &call->holder, cert.expires, cert.serial,
-                              err);
+    call->notes = json_pack("{sssIss}", "pem", cert.pem, "expires", (json_int_t)cert.expires,
+                            "serial", cert.serial);
+    return true;
+}
+
+bool identity_renew(struct call *call, struct error *err)
+{
+    const int64_t expires = json_number(call->notes, "expires");
+    call->reply =
+        json_pack("{sssoss}", "certificate", json_text(call->notes, "pem"), "cert_expires",
+                  json_from_time(expires), "authorities", call->portal->authority.bundle);
+    return check_sign_in(call, err) && call_note_try(call, TRY_RENEWAL, (struct try){0}, err) &&
+           store_renew_device(call->store, &call->actor, &call->holder, expires,
+                              json_text(call->notes, "serial"), err);
 }

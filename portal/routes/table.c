@@ -40,7 +40,8 @@
 const struct route routes[] = {
     {GET, "/v1/whoami", READS, identity_whoami, .audience = FOR_HOLDER},
     {GET, "/v1/authority", READS, identity_authority, .audience = FOR_ANYONE},
-    {POST, "/v1/device/renew", WRITES, identity_renew, FOR_DEVICE, .stage = TRY_RENEWAL},
+    {POST, "/v1/device/renew", WRITES, identity_renew, FOR_DEVICE, .stage = TRY_RENEWAL,
+     .prepare = identity_sign_renewal},
 
     {GET, "/v1/overview", READS, overview_show, .resource = &concerns_resource, .costly = true,
      TAKES("trends")},
@@ -267,7 +268,11 @@ bool route_run(struct call *call, struct error *err)
 {
     if (!gate_admit(call, err) || !check_parameters(call, err) || !read_body(call, err))
         return false;
-    if (call->route->mode == WRITES_ONCE && call->idempotency_key)
+    const enum route_mode mode = call->route->mode;
+    call->needs_writer = !call->may_write && (mode == WRITES || mode == WRITES_ONCE);
+    if (call->needs_writer)
+        return !call->route->prepare || call->route->prepare(call, err);
+    if (mode == WRITES_ONCE && call->idempotency_key)
         return run_once(call, err);
     return call->route->handler(call, err);
 }
