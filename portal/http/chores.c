@@ -28,6 +28,12 @@ static const struct chore_kind importing = {advance_import, LANE_WRITE, DAY,
 static const struct chore_kind *const kinds[] = {
     &signing, &importing, &spend_review_chore, &spend_sweep_chore, &webhook_chore, &pulses_chore};
 
+struct follower {
+    chore_done_fn *done;
+    void *context;
+    struct follower *next;
+};
+
 struct runner {
     struct chores *chores;
     const struct chore_kind *kind;
@@ -36,7 +42,8 @@ struct runner {
     struct event *timer;
     struct error error;
     bool running;
-    bool wanted; /* again, once this round is over */
+    bool wanted;                                 /* again, once this round is over */
+    struct follower *followers, *next_followers; /* of this round, and of the one after it */
 };
 
 struct chores {
@@ -60,10 +67,21 @@ static void start_round(struct runner *runner)
     if (runner->running)
         return;
     runner->running = true;
+    runner->followers = runner->next_followers;
+    runner->next_followers = NULL;
     evtimer_del(runner->timer);
     runner->chore.rest = runner->kind->interval;
     runner->chore.next = runner->kind->first;
     pool_submit(runner->chores->pool, runner->kind->lane, &runner->job);
+}
+
+static void release_followers(struct runner *runner)
+{
+    for (struct follower *follower; (follower = runner->followers);) {
+        runner->followers = follower->next;
+        follower->done(follower->context, NULL);
+        free(follower);
+    }
 }
 
 static void after_step(void *context, const struct error *lost)
@@ -78,6 +96,8 @@ static void after_step(void *context, const struct error *lost)
     /* A write that is due still goes in, or a restart would do the step before it again. */
     runner->running =
         !failed && runner->chore.next && (!stopping || runner->chore.lane == LANE_WRITE);
+    if (!runner->running)
+        release_followers(runner);
     const struct timeval rest = timeval_of(failed ? RETRY_AFTER : runner->chore.rest);
     if (runner->running)
         pool_submit(runner->chores->pool, runner->chore.lane, &runner->job);
@@ -113,6 +133,18 @@ void chores_wake(struct chores *chores, const struct strlist *touched)
     for (size_t i = 0; i < COUNT(kinds) && !chores->stopping; i++)
         if (kinds[i]->topic && strlist_has(touched, kinds[i]->topic))
             start_round(&chores->runners[i]);
+}
+
+void chores_follow(struct chores *chores, const struct chore_kind *kind, chore_done_fn *done,
+                   void *context)
+{
+    struct runner *runner = chores->runners;
+    while (runner->kind != kind)
+        runner++;
+    struct follower *follower = xcalloc(1, sizeof *follower);
+    *follower = (struct follower){done, context, runner->next_followers};
+    runner->next_followers = follower;
+    start_round(runner);
 }
 
 void chores_stop(struct chores *chores)

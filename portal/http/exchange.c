@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "portal/http/chores.h"
 #include "portal/routes/table.h"
 #include "portal/routes/tries.h"
 #include "portal/store/devices.h"
@@ -96,6 +97,10 @@ static void conclude(void *context, const struct error *lost)
         waiting_room_add(
             exchange->service->waiting,
             (struct wait){call->holder.id, exchange->ticket, call->wait, resume, exchange});
+        return;
+    }
+    if (exchange->error.code == ERROR_NONE && call->follow_up) {
+        chores_follow(exchange->service->chores, call->follow_up, finish, exchange);
         return;
     }
     if (error_exit_code(exchange->error.code) == EXIT_REFUSED && !exchange->call.keep_changes)

@@ -10,6 +10,7 @@
 struct service {
     const struct portal *portal;
     struct pool *pool;
+    struct chores *chores;
     struct refusals *refusals;
     struct limiter *limiter;
     struct stream *streams;

@@ -28,7 +28,6 @@ struct server {
     struct evconnlistener *listener;
     SSL_CTX *tls;
     struct event *heartbeat;
-    struct chores *chores;
     struct crew *crew;
     struct event *signals[COUNT(stop_signals)];
     char *url;
@@ -76,7 +75,7 @@ static void on_commit(void *context, const struct strlist *touched)
 {
     struct server *server = context;
     struct service *service = &server->service;
-    chores_wake(server->chores, touched);
+    chores_wake(service->chores, touched);
     crew_wake(server->crew, touched);
     if (service->waiting)
         waiting_room_wake(service->waiting, touched);
@@ -184,7 +183,7 @@ struct server *server_start(const struct portal *portal, const char *listen, str
     }
     service->waiting = waiting_room_new(server->base);
     service->refusals = refusals_new(server->base, service->pool, portal->settings.refusal_window);
-    server->chores = chores_start(server->base, service->pool, portal);
+    service->chores = chores_start(server->base, service->pool, portal);
     server->crew = crew_start(portal, service->pool);
     server->heartbeat = event_new(server->base, -1, EV_PERSIST, on_heartbeat, server);
     const struct timeval interval = timeval_of(HEARTBEAT_INTERVAL);
@@ -221,9 +220,9 @@ void server_stop(struct server *server)
         refusals_flush(service->refusals);
         crew_stop(server->crew);
         server->crew = NULL;
-        chores_stop(server->chores);
+        chores_stop(service->chores);
         pool_stop(service->pool);
-        chores_free(server->chores);
+        chores_free(service->chores);
         refusals_free(service->refusals);
         event_free(server->heartbeat);
         event_base_loop(server->base, EVLOOP_NONBLOCK); /* sends the last replies */

@@ -6,11 +6,11 @@
 #include "api/model/email.h"
 #include "base/fold.h"
 #include "base/text.h"
+#include "portal/chore.h"
 #include "portal/routes/handlers.h"
 #include "portal/routes/spend.h"
 #include "portal/spend/forecast.h"
 #include "portal/spend/rate.h"
-#include "portal/spend/review.h"
 
 #include <string.h>
 
@@ -138,9 +138,9 @@ bool budgets_set(struct call *call, struct error *err)
         !spend_month(call, json_text(call->body, "month"), &budget.month, err) ||
         !check_subject(call, &budget, err) ||
         (budget.exists && !choose_currency(call, budget.month, currency, err)) ||
-        !store_set_budget(call->store, &call->actor, &budget, err) ||
-        !review_now(call->store, &call->portal->settings, err))
+        !store_set_budget(call->store, &call->actor, &budget, err))
         return false;
+    call->follow_up = &spend_review_chore;
     const struct spend_query query = {budget.month, budget.kind, spend_scope(call), email,
                                       .team = *team ? team : NULL};
     json_t *rows = json_array();

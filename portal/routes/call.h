@@ -71,6 +71,8 @@ struct call {
     /* A call that a reader has marked with `needs_writer` is run again, with `may_write`. */
     bool may_write;
     bool needs_writer;
+
+    const struct chore_kind *follow_up; /* optional: the reply waits for a round of it */
 };
 
 /* Sets call->reply and returns true, or fails, and then its changes are undone. */

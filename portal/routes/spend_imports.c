@@ -2,10 +2,9 @@
 #include "portal/store/spend_imports.h"
 
 #include "base/text.h"
+#include "portal/chore.h"
 #include "portal/routes/spend.h"
 #include "portal/spend/importer.h"
-#include "portal/spend/review.h"
-#include "portal/store/spend_state.h"
 
 bool imports_list(struct call *call, struct error *err)
 {
@@ -52,9 +51,10 @@ static bool take_step(struct call *call,
                                       call_text(call, "reason", OPTIONAL, REASON_MAX_BYTES, err)};
     call->reply = change.reason ? step(call->store, &change, err) : NULL;
     call->keep_changes = err->code == ERROR_CONFLICT;
-    return call->reply && (!json_flag(call->reply, "done") ||
-                           (store_shed_memory(call->store, err) &&
-                            review_now(call->store, &call->portal->settings, err)));
+    if (!json_flag(call->reply, "done"))
+        return call->reply != NULL;
+    call->follow_up = &spend_review_chore;
+    return true;
 }
 
 bool imports_settle(struct call *call, struct error *err)

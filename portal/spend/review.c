@@ -126,12 +126,6 @@ bool review_record(struct store *store, const json_t *due, struct error *err)
     return true;
 }
 
-bool review_now(struct store *store, const struct settings *settings, struct error *err)
-{
-    AUTO_JSON json_t *due = review_find(store, settings, false, err);
-    return due && review_record(store, due, err);
-}
-
 bool review_location(struct store *store, const struct settings *settings, const char *user,
                      const char *location, int64_t time, struct error *err)
 {

@@ -12,9 +12,6 @@ json_t *review_find(struct store *store, const struct settings *settings, bool l
                     struct error *err);
 bool review_record(struct store *store, const json_t *due, struct error *err);
 
-/* Both at once, for the running month. */
-bool review_now(struct store *store, const struct settings *settings, struct error *err);
-
 /* Flags the person, once a month, if a model call of theirs ran where it may not. */
 bool review_location(struct store *store, const struct settings *settings, const char *user,
                      const char *location, int64_t time, struct error *err);

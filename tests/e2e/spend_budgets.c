@@ -155,7 +155,8 @@ static void a_spent_budget_blocks_until_it_is_raised_or_the_month_turns(void **s
     char *budget = NULL;
     assert_done(store_budget_block(store, MARIA, &budget, &err), &err);
     assert_made(budget, "their own budget");
-    assert_done(review_now(store, &portal.settings, &err) &&
+    AUTO_JSON json_t *due = review_find(store, &portal.settings, false, &err);
+    assert_done(due && review_record(store, due, &err) &&
                     store_budget_block(store, MARIA, &budget, &err),
                 &err);
     assert_null(budget);
