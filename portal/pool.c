@@ -1,4 +1,5 @@
 #include "portal/pool.h"
+#include "portal/store/log_copier.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -40,6 +41,7 @@ struct worker {
 struct pool {
     struct worker *workers;
     size_t worker_count;
+    struct log_copier *copier;
     pool_news_fn *committed;
     void *context;
     int wake_fd;
@@ -157,6 +159,9 @@ static bool start_worker(struct worker *worker, const char *store_path, struct e
     const enum store_access access = worker->lane == LANE_WRITE ? STORE_WRITE : STORE_READ;
     if (worker->lane != LANE_OUTSIDE && !(worker->store = store_open(store_path, access, err)))
         return false;
+    if (worker->lane == LANE_WRITE &&
+        !(worker->pool->copier = log_copier_start(worker->store, err)))
+        return false;
     const int failure = pthread_create(&worker->thread, NULL, serve_lane, worker);
     worker->started = failure == 0;
     return worker->started ||
@@ -255,6 +260,8 @@ void pool_stop(struct pool *pool)
     for (size_t i = pool->worker_count; i > 0; i--) {
         if (pool->workers[i - 1].started)
             pthread_join(pool->workers[i - 1].thread, NULL);
+        if (pool->workers[i - 1].lane == LANE_WRITE)
+            log_copier_stop(pool->copier);
         store_close(pool->workers[i - 1].store);
     }
     event_free(pool->wake);
