@@ -117,7 +117,7 @@ void draw_fill(struct area area, struct style style)
 {
     theme_apply(style);
     for (int y = area.y; y < area.y + area.height && area.width > 0; y++)
-        mvprintw(y, area.x, "%*s", area.width, "");
+        mvhline(y, area.x, ' ', area.width);
 }
 
 void draw_text(struct area *line, struct style style, const char *text)

@@ -148,8 +148,8 @@ json_t *alerts_find(struct store *store, const struct settings *settings, int mo
     bool teams_have_budgets = false;
     bool fine = store_each_budget(store, BY_TEAM, month, note_budget, &teams_have_budgets, err);
     struct found found = {json_array(), json_array(), json_array(), json_array()};
+    AUTO_LEDGER struct ledger ledger = {0};
     for (size_t i = !teams_have_budgets; fine && i < COUNT(queries); i++) {
-        AUTO_LEDGER struct ledger ledger = {0};
         fine = ledger_read(&ledger, store, settings, &queries[i], err);
         for (size_t row = 0; fine && row < ledger.count; row++)
             check_row(&ledger, ledger.rows[row], &found);

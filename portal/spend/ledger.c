@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 enum {
-    ROWS_WORTH_RETURNING = 20000
+    PEOPLE_WORTH_RETURNING = 20000
 };
 
 const char *ledger_key(const struct ledger *ledger, const struct ledger_row *row)
@@ -106,12 +106,27 @@ static bool shows_budgets(const struct spend_query *query)
            !query->model && !query->outside;
 }
 
+static void free_rows(struct ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->count; i++) {
+        free(ledger->rows[i]->locations);
+        free(ledger->rows[i]);
+    }
+    free(ledger->rows);
+    free(ledger->by_key);
+    names_free(&ledger->labels);
+    strlist_free(&ledger->unpriced);
+}
+
 bool ledger_read(struct ledger *ledger, struct store *store, const struct settings *settings,
                  const struct spend_query *query, struct error *err)
 {
-    *ledger = (struct ledger){*query, .now = store_now(store),
+    const struct people people = ledger->people;
+    const bool has_people = ledger->now != 0;
+    free_rows(ledger);
+    *ledger = (struct ledger){*query, .people = people, .now = store_now(store),
                               .first_day = month_first_day(query->month), .earliest_day = INT_MAX};
-    if (!people_load(&ledger->people, store, err) ||
+    if ((!has_people && !people_load(&ledger->people, store, err)) ||
         !store_spend_state(store, &ledger->state, err) ||
         !store_billed_month(store, query->month, &ledger->billed, err))
         return false;
@@ -137,16 +152,10 @@ bool ledger_read(struct ledger *ledger, struct store *store, const struct settin
 
 void ledger_free(struct ledger *ledger)
 {
-    for (size_t i = 0; i < ledger->count; i++) {
-        free(ledger->rows[i]->locations);
-        free(ledger->rows[i]);
-    }
-    free(ledger->rows);
-    free(ledger->by_key);
-    names_free(&ledger->labels);
-    strlist_free(&ledger->unpriced);
+    const bool was_large = ledger->people.emails.count > PEOPLE_WORTH_RETURNING;
+    free_rows(ledger);
     people_free(&ledger->people);
     /* Otherwise each thread that has read one keeps that much. */
-    if (ledger->count > ROWS_WORTH_RETURNING)
+    if (was_large)
         memory_return_unused();
 }

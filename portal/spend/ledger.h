@@ -62,7 +62,9 @@ struct ledger {
 
 #define AUTO_LEDGER AUTO(ledger_free)
 
-/* The query's texts must outlive the ledger. Call ledger_free whatever the result. */
+/* The query's texts must outlive the ledger. Start with one that is zeroed, or that was
+ * read in the same transaction, whose people are then kept. Call ledger_free whatever the result.
+ */
 bool ledger_read(struct ledger *ledger, struct store *store, const struct settings *settings,
                  const struct spend_query *query, struct error *err);
 void ledger_free(struct ledger *ledger);

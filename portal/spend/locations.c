@@ -3,6 +3,7 @@
 #include "base/fold.h"
 
 #include <string.h>
+#include <strings.h>
 
 /* London (europe-west2) and Zurich (europe-west6) are not in the Union. */
 #define EU_REGIONS                                                                                 \
@@ -17,12 +18,18 @@ void locations_allowed(const char *setting, struct strlist *locations)
         strlist_split(locations, EU_REGIONS, " ");
 }
 
+static bool lists(const char *list, const char *location)
+{
+    const size_t length = strlen(location);
+    for (; *(list += strspn(list, ", ")); list += strcspn(list, ", "))
+        if (strcspn(list, ", ") == length && strncasecmp(list, location, length) == 0)
+            return true;
+    return false;
+}
+
 bool location_is_allowed(const char *setting, const char *location)
 {
-    AUTO_STRLIST struct strlist allowed = {0};
-    AUTO_FREE char *folded = fold(location);
-    locations_allowed(setting, &allowed);
-    return strlist_has(&allowed, folded);
+    return lists(setting, location) || (lists(setting, "eu") && lists(EU_REGIONS, location));
 }
 
 bool locations_check(const char *setting, struct error *err)

@@ -49,7 +49,7 @@ bool store_team_members(struct store *store, const char *team, struct strlist *e
 bool store_people_named(struct store *store, const char *folded, struct strlist *emails,
                         struct error *err)
 {
-    return sql_get_texts(store, "SELECT email FROM users WHERE instr(name_key, ?)",
+    return sql_get_texts(store, "SELECT email FROM users WHERE contains(name_key, ?)",
                          VALUES(TEXT(folded)), emails, err);
 }
 

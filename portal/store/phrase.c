@@ -14,6 +14,7 @@
 enum {
     FEW_WORDS = 8,
     FEW_TRIGRAMS = 48,
+    FEW_EVENTS = 1000,
     SAMPLE_EVENTS = 400,
     COMMON_IN_SAMPLE = 8,
 };
@@ -65,6 +66,18 @@ static bool is_common(struct store *store, const char *start, bool *common, stru
     return counted;
 }
 
+static bool is_rare(struct store *store, const char *words, bool *rare, struct error *err)
+{
+    AUTO_BUF struct buf query = {0};
+    phrase_quote(&query, words);
+    int64_t found = 0;
+    const bool counted =
+        sql_get_number(store, "SELECT count(*) FROM (SELECT 1 FROM events_index(?) LIMIT ?)",
+                       VALUES(TEXT(buf_text(&query)), NUMBER(FEW_EVENTS)), &found, err);
+    *rare = found < FEW_EVENTS;
+    return counted;
+}
+
 static void add_alternatives(struct buf *query, const char *head, const struct strlist *words)
 {
     for (size_t i = 0; i < words->count; i++) {
@@ -85,6 +98,15 @@ bool phrase_of_word_start(struct store *store, const char *value, bool must_be_e
         begin--;
     AUTO_FREE char *head = xstrndup(value, begin);
     AUTO_FREE char *start = xstrndup(value + begin, end - begin);
+    /* To find the word after "com" is to read past every event with an email address. */
+    bool rare = false;
+    if (fold_has_words(head) && !must_be_exact && !is_rare(store, head, &rare, err))
+        return false;
+    if (rare) {
+        *reach = PHRASE_ROUGH;
+        phrase_quote(query, head);
+        return true;
+    }
     AUTO_STRLIST struct strlist words = {0};
     bool common = false;
     if (!words_starting(store, "events", start, FEW_WORDS, &words, err) ||

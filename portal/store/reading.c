@@ -6,8 +6,8 @@
 
 /* Of SQLite's machine, which takes about ten to try a row. */
 enum {
-    LEAST_WALK_STEPS = 20000,
-    STEPS_PER_MATCH = 100,
+    LEAST_WALK_STEPS = 8000,
+    STEPS_PER_MATCH = 80,
 };
 
 void run_free(struct run *run)

@@ -11,12 +11,13 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* A long read would hold a worker, and keep the write-ahead log from being emptied. */
 #define READ_TIME_LIMIT (8 * SECOND)
 enum {
-    STEPS_BETWEEN_LOOKS = 10000
+    STEPS_BETWEEN_LOOKS = 2000
 };
 
 static const char *argument_text(sqlite3_value *value)
@@ -32,6 +33,12 @@ static void function_now(sqlite3_context *context, UNUSED int count, UNUSED sqli
 static void function_fold(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
 {
     sqlite3_result_text(context, fold(argument_text(values[0])), -1, free);
+}
+
+/* Several times as fast as instr(), which counts characters as it goes. */
+static void function_contains(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
+{
+    sqlite3_result_int(context, strstr(argument_text(values[0]), argument_text(values[1])) != NULL);
 }
 
 static void function_words_match(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
@@ -54,6 +61,7 @@ static void add_functions(struct store *store)
     sqlite3_create_function(store->db, "fold", 1, flags, NULL, function_fold, NULL, NULL);
     sqlite3_create_function(store->db, "event_words", 1, flags, NULL, function_event_words, NULL,
                             NULL);
+    sqlite3_create_function(store->db, "contains", 2, flags, NULL, function_contains, NULL, NULL);
     sqlite3_create_function(store->db, "words_match", 2, flags, NULL, function_words_match, NULL,
                             NULL);
 }

@@ -7,6 +7,10 @@
 #define CONDITIONS(...) .conditions = ((const char *const[]){__VA_ARGS__, NULL})
 #define STATUS                                                                                     \
     "(CASE WHEN state = 'active' AND cert_expires <= now() THEN 'expired' ELSE state END)"
+#define STATUS_CONDITIONS                                                                          \
+    CONDITIONS("active", "state = 'active' AND cert_expires > now()", "expired",                   \
+               "state = 'active' AND cert_expires <= now()", "held", "state = 'held'", "revoked",  \
+               "state = 'revoked'")
 #define IN_BODY(name)                                                                              \
     {                                                                                              \
         name, .value = "coalesce(body ->> '" name "', '')"                                         \
@@ -39,6 +43,13 @@
     "iif(" VM_FAILS_AT_GOOGLE                                                                      \
     ", 'failed', iif(iif(wanted = 'stopped' AND actual = 'stopped', " VM_IS_STOPPED                \
     ", " VM_IS_HEARD "), actual, 'unknown'))"
+/* Each starts with a quick test that most VMs fail. */
+#define VM_ACTUAL_CONDITIONS                                                                       \
+    CONDITIONS(                                                                                    \
+        "failed",                                                                                  \
+        "(actual = 'failed' OR n IN (SELECT n FROM vms WHERE machine_error <> '')) AND " VM_ACTUAL \
+        " = 'failed'",                                                                             \
+        "unknown", "(actual <> 'running' OR NOT (" VM_IS_HEARD ")) AND " VM_ACTUAL " = 'unknown'")
 #define VM_DIFFERENCE                                                                              \
     "(CASE WHEN state = 'pending' THEN 'its agent has not joined' WHEN state = 'revoked' THEN "    \
     "''" MACHINE_DIFFERENCES " WHEN " VM_ACTUAL " = 'unknown' AND NOT (" VM_IS_HEARD               \
@@ -103,11 +114,7 @@ static const struct table tables[] = {
                  IF_POSITIVE,
                  "id IN (SELECT device FROM sessions INDEXED BY sessions_open WHERE ended = 0)")},
             {"name", .folded = "name_key"}, {"model", .folded = "model_key"},
-            {"serial", .folded = "serial_key"},
-            {"status", .value = STATUS,
-             CONDITIONS("active", "state = 'active' AND cert_expires > now()", "expired",
-                        "state = 'active' AND cert_expires <= now()", "held", "state = 'held'",
-                        "revoked", "state = 'revoked'")},
+            {"serial", .folded = "serial_key"}, {"status", .value = STATUS, STATUS_CONDITIONS},
             {"cut", .value = DEVICE_CUT,
              CONDITIONS("unconfirmed",
                         "+state <> 'active' AND id IN (SELECT device " AWAITED_RECEIPTS ")")},
@@ -144,8 +151,8 @@ static const struct table tables[] = {
         .rowid = "n",
         .named = VMS_NAMED,
         .columns =
-            COLUMNS({"name", .folded = "name_key"}, {"status", .value = STATUS},
-                    {"actual", .value = VM_ACTUAL},
+            COLUMNS({"name", .folded = "name_key"}, {"status", .value = STATUS, STATUS_CONDITIONS},
+                    {"actual", .value = VM_ACTUAL, VM_ACTUAL_CONDITIONS},
                     {"detail", .value = "iif(" VM_FAILS_AT_GOOGLE ", machine_error, detail)"},
                     {"difference", .value = VM_DIFFERENCE},
                     {"policy", .value = "iif(actual_version < version, 'pending', 'applied')"},

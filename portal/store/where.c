@@ -133,11 +133,11 @@ static void add_value_match(struct where *where, const struct table *table, cons
     }
     /* The stored search text rules out most rows before a field has to be folded. */
     if (is_searched(term)) {
-        buf_add(&where->sql, term->field ? "instr(search, ?) AND " : "instr(search, ?)");
+        buf_add(&where->sql, term->field ? "contains(search, ?) AND " : "contains(search, ?)");
         where_bind(where, TEXT(value));
     }
     if (term->field) {
-        buf_printf(&where->sql, "instr(fold(%s), ?)", table_value(table, term->field));
+        buf_printf(&where->sql, "contains(fold(%s), ?)", table_value(table, term->field));
         where_bind(where, TEXT(value));
     }
 }
