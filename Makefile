@@ -1,22 +1,20 @@
 # make            build the programs into build/bin/
+# make client     build only sandbox-admin and sandbox-connect, which need fewer libraries
 # make demo       install missing Debian packages, build, and open the console on a throw-away portal
 # make test       the same for the tests, which run under ASan and UBSan
 # make bench      the same for the benchmarks, which use the release build
 # make picture    the same for docs/console.svg, which it draws from the running demo
-# make lint       the same for formatting, static analysis, warnings and the include rules
-# make install    honours PREFIX and DESTDIR
+#
+# Each file in mk/ lists its own targets.
 
-PREFIX ?= /usr/local
-BINDIR ?= $(PREFIX)/bin
-MANDIR ?= $(PREFIX)/share/man
-UNITDIR ?= $(PREFIX)/lib/systemd/system
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
-CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+CFLAGS ?= -O2 -g
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # Each program: its folder first, then the folders and libraries that it links.
 PROGRAMS := sandbox-admin sandbox-connect sandbox-portal sandbox-agent sandbox-demo
+CLIENTS := sandbox-admin sandbox-connect
 BASE_LIBRARIES := libcurl libcrypto jansson libutf8proc inih zlib
 SERVER_LIBRARIES := libevent libevent_openssl libssl sqlite3 cjose
 sandbox-admin.folders := tui widgets api base
@@ -33,7 +31,7 @@ sandbox-demo.libraries := $(SERVER_LIBRARIES) $(BASE_LIBRARIES)
 FOLDERS := demo tui connect agent portal widgets api base
 LIBRARIES := $(sort $(foreach program,$(PROGRAMS),$($(program).libraries)))
 TEST_LIBRARIES := cmocka vterm yaml-0.1
-MANUALS := sandbox-admin.1 $(wildcard */sandbox-*.1)
+MANUALS := sandbox-admin.1 $(wildcard $(FOLDERS:%=%/sandbox-*.1))
 
 sources = $(wildcard $(1)/*.c $(1)/*/*.c)
 SOURCES := $(foreach folder,$(FOLDERS),$(call sources,$(folder)))
@@ -41,10 +39,8 @@ TEST_SOURCES := $(wildcard tests/unit/*.c tests/e2e/*.c)
 SUPPORT_SOURCES := $(wildcard tests/support/*.c)
 BENCH_SOURCES := $(wildcard tests/bench/*.c)
 FLEET_SOURCES := $(wildcard tests/bench/fleet/*.c)
-ALL_SOURCES := $(SOURCES) $(TEST_SOURCES) $(SUPPORT_SOURCES) $(BENCH_SOURCES) \
-    $(FLEET_SOURCES) tests/picture/readme.c
-HEADERS := $(foreach folder,$(FOLDERS) tests,$(wildcard $(folder)/*.h $(folder)/*/*.h)) \
-    $(wildcard tests/bench/fleet/*.h)
+ALL_SOURCES := $(SOURCES) $(sort $(shell find tests -name '*.c'))
+HEADERS := $(sort $(shell find $(FOLDERS) tests -name '*.h'))
 
 # Only the include paths: ncurses would otherwise choose the feature macros.
 LIBRARY_FLAGS := $(filter -I%,$(foreach library,$(LIBRARIES) $(TEST_LIBRARIES), \
@@ -60,19 +56,26 @@ source_flags = -std=c11 -I. $(LIBRARY_FLAGS) $(WARNINGS) $(CPPFLAGS) \
 # libcsv has no pkg-config file.
 link_flags = -pthread $(LDFLAGS) $(shell $(PKG_CONFIG) --libs $(1)) -lcsv $(LDLIBS)
 
-.PHONY: all demo test check bench picture lint lint-checks format install clean libraries
+.PHONY: all client demo test check bench picture clean libraries
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 all: $(PROGRAMS:%=$(BUILD)/bin/%)
 
-libraries:
-	@scripts/packages.sh --check build
+client: $(CLIENTS:%=$(BUILD)/bin/%)
 
-# A build: $(1) is where it goes and $(2) its compiler flags.
+# Goals that do without the server's libraries.
+CLIENT_GOALS := clean client install-client %/sandbox-connect %/sandbox-admin %/sandbox-agent \
+    $(addprefix install-,$(CLIENTS) sandbox-agent)
+
+libraries:
+	@scripts/packages.sh --check \
+	    $(if $(filter-out $(CLIENT_GOALS),$(or $(MAKECMDGOALS),all)),build,client)
+
+# A build: $(1) is where it goes, $(2) its compiler flags, and $(3) any that are only for linking.
 define build_rules
-$(1)/obj/%.o: %.c Makefile | libraries
+$(1)/obj/%.o: %.c Makefile mk/hardening.mk | libraries
 	@mkdir -p $$(@D)
 	@echo "  CC  $$@"
 	@$$(CC) $$(call source_flags,$$<) $(2) -MMD -MP -c -o $$@ $$<
@@ -86,19 +89,19 @@ $(1)/bin/$(program): $(1)/obj/$(firstword $($(program).folders))/main.o \
     $($(program).folders:%=$(1)/obj/%.a)
 	@mkdir -p $$(@D)
 	@echo "  LD  $$@"
-	@$$(CC) $(2) -o $$@ $$^ $$(call link_flags,$($(program).libraries))
+	@$$(CC) $(2) $(3) -o $$@ $$^ $$(call link_flags,$($(program).libraries))
 )
 $(1)/tests/%: $(1)/obj/tests/%.o $(SUPPORT_SOURCES:%.c=$(1)/obj/%.o) $(FOLDERS:%=$(1)/obj/%.a)
 	@mkdir -p $$(@D)
 	@echo "  LD  $$@"
-	@$$(CC) $(2) -o $$@ $$(filter %.o,$$^) $$(filter %.a,$$^) \
+	@$$(CC) $(2) $(3) -o $$@ $$(filter %.o,$$^) $$(filter %.a,$$^) \
 	    $$(call link_flags,$(LIBRARIES) $(TEST_LIBRARIES))
 $(1)/tests/bench/fleet: $(FLEET_SOURCES:%.c=$(1)/obj/%.o)
 
 -include $(ALL_SOURCES:%.c=$(1)/obj/%.d)
 endef
 
-$(eval $(call build_rules,$(BUILD),$$(CFLAGS)))
+$(eval $(call build_rules,$(BUILD),$$(HARDEN_CFLAGS) $$(CFLAGS),$$(HARDEN_LDFLAGS)))
 $(eval $(call build_rules,$(BUILD)/asan,$$(SANITIZERS)))
 
 demo:
@@ -145,33 +148,7 @@ picture:
 	@$(MAKE) -j$(JOBS) all $(BUILD)/tests/picture/readme
 	@tests/run.sh $(BUILD)/bin $(BUILD)/tests/picture/readme
 
-lint:
-	@scripts/packages.sh build test lint
-	@$(MAKE) -j$(JOBS) -k lint-checks
-
-lint-checks: $(ALL_SOURCES:%.c=$(BUILD)/lint/%.ok)
-	clang-format --dry-run --Werror $(ALL_SOURCES) $(HEADERS)
-	shellcheck .ci/run $(wildcard scripts/*.sh tests/*.sh)
-	scripts/check-includes.sh
-	mandoc -Tlint -Wwarning $(MANUALS)
-
-$(BUILD)/lint/%.ok: %.c .clang-tidy Makefile
-	@mkdir -p $(@D)
-	@echo "  LINT  $<"
-	@$(CC) $(call source_flags,$<) -Werror -O2 -MMD -MP -MT $@ -MF $@.d -S -o /dev/null $<
-	@clang-tidy --quiet $< -- $(call source_flags,$<) >$@ 2>&1 || { cat $@; exit 1; }
-
--include $(ALL_SOURCES:%.c=$(BUILD)/lint/%.ok.d)
-
-format:
-	clang-format -i $(ALL_SOURCES) $(HEADERS)
-
-install: all
-	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(MANDIR)/man1" "$(DESTDIR)$(UNITDIR)"
-	install -m 755 $(PROGRAMS:%=$(BUILD)/bin/%) "$(DESTDIR)$(BINDIR)"
-	install -m 644 $(MANUALS) "$(DESTDIR)$(MANDIR)/man1"
-	sed 's|@BINDIR@|$(BINDIR)|' agent/sandbox-agent@.service \
-	    >"$(DESTDIR)$(UNITDIR)/sandbox-agent@.service"
-
 clean:
 	rm -rf $(BUILD)
+
+-include $(sort $(wildcard mk/*.mk))

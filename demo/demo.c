@@ -7,6 +7,7 @@
 #include "demo/roles.h"
 #include "demo/sandboxes.h"
 #include "demo/seed.h"
+#include "demo/sshd.h"
 #include "demo/stop.h"
 #include "portal/http/server.h"
 
@@ -61,12 +62,14 @@ static void announce(const void *context, const struct error *no_sandboxes)
 static bool serve(const struct demo *demo, const struct portal *portal,
                   const struct organisation *organisation, int64_t last_seq, struct error *err)
 {
+    AUTO_FREE char *sshd = demo->offline ? NULL : sshd_fetch(demo->folder);
     struct server *server = server_start(portal, demo->listen, err);
     if (!server)
         return false;
     AUTO_FREE char *url = xstrdup(server_url(server));
     const struct serving serving = {demo, url};
-    const struct sandbox_plan plan = {demo->folder, url, portal, organisation, announce, &serving};
+    const struct sandbox_plan plan = {demo->folder, url,      sshd,    portal,
+                                      organisation, announce, &serving};
 
     /* From here on the server takes the signals, but one may have come just before. */
     struct sandboxes *sandboxes =

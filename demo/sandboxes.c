@@ -73,16 +73,21 @@ static bool set(const struct sandboxes *sandboxes, const json_t *vm, const char 
     return reply != NULL;
 }
 
+static bool add_setting(const char *agent_folder, const char *key, const char *value,
+                        struct error *err)
+{
+    AUTO_FREE char *before = file_read_in(agent_folder, "agent.conf", err);
+    AUTO_FREE char *after = before ? xasprintf("%s%s = %s\n", before, key, value) : NULL;
+    return after && file_write_in(agent_folder, "agent.conf", after, FILE_PRIVATE, err);
+}
+
 static bool connect_folder(const struct sandboxes *sandboxes, const json_t *vm,
                            const char *agent_folder, struct error *err)
 {
     AUTO_FREE char *given = path_join(sandboxes->plan.folder, "handbook");
     AUTO_FREE char *folder =
         folder_create(given, err) && chmod(given, 0755) == 0 ? realpath(given, NULL) : NULL;
-    AUTO_FREE char *settings = folder ? file_read_in(agent_folder, "agent.conf", err) : NULL;
-    AUTO_FREE char *permitted =
-        settings ? xasprintf("%sfolder_roots = %s\n", settings, folder) : NULL;
-    return permitted && file_write_in(agent_folder, "agent.conf", permitted, FILE_PRIVATE, err) &&
+    return folder && add_setting(agent_folder, "folder_roots", folder, err) &&
            file_write_in(folder, "README", "A folder of the host's, read-only.\n", FILE_PUBLIC,
                          err) &&
            set(sandboxes, vm, "/connect", json_pack("{so}", "path", json_from_text(folder)), err);
@@ -108,7 +113,8 @@ static bool start_agent(const struct sandboxes *sandboxes, struct resident *resi
                               ARGV("sandbox-agent", "join", "--dir", folder, "--portal", plan->url,
                                    "--ca", ca, "--token", "-"))))
         return fail(err, ERROR_FAILED, "sandbox-agent could not join: see %s", sandboxes->log);
-    if (!set(sandboxes, vm, "/egress", json_pack("{ss}", "egress", shapes[n].egress), err) ||
+    if ((plan->sshd && !add_setting(folder, "sshd", plan->sshd, err)) ||
+        !set(sandboxes, vm, "/egress", json_pack("{ss}", "egress", shapes[n].egress), err) ||
         (shapes[n].has_folder && !connect_folder(sandboxes, vm, folder, err)))
         return false;
     resident->agent =

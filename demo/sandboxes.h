@@ -10,6 +10,7 @@ struct sandboxes;
 struct sandbox_plan {
     const char *folder;
     const char *url;
+    const char *sshd; /* NULL leaves the agents to find one */
     const struct portal *portal;
     const struct organisation *organisation;
 

@@ -28,7 +28,8 @@ pid_t spawn(const char *log, const char *input, const char *const *argv)
     pthread_sigmask(SIG_SETMASK, &all, &usual);
     const pid_t child = fork();
     if (child == 0) {
-        const int output = open(log, O_WRONLY | O_CREAT | O_APPEND, FILE_PRIVATE);
+        const int output =
+            log ? open(log, O_WRONLY | O_CREAT | O_APPEND, FILE_PRIVATE) : STDERR_FILENO;
         setsid();
         signal(SIGTERM, SIG_DFL);
         signal(SIGINT, SIG_DFL);

@@ -6,8 +6,8 @@
 
 #define ARGV(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Its output is added to the log. `input` must be short. The child gets SIGTERM when the calling
- * thread ends. */
+/* Its output is added to the log, or to standard error if that is NULL. `input` must be short. The
+ * child leads a process group, and gets SIGTERM when the calling thread ends. */
 pid_t spawn(const char *log, const char *input, const char *const *argv);
 
 /* Each reaps a child that has ended. The last two wait for that, and spawn_end ignores a pid of 0.

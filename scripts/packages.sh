@@ -1,31 +1,33 @@
 #!/bin/sh
-# Usage: packages.sh [--check] GROUP...     groups: build, run, test, bench, lint
+# Usage: packages.sh [--check] GROUP...
 #
 # Finds what the groups need and this machine lacks. On Debian it says so and installs it; with
 # --check, or on any other system, it only names it. No package here holds a service.
+#
+# The groups are in the first column below. "build" includes "client".
 set -eu
 
 # group, how to look for it, what to look for, Debian package
 needs() {
     cat <<'END'
-build compiler cc gcc libc6-dev
-build program ar binutils
-build program pkg-config pkg-config
-build library ncursesw libncurses-dev
-build library readline libreadline-dev
-build library libcurl libcurl4-openssl-dev
-build library libssl libssl-dev
-build library jansson libjansson-dev
+client compiler cc gcc libc6-dev
+client program make make
+client program ar binutils
+client program pkg-config pkg-config
+client library ncursesw libncurses-dev
+client library readline libreadline-dev
+client library libcurl libcurl4-openssl-dev
+client library libssl libssl-dev
+client library jansson libjansson-dev
+client library libutf8proc libutf8proc-dev
+client library inih libinih-dev
+client library zlib zlib1g-dev
+client header csv.h libcsv-dev
 build library libevent_openssl libevent-dev
 build library sqlite3 libsqlite3-dev
-build library libutf8proc libutf8proc-dev
-build library inih libinih-dev
-build library zlib zlib1g-dev
-build header csv.h libcsv-dev
 build library cjose libcjose-dev
 run program ssh openssh-client
 run program bwrap bubblewrap
-run package openssh-sftp-server openssh-sftp-server
 run package libwrap0 libwrap0
 test library cmocka libcmocka-dev
 test library vterm libvterm-dev
@@ -51,6 +53,10 @@ lint program clang-format clang-format
 lint program clang-tidy clang-tidy
 lint program shellcheck shellcheck
 lint program mandoc mandoc
+deb package build-essential build-essential
+deb program dh debhelper
+check-packages program lintian lintian
+check-packages program zsh zsh
 END
 }
 
@@ -76,12 +82,25 @@ missing() {
 }
 
 check_only=false
-if [ "$1" = --check ]; then
+if [ "${1-}" = --check ]; then
     check_only=true
     shift
 fi
+groups=$(needs | cut -d' ' -f1 | sort -u | xargs)
+for group in "${@:-}"; do
+    case " $groups " in
+    *" $group "*) ;;
+    *)
+        echo "usage: $0 [--check] GROUP...     groups: $groups" >&2
+        exit 2
+        ;;
+    esac
+done
 
-lacking=$(missing "$@")
+case " $* " in
+*" build "*) lacking=$(missing client "$@") ;;
+*) lacking=$(missing "$@") ;;
+esac
 [ -n "$lacking" ] || exit 0
 names=$(echo "$lacking" | cut -d' ' -f1 | xargs)
 packages=$(echo "$lacking" | cut -d' ' -f2- | xargs)

@@ -28,6 +28,8 @@ static const char *const hints[ROLE_COUNT] = {
 
 const struct option_spec option_devices = {"devices", .value = "N", .help = "how many laptops"};
 const struct option_spec option_events = {"events", .value = "N", .help = "how many past events"};
+const struct option_spec option_offline = {
+    "offline", .help = "where there is no sshd, do not have apt fetch one"};
 
 struct demo {
     char *folder;
@@ -44,7 +46,7 @@ static void list_arguments(const struct invocation *invocation, const char *fold
     strlist_add(words, folder);
     for (const struct option_spec *const *option = invocation->command->options; *option; option++)
         if (*option != &option_role && invocation_option(invocation, *option))
-            strlist_own(words, xasprintf("--%s=%s", (*option)->name,
+            strlist_own(words, xasprintf("--%s%s%s", (*option)->name, (*option)->value ? "=" : "",
                                          invocation_option(invocation, *option)));
 }
 
@@ -75,7 +77,7 @@ static bool start(struct demo *demo, const struct strlist *words, struct error *
     if (demo->output && fgets(line, sizeof line, demo->output) && text_equal(line, "ready\n"))
         return true;
     error_set(err, ERROR_FAILED, "the demo did not start");
-    return advise(err, "It needs sandbox-demo, beside this program or on the PATH.");
+    return advise(err, "It needs Linux, and sandbox-demo beside this program or on the PATH.");
 }
 
 static void stop(struct demo *demo)
