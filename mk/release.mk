@@ -25,5 +25,5 @@ deb: dist
 	@ls $(BUILD)/deb/*.deb
 
 check-packages: deb
-	@scripts/packages.sh check-packages
+	@scripts/packages.sh run check-packages
 	@tests/packages.sh $(BUILD)/$(RELEASE).tar.gz $(BUILD)/deb

@@ -12,9 +12,9 @@ facts=$(mktemp)
 trap 'rm -f "$facts"' EXIT
 status=0
 
-# expect WHAT PATTERN [LEAST]. The C library's start-up code has a few landing pads of its own.
+# expect WHAT PATTERN [COMPARISON COUNT]
 expect() {
-    if [ "$(grep -cE "$2" "$facts")" -ge "${3:-1}" ]; then
+    if test "$(grep -cE "$2" "$facts")" "${3:--ge}" "${4:-1}"; then
         found="$found, $1"
     else
         echo "$program lacks $1" >&2
@@ -24,7 +24,7 @@ expect() {
 
 for program; do
     readelf --wide --file-header --segments --dynamic --dyn-syms "$program" >"$facts"
-    objdump --disassemble --no-show-raw-insn "$program" >>"$facts"
+    objdump --disassemble --no-show-raw-insn "$program" | grep -v 'sub  *.0x1000,%rsp' >>"$facts"
     found=
     expect PIE 'FLAGS_1.* PIE'
     expect RELRO GNU_RELRO
@@ -33,9 +33,10 @@ for program; do
     expect FORTIFY ' UND __[a-z]+_chk@'
     expect 'stack protector' ' UND __stack_chk_fail'
     if grep -q 'Machine:.*X86-64' "$facts"; then
-        # shellcheck disable=SC2016 # the assembler's dollar
-        expect 'stack probes' 'sub +\$0x1000,%rsp'
-        expect CET endbr64 20
+        # With probes a frame grows a page at a time, and those steps were left out above.
+        expect 'stack clash protection' 'sub +.0x[0-9a-f]{4,8},%rsp' -eq 0
+        # The C library's start-up code has a few landing pads of its own.
+        expect CET endbr64 -ge 20
     fi
     echo "${program##*/}:${found#,}"
 done

@@ -2,7 +2,7 @@
 # Usage: packages.sh [--check] GROUP...
 #
 # Finds what the groups need and this machine lacks. On Debian it says so and installs it; with
-# --check, or on any other system, it only names it. No package here holds a service.
+# --check, or on any other system, it only names it. No package here starts a service.
 #
 # The groups are in the first column below. "build" includes "client".
 set -eu
@@ -57,6 +57,7 @@ deb package build-essential build-essential
 deb program dh debhelper
 check-packages program lintian lintian
 check-packages program zsh zsh
+check-packages program systemd-analyze systemd
 END
 }
 
