@@ -49,6 +49,8 @@ test file /usr/share/zoneinfo/Europe/Athens tzdata
 bench program fzf fzf
 bench program lnav lnav
 bench program sqlite3 sqlite3
+fuzz program clang clang
+fuzz package libclang-rt-dev libclang-rt-dev
 lint program clang-format clang-format
 lint program clang-tidy clang-tidy
 lint program shellcheck shellcheck

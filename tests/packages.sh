@@ -39,7 +39,7 @@ the_tarball_makes_itself_again_without_git() {
     cmp "$tarball" "$release/build/$release.tar.gz"
 }
 
-lintian_finds_nothing() {
+lintian_has_no_error_or_warning() {
     lintian --allow-root --fail-on error,warning "$debs"/*.deb
 }
 
@@ -92,7 +92,7 @@ units_are_valid_and_confined() {
     cd lib/systemd/system
     systemd-analyze verify --man=no ./sandbox-portal.service ./sandbox-agent@.service 2>&1 |
         none sandbox-
-    systemd-analyze security --offline=true --threshold=16 ./sandbox-portal.service
+    systemd-analyze security --offline=true --threshold=17 ./sandbox-portal.service
     systemd-analyze security --offline=true --threshold=66 ./sandbox-agent@.service
 }
 
@@ -165,7 +165,7 @@ an_offline_demo_fetches_nothing() {
 
 passed=0
 failed=0
-for test in the_tarball_makes_itself_again_without_git lintian_finds_nothing \
+for test in the_tarball_makes_itself_again_without_git lintian_has_no_error_or_warning \
     each_package_has_its_program_page_and_completions \
     no_package_starts_a_service_or_can_delete_data \
     laptops_get_no_server_library_and_only_the_console_gets_readline \

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #define KEYS "Type  /maria-mbp  Enter  R  yes  Enter"
-#define HINT_WITHOUT_SSH "no SSH here (4, Enter says why). " KEYS
+#define HINT_WITHOUT_SSH "no SSH here (vm-maria says why). " KEYS
 
 static const char *const hints[ROLE_COUNT] = {
     [ROLE_ADMIN] = "Maria lost her laptop. " KEYS,
