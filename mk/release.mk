@@ -15,8 +15,9 @@ dist:
 
 # From the tarball, which proves that it builds. Debug symbols stay in work/, so that *.deb names
 # just what to install.
-deb: dist
-	@scripts/packages.sh build deb
+deb:
+	@scripts/packages.sh build deb $(if $(wildcard .git),clone)
+	@$(MAKE) dist
 	@rm -rf $(BUILD)/deb && mkdir -p $(BUILD)/deb/work
 	@tar -xzf $(BUILD)/$(RELEASE).tar.gz -C $(BUILD)/deb/work
 	cd $(BUILD)/deb/work/$(RELEASE) && env -u MAKEFLAGS -u MAKELEVEL -u BUILD \

@@ -55,6 +55,7 @@ lint program clang-format clang-format
 lint program clang-tidy clang-tidy
 lint program shellcheck shellcheck
 lint program mandoc mandoc
+clone program git git
 deb package build-essential build-essential
 deb program dh debhelper
 check-packages program lintian lintian
