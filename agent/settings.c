@@ -2,6 +2,7 @@
 
 #include "base/buf.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "base/url.h"
 
@@ -66,6 +67,7 @@ static const struct config_key keys[] = {
      .help = "A credentials file for the owner's Google Cloud project. Sessions get a copy."},
     {KEY(attached_account, CONFIG_TEXT), "off", .choices = "on off",
      .help = "For a vm on Compute Engine: sessions may get tokens from the metadata server."},
+    {KEY(log_level, CONFIG_TEXT), "info", .choices = LOG_LEVEL_NAMES, .help = LOG_LEVEL_HELP},
     {0},
 };
 
@@ -104,6 +106,66 @@ bool agent_settings_load(struct agent_settings *settings, struct error *err)
     AUTO_FREE char *defaults = config_template(keys);
     return (file_exists(path) || file_write(path, defaults, FILE_PRIVATE, err)) &&
            config_load(keys, path, settings, err);
+}
+
+/* These two set *blamed to the keys that a fault is about. */
+static bool check_together(const struct agent_settings *settings, const char **blamed,
+                           struct error *err)
+{
+    const bool container = agent_is_container(settings);
+    const struct {
+        bool broken;
+        const char *keys, *cause, *next;
+    } rules[] = {
+        {!*settings->portal, "", "portal is not set", "Run 'sandbox-agent join', which sets it."},
+        {!container && !*settings->account, "kind", "kind is vm, but account is not set",
+         "Set it to the account that the VM joined with."},
+        {container && text_equal(settings->attached_account, "on"), "attached_account kind",
+         "attached_account does nothing for a container", "Use google_credentials."},
+        {!container && *settings->folder_roots, "folder_roots kind",
+         "folder_roots does nothing for a vm", "Remove it: a vm sees the machine's files."},
+    };
+    for (size_t i = 0; i < COUNT(rules); i++) {
+        if (rules[i].broken) {
+            *blamed = rules[i].keys;
+            error_set(err, ERROR_FAILED, "%s", rules[i].cause);
+            return advise(err, "%s", rules[i].next);
+        }
+    }
+    return true;
+}
+
+static bool check_paths(const struct agent_settings *settings, const char **blamed,
+                        struct error *err)
+{
+    const struct {
+        const char *key, *paths, *separators;
+        int access;
+    } named[] = {{"sshd", settings->sshd, "", X_OK},
+                 {"google_credentials", settings->google_credentials, "", R_OK},
+                 {"folder_roots", settings->folder_roots, ROOT_SEPARATORS, X_OK}};
+    for (size_t i = 0; i < COUNT(named); i++) {
+        AUTO_STRLIST struct strlist paths = {0};
+        strlist_split(&paths, named[i].paths, named[i].separators);
+        for (size_t j = 0; j < paths.count; j++) {
+            if (access(paths.items[j], named[i].access) == 0)
+                continue;
+            *blamed = named[i].key;
+            error_set(err, ERROR_FAILED, "cannot use %s: %s", paths.items[j], strerror(errno));
+            return advise(err, "Check the path and its permissions.");
+        }
+    }
+    return true;
+}
+
+bool agent_settings_check(const char *folder, struct error *err)
+{
+    AUTO_FREE char *path = path_join(folder, AGENT_SETTINGS_FILE);
+    AUTO_SETTINGS struct agent_settings settings = {0};
+    const char *blamed = "";
+    return config_load(keys, path, &settings, err) &&
+           ((check_together(&settings, &blamed, err) && check_paths(&settings, &blamed, err)) ||
+            config_blame(err, path, blamed));
 }
 
 bool agent_settings_save(const struct agent_settings *settings, struct error *err)

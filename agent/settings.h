@@ -39,6 +39,7 @@ struct agent_settings {
     char *folder_roots;
     char *google_credentials;
     char *attached_account;
+    char *log_level;
 };
 
 /* Makes the folder, if need be, and closes it to all but this user. */
@@ -46,6 +47,10 @@ bool agent_settings_prepare(struct agent_settings *settings, const char *folder,
 
 /* Reads agent.conf, after writing one that holds the defaults if there is none. */
 bool agent_settings_load(struct agent_settings *settings, struct error *err);
+
+/* Reads the folder's agent.conf, and fails also for settings that clash and for paths that cannot
+ * be used. It changes nothing. */
+bool agent_settings_check(const char *folder, struct error *err);
 
 /* Writes agent.conf with the settings as they now are. */
 bool agent_settings_save(const struct agent_settings *settings, struct error *err);

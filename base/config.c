@@ -115,6 +115,11 @@ static bool check_required(const struct config_key *keys, const char *path, cons
     return true;
 }
 
+static const char *past_byte_order_mark(const char *text)
+{
+    return text + (text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
+}
+
 bool config_load(const struct config_key *keys, const char *path, void *settings, struct error *err)
 {
     for (const struct config_key *key = keys; key->name; key++)
@@ -124,9 +129,7 @@ bool config_load(const struct config_key *keys, const char *path, void *settings
     if (!text)
         return false;
 
-    struct reading reading = {.keys = keys, .settings = settings, .rest = text, .err = err};
-    if (text_starts_with(text, "\xef\xbb\xbf"))
-        reading.rest += 3;
+    struct reading reading = {keys, settings, past_byte_order_mark(text), .err = err};
     const int bad_line = ini_parse_stream(next_line, &reading, on_setting, &reading);
     strlist_free(&reading.seen);
     if (bad_line > 0 && (err->code == ERROR_NONE || bad_line < reading.line)) {
@@ -147,6 +150,56 @@ void config_free(const struct config_key *keys, void *settings)
         if (key->kind == CONFIG_TEXT)
             string_release(member);
     }
+}
+
+struct search {
+    struct reading reading;
+    const char *name;
+    int line;
+};
+
+static int on_searched_setting(void *context, UNUSED const char *section, const char *name,
+                               const char *value)
+{
+    struct search *search = context;
+    if (text_equal(name, search->name) && value && *value)
+        search->line = search->reading.line;
+    return true;
+}
+
+/* 0 if the text leaves that key at its default. */
+static int line_of(const char *text, const char *name)
+{
+    AUTO_ERROR struct error changed_since = {0};
+    struct search search = {{.rest = past_byte_order_mark(text), .err = &changed_since},
+                            .name = name};
+    ini_parse_stream(next_line, &search.reading, on_searched_setting, &search);
+    return search.line;
+}
+
+/* The file is read again, so that settings need not carry their lines about. */
+bool config_blame(struct error *err, const char *path, const char *names)
+{
+    if (!path)
+        return false;
+    AUTO_ERROR struct error gone_since = {0};
+    AUTO_WIPE char *text = file_is_ordinary(path) ? file_read(path, &gone_since) : NULL;
+    AUTO_STRLIST struct strlist keys = {0};
+    strlist_split(&keys, names, " ");
+    AUTO_BUF struct buf place = {0};
+    AUTO_BUF struct buf others = {0};
+    for (size_t i = 0; text && i < keys.count; i++) {
+        const int line = line_of(text, keys.items[i]);
+        if (line && !place.length)
+            buf_printf(&place, ":%d", line);
+        else if (line)
+            buf_printf(&others, "%s%s is on line %d", others.length ? ", " : " (", keys.items[i],
+                       line);
+    }
+    AUTO_FREE char *cause = err->cause;
+    err->cause = xasprintf("%s%s: %s%s%s", path, buf_text(&place), cause, buf_text(&others),
+                           others.length ? ")" : "");
+    return false;
 }
 
 char *config_template(const struct config_key *keys)

@@ -31,5 +31,10 @@ bool config_load(const struct config_key *keys, const char *path, void *settings
                  struct error *err);
 void config_free(const struct config_key *keys, void *settings);
 
+/* For a fault that is found after loading: puts the file and line of a key before the error's
+ * cause, and returns false. Of `names`, which are between spaces, the first that the file sets
+ * leads, and the lines of the others follow the cause. A NULL path leaves the error alone. */
+bool config_blame(struct error *err, const char *path, const char *names);
+
 /* A file with every key explained and its default commented out. The caller frees it. */
 char *config_template(const struct config_key *keys);

@@ -9,6 +9,8 @@
 #include "portal/spend/rate.h"
 #include "portal/webhook.h"
 
+#include "base/log.h"
+#include <arpa/inet.h>
 #include <string.h>
 
 #define KEY(member, kind) #member, kind, offsetof(struct settings, member)
@@ -20,6 +22,17 @@ static bool check_listen(const char *text, struct error *err)
 {
     struct endpoint endpoint;
     return endpoint_parse(text, &endpoint, err);
+}
+
+static bool check_metrics_listen(const char *text, struct error *err)
+{
+    struct endpoint endpoint;
+    struct in6_addr address;
+    if (endpoint_parse(text, &endpoint, err) && endpoint.port &&
+        inet_pton(strchr(endpoint.host, ':') ? AF_INET6 : AF_INET, endpoint.host, &address) == 1)
+        return true;
+    error_set(err, ERROR_USAGE, "\"%s\" is not an IP address and a port", text);
+    return advise(err, "Write it like 127.0.0.1:9464 or [::1]:9464.");
 }
 
 bool settings_check_hosts(const char *text, struct error *err)
@@ -50,30 +63,46 @@ static bool check_domains(const char *text, struct error *err)
            advise(err, "Write each domain like example.com, with no @ and no wildcard.");
 }
 
-bool settings_check_together(const struct settings *settings, struct error *err)
+static bool check_together(const struct settings *settings, struct error *err)
 {
     const bool provider = *settings->oidc_issuer;
     const struct {
         bool broken;
-        const char *cause, *next;
+        const char *keys, *cause, *next;
     } rules[] = {
-        {provider && !*settings->oidc_client_id, "oidc_issuer is set, but oidc_client_id is not",
+        {provider && !*settings->oidc_client_id, "oidc_issuer",
+         "oidc_issuer is set, but oidc_client_id is not",
          "Set it to the id that the provider gave the portal."},
-        {provider && !*settings->url, "oidc_issuer is set, but url is not",
+        {provider && !*settings->url, "oidc_issuer", "oidc_issuer is set, but url is not",
          "Set it to the address at which browsers reach the portal."},
         {*settings->oidc_client_secret && *settings->oidc_client_secret_file,
+         "oidc_client_secret oidc_client_secret_file",
          "oidc_client_secret and oidc_client_secret_file are both set", "Keep one of the two."},
         {!provider && (*settings->oidc_client_id || *settings->admit_domains),
+         "oidc_client_id admit_domains",
          "oidc_client_id or admit_domains is set, but oidc_issuer is not",
          "Set it to the provider's issuer."},
     };
     for (size_t i = 0; i < COUNT(rules); i++) {
         if (rules[i].broken) {
-            error_set(err, ERROR_FAILED, "in portal.conf, %s", rules[i].cause);
-            return advise(err, "%s", rules[i].next);
+            error_set(err, ERROR_FAILED, "%s", rules[i].cause);
+            error_set_next(err, "%s", rules[i].next);
+            return config_blame(err, settings->path, rules[i].keys);
         }
     }
     return policy_check_settings(settings, err);
+}
+
+bool settings_load(struct settings *settings, const char *path, struct error *err)
+{
+    settings->path = xstrdup(path);
+    return config_load(settings_keys, path, settings, err) && check_together(settings, err);
+}
+
+void settings_free(struct settings *settings)
+{
+    config_free(settings_keys, settings);
+    string_release(&settings->path);
 }
 
 bool settings_allow_invites(const struct settings *settings)
@@ -91,6 +120,9 @@ const struct config_key settings_keys[] = {
      .help = "The names and addresses that the portal's certificate is for."},
     {KEY(url, CONFIG_TEXT), "", .check = url_check_portal,
      .help = "The address at which laptops and browsers reach the portal. Sign-in needs it."},
+    {KEY(metrics_listen, CONFIG_TEXT), "", .check = check_metrics_listen,
+     .help = "Where to serve metrics, in plain HTTP to whoever connects, like 127.0.0.1:9464."},
+    {KEY(log_level, CONFIG_TEXT), "info", .choices = LOG_LEVEL_NAMES, .help = LOG_LEVEL_HELP},
     {KEY(device_certificate_life, CONFIG_SPAN), "24h", .least = SECOND, .most = 7 * DAY,
      .help = "How long a laptop's certificate lasts."},
     {KEY(staff_certificate_life, CONFIG_SPAN), "90d", .least = SECOND, .most = 397 * DAY,

@@ -5,10 +5,14 @@
 #include "portal/google/settings.h"
 
 struct settings {
+    char *path; /* of the file, for config_blame */
+
     char *name;
     char *listen;
     char *hosts;
     char *url;
+    char *metrics_listen; /* "" for no metrics */
+    char *log_level;
     int64_t device_certificate_life;
     int64_t staff_certificate_life;
     char *staff_ca_file;
@@ -58,7 +62,8 @@ extern const struct config_key settings_keys[];
 
 bool settings_check_hosts(const char *text, struct error *err);
 
-/* What no key can check alone. */
-bool settings_check_together(const struct settings *settings, struct error *err);
+/* Also checks what no key can check alone. Call settings_free whatever the result. */
+bool settings_load(struct settings *settings, const char *path, struct error *err);
+void settings_free(struct settings *settings);
 
 bool settings_allow_invites(const struct settings *settings);
