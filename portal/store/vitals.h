@@ -1,0 +1,18 @@
+/* What monitoring asks of the store. */
+#pragma once
+
+#include "portal/store/store.h"
+
+/* Changes one row, so that the commit has to reach the disk. Fails also if the store's file has
+ * been removed or replaced, which no write would notice. */
+bool store_try_writing(struct store *store, struct error *err);
+
+/* Reads that row, and the latest event. */
+bool store_try_reading(struct store *store, struct error *err);
+
+struct vitals {
+    int64_t last_admin_expires; /* 0 with no admin */
+    int64_t provisioning;
+};
+
+bool store_vitals(struct store *store, struct vitals *vitals, struct error *err);
