@@ -107,6 +107,8 @@ struct console {
 
 /* run.c */
 void console_outdate(struct console *console, const char *resource);
+/* The portal serves none. Rows are then as fresh as their last poll, and a failed poll shows. */
+bool console_lacks_stream(const struct console *console);
 bool console_is_connected(const struct console *console);
 bool console_may_run(const struct console *console, const struct command *command);
 void reader_open(struct reader *reader, const char *title);

@@ -42,7 +42,7 @@ static void describe_status(struct console *console, struct sheet *sheet)
 
     if (pane && pane->filter_error.code != ERROR_NONE)
         describe_error(sheet, TONE_WARN, &pane->filter_error);
-    else if (link->state == LINK_ENDED)
+    else if (link->state == LINK_ENDED && !console_lacks_stream(console))
         describe_error(sheet, TONE_BAD, &link->error);
     else if (link->state == LINK_RECONNECTING && sheet->count == 0)
         sheet_text(sheet, TONE_WARN, "%s", link->error.cause);
@@ -97,7 +97,7 @@ static void draw_footer(struct console *console, struct area line)
 static void draw_strip(const struct console *console, struct area *body)
 {
     const int lines = LESSER(body->height / 6, STRIP_EVENTS);
-    if (lines == 0 || console->view->screen->is_log ||
+    if (lines == 0 || console->view->screen->is_log || console_lacks_stream(console) ||
         !roles_permit(console->roles, events_resource.permit))
         return;
     struct area strip = area_take_bottom(body, lines + 1);

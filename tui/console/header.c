@@ -19,7 +19,9 @@ static void draw_freshness(const struct console *console, struct area *line)
     else if (link->state == LINK_ENDED)
         trouble = xasprintf(" ✗ refused, stale since %s ", since.text);
 
-    if (trouble) {
+    if (console_lacks_stream(console)) {
+        draw_right(line, STYLE(TONE_WARN, GROUND_BADGE), " ◌ not live: no event stream ");
+    } else if (trouble) {
         draw_right(line, STYLE(TONE_BAD, GROUND_BADGE), trouble);
     } else {
         AUTO_FREE char *clock = xasprintf("  %s%s ", clock_local_time(clock_now()).text,

@@ -41,6 +41,8 @@ static char *count_text(const struct pane *pane)
     const struct resource *resource = pane->view.screen->resource;
     const bool capped =
         pane->view.screen->is_log && *window->filter && matching == LOG_MOST_COUNTED;
+    if (!whole && pane->counter.error.code == ERROR_NOT_SERVED)
+        return xasprintf("%s, uncounted", resource->name);
     AUTO_FREE char *number = text_count(matching);
     AUTO_FREE char *some =
         matching < 0 ? xstrdup("…") : xasprintf("%s%s", number, capped ? "+" : "");
@@ -67,6 +69,8 @@ static char *log_state(const struct console *console)
 static void draw_state(const struct console *console, struct area *line)
 {
     const struct pane *pane = console->pane;
+    if (pane->window.poller.error.code == ERROR_NOT_SERVED)
+        return;
     AUTO_FREE char *count =
         pane->window.resource->spans ? count_matches(&pane->window) : count_text(pane);
     draw_right(line, STYLE(TONE_QUIET), count);
@@ -113,7 +117,9 @@ static struct row_look look_of(const void *context, const json_t *row)
 static void draw_emptiness(const struct pane *pane, struct area area)
 {
     AUTO_SHEET struct sheet sheet = {0};
-    if (!pane->window.answered)
+    if (pane->window.poller.error.code == ERROR_NOT_SERVED)
+        sheet_text(&sheet, TONE_QUIET, "This screen needs a route that this portal lacks.");
+    else if (!pane->window.answered)
         sheet_text(&sheet, TONE_QUIET, "%s", pane->window.poller.error.cause ? "" : "Loading…");
     else if (*pane->window.filter)
         sheet_text(&sheet, TONE_QUIET, "Nothing matches. Esc %s.",

@@ -40,10 +40,16 @@ void console_outdate(struct console *console, const char *resource)
         view->kind->outdate(view, resource);
 }
 
+bool console_lacks_stream(const struct console *console)
+{
+    const struct link *link = tail_link(console->tail);
+    return link->state == LINK_ENDED && link->error.code == ERROR_NOT_SERVED;
+}
+
 bool console_is_connected(const struct console *console)
 {
     const enum link_state state = tail_link(console->tail)->state;
-    return state == LINK_LIVE || state == LINK_CONNECTING;
+    return state == LINK_LIVE || state == LINK_CONNECTING || console_lacks_stream(console);
 }
 
 bool console_may_run(const struct console *console, const struct command *command)

@@ -67,7 +67,8 @@ static bool restore_anchor(const struct window *window, json_t *page)
                              row) == 0;
 }
 
-/* A search has one page, so the portal cannot put back a selected row that has left it. */
+/* A search has one page, so the portal cannot put back a selected row that has left it. Nor need
+ * another project's portal, and to ask it again would bring the same page for ever. */
 static void supply_anchor(const struct window *window, json_t *page)
 {
     const json_t *rows = json_object_get(page, "rows");
@@ -82,7 +83,11 @@ static void on_page(void *context, json_t *page)
 {
     struct window *window = context;
     json_t *rows = json_object_get(page, "rows");
-    if (window->resource->spans)
+    const bool asked_around_selection =
+        window->asked_aim == AIM_SELECTION &&
+        same_row(window, window->asked_row, window_selected(window));
+    if (window->resource->spans ||
+        (asked_around_selection && !json_is_object(json_object_get(page, "anchor"))))
         supply_anchor(window, page);
     const bool selected_left = restore_anchor(window, page);
     const int selected = place_selection(window, rows);
@@ -136,6 +141,7 @@ void window_stop(struct window *window)
     free(window->ceiling);
     json_decref(window->rows);
     json_decref(window->more_kinds);
+    json_decref(window->asked_row);
     *window = (struct window){0};
 }
 
@@ -165,7 +171,8 @@ void window_work(struct window *window)
     const bool urgent = window->must_ask || !window_is_settled(window) || needs_read_ahead(window);
     if (!poller_due(&window->poller, urgent))
         return;
-    const json_t *selected = window_selected(window);
+    json_t *selected = window_selected(window);
+    json_keep(&window->asked_row, selected);
     window->must_ask = false;
     window->asked_question = window->question;
     window->asked_aim = window->aim == AIM_SELECTION && !selected ? AIM_START : window->aim;

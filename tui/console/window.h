@@ -38,6 +38,7 @@ struct window {
     unsigned question;
     unsigned asked_question;
     enum aim asked_aim;
+    json_t *asked_row; /* the selection when it asked */
     struct poller poller;
 };
 
