@@ -45,7 +45,8 @@ static bool has_key(const struct binding *binding, int32_t key)
 
 static bool is_allowed(const struct console *console, const struct binding *binding)
 {
-    return !binding->command || console_may_run(console, command_named(binding->command));
+    return roles_permit(console->roles, binding->permit) &&
+           (!binding->command || console_may_run(console, command_named(binding->command)));
 }
 
 const struct binding *binding_find(const struct console *console, int32_t key)

@@ -32,6 +32,7 @@ struct binding {
     const char *footer; /* NULL leaves it out of the footer */
     int amount;
     const char *command;
+    enum permit permit; /* for a key with no command: what its screen needs */
     enum dependence dependence;
     enum reach reach;
     bool (*applies)(const struct console *console); /* optional */
