@@ -2,6 +2,7 @@
 #include "api/model/egress.h"
 #include "api/model/limits.h"
 #include "base/clock.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "tui/commands/handlers.h"
 #include "tui/describe/sandbox.h"
@@ -148,11 +149,33 @@ static void report_folders(const json_t *vms, int64_t now, bool final, struct ou
     report(vms, final, outcome, sheet);
 }
 
+/* Only the folder that was named counts: the agent may have refused others before. */
+static void judge_connection(const struct invocation *invocation, struct error *err)
+{
+    const json_t *vm = json_array_get(invocation->targets, 0);
+    AUTO_JSON json_t *asked = json_object();
+    if (!text_equal(json_text(vm, "policy"), "applied") || !make_folder(invocation, asked, err))
+        return;
+    size_t i = 0;
+    const json_t *folder = NULL;
+    json_array_foreach (json_object_get(json_object_get(vm, "in_force"), "folders"), i, folder) {
+        const char *path = json_text(folder, "path");
+        if (!*json_text(folder, "refused") || !text_equal(path, json_text(asked, "path")))
+            continue;
+        AUTO_FREE char *quoted = shell_quote(path);
+        error_set(err, ERROR_FAILED, "the agent refused %s: %s", path,
+                  json_text(folder, "refused"));
+        error_set_next(err, "It stays set. Mend that on the host, or run: vms disconnect %s %s",
+                       json_text(vm, "name"), quoted);
+    }
+}
+
 #define APPLYING "/v1/vms/resolve", "names", 3 * SECOND, is_applied
 
-static const struct aftermath applying_egress = {APPLYING, report_egress};
-static const struct aftermath applying_limits = {APPLYING, report_limits};
-static const struct aftermath applying_folders = {APPLYING, report_folders};
+static const struct aftermath applying_egress = {APPLYING, .report = report_egress};
+static const struct aftermath applying_limits = {APPLYING, .report = report_limits};
+static const struct aftermath applying_folders = {APPLYING, .report = report_folders};
+static const struct aftermath connecting = {APPLYING, report_folders, judge_connection};
 
 static const struct setting {
     const char *verb; /* also the last word of its route */
@@ -163,7 +186,7 @@ static const struct setting {
     {"egress", make_egress, "egress", &applying_egress},
     {"allow", make_allow, "egress", &applying_egress},
     {"limit", make_limit, "limits", &applying_limits},
-    {"connect", make_folder, "folders", &applying_folders},
+    {"connect", make_folder, "folders", &connecting},
     {"disconnect", make_folder, "folders", &applying_folders},
 };
 
