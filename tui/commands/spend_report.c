@@ -74,6 +74,9 @@ static void on_report(struct invocation *invocation, json_t *report)
     AUTO_ERROR struct error err = {0};
     enum spend_by by = BY_USER;
     json_t *rows = json_object_get(report, "rows");
+    /* The portal says it once, but rows are saved, and put together with other months'. */
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_set_text(json_array_get(rows, i), "month", json_text(report, "month"));
     if (!spend_by_named(json_text(report, "by"), &by, &err)) {
         invocation_finish(invocation, &err);
     } else if (invocation->state) {
