@@ -8,8 +8,11 @@
 
 #include <poll.h>
 #include <stdio.h>
+#include <strings.h>
+#include <unistd.h>
 
 #define PATIENCE (3 * MINUTE) /* a machine may have to boot */
+#define SECOND_THOUGHTS (10 * SECOND)
 #define FIRST_LOOK 5
 #define LONGEST_PAUSE (SECOND / 2)
 
@@ -86,6 +89,31 @@ bool power_await(const struct identity *identity, const json_t *vm, struct error
 {
     AUTO_JSON json_t *latest = json_deep_copy(vm);
     return !is_under_way(latest) || settle(identity, &latest, err);
+}
+
+/* A pause and not a question, because a script that is run from a terminal must get past it. */
+bool power_warn_of_wipe(const struct identity *identity, const char *vm, struct error *err)
+{
+    AUTO_JSON json_t *reply =
+        call_portal(identity, (struct api_request){.path = "/v1/device/vms"}, err);
+    const json_t *rows = json_object_get(reply, "rows");
+    size_t i = 0;
+    const json_t *row = NULL;
+    json_array_foreach (rows, i, row) {
+        const bool meant = vm && *vm
+                               ? has(row, "id", vm) || strcasecmp(vm, json_text(row, "name")) == 0
+                               : json_array_size(rows) == 1;
+        if (!meant || !has(row, "home", "ephemeral") || !has(row, "wanted", "running"))
+            continue;
+        AUTO_FREE char *name = text_safe(json_text(row, "name"));
+        fprintf(stderr, "Warning: %s is ephemeral, so stopping it wipes its files.\n", name);
+        if (isatty(STDIN_FILENO) || isatty(STDERR_FILENO)) {
+            fprintf(stderr, "Press Ctrl-C within %s to keep them. --yes skips this wait.\n",
+                    clock_span_words(SECOND_THOUGHTS).text);
+            poll(NULL, 0, SECOND_THOUGHTS);
+        }
+    }
+    return reply != NULL;
 }
 
 bool power_switch(const struct identity *identity, const char *verb, const char *vm,
