@@ -9,7 +9,7 @@
 #include "portal/http/wire.h"
 #include "portal/metrics/exposition.h"
 #include "portal/metrics/gauges.h"
-#include "portal/metrics/tally.h"
+#include "portal/metrics/requests.h"
 #include "portal/store/vitals.h"
 
 #include <event2/event.h>
@@ -19,7 +19,7 @@
 
 struct monitor {
     const struct portal *portal;
-    SSL_CTX *const *tls;
+    const SSL_CTX *tls;
     int64_t started;
     struct probe *health;
     struct probe *gauges;
@@ -102,8 +102,9 @@ static void finish_scrape(void *context, struct findings gauges)
     AUTO_BUF struct buf text = {0};
     gauge_add(&text, METRIC("healthy"), "1 if the store can be written and read.", scrape->healthy);
     buf_add(&text, gauges.text);
-    gauges_of_process(monitor->portal, monitor->started, SSL_CTX_get0_certificate(*monitor->tls),
+    gauges_of_process(monitor->portal, monitor->started, SSL_CTX_get0_certificate(monitor->tls),
                       &text);
+    requests_describe(&text);
     tally_describe(&text);
     plain_answer(scrape->visitor, "200 OK", "text/plain; version=0.0.4; charset=utf-8", text.data);
     free(scrape);
@@ -136,7 +137,7 @@ static void log_for_libevent(int severity, const char *message)
 }
 
 struct monitor *monitor_start(struct event_base *base, struct pool *pool,
-                              const struct portal *portal, SSL_CTX *const *tls, struct error *err)
+                              const struct portal *portal, const SSL_CTX *tls, struct error *err)
 {
     event_set_log_callback(log_for_libevent);
     struct monitor *monitor = xcalloc(1, sizeof *monitor);

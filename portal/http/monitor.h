@@ -9,9 +9,9 @@
 struct evhttp_request;
 struct monitor;
 
-/* Fails only if it cannot listen. `tls` is where the server keeps the context that it now uses. */
+/* Fails only if it cannot listen. `tls` holds the certificate that is served. */
 struct monitor *monitor_start(struct event_base *base, struct pool *pool,
-                              const struct portal *portal, SSL_CTX *const *tls, struct error *err);
+                              const struct portal *portal, const SSL_CTX *tls, struct error *err);
 
 /* After pool_stop, and before the loop turns again. */
 void monitor_free(struct monitor *monitor);

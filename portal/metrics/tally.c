@@ -1,28 +1,10 @@
 #include "portal/metrics/tally.h"
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "portal/metrics/exposition.h"
-#include "portal/routes/table.h"
 
-#include <inttypes.h>
 #include <time.h>
 
-/* More than base/error.c has. */
-enum {
-    MOST_STATUSES = 24
-};
-
-struct route_tally {
-    struct answers {
-        int status; /* 0 ends the list */
-        int64_t count;
-    } answers[MOST_STATUSES + 1];
-    struct histogram durations;
-};
-
-/* One for each route, and a last one for every request that matched none. */
-static struct route_tally *by_route;
 static struct histogram commits;
 static _Atomic int64_t failed_commits, connections, webhook_waiting_since;
 
@@ -46,37 +28,6 @@ int64_t stopwatch_stop(struct stopwatch *stopwatch)
     return stopwatch->spent;
 }
 
-/* Routes go by their patterns, because a path can hold a person's address and a query a code. */
-static const char *route_label(size_t index)
-{
-    return index < route_count ? routes[index].path : "other";
-}
-
-static const char *method_label(size_t index)
-{
-    return index < route_count ? method_name(routes[index].method) : "other";
-}
-
-void tally_request(const struct call *call, int status)
-{
-    if (!by_route)
-        by_route = xcalloc(route_count + 1, sizeof *by_route);
-    const size_t index = call->route ? (size_t)(call->route - routes) : route_count;
-    struct answers *answers = by_route[index].answers;
-    for (int room = MOST_STATUSES - 1; room && answers->status && answers->status != status; room--)
-        answers++;
-    *answers = (struct answers){status, answers->count + 1};
-
-    struct stopwatch stopwatch = call->stopwatch;
-    const int64_t spent = stopwatch_stop(&stopwatch);
-    histogram_note(&by_route[index].durations, spent);
-    if (log_wants(LOG_LEVEL_DEBUG))
-        LOG(DEBUG, "request", LOG_TEXT("method", method_label(index)),
-            LOG_TEXT("route", route_label(index)), LOG_NUMBER("status", status),
-            LOG_NUMBER("duration_us", spent), LOG_TEXT("address", call->address),
-            LOG_TEXT("holder", call->holder.id));
-}
-
 void tally_commit(struct stopwatch *stopwatch, bool committed)
 {
     histogram_note(&commits, stopwatch_stop(stopwatch));
@@ -93,33 +44,8 @@ void tally_webhook(int64_t waiting_since)
     webhook_waiting_since = waiting_since;
 }
 
-static char *labels_of(size_t index)
-{
-    return xasprintf("method=\"%s\",route=\"%s\"", method_label(index), route_label(index));
-}
-
-static void describe_requests(struct buf *out)
-{
-    struct family family =
-        family_begin(out, METRIC("requests_total"), "counter", "Requests that were answered.");
-    for (size_t i = 0; by_route && i <= route_count; i++) {
-        AUTO_FREE char *labels = labels_of(i);
-        for (const struct answers *answers = by_route[i].answers; answers->status; answers++)
-            buf_printf(out, "%s{%s,status=\"%d\"} %" PRId64 "\n", family.name, labels,
-                       answers->status, answers->count);
-    }
-    family = family_begin(out, METRIC("request_duration_seconds"), "histogram",
-                          "From a whole request to its reply, less the time that a poll is held.");
-    for (size_t i = 0; by_route && i <= route_count; i++) {
-        AUTO_FREE char *labels = labels_of(i);
-        if (by_route[i].answers->status)
-            family_add_histogram(family, labels, &by_route[i].durations);
-    }
-}
-
 void tally_describe(struct buf *out)
 {
-    describe_requests(out);
     family_add_histogram(family_begin(out, METRIC("commit_duration_seconds"), "histogram",
                                       "The time that the writer takes to commit."),
                          "", &commits);

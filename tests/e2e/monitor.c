@@ -151,7 +151,7 @@ static void keep_busy(struct site *site)
     struct caller *vm = seed_vm(site, "maria@example.com");
     call_post(vm, "/v1/agent/sync", json_pack("{ss}", "actual", "running"));
     call_get(site->admin, "/v1/users/maria@example.com");
-    call_outcome(site->admin, "/v1/users/nikos@example.com", NULL);
+    call_outcome(site->admin, "/v1/devices/nikos@example.com", NULL);
     call_outcome(site->admin, "/maria", NULL);
     call_outcome(site->admin, "/nikos", NULL);
     device_change(site->admin, laptop, "revoke");
@@ -167,7 +167,7 @@ static void metrics_follow_what_happens_and_name_nobody(void **state)
         {"agents_in_contact", 1},
         {"agents_silent", 0},
         {"healthy", 1},
-        {"requests_total{method=\"GET\",route=\"/v1/users/{email}\",status=\"404\"}", 1},
+        {"requests_total{method=\"GET\",route=\"/v1/devices/{id}\",status=\"404\"}", 1},
         {"requests_total{method=\"other\",route=\"other\",status=\"404\"}", 2},
         {"request_duration_seconds_count{method=\"POST\",route=\"/v1/devices/{id}/revoke\"}", 1},
     };
