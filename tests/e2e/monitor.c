@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "tests/support/calls.h"
+#include "tests/support/cloud.h"
 #include "tests/support/files.h"
 #include "tests/support/raw.h"
 #include "tests/support/seed.h"
@@ -214,10 +215,8 @@ static void a_held_poll_is_not_counted_as_slow(void **state)
     assert_true((sample(site, sum) - before) * SECOND < (double)(took - SECOND / 2));
 }
 
-static void the_manual_has_every_metric_and_promtool_accepts_them(void **state)
+static void expect_documented_and_well_formed(struct site *site)
 {
-    struct site *site = *state;
-    keep_busy(site);
     const char *metrics = scrape(site);
     const char *manual = staff_read(site, "docs/monitoring.md");
     for (const char *at = metrics; (at = strstr(at, "# TYPE "));) {
@@ -234,6 +233,23 @@ static void the_manual_has_every_metric_and_promtool_accepts_them(void **state)
     assert_string_equal(lint.err, "");
     assert_int_equal(lint.exit_code, 0);
     TOOL(site, "promtool", "check", "rules", "docs/alerts.yml");
+}
+
+static void google_adds_its_metrics_and_the_manual_has_them_all(void **state)
+{
+    struct site *site = *state;
+    assert_lacks(scrape(site), "google_");
+    struct cloud *cloud = cloud_new(
+        site, site_text(site, BY_KEY PROVISIONING "metrics_listen = 127.0.0.1:%u\n", metrics_port));
+    seed_user(site, PERSON, NULL, NULL);
+    assert_true(sample(site, "google_provisioning_backlog") == 0);
+    assert_true(sample(site, "google_failing{source=\"provisioning\"}") == 0);
+    process_signal(&cloud->google, SIGSTOP);
+    call_post(site->admin, "/v1/users/" PERSON "/provision", json_object());
+    WAIT_UNTIL(sample(site, "google_provisioning_backlog") == 1);
+    process_signal(&cloud->google, SIGCONT);
+    expect_documented_and_well_formed(site);
+    cloud_free(cloud);
 }
 
 static void odd_and_silent_visitors_do_not_keep_a_scrape_out(void **state)
@@ -282,7 +298,7 @@ int main(void)
         WATCHED_TEST(health_does_not_hang_with_the_writer, ""),
         WATCHED_TEST(metrics_follow_what_happens_and_name_nobody, ""),
         WATCHED_TEST(a_held_poll_is_not_counted_as_slow, "lease = 3s"),
-        WATCHED_TEST(the_manual_has_every_metric_and_promtool_accepts_them, ""),
+        WATCHED_TEST(google_adds_its_metrics_and_the_manual_has_them_all, ""),
         WATCHED_TEST(odd_and_silent_visitors_do_not_keep_a_scrape_out, ""),
         WATCHED_TEST(the_debug_log_has_each_request_but_no_secret, "log_level = debug"),
     };

@@ -89,7 +89,8 @@ static void five_routes_are_enough_to_find_revoke_and_watch(void **state)
     terminal_wait_for(console, "● live");
     terminal_wait_for(console, "3 devices");
     console_press(console, "/maria-mbp\rR", "Revoke maria-mbp?");
-    terminal_wait_for(console, "maria-air");
+    terminal_wait_for(console, "The owner's other laptops");
+    assert_lacks(terminal_text(console), " ago");
     console_confirm_revoke(console, "maria-mbp");
     terminal_wait_for(console, "device.revoked");
     console_press(console, ESC, "3 devices");
@@ -119,6 +120,7 @@ static void what_is_not_served_is_named_and_the_rest_goes_on(void **state)
     console_press(console, "2", "3 devices");
     console_press(console, "\r", "does not serve /v1/sessions");
     terminal_wait_for(console, "S1");
+    assert_lacks(terminal_text(console), " ago");
     console_press(console, "qH", "Hold anna-x1?");
     console_press(console, "yes\r", "/v1/devices/hold");
     terminal_type(console, ESC);
