@@ -4,8 +4,6 @@
 #include "base/log.h"
 #include "base/text.h"
 
-#include <inttypes.h>
-
 /* A restored portal counts from an earlier point. Whatever it forbids is confirmed to it anew. */
 static void follow_restore(struct spool *spool, const struct orders *orders)
 {
@@ -78,8 +76,9 @@ void cuts_confirm(json_t *pending, const struct cells *cells, struct spool *spoo
     json_object_foreach_safe (pending, next, device, report) {
         if (is_still_dying(cells, device))
             continue;
-        log_line("cut %s (sessions: %" PRId64 ", processes: %" PRId64 ")", device,
-                 json_number(report, "sessions"), json_number(report, "processes"));
+        LOG(INFO, "laptop cut", LOG_TEXT("device", device),
+            LOG_NUMBER("sessions", json_number(report, "sessions")),
+            LOG_NUMBER("processes", json_number(report, "processes")));
         spool_set_cuts(spool, device, json_number(report, "cuts"));
         spool_add(spool, json_incref(report));
         spool->urgent_seq = spool->last_seq;

@@ -6,6 +6,7 @@
 #include "agent/sandbox/programs.h"
 #include "agent/session.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/program.h"
 #include "base/shell.h"
 #include "base/text.h"
@@ -102,12 +103,24 @@ static bool run(const struct arguments *arguments, struct error *err)
     AUTO_FD int lock = agent_lock(&settings, err);
     if (lock < 0 || !agent_settings_load(&settings, err))
         return false;
+    log_set_level(settings.log_level);
+    /* Only a warning, since an agent that runs can still cut, and tell the portal what is wrong. */
+    AUTO_ERROR struct error doubt = {0};
+    if (!agent_settings_check(settings.folder, &doubt))
+        log_warning(&doubt);
     const char *listen = *settings.listen && !arguments_value(arguments, &option_listen)
                              ? settings.listen
                              : arguments_require(arguments, &option_listen, err);
     struct endpoint endpoint;
     return listen && endpoint_parse(listen, &endpoint, err) &&
            agent_run(&settings, endpoint, arguments_value(arguments, &option_ephemeral), err);
+}
+
+static bool check(const struct arguments *arguments, struct error *err)
+{
+    const char *folder = arguments_require(arguments, &option_dir, err);
+    return folder && agent_settings_check(folder, err) &&
+           puts("The settings and the paths that they name are in order.") >= 0;
 }
 
 static bool session(const struct arguments *arguments, struct error *err)
@@ -132,6 +145,8 @@ int main(int argc, char **argv)
         {"run", "run --dir DIR [--listen HOST:PORT]",
          "Let in the laptops that the portal allows, and cut those that it does not.",
          OPTIONS(&option_dir, &option_listen, &option_ephemeral), .run = run},
+        {"check", "check --dir DIR", "Check agent.conf, and change nothing.", OPTIONS(&option_dir),
+         .run = check},
         {"session", "session --device ID",
          "Start a shell or command under the transfer policy. Only sshd runs this.",
          OPTIONS(&option_device), .run = session},

@@ -91,11 +91,25 @@ void api_read_problem(const json_t *problem, int status, struct error *err)
     }
 }
 
-void api_explain(const struct api *api, const struct http_reply *reply, struct error *err)
+/* With no `code`, these statuses come from a web server's router and not from a portal's handler.
+ */
+static bool lacks_route(int status, const json_t *problem)
+{
+    return (status == 404 || status == 405 || status == 501) && !*json_text(problem, "code");
+}
+
+void api_explain(const struct api *api, const char *url, const struct http_reply *reply,
+                 struct error *err)
 {
     if (reply->status) {
         AUTO_JSON json_t *problem = json_loads(reply->body, 0, NULL);
         api_read_problem(problem, reply->status, err);
+        if (lacks_route(reply->status, problem)) {
+            const char *path = url + strlen(api->identity->portal);
+            error_set(err, ERROR_NOT_SERVED, "this portal does not serve %.*s",
+                      (int)strcspn(path, "?"), path);
+            error_set_next(err, "See docs/other-portals.md, or check the portal's address.");
+        }
         return;
     }
     error_copy(err, &reply->error);
@@ -164,7 +178,7 @@ static void on_reply(void *context, const struct http_reply *reply)
         return;
     }
     AUTO_ERROR struct error err = {0};
-    api_explain(call->api, reply, &err);
+    api_explain(call->api, call->url, reply, &err);
 
     /* Once a reply has been lost, not even a refusal settles it: the first try may have passed. */
     const bool lost = reply->sent && (reply->status == 0 || reply->status == 200);

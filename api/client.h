@@ -76,5 +76,6 @@ void api_add_parameter(struct buf *path, const char *name, const char *value);
 char *api_path(const char *collection, const char *key, const char *rest);
 
 /* The error that a reply other than 200 stands for. */
-void api_explain(const struct api *api, const struct http_reply *reply, struct error *err);
+void api_explain(const struct api *api, const char *url, const struct http_reply *reply,
+                 struct error *err);
 void api_read_problem(const json_t *problem, int status, struct error *err);

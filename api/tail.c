@@ -158,7 +158,7 @@ static void explain_loss(struct tail *tail, const char *cause)
 {
     struct http_reply lost = {0};
     error_set(&lost.error, ERROR_UNREACHABLE, "%s", cause);
-    api_explain(tail->api, &lost, &tail->link.error);
+    api_explain(tail->api, tail->url, &lost, &tail->link.error);
     error_clear(&lost.error);
 }
 
@@ -170,7 +170,7 @@ static void on_closed(void *context, const struct http_reply *reply)
         if (reply->status == 200)
             explain_loss(tail, "the connection was closed");
         else
-            api_explain(tail->api, reply, &tail->link.error);
+            api_explain(tail->api, tail->url, reply, &tail->link.error);
     }
     handle_failure(tail);
 }

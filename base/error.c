@@ -23,6 +23,7 @@ static const struct {
     [ERROR_EPOCH_CHANGED] = {"epoch_changed", 409, EXIT_FAILED},
     [ERROR_TOO_COSTLY] = {"too_costly", 422, EXIT_FAILED},
     [ERROR_NOT_FOUND] = {"not_found", 404, EXIT_NOT_FOUND},
+    [ERROR_NOT_SERVED] = {"not_served", 404, EXIT_NOT_FOUND},
     [ERROR_AMBIGUOUS] = {"ambiguous", 409, EXIT_NOT_FOUND},
     [ERROR_UNCONFIRMED] = {"unconfirmed", 500, EXIT_UNCONFIRMED},
     [ERROR_UNREACHABLE] = {"unavailable", 503, EXIT_UNREACHABLE},

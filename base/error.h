@@ -30,6 +30,7 @@ enum error_code {
     ERROR_EPOCH_CHANGED,
     ERROR_TOO_COSTLY,
     ERROR_NOT_FOUND,
+    ERROR_NOT_SERVED, /* by a portal that lacks the route; this project's never sends it */
     ERROR_AMBIGUOUS,
     ERROR_UNCONFIRMED,
     ERROR_UNREACHABLE,

@@ -44,6 +44,8 @@ static const struct option_spec option_uninstall = {"uninstall", .help = "remove
 
 static const struct option_spec option_tty = {"tty", 't',
                                               .help = "give COMMAND a terminal, as ssh -t does"};
+static const struct option_spec option_yes = {"yes",
+                                              .help = "wipe an ephemeral sandbox with no warning"};
 
 static char *find_folder(const struct arguments *arguments, struct error *err)
 {
@@ -181,7 +183,10 @@ static bool switch_vm(const struct arguments *arguments, struct error *err)
     }
     AUTO_FREE char *folder = find_folder(arguments, err);
     AUTO_IDENTITY struct identity identity = {0};
+    const bool warns =
+        text_equal(words->items[0], "stop") && !arguments_value(arguments, &option_yes);
     return folder && renew_and_load(folder, &identity, err) &&
+           (!warns || power_warn_of_wipe(&identity, words->items[1], err)) &&
            power_switch(&identity, words->items[0], words->items[1], err);
 }
 
@@ -234,9 +239,9 @@ int main(int argc, char **argv)
         {"vms", "vms", "List your sandbox VMs.", .run = vms},
         {"start", "start [VM]", "Start your sandbox. ssh does that too.", NULL, switch_vm,
          .takes_operands = true},
-        {"stop", "stop [VM]",
-         "End all that runs in your sandbox. Its files stay, unless it is ephemeral.", NULL,
-         switch_vm, .takes_operands = true},
+        {"stop", "stop [VM] [--yes]",
+         "End all that runs in your sandbox. Its files stay, unless it is ephemeral.",
+         OPTIONS(&option_yes), switch_vm, .takes_operands = true},
         {"ssh", "ssh [VM] [-- COMMAND]", "Open a shell, or run a command, on your sandbox.",
          OPTIONS(&option_tty), ssh, .takes_operands = true},
         {"ssh-config", "ssh-config", "Print what plain ssh, scp, sftp and editors need.",

@@ -64,6 +64,24 @@ paths:
                   portal_time: {$ref: "#/components/schemas/time"}
         default: {$ref: "#/components/responses/problem"}
 
+  /v1/health:
+    get:
+      operationId: health
+      summary: Whether the store can be written and read
+      description: |
+        For a load balancer. A failure is `unavailable` (503), and only the portal's log has its cause.
+      security: [{}, {certificate: []}]
+      responses:
+        "200":
+          description: It can.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  status: {const: ok}
+        default: {$ref: "#/components/responses/problem"}
+
   /v1/overview:
     get:
       operationId: overview
@@ -294,6 +312,7 @@ paths:
       summary: Let a pending sign-in enroll its laptop
       description: |
         Roles: admin, security. An attempt that is not waiting for approval is a `conflict`.
+        The caller's own is `role_refused`, unless nobody else could approve it.
       parameters:
         - {$ref: "#/components/parameters/reference"}
         - {$ref: "#/components/parameters/idempotency_key"}
@@ -2590,6 +2609,7 @@ components:
         change_percent: {$ref: "#/components/schemas/money"}
         forecast: {$ref: "#/components/schemas/money"}
         budget: {$ref: "#/components/schemas/money"}
+        month: {type: string, description: "The API gives it once, in the report; `sandbox-admin` adds it to each row."}
     spend_alert:
       type: object
       properties:

@@ -47,6 +47,7 @@ static bool serve(const struct arguments *arguments, struct error *err)
     AUTO_PORTAL struct portal portal = {0};
     if (!folder || !portal_open(&portal, folder, err))
         return false;
+    log_set_level(portal.settings.log_level);
     const char *listen = arguments_value(arguments, &option_listen);
     struct server *server = server_start(&portal, listen ? listen : portal.settings.listen, err);
     if (!server)
@@ -56,6 +57,14 @@ static bool serve(const struct arguments *arguments, struct error *err)
     server_stop(server);
     log_line("stopped");
     return true;
+}
+
+static bool check(const struct arguments *arguments, struct error *err)
+{
+    const char *folder = arguments_require(arguments, &option_dir, err);
+    AUTO_PORTAL struct portal portal = {0};
+    return folder && portal_open(&portal, folder, err) &&
+           puts("The settings, the files that they name and the authorities are in order.") >= 0;
 }
 
 static bool recover_admin(const struct arguments *arguments, struct error *err)
@@ -79,6 +88,8 @@ int main(int argc, char **argv)
          OPTIONS(&option_admin, &option_host), .run = init},
         {"serve", "serve --dir DIR [--listen HOST:PORT]", "Serve until interrupted.",
          OPTIONS(&option_listen), .run = serve},
+        {"check", "check --dir DIR", "Check the settings as serve would, and change nothing.",
+         .run = check},
         {"recover-admin", "recover-admin --dir DIR --admin EMAIL --csr FILE",
          "Print a new admin's certificate when no admin can. It is audited.",
          OPTIONS(&option_admin, &option_csr), .run = recover_admin},

@@ -1,6 +1,8 @@
 #include "portal/pool.h"
 #include "portal/store/log_copier.h"
 
+#include "portal/metrics/tally.h"
+
 #include <errno.h>
 #include <event2/event.h>
 #include <poll.h>
@@ -99,7 +101,11 @@ static bool run_jobs(const struct worker *worker, const struct queue *jobs, stru
         if (!store_begin_step(store, err) ||
             !store_end_step(store, job->work(job->context, store), err))
             return false;
-    return store_commit(store, err);
+    struct stopwatch stopwatch = {0};
+    stopwatch_start(&stopwatch);
+    const bool committed = store_commit(store, err);
+    tally_commit(&stopwatch, committed);
+    return committed;
 }
 
 static void *serve_lane(void *context)

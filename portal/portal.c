@@ -28,8 +28,7 @@ static bool load(struct portal *portal, const char *folder, struct error *err)
     portal->run = secret_random(16);
     portal->pulses = pulses_new();
     const struct settings *settings = &portal->settings;
-    if (!config_load(settings_keys, settings_path, &portal->settings, err) ||
-        !settings_check_together(settings, err) ||
+    if (!settings_load(&portal->settings, settings_path, err) ||
         !webhook_load_url(&portal->settings, folder, err))
         return false;
     if (!google_check_settings(settings, err) ||
@@ -39,7 +38,7 @@ static bool load(struct portal *portal, const char *folder, struct error *err)
         return false;
     if (*settings->staff_ca_file &&
         !(portal->cards = cards_load(folder, settings->staff_ca_file, err)))
-        return false;
+        return config_blame(err, settings->path, "staff_ca_file");
     return authority_load(&portal->authority, authority_folder, err) &&
            ssh_authority_load(&portal->ssh_users, authority_folder, SSH_USERS, err) &&
            ssh_authority_load(&portal->ssh_hosts, authority_folder, SSH_HOSTS, err);
@@ -62,7 +61,7 @@ void portal_close(struct portal *portal)
     portal->google = NULL;
     X509_STORE_free(portal->cards);
     portal->cards = NULL;
-    config_free(settings_keys, &portal->settings);
+    settings_free(&portal->settings);
     authority_free(&portal->authority);
     ssh_authority_free(&portal->ssh_users);
     ssh_authority_free(&portal->ssh_hosts);

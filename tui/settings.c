@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 const struct option_spec option_context = {
     "context", .value = "NAME", .help = "a saved portal and identity (SANDBOX_ADMIN_CONTEXT)"};
@@ -118,10 +119,21 @@ void setup_free(struct setup *setup)
     *setup = (struct setup){0};
 }
 
+/* If the error is about a file that the context names, says on which of its lines. */
+static bool blame_context(const struct setup *setup, struct error *err)
+{
+    for (enum setting setting = SETTING_CA; setting < SETTING_COUNT; setting++)
+        if (setup->values[setting] && setup->context.exists && !setup->origins[setting] &&
+            strstr(err->cause, setup->values[setting]))
+            return context_blame(&setup->context, setting, err);
+    return false;
+}
+
 bool setup_load_trust(const struct setup *setup, struct identity *identity, struct error *err)
 {
     return identity_set_portal(identity, setup->values[SETTING_PORTAL], err) &&
-           identity_read_authorities(identity, setup->values[SETTING_CA], err);
+           (identity_read_authorities(identity, setup->values[SETTING_CA], err) ||
+            blame_context(setup, err));
 }
 
 bool setup_load_certificate(const struct setup *setup, struct identity *identity, struct error *err)
@@ -133,7 +145,7 @@ bool setup_load_certificate(const struct setup *setup, struct identity *identity
     if (!source.cert)
         return true;
     if (!identity_open(identity, &source, err))
-        return false;
+        return blame_context(setup, err);
     AUTO_FREE char *spares =
         path_in_home("XDG_STATE_HOME", ".local/state", "sandbox-admin/renewed");
     renewal_adopt(identity, source.cert, spares);

@@ -56,11 +56,13 @@ void connection_close(struct connection *connection, const char *reason)
     if (connection->device) {
         gate->last_left = clock_steady();
         report(connection, reason);
-        log_line("%s of %s: %s", connection->id, connection->device, reason);
+        LOG(INFO, "session closed", LOG_TEXT("device", connection->device),
+            LOG_TEXT("session", connection->id), LOG_TEXT("reason", reason));
     } else {
         cell_kill(connection->cell);
         if (connection->last_words)
-            log_line("no login from %s: %s", connection->address, connection->last_words);
+            LOG(INFO, "no login", LOG_TEXT("address", connection->address),
+                LOG_TEXT("sshd", connection->last_words));
     }
     cell_release(connection->cell);
     login_free(&connection->login);
@@ -100,7 +102,8 @@ static bool admit(struct connection *connection)
     }
     connection->device = device;
     connection->started = clock_now();
-    log_line("%s of %s: opened from %s", connection->id, device, connection->address);
+    LOG(INFO, "session opened", LOG_TEXT("device", device), LOG_TEXT("session", connection->id),
+        LOG_TEXT("address", connection->address));
     report(connection, "");
     timer_start(gate->loop, &connection->timer, SECOND);
     return true;

@@ -16,7 +16,8 @@
         plural, one, .permit = (needed), .fields = (const struct field[]){__VA_ARGS__},            \
                      .field_count = COUNT(((const struct field[]){__VA_ARGS__}))                   \
     }
-#define REPORT(...) RESOURCE("spend", "spend", PERMIT_READ_SPEND, __VA_ARGS__)
+#define REPORT(...)                                                                                \
+    RESOURCE("spend", "spend", PERMIT_READ_SPEND, __VA_ARGS__, FIELD("month", "Month"))
 
 const char *const spend_by_names[] = {"user", "team", "project",  "model",
                                       "day",  "kind", "location", NULL};

@@ -67,8 +67,10 @@ struct google *google_open(const struct settings *settings, const char *folder, 
     if ((google->stop_fd = eventfd(0, EFD_CLOEXEC)) < 0)
         fatal("cannot make an eventfd: %s", strerror(errno));
     pthread_mutex_init(&google->lock, NULL);
-    if ((settings->google.attached_account || read_key(google, folder, err)) &&
-        read_install_script(google, folder, err))
+    if ((settings->google.attached_account || read_key(google, folder, err) ||
+         config_blame(err, settings->path, "google_key_file")) &&
+        (read_install_script(google, folder, err) ||
+         config_blame(err, settings->path, "google_install_script")))
         return google;
     google_free(google);
     return NULL;

@@ -84,7 +84,9 @@ bool google_check_zone_allowed(const struct settings *settings, const char *zone
     return advise(err, "Choose a zone in an allowed region, or add %s to that setting.", region);
 }
 
-static bool check_provisioning(const struct settings *settings, struct error *err)
+/* These two set *keys to those that a fault is about. */
+static bool check_provisioning(const struct settings *settings, const char **keys,
+                               struct error *err)
 {
     const struct google_settings *google = &settings->google;
     const char *const needed[][2] = {{"google_billing_account", google->billing_account},
@@ -92,51 +94,58 @@ static bool check_provisioning(const struct settings *settings, struct error *er
                                      {"google_subnetwork", google->subnetwork},
                                      {"google_image", google->image},
                                      {"url", settings->url}};
+    *keys = "google_folder";
     for (size_t i = 0; i < COUNT(needed); i++) {
         if (!*needed[i][1]) {
             error_set(err, ERROR_FAILED, "google_folder is set, but %s is not", needed[i][0]);
             return advise(err, "Provisioning needs it. See docs/google-cloud.md.");
         }
     }
+    *keys = "google_zone allowed_locations";
     if (!google_check_zone_allowed(settings, google->zone, err))
         return false;
     AUTO_FREE char *region = region_of(google->zone);
     AUTO_FREE char *part = xasprintf("/regions/%s/", region);
     if (strstr(google->subnetwork, part))
         return true;
+    *keys = "google_subnetwork google_zone";
     error_set(err, ERROR_FAILED, "google_subnetwork is not in %s, as google_zone is", region);
     return advise(err, "Change one of the two.");
 }
 
-static bool check_all(const struct settings *settings, struct error *err)
+static bool check_all(const struct settings *settings, const char **keys, struct error *err)
 {
     const struct google_settings *google = &settings->google;
     if (*google->key_file && google->attached_account) {
+        *keys = "google_key_file google_attached_account";
         error_set(err, ERROR_FAILED, "google_key_file and google_attached_account are both set");
         return advise(err, "Keep one of the two.");
     }
     if (!google_is_on(google) &&
         (*google->folder || *google->billing_table || !text_equal(google->logs, LOGS_OFF))) {
+        *keys = "google_folder google_billing_table google_logs";
         error_set(err, ERROR_FAILED, "Google Cloud is to be used, but there is no way to sign in");
         return advise(err, "Set google_key_file, or google_attached_account = on.");
     }
     if (text_equal(google->vm_account, "root")) {
+        *keys = "google_vm_account";
         error_set(err, ERROR_FAILED, "google_vm_account is root, which the agent refuses");
         return advise(err, "Name an ordinary account, such as sandbox.");
     }
     if (!*google->folder && (*google->billing_account || *google->subnetwork || *google->image)) {
+        *keys = "google_billing_account google_subnetwork google_image";
         error_set(err, ERROR_FAILED, "provisioning has settings, but google_folder is not set");
         return advise(
             err, "Set it, or remove google_billing_account, google_subnetwork and google_image.");
     }
-    return !*google->folder || check_provisioning(settings, err);
+    return !*google->folder || check_provisioning(settings, keys, err);
 }
 
 bool google_check_settings(const struct settings *settings, struct error *err)
 {
-    if (check_all(settings, err))
+    const char *keys = "";
+    if (check_all(settings, &keys, err))
         return true;
     err->code = ERROR_FAILED;
-    error_prefix(err, "portal.conf");
-    return false;
+    return config_blame(err, settings->path, keys);
 }

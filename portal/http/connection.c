@@ -1,6 +1,7 @@
 #include "portal/http/connection.h"
 
 #include "base/alloc.h"
+#include "portal/metrics/tally.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -28,6 +29,7 @@ static void on_ssl_freed(UNUSED void *ssl, void *data, UNUSED CRYPTO_EX_DATA *al
                          UNUSED long number, UNUSED void *context)
 {
     struct connection *connection = data;
+    tally_connections(connection ? -1 : 0);
     if (connection)
         event_free(connection->deadline);
     free(connection);
@@ -68,6 +70,7 @@ struct bufferevent *connection_open(struct event_base *base, SSL_CTX *context, i
         fatal("out of memory");
     bufferevent_openssl_set_allow_dirty_shutdown(connection->socket, 1);
     evbuffer_add_cb(bufferevent_get_input(connection->socket), on_input, connection);
+    tally_connections(1);
     connection_extend(connection);
     return connection->socket;
 }

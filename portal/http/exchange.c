@@ -69,6 +69,7 @@ static bool write_trace(void *context, struct store *store)
 static void resume(void *context, bool touched)
 {
     struct exchange *exchange = context;
+    stopwatch_start(&exchange->call.stopwatch);
     if (!touched && exchange->reply) {
         finish(exchange, NULL);
         return;
@@ -94,6 +95,7 @@ static void conclude(void *context, const struct error *lost)
         return;
     }
     if (exchange->error.code == ERROR_NONE && call->wait) {
+        stopwatch_stop(&exchange->call.stopwatch);
         waiting_room_add(
             exchange->service->waiting,
             (struct wait){call->holder.id, exchange->ticket, call->wait, resume, exchange});

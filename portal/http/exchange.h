@@ -13,6 +13,7 @@ struct service {
     struct chores *chores;
     struct refusals *refusals;
     struct limiter *limiter;
+    struct monitor *monitor;
     struct stream *streams;
     struct waiting_room *waiting; /* NULL once it is stopping */
     bool stopping;

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "portal/google/crew.h"
 #include "portal/http/chores.h"
+#include "portal/http/monitor.h"
 #include "portal/http/stream.h"
 #include "portal/http/tls.h"
 
@@ -44,7 +45,7 @@ static struct bufferevent *on_connection(struct event_base *base, void *context)
 static bool check_rate(struct service *service, struct evhttp_request *request,
                        const struct call *call, struct error *err)
 {
-    const int64_t wait = call->route->audience == FOR_ANYONE
+    const int64_t wait = call->route->audience == FOR_ANYONE && call->route->mode != PROBES
                              ? limiter_take(service->limiter, call->address, clock_steady())
                              : 0;
     if (wait == 0)
@@ -64,6 +65,8 @@ static void on_request(struct evhttp_request *request, void *context)
     if (service->stopping || !wire_read(&call, request, &err) ||
         !check_rate(service, request, &call, &err))
         wire_answer(request, &call, NULL, &err);
+    else if (call.route->mode == PROBES)
+        monitor_answer_health(service->monitor, request, &call);
     else if (call.route->mode == STREAMS)
         stream_start(service, request, &call);
     else
@@ -120,7 +123,9 @@ static bool start_listening(struct server *server, const char *listen, struct er
         freeaddrinfo(found);
     if (!server->listener) {
         error_set(err, ERROR_FAILED, "cannot listen on %s: %s", listen, fault);
-        return advise(err, "Stop what is using it, or choose another address with --listen.");
+        error_set_next(err, "Stop what is using it, or choose another address with --listen.");
+        const struct settings *settings = &server->service.portal->settings;
+        return config_blame(err, listen == settings->listen ? settings->path : NULL, "listen");
     }
 
     /* Accepted sockets inherit this. Without it each reply waits 40 ms for a delayed ACK. */
@@ -193,7 +198,10 @@ struct server *server_start(const struct portal *portal, const char *listen, str
             evsignal_new(server->base, stop_signals[i], on_stop_signal, server->base);
         event_add(server->signals[i], NULL);
     }
-    return server;
+    if ((service->monitor = monitor_start(server->base, service->pool, portal, server->tls, err)))
+        return server;
+    server_stop(server);
+    return NULL;
 }
 
 const char *server_url(const struct server *server)
@@ -222,6 +230,7 @@ void server_stop(struct server *server)
         server->crew = NULL;
         chores_stop(service->chores);
         pool_stop(service->pool);
+        monitor_free(service->monitor);
         chores_free(service->chores);
         refusals_free(service->refusals);
         event_free(server->heartbeat);

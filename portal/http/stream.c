@@ -1,5 +1,6 @@
 #include "portal/http/stream.h"
 
+#include "portal/metrics/requests.h"
 #include "portal/routes/table.h"
 
 #include <event2/buffer.h>
@@ -98,6 +99,7 @@ static bool begin_reply(struct stream *stream)
     evhttp_connection_set_closecb(evhttp_request_get_connection(stream->request), on_closed,
                                   stream);
     connection_pause(connection, true);
+    requests_count(&stream->call, 200);
     stream->open = true;
     return true;
 }

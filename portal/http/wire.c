@@ -4,6 +4,7 @@
 #include "base/page.h"
 #include "base/text.h"
 #include "portal/http/tls.h"
+#include "portal/metrics/requests.h"
 #include "portal/routes/table.h"
 
 #include <event2/buffer.h>
@@ -72,6 +73,7 @@ static char *address_of(struct evhttp_request *request)
 
 bool wire_read(struct call *call, struct evhttp_request *request, struct error *err)
 {
+    stopwatch_start(&call->stopwatch);
     const struct connection *connection = connection_of(request);
     if (!connection)
         return fail(err, ERROR_NO_CERTIFICATE, "the portal speaks only TLS");
@@ -166,6 +168,8 @@ static void answer_browser(struct evhttp_request *request, const struct call *ca
 void wire_answer(struct evhttp_request *request, const struct call *call, const char *reply,
                  const struct error *err)
 {
+    const bool redirects = call->route && call->route->for_browser && err->code == ERROR_NONE;
+    requests_count(call, redirects ? 303 : error_http_status(err->code));
     if (err->code == ERROR_RATE_LIMITED)
         wire_set_retry(request, MINUTE);
     if (call->route && call->route->for_browser)

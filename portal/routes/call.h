@@ -3,6 +3,7 @@
 
 #include "api/model/resource.h"
 #include "base/buf.h"
+#include "portal/metrics/tally.h"
 #include "portal/portal.h"
 #include "portal/store/change.h"
 #include "portal/store/holders.h"
@@ -48,6 +49,7 @@ struct call {
     json_t *body; /* an object, once the gate has been passed */
     char *idempotency_key;
     char *last_event_id;
+    struct stopwatch stopwatch;
 
     /* Set by the gate, even if it refuses. On a public route the holder may be any or none. */
     struct holder holder;
@@ -97,6 +99,7 @@ enum route_mode {
     WRITES,
     WRITES_ONCE, /* takes an Idempotency-Key; the reply is stored, so it must hold no secret */
     STREAMS,     /* the gate and handler run again after each commit and heartbeat */
+    PROBES,      /* no gate and no handler: portal/http/monitor.h answers */
     CALLS_OUT,   /* `handler` writes, then `outside` runs with no store, then `after` writes */
 };
 

@@ -2,6 +2,7 @@
  * code for the certificate, after an approval where one is needed. */
 #include "base/secret.h"
 #include "base/text.h"
+#include "portal/routes/approvers.h"
 #include "portal/routes/attempt.h"
 #include "portal/routes/login.h"
 #include "portal/store/lineage.h"
@@ -178,7 +179,8 @@ bool enrollments_approve(struct call *call, struct error *err)
     }
     if (attempt.status == ENROLLMENT_PENDING) {
         attempt.step = STEP_APPROVED;
-        if (!store_advance_enrollment(call->store, &call->actor, &attempt, err))
+        if (!approvers_check_approval(call, attempt.user, err) ||
+            !store_advance_enrollment(call->store, &call->actor, &attempt, err))
             return false;
     } else if (attempt.status != ENROLLMENT_OPEN || attempt.step != STEP_APPROVED) {
         error_set(err, ERROR_CONFLICT,

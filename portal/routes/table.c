@@ -40,6 +40,7 @@
 const struct route routes[] = {
     {GET, "/v1/whoami", READS, identity_whoami, .audience = FOR_HOLDER},
     {GET, "/v1/authority", READS, identity_authority, .audience = FOR_ANYONE},
+    {GET, "/v1/health", PROBES, .audience = FOR_ANYONE},
     {POST, "/v1/device/renew", WRITES, identity_renew, FOR_DEVICE, .stage = TRY_RENEWAL,
      .prepare = identity_sign_renewal},
 

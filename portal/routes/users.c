@@ -4,6 +4,7 @@
 #include "api/model/email.h"
 #include "base/date.h"
 #include "base/secret.h"
+#include "portal/routes/approvers.h"
 #include "portal/routes/handlers.h"
 
 bool users_add(struct call *call, struct error *err)
@@ -78,6 +79,8 @@ bool users_invite(struct call *call, struct error *err)
         return false;
     /* Whoever has a lost laptop in hand could otherwise talk helpdesk into a new invite. */
     if (has_had_device && !roles_require(call->holder.roles, PERMIT_INVITE_ANY, err))
+        return false;
+    if (!approvers_check_invite(call, email, err))
         return false;
 
     const struct portal *portal = call->portal;

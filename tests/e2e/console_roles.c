@@ -47,6 +47,30 @@ static void a_manager_sees_their_own_team_live_and_nothing_else(void **state)
     assert_contains(terminal_errors(refused), "may not see devices");
 }
 
+/* The site owns the text. */
+static const char *help_for(struct caller *caller)
+{
+    AUTO_TERMINAL struct terminal *console = console_open((struct seat){caller, .rows = 70});
+    console_press(console, "?", "Commands");
+    const char *help = site_text(caller->site, "%s", terminal_text(console));
+    console_quit(console);
+    return help;
+}
+
+static void help_lists_only_the_keys_that_a_role_can_use(void **state)
+{
+    static const char *const not_for_managers[] = {"pause the audit log", "behind an alert",
+                                                   "unmark a laptop", "mark all", "revoke the"};
+    const char *manager = help_for(seed_staff(*state, "boss@example.com", "manager", "research"));
+    const char *security = help_for(seed_staff(*state, "oncall@example.com", "security", NULL));
+    for (size_t i = 0; i < COUNT(not_for_managers); i++) {
+        assert_lacks(manager, not_for_managers[i]);
+        assert_contains(security, not_for_managers[i]);
+    }
+    assert_contains(manager, "in Spend: the month");
+    assert_lacks(security, "in Spend");
+}
+
 static void read_only_offers_no_change_and_makes_none(void **state)
 {
     struct site *site = *state;
@@ -76,6 +100,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SITE_TEST(helpdesk_may_hold_but_is_not_offered_revoking_or_the_audit_log),
         SITE_TEST(a_manager_sees_their_own_team_live_and_nothing_else),
+        SITE_TEST(help_lists_only_the_keys_that_a_role_can_use),
         SITE_TEST(read_only_offers_no_change_and_makes_none),
         SITE_TEST(an_unknown_screen_is_refused_before_the_terminal_is_touched),
     };

@@ -15,6 +15,7 @@
 static const char *const expectations[][2] = {
     {"GET /v1/whoami", STAFF " device vm"},
     {"GET /v1/authority", ANYONE},
+    {"GET /v1/health", ANYONE},
     {"GET /v1/sign-in", ANYONE},
     {"POST /v1/enrollments/{reference}/approve", "admin security"},
     {"POST /v1/enrollments", ANYONE},

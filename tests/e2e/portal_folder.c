@@ -103,7 +103,7 @@ static void port_0_is_any_free_one_and_the_log_names_it(void **state)
                                       "--listen", "127.0.0.1:0")});
     process_wait_for(&serve, "listening on https://");
     const char *start = strstr(serve.err, "https://");
-    AUTO_FREE char *url = xstrndup(start, strcspn(start, "\n"));
+    AUTO_FREE char *url = xstrndup(start, strcspn(start, "\""));
     call_get(site_caller_via(site->admin, url), "/v1/whoami");
 }
 

@@ -85,7 +85,7 @@ void site_start(struct site *site)
     site->portal =
         process_start((struct launch){.argv = WORDS("sandbox-portal", "serve", "--dir",
                                                     site->portal_folder, "--listen", listen)});
-    process_wait_for(&site->portal, site_text(site, "listening on %s\n", site->url));
+    process_wait_for(&site->portal, site_text(site, "listening on %s\"", site->url));
 }
 
 void site_stop(struct site *site)

@@ -159,7 +159,7 @@ void vm_launch(struct vm *vm)
         vm,
         WORDS("run", "--dir", vm->folder, "--listen", listen, vm->lasting ? NULL : "--ephemeral"),
         NULL);
-    process_wait_for(&vm->agent, site_text(vm->site, "listening on %s\n", listen));
+    process_wait_for(&vm->agent, site_text(vm->site, "listening on %s\"", listen));
 }
 
 const json_t *vm_row(struct vm *vm)

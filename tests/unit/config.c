@@ -65,9 +65,29 @@ static void a_required_key_must_be_set(UNUSED void **state)
     assert_string_equal(err.cause, "/dev/null does not set portal");
 }
 
+static char *blamed(const char *text, const char *names)
+{
+    AUTO_FREE char *path = path_join(test_folder(), "a.conf");
+    AUTO_ERROR struct error err = {0};
+    assert_done(file_write(path, text, FILE_PRIVATE, &err), &err);
+    error_set(&err, ERROR_CONFLICT, "no good");
+    assert_false(config_blame(&err, path, names));
+    assert_int_equal(err.code, ERROR_CONFLICT);
+    return xstrdup(err.cause + strlen(test_folder()) + 1);
+}
+
+static void a_later_fault_is_named_by_the_lines_of_its_keys(UNUSED void **state)
+{
+    static const char text[] = "\ufeffname = a\r\n#life = 1m\r\n\r\n  workers=2\r\nlife =\r\n";
+    assert_made(blamed(text, "name"), "a.conf:1: no good");
+    assert_made(blamed(text, "life workers name"), "a.conf:4: no good (name is on line 1)");
+    assert_made(blamed(text, "life"), "a.conf: no good");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_later_fault_is_named_by_the_lines_of_its_keys),
         cmocka_unit_test(a_required_key_must_be_set),
         cmocka_unit_test(a_file_outranks_the_defaults),
         cmocka_unit_test(a_fault_is_named_by_file_and_line),

@@ -62,7 +62,8 @@ static void report(const json_t *users, int64_t now, bool final, struct outcome 
         report_staff(json_array_get(users, i), now, outcome, sheet);
 }
 
-static const struct aftermath receipts = {"/v1/users/receipts", "ids", INT64_MAX, is_over, report};
+static const struct aftermath receipts = {"/v1/users/receipts", "ids", INT64_MAX, is_over,
+                                          .report = report};
 
 #define USER_CHANGE                                                                                \
     .noun = "user", .name_field = "email", .usual_reason = "", .describe_one = describe_one,       \

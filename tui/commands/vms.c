@@ -65,7 +65,8 @@ static void report(const json_t *vms, int64_t now, UNUSED bool final, struct out
     outcome->brief = true;
 }
 
-static const struct aftermath settling = {"/v1/vms/resolve", "names", 3 * SECOND, is_over, report};
+static const struct aftermath settling = {"/v1/vms/resolve", "names", 3 * SECOND, is_over,
+                                          .report = report};
 
 static void describe_one(struct sheet *sheet, const json_t *row, UNUSED const json_t *found,
                          int64_t now)

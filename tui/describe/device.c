@@ -27,9 +27,10 @@ void describe_device_briefly(struct sheet *sheet, const json_t *row, int64_t now
     sheet_fact(sheet, "Model", TONE_PLAIN, "%s", model);
     sheet_fact(sheet, "Serial", TONE_PLAIN, "%s", json_text(row, "serial"));
     sheet_fact(sheet, "Status", tone_of_status(json_text(row, "status")), "%s", buf_text(&status));
-    sheet_fact(sheet, "Last seen", TONE_PLAIN, "%s from %s",
-               clock_relative(json_time(row, "last_seen"), now).text,
-               json_text(row, "last_address"));
+    if (json_time(row, "last_seen"))
+        sheet_fact(sheet, "Last seen", TONE_PLAIN, "%s from %s",
+                   clock_relative(json_time(row, "last_seen"), now).text,
+                   json_text(row, "last_address"));
 }
 
 void describe_attempt(struct sheet *sheet, const json_t *device)
@@ -43,7 +44,8 @@ void describe_device(struct sheet *sheet, const json_t *row, int64_t now)
 {
     describe_device_briefly(sheet, row, now);
     describe_attempt(sheet, row);
-    describe_certificate(sheet, row, now);
+    if (json_time(row, "cert_expires"))
+        describe_certificate(sheet, row, now);
     describe_time(sheet, "Enrolled", json_time(row, "enrolled"), now);
     if (json_time(row, "signed_in") > json_time(row, "enrolled"))
         describe_time(sheet, "Signed in", json_time(row, "signed_in"), now);
@@ -60,8 +62,11 @@ void describe_device_in_a_line(struct sheet *sheet, const json_t *row, int64_t n
 {
     AUTO_FREE char *name = text_fit(json_text(row, "name"), NAME_COLUMNS);
     AUTO_FREE char *facts = join_fields(row, "  ", FIELDS("status", "model", "serial"));
-    sheet_fact(sheet, name, TONE_PLAIN, "%s  seen %s ago", facts,
-               clock_span_short(now - json_time(row, "last_seen")).text);
+    if (json_time(row, "last_seen"))
+        sheet_fact(sheet, name, TONE_PLAIN, "%s  seen %s ago", facts,
+                   clock_span_short(now - json_time(row, "last_seen")).text);
+    else
+        sheet_fact(sheet, name, TONE_PLAIN, "%s", facts);
     sheet_clip_last(sheet);
 }
 
