@@ -2,13 +2,10 @@
 
 #include "base/file.h"
 #include "base/pki.h"
+#include "portal/ca/authority.h"
 
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
-
-enum {
-    LEAST_STRENGTH = 2 /* OpenSSL's level for 112 bits: RSA 2048, and no SHA-1 */
-};
 
 X509_STORE *cards_load(const char *folder, const char *name, struct error *err)
 {

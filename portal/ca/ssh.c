@@ -6,6 +6,7 @@
 #include "base/sshkey.h"
 
 #include <openssl/rand.h>
+#include <unistd.h>
 
 bool ssh_authority_create(const char *folder, const char *name, struct error *err)
 {
@@ -34,9 +35,25 @@ bool ssh_authority_load(struct ssh_authority *authority, const char *folder, con
         authority->trusted.count ? ssh_key_from_line(authority->trusted.items[0], err) : NULL;
     if (authority->key && first && EVP_PKEY_eq(authority->key, first) == 1)
         return true;
-    error_set(err, ERROR_FAILED, "%s is not the key of the first line of %s", key_path,
-              bundle_path);
-    return advise(err, "Put both files back from a backup.");
+    return fail(err, ERROR_FAILED, "%s is not the key of the first line of %s", key_path,
+                bundle_path);
+}
+
+bool ssh_authority_trust(struct ssh_authority *authority, const char *folder, const char *name,
+                         struct error *err)
+{
+    struct ssh_authority other = {0};
+    const bool loaded = ssh_authority_load(&other, folder, name, err);
+    if (loaded)
+        strlist_add(&authority->trusted, other.trusted.items[0]);
+    ssh_authority_free(&other);
+    return loaded;
+}
+
+void ssh_authority_remove_key(const char *folder, const char *name)
+{
+    AUTO_FREE char *key_path = xasprintf("%s/%s.key", folder, name);
+    unlink(key_path);
 }
 
 void ssh_authority_free(struct ssh_authority *authority)

@@ -17,6 +17,12 @@ bool ssh_authority_load(struct ssh_authority *authority, const char *folder, con
                         struct error *err);
 void ssh_authority_free(struct ssh_authority *authority);
 
+/* Adds another generation's key to those that are to be trusted. */
+bool ssh_authority_trust(struct ssh_authority *authority, const char *folder, const char *name,
+                         struct error *err);
+
+void ssh_authority_remove_key(const char *folder, const char *name);
+
 /* The trusted keys as a list of lines. */
 json_t *ssh_authority_bundle(const struct ssh_authority *authority);
 
