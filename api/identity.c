@@ -6,8 +6,6 @@
 #include "base/token.h"
 #include "base/url.h"
 
-#include <openssl/err.h>
-
 bool identity_set_portal(struct identity *identity, const char *url, struct error *err)
 {
     string_release(&identity->portal);
@@ -60,12 +58,9 @@ bool identity_trust_fingerprint(struct identity *identity, const char *fingerpri
 /* TLS wants the key's own certificate first, and a file may have its authorities before it. */
 static bool put_own_first(const struct credential *credential)
 {
-    for (int i = 0; i < sk_X509_num(credential->certs); i++)
-        if (EVP_PKEY_eq(X509_get0_pubkey(sk_X509_value(credential->certs, i)), credential->key) ==
-            1)
-            return sk_X509_unshift(credential->certs, sk_X509_delete(credential->certs, i)) > 0;
-    ERR_clear_error();
-    return false;
+    X509 *own =
+        sk_X509_delete(credential->certs, certs_find_key(credential->certs, credential->key));
+    return own && sk_X509_unshift(credential->certs, own) > 0;
 }
 
 bool identity_open(struct identity *identity, const struct identity_source *source,
@@ -106,4 +101,6 @@ void identity_free(struct identity *identity)
     string_wipe(&identity->key);
     string_release(&identity->cert_name);
     string_release(&identity->spare_path);
+    string_release(&identity->authorities_name);
+    string_release(&identity->authorities_spare);
 }

@@ -17,6 +17,10 @@ struct identity {
      */
     char *cert_name;
     char *spare_path; /* where its renewal is kept if that cannot be rewritten; may be NULL */
+
+    /* The same two for the authorities, for api/bundle.h. */
+    char *authorities_name;
+    char *authorities_spare;
 };
 
 /* Each of the first two is anything that api/credential.h reads. */

@@ -1,17 +1,15 @@
 #include "api/renewal.h"
 
 #include "api/model/holder.h"
+#include "api/rewrite.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/pki.h"
 #include "base/text.h"
 
-#include <libgen.h>
 #include <openssl/x509v3.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define BEGIN "-----BEGIN CERTIFICATE-----"
 #define END "-----END CERTIFICATE-----"
@@ -34,14 +32,9 @@ static bool is_renewable(const struct identity *identity, X509 *cert)
     return false;
 }
 
-void renewal_adopt(struct identity *identity, const char *cert_name, const char *spare_folder)
+static void take_up_spare(struct identity *identity, const char *spare_folder)
 {
     AUTO_CERT X509 *cert = cert_from_pem(identity->cert);
-    if (!is_renewable(identity, cert))
-        return;
-    string_set(&identity->cert_name, cert_name);
-    if (!spare_folder)
-        return;
     AUTO_FREE char *id = cert_subject_part(cert, NID_commonName);
     AUTO_FREE char *holder = xasprintf("%s %s", id, key_public_hash(X509_get0_pubkey(cert)).text);
     free(identity->spare_path);
@@ -50,10 +43,20 @@ void renewal_adopt(struct identity *identity, const char *cert_name, const char 
     AUTO_ERROR struct error absent = {0};
     AUTO_FREE char *text = file_read(identity->spare_path, &absent);
     AUTO_CERT X509 *later = text ? cert_from_pem(text) : NULL;
-    if (!same_holder(cert, later) || cert_not_after(later) <= cert_not_after(cert))
+    if (!same_holder(cert, later) || cert_not_before(later) < cert_not_before(cert))
         return;
     free(identity->cert);
     identity->cert = cert_to_pem(later);
+}
+
+/* The spare first, since the certificate that was named may be from an authority now retired. */
+void renewal_adopt(struct identity *identity, const char *cert_name, const char *spare_folder)
+{
+    if (spare_folder)
+        take_up_spare(identity, spare_folder);
+    AUTO_CERT X509 *cert = cert_from_pem(identity->cert);
+    if (is_renewable(identity, cert))
+        string_set(&identity->cert_name, cert_name);
 }
 
 /* The file's text with the holder's certificate swapped and every other byte kept, or NULL if it is
@@ -72,54 +75,11 @@ static char *swap_certificate(const char *text, const X509 *fresh)
     return NULL;
 }
 
-struct rewrite {
-    char *path; /* past any link, which stays one */
-    char *text;
-    struct stat status;
-};
-
-static void rewrite_free(struct rewrite *rewrite)
+/* The text that the file would have with that certificate; NULL if it cannot be given it. */
+static char *plan_rewrite(const char *name, const X509 *fresh)
 {
-    free(rewrite->path);
-    string_wipe(&rewrite->text);
-}
-
-/* Only a PEM file of one's own that is meant to be written: replacing another's would take it from
- * them. */
-static bool plan_rewrite(struct rewrite *rewrite, const char *name, const X509 *fresh)
-{
-    const struct stat *status = &rewrite->status;
-    if (!(rewrite->path = realpath(name, NULL)) || stat(rewrite->path, &rewrite->status) != 0 ||
-        !S_ISREG(status->st_mode) || status->st_uid != geteuid() || !(status->st_mode & S_IWUSR))
-        return false;
-    AUTO_FREE char *folder = xstrdup(rewrite->path);
-    AUTO_ERROR struct error not_text = {0};
-    AUTO_WIPE char *text = file_read(rewrite->path, &not_text);
-    return text && access(dirname(folder), W_OK) == 0 &&
-           (rewrite->text = swap_certificate(text, fresh));
-}
-
-static bool rewrite_file(const char *name, const X509 *fresh)
-{
-    AUTO(rewrite_free) struct rewrite rewrite = {0};
-    AUTO_ERROR struct error left_as_it_was = {0};
-    if (!plan_rewrite(&rewrite, name, fresh) ||
-        !file_write(rewrite.path, rewrite.text, rewrite.status.st_mode & 0700, &left_as_it_was))
-        return false;
-    /* What its group may do is given back only to the same group. */
-    const bool same_group = chown(rewrite.path, (uid_t)-1, rewrite.status.st_gid) == 0;
-    chmod(rewrite.path, rewrite.status.st_mode & (same_group ? 0777U : 0707U));
-    return true;
-}
-
-static bool prepare_spare(const struct identity *identity, struct error *err)
-{
-    AUTO_FREE char *folder = identity->spare_path ? xstrdup(identity->spare_path) : NULL;
-    if (folder ? folder_create(dirname(folder), err) : fail(err, ERROR_FAILED, "HOME is not set"))
-        return true;
-    error_prefix(err, "%s cannot be rewritten, and there is no other place for a new certificate",
-                 identity->cert_name);
-    return advise(err, "Set XDG_STATE_HOME to a folder that you can write in.");
+    AUTO_WIPE char *text = rewrite_read(name);
+    return text ? swap_certificate(text, fresh) : NULL;
 }
 
 /* Before the portal is asked, or its list would show a date that no certificate here has. */
@@ -132,8 +92,8 @@ bool renewal_check(const struct api *api, struct error *err)
                       "For a card, your organisation issues the next one, and an admin maps it.");
     }
     AUTO_CERT X509 *cert = cert_from_pem(identity->cert);
-    AUTO(rewrite_free) struct rewrite rewrite = {0};
-    return plan_rewrite(&rewrite, identity->cert_name, cert) || prepare_spare(identity, err);
+    AUTO_WIPE char *text = plan_rewrite(identity->cert_name, cert);
+    return text || rewrite_prepare_spare(identity->cert_name, identity->spare_path, err);
 }
 
 bool renewal_is_due(const struct api *api)
@@ -157,9 +117,10 @@ char *renewal_keep(struct api *api, const json_t *reply, struct error *err)
         return NULL;
     }
     AUTO_FREE char *pem = cert_to_pem(fresh);
-    const bool in_place = rewrite_file(identity->cert_name, fresh);
-    if (!in_place &&
-        (!prepare_spare(identity, err) || !file_write(identity->spare_path, pem, FILE_PUBLIC, err)))
+    AUTO_WIPE char *text = plan_rewrite(identity->cert_name, fresh);
+    const bool in_place = text && rewrite_write(identity->cert_name, text);
+    if (!in_place && (!rewrite_prepare_spare(identity->cert_name, identity->spare_path, err) ||
+                      !file_write(identity->spare_path, pem, FILE_PUBLIC, err)))
         return NULL;
     api_use_certificate(api, pem);
 

@@ -1,7 +1,9 @@
-/* Renews a staff certificate in the background, whenever that is due. */
+/* Renews a staff certificate in the background, whenever that is due, and follows a rotation of the
+ * portal's authorities. */
 #pragma once
 
 #include "api/client.h"
+#include "api/model/trust.h"
 
 /* Its owner sets the first three members. */
 struct renewer {
@@ -9,15 +11,18 @@ struct renewer {
     void (*tell)(void *context, const char *said, const struct error *err);
     void *context;
     struct api *api;
+
     struct timer timer;
     struct api_call *call;
-    bool has_tried;
+    enum trust_step step; /* what that call is for */
+    bool has_tried;       /* a renewal that was due */
+    int64_t rest_until;   /* on the steady clock, after a step of a rotation that led nowhere */
 };
 
 /* It first looks after a moment, so that it is in the way of nothing that is awaited. */
 void renewer_start(struct renewer *renewer);
 
-/* For a program about to end: renews now if that is due and has not been tried, and waits. */
+/* For a program about to end: does what is due and has not been tried, and waits. */
 void renewer_finish(struct renewer *renewer);
 
 /* Harmless on a zeroed renewer. */

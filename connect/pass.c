@@ -5,8 +5,8 @@
 #include "base/pki.h"
 #include "base/sshkey.h"
 #include "base/text.h"
+#include "connect/follow.h"
 #include "connect/power.h"
-#include "connect/state.h"
 
 char *known_hosts_path(const char *folder)
 {
@@ -53,7 +53,8 @@ bool pass_obtain(struct pass *pass, const char *folder, const struct identity *i
     AUTO_JSON json_t *body = json_pack("{sssbss}", "public_key", line, "start", true, "clock",
                                        clock_rfc3339_ms(clock_now()).text);
     json_set_text(body, "vm", vm);
-    pass->reply = call_portal(identity, (struct api_request){"/v1/device/ssh", .body = body}, err);
+    pass->reply = call_and_follow(folder, identity,
+                                  (struct api_request){"/v1/device/ssh", .body = body}, err);
     pass->certificate = json_text(pass->reply, "certificate");
     return pass->reply && pin_host_authorities(folder, pass->reply, err) &&
            destination_read(&pass->destination, json_object_get(pass->reply, "vm"), err) &&
@@ -69,7 +70,7 @@ void pass_free(struct pass *pass)
 json_t *vms_fetch(const char *folder, const struct identity *identity, struct error *err)
 {
     AUTO_JSON json_t *reply =
-        call_portal(identity, (struct api_request){.path = "/v1/device/vms"}, err);
+        call_and_follow(folder, identity, (struct api_request){.path = "/v1/device/vms"}, err);
     if (!reply || !pin_host_authorities(folder, reply, err))
         return NULL;
     json_t *rows = json_object_get(reply, "rows");

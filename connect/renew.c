@@ -13,7 +13,7 @@ static bool is_due(const char *folder, const struct identity *identity)
     return clock_now() >= LESSER(cert_not_before(cert), state_saved_at(folder)) + half_life;
 }
 
-static bool replace(const char *folder, const struct identity *identity, struct error *err)
+bool renew_holding_lock(const char *folder, const struct identity *identity, struct error *err)
 {
     AUTO_KEY EVP_PKEY *key = key_generate();
     AUTO_FREE char *csr = csr_create(key);
@@ -32,7 +32,7 @@ static bool renew_locked(const char *folder, enum renewal when, int64_t patience
     if (lock < 0 || !state_load(folder, identity, err))
         return false;
     return (when == RENEW_IF_DUE && !is_due(folder, identity)) ||
-           (replace(folder, identity, err) && state_load(folder, identity, err));
+           (renew_holding_lock(folder, identity, err) && state_load(folder, identity, err));
 }
 
 bool renew_certificate(const char *folder, enum renewal when, struct identity *identity,

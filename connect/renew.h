@@ -13,6 +13,9 @@ enum renewal {
 bool renew_certificate(const char *folder, enum renewal when, struct identity *identity,
                        struct error *err);
 
+/* The renewal alone, for a caller that has the lock and has loaded the identity since. */
+bool renew_holding_lock(const char *folder, const struct identity *identity, struct error *err);
+
 /* state_load, for a verb that is about to use the certificate: renews it first if that is due. A
  * renewal that fails is at most a warning, since the certificate may well still be valid. */
 bool renew_and_load(const char *folder, struct identity *identity, struct error *err);

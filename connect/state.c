@@ -1,5 +1,6 @@
 #include "connect/state.h"
 
+#include "api/model/trust.h"
 #include "base/config.h"
 #include "base/file.h"
 #include "base/pki.h"
@@ -56,12 +57,17 @@ bool state_load(const char *folder, struct identity *identity, struct error *err
     return loaded;
 }
 
+bool state_save_authorities(const char *folder, const json_t *reply, struct error *err)
+{
+    AUTO_FREE char *bundle = trust_read_bundle(reply, err);
+    return bundle && file_write_in(folder, AUTHORITIES_FILE, bundle, FILE_PUBLIC, err);
+}
+
 bool state_save(const char *folder, const char *portal, const EVP_PKEY *key, const json_t *reply,
                 struct error *err)
 {
     AUTO_CERT X509 *cert = cert_from_pem(json_text(reply, "certificate"));
-    AUTO_CERT X509 *authority = cert_from_pem(json_text(reply, "authorities"));
-    if (!cert || !authority || EVP_PKEY_eq(X509_get0_pubkey(cert), key) != 1) {
+    if (!cert || EVP_PKEY_eq(X509_get0_pubkey(cert), key) != 1) {
         error_set(err, ERROR_FAILED, "the portal sent no certificate for this laptop's key");
         return advise(err, "Nothing was changed here. Tell your helpdesk.");
     }
@@ -69,9 +75,8 @@ bool state_save(const char *folder, const char *portal, const EVP_PKEY *key, con
     AUTO_FREE char *cert_pem = cert_to_pem(cert);
     AUTO_WIPE char *key_pem = key_to_pem(key);
     AUTO_WIPE char *device = xasprintf("%s%s", key_pem, cert_pem);
-    return file_write_in(folder, SETTINGS_FILE, settings, FILE_PUBLIC, err) &&
-           file_write_in(folder, AUTHORITIES_FILE, json_text(reply, "authorities"), FILE_PUBLIC,
-                         err) &&
+    return state_save_authorities(folder, reply, err) &&
+           file_write_in(folder, SETTINGS_FILE, settings, FILE_PUBLIC, err) &&
            file_write_in(folder, DEVICE_FILE, device, FILE_PRIVATE, err);
 }
 

@@ -15,6 +15,9 @@ bool state_exists(const char *folder);
 /* Fails with advice to enroll if the laptop has not. */
 bool state_load(const char *folder, struct identity *identity, struct error *err);
 
+/* Trusts the `authorities` of the portal's reply from now on. */
+bool state_save_authorities(const char *folder, const json_t *reply, struct error *err);
+
 /* Keeps the key with the `certificate` and `authorities` of the portal's reply. */
 bool state_save(const char *folder, const char *portal, const EVP_PKEY *key, const json_t *reply,
                 struct error *err);

@@ -1,5 +1,6 @@
 #include "agent/link/credentials.h"
 
+#include "api/model/trust.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -46,9 +47,9 @@ bool credentials_save(const struct agent_settings *settings, const EVP_PKEY *key
                       const json_t *reply, struct error *err)
 {
     AUTO_CERT X509 *cert = cert_from_pem(json_text(reply, "certificate"));
-    AUTO_CERT X509 *authority = cert_from_pem(json_text(reply, "authorities"));
+    AUTO_FREE char *bundle = trust_read_bundle(reply, err);
     AUTO_FREE char *host = xasprintf("%s\n", json_text(reply, "host_certificate"));
-    if (!cert || !authority || EVP_PKEY_eq(X509_get0_pubkey(cert), key) != 1 ||
+    if (!cert || !bundle || EVP_PKEY_eq(X509_get0_pubkey(cert), key) != 1 ||
         !text_starts_with(host, "ssh-ed25519-cert-v01@openssh.com ")) {
         error_set(err, ERROR_FAILED, "the portal sent no certificates for this VM's keys");
         return advise(err, "Check that agent and portal are of the same release.");
@@ -59,7 +60,6 @@ bool credentials_save(const struct agent_settings *settings, const EVP_PKEY *key
 
     /* The identity comes last, because its dates say when all of this is next due. */
     return file_write_in(settings->sshd_folder, HOST_CERTIFICATE_FILE, host, FILE_PUBLIC, err) &&
-           file_write_in(settings->folder, AGENT_AUTHORITIES_FILE, json_text(reply, "authorities"),
-                         FILE_PUBLIC, err) &&
+           file_write_in(settings->folder, AGENT_AUTHORITIES_FILE, bundle, FILE_PUBLIC, err) &&
            file_write_in(settings->folder, AGENT_IDENTITY_FILE, own, FILE_PRIVATE, err);
 }
