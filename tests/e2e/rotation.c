@@ -101,6 +101,7 @@ static void steps_out_of_turn_change_nothing(void **state)
     assert_refused(laptop, TRUST_CONFIRM_PATH,
                    trust_confirmation(site->admin->identity.authorities), "conflict", "outgoing");
     assert_string_equal(stragglers(site), "bob-xps kim@example.com");
+    assert_int_equal(call_count(site->admin, "stragglers", ""), 2);
 }
 
 /* Files are written before the commit and removed after it, so these are the states between. */

@@ -7,9 +7,6 @@
 #include "tests/support/rotation.h"
 #include "tests/support/staff.h"
 
-/* With the lease on, a busy machine could pause the session. The short wait is the long poll's. */
-#define QUICK "lease = 0\nrequest_timeout = 2s"
-
 static size_t lines_in(struct site *site, const char *path)
 {
     AUTO_STRLIST struct strlist lines = {0};
@@ -73,7 +70,7 @@ static void a_vm_that_was_off_comes_back_with_the_new_ca_file(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        VM_TEST_WITH(a_session_outlasts_a_rotation_to_a_subordinate, QUICK),
+        VM_TEST(a_session_outlasts_a_rotation_to_a_subordinate),
         VM_TEST(a_vm_that_was_off_comes_back_with_the_new_ca_file),
     };
     return VM_RUN_IN_MODES(tests, "rootless container");
