@@ -1,5 +1,6 @@
 #include "api/client.h"
 
+#include "api/model/trust.h"
 #include "base/clock.h"
 #include "base/pki.h"
 #include "base/secret.h"
@@ -37,6 +38,8 @@ void api_free(struct api *api)
         return;
     http_free(api->http);
     free(api->renewed_cert);
+    free(api->learned_authorities);
+    free(api->notice);
     free(api);
 }
 
@@ -53,6 +56,26 @@ void api_use_certificate(struct api *api, const char *cert)
     AUTO_CERT X509 *parsed = cert_from_pem(cert);
     if (api->renewed)
         api->renewed(api->renewed_context, cert_not_after(parsed));
+}
+
+const char *api_authorities(const struct api *api)
+{
+    return api->learned_authorities ? api->learned_authorities : api->identity->authorities;
+}
+
+void api_use_authorities(struct api *api, const char *authorities)
+{
+    string_set(&api->learned_authorities, authorities);
+    http_use_authorities(api->http, api->learned_authorities);
+}
+
+void api_take_notice(struct api *api, const char *notice)
+{
+    if (!notice || !*notice)
+        return;
+    string_set(&api->notice, notice);
+    if (api->noticed)
+        api->noticed(api->noticed_context);
 }
 
 int64_t api_now(const struct api *api)
@@ -118,7 +141,7 @@ void api_explain(const struct api *api, const char *url, const struct http_reply
                      api->identity->portal);
         error_set_next(err,
                        "Nothing was sent. Check that the authority that you trust (--ca) is this "
-                       "portal's, and that the name is among its `hosts` setting.");
+                       "portal's present one, and that the name is among its `hosts` setting.");
     } else if (err->code == ERROR_UNREACHABLE && reply->failed_at == HTTP_STAGE_PROXY) {
         error_prefix(err, "cannot reach the portal at %s through the proxy", api->identity->portal);
         error_set_next(err, "Check https_proxy, or add the portal's name to no_proxy.");
@@ -172,6 +195,9 @@ static void on_reply(void *context, const struct http_reply *reply)
 {
     struct api_call *call = context;
     call->http = NULL;
+    api_take_notice(call->api, reply->header);
+    if (call->request.notice && reply->header)
+        string_set(call->request.notice, reply->header);
     AUTO_JSON json_t *body = reply->status == 200 ? json_loads(reply->body, 0, NULL) : NULL;
     if (json_is_object(body)) {
         end_call(call, body, NULL);
@@ -198,8 +224,8 @@ static void try_call(void *context)
         &(struct http_request){call->body ? HTTP_POST : HTTP_GET, call->url, call->body,
                                .headers = call->body ? headers : NULL,
                                .timeout = call->request.timeout ? call->request.timeout : usual,
-                               .at_most_once = call->request.effect != API_READS, .done = on_reply,
-                               .context = call});
+                               .at_most_once = call->request.effect != API_READS,
+                               .wanted_header = TRUST_HEADER, .done = on_reply, .context = call});
 }
 
 struct api_call *api_send(struct api *api, const struct api_request *request)

@@ -18,6 +18,11 @@ struct api {
     /* Optional: told when the certificate that has been put to use ends. */
     void (*renewed)(void *context, int64_t expires);
     void *renewed_context;
+
+    char *learned_authorities; /* trusted in place of the identity's; NULL until there are some */
+    char *notice;              /* the latest of api/model/trust.h; NULL until there is one */
+    void (*noticed)(void *context); /* optional: told of each */
+    void *noticed_context;
 };
 
 struct api_call;
@@ -42,6 +47,8 @@ struct api_request {
     int64_t patience;
     void (*in_doubt)(void *context, const struct error *why);
 
+    char **notice; /* optional: set to the reply's, if it has one */
+
     api_done_fn *done;
     void *context;
 };
@@ -65,6 +72,13 @@ json_t *api_call_once(const struct identity *identity, struct api_request reques
 /* The certificate that calls now show, and a way to replace it with another for the same key. */
 const char *api_certificate(const struct api *api);
 void api_use_certificate(struct api *api, const char *cert);
+
+/* The same for the authorities that calls trust. */
+const char *api_authorities(const struct api *api);
+void api_use_authorities(struct api *api, const char *authorities);
+
+/* Takes a notice that the portal has sent. NULL or "" is none. */
+void api_take_notice(struct api *api, const char *notice);
 
 /* The time by the portal's clock. */
 int64_t api_now(const struct api *api);

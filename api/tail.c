@@ -57,7 +57,9 @@ static void hang_up(struct tail *tail)
 static void handle_failure(struct tail *tail)
 {
     const enum error_code code = tail->link.error.code;
-    const bool renewed = code == ERROR_CERTIFICATE_EXPIRED && tail->renewals != tail->api->renewals;
+    const bool renewed =
+        (code == ERROR_CERTIFICATE_EXPIRED || code == ERROR_CERTIFICATE_UNTRUSTED) &&
+        tail->renewals != tail->api->renewals;
     const bool passing = code == ERROR_UNREACHABLE || code == ERROR_FAILED || renewed;
     hang_up(tail);
     if (passing) {
@@ -104,6 +106,7 @@ static bool handle_message(struct tail *tail, const struct message *message)
         /* A small difference is more likely the network's delay than a wrong clock. */
         const int64_t offset = json_time(data, "time") - clock_now();
         tail->api->clock_offset = llabs(offset) > 5 * SECOND ? offset : 0;
+        api_take_notice(tail->api, json_text(data, "authorities"));
     }
     return true;
 }

@@ -154,8 +154,11 @@ bool folder_create(const char *path, struct error *err)
     AUTO_FREE char *partial = xasprintf("%s/", path);
     for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (!file_exists(partial) && mkdir(partial, 0700) != 0 && errno != EEXIST)
-            return fail_on(err, "create", partial);
+        if (!file_exists(partial)) {
+            if (mkdir(partial, 0700) != 0 && errno != EEXIST)
+                return fail_on(err, "create", partial);
+            sync_parent(partial);
+        }
         *slash = '/';
     }
     return access(partial, W_OK | X_OK) == 0 || fail_on(err, "write in", path);

@@ -29,6 +29,7 @@ struct http_call {
     struct buf body;
     bool sent;
     bool at_most_once;
+    const char *wanted_header;
     uint16_t port; /* of the URL */
     bool dialled;
     bool dialled_other_port;
@@ -105,11 +106,23 @@ static enum http_stage stage_of(const struct http_call *call, CURLcode result)
     return connected && result != CURLE_COULDNT_CONNECT ? HTTP_STAGE_TLS : HTTP_STAGE_CONNECTION;
 }
 
+static char *pick_header(const struct http_call *call)
+{
+    struct curl_header *header = NULL;
+    const bool found =
+        call->wanted_header && curl_easy_header(call->easy, call->wanted_header, 0, CURLH_HEADER,
+                                                -1, &header) == CURLHE_OK;
+    return found ? xstrdup(header->value) : NULL;
+}
+
 static void finish(struct http_call *call, CURLcode result)
 {
     AUTO_FREE char *body = buf_take(&call->body);
-    struct http_reply reply = {
-        .body = body, .sent = call->sent, .by_proxy = went_by_proxy(call, result)};
+    AUTO_FREE char *header = pick_header(call);
+    struct http_reply reply = {.body = body,
+                               .header = header,
+                               .sent = call->sent,
+                               .by_proxy = went_by_proxy(call, result)};
     if (result == CURLE_OK) {
         reply.status = status_of(call);
     } else {
@@ -203,6 +216,11 @@ void http_use_certificate(struct http *http, const char *cert)
     http->tls.cert = cert;
 }
 
+void http_use_authorities(struct http *http, const char *authorities)
+{
+    http->tls.authorities = authorities;
+}
+
 static curl_socket_t on_dialling(void *context, UNUSED curlsocktype purpose,
                                  struct curl_sockaddr *address)
 {
@@ -242,7 +260,7 @@ static int on_sending(void *context, UNUSED char *remote, UNUSED char *local,
 static void set_pem(CURL *easy, CURLoption option, const char *pem)
 {
     struct curl_blob blob = {(char *)pem, strlen(pem),
-                             option == CURLOPT_SSLCERT_BLOB ? CURL_BLOB_COPY : CURL_BLOB_NOCOPY};
+                             option == CURLOPT_SSLKEY_BLOB ? CURL_BLOB_NOCOPY : CURL_BLOB_COPY};
     if (curl_easy_setopt(easy, option, &blob) != CURLE_OK)
         fatal("this libcurl cannot take certificates from memory; use one built with OpenSSL");
 }
@@ -285,6 +303,7 @@ struct http_call *http_send(struct http *http, const struct http_request *reques
                                .easy = easy,
                                .headers = curl_slist_append(NULL, "Expect:"),
                                .at_most_once = request->at_most_once,
+                               .wanted_header = request->wanted_header,
                                .port = url_port(request->url),
                                .data = request->data,
                                .done = request->done,

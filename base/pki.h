@@ -36,6 +36,9 @@ struct sha256_hex key_public_hash(const EVP_PKEY *key);
 /* A request that proves possession of the key. The portal reads nothing else from it. */
 char *csr_create(EVP_PKEY *key);
 
+/* Frees the request. */
+char *csr_take_pem(X509_REQ *request);
+
 /* The first request in the text and nothing else of it, or NULL. */
 char *csr_extract(const char *text);
 
@@ -53,6 +56,9 @@ STACK_OF(X509) * certs_from_pem(const char *pem);
 /* The same for bytes that may also be one certificate in DER. They must end with a zero. */
 STACK_OF(X509) * certs_from_bytes(const char *bytes, size_t length);
 char *certs_to_pem(const STACK_OF(X509) * certs);
+
+/* The place of the first that is for the key, or -1. */
+int certs_find_key(const STACK_OF(X509) * certs, const EVP_PKEY *key);
 
 /* When the first of them to end does. */
 int64_t certs_not_after(const STACK_OF(X509) * certs);

@@ -4,6 +4,7 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "connect/enroll.h"
+#include "connect/follow.h"
 #include "connect/machine.h"
 #include "connect/pass.h"
 #include "connect/power.h"
@@ -98,6 +99,7 @@ static bool enroll(const struct arguments *arguments, struct error *err)
                : enroll_by_sign_in(folder, &identity, machine, open_browser, err);
     if (!device)
         return false;
+    follow_authorities(folder);
     puts("This laptop is enrolled.");
     print_fact("Name", json_text(device, "name"));
     print_fact("Owner", json_text(device, "user"));
@@ -116,7 +118,8 @@ static bool status(const struct arguments *arguments, struct error *err)
     AUTO_IDENTITY struct identity identity = {0};
     if (!folder || !renew_and_load(folder, &identity, err))
         return false;
-    AUTO_JSON json_t *me = call_portal(&identity, (struct api_request){.path = "/v1/whoami"}, err);
+    AUTO_JSON json_t *me =
+        call_and_follow(folder, &identity, (struct api_request){.path = "/v1/whoami"}, err);
     AUTO_CERT X509 *cert = cert_from_pem(identity.cert);
     AUTO_FREE char *id = cert_subject_part(cert, NID_commonName);
     if (me) {
@@ -154,7 +157,11 @@ static bool renew(const struct arguments *arguments, struct error *err)
         AUTO_FREE char *whole = realpath(folder, NULL);
         return schedule_install(machine.sysname, program, whole ? whole : folder, err);
     }
-    if (!renew_certificate(folder, if_due ? RENEW_IF_DUE : RENEW_NOW, &identity, err))
+    const bool renewed =
+        renew_certificate(folder, if_due ? RENEW_IF_DUE : RENEW_NOW, &identity, err);
+    if (err->code != ERROR_UNREACHABLE)
+        follow_authorities(folder);
+    if (!renewed || !state_load(folder, &identity, err))
         return false;
     AUTO_CERT X509 *cert = cert_from_pem(identity.cert);
     print_expiry(cert_not_after(cert));

@@ -6,14 +6,14 @@ struct identity identity_mint(const struct errands *errands, enum holder_kind ki
 {
     const struct portal *portal = errands->portal;
     struct identity identity = {.portal = xstrdup(errands->url),
-                                .authorities = xstrdup(portal->authority.bundle)};
+                                .authorities = xstrdup(portal_keys(portal)->bundle)};
     if (kind == HOLDER_NONE)
         return identity;
     const int64_t life = kind == HOLDER_DEVICE ? portal->settings.device_certificate_life
                                                : portal->settings.staff_certificate_life;
     AUTO_KEY EVP_PKEY *key = key_generate();
-    AUTO_ISSUED struct issued cert =
-        authority_issue(&portal->authority, key, kind, id, validity_from(clock_now(), life));
+    AUTO_ISSUED struct issued cert = authority_issue(&portal_keys(portal)->issuing, key, kind, id,
+                                                     validity_from(clock_now(), life));
     identity.cert = string_take(&cert.pem);
     identity.key = key_to_pem(key);
     return identity;

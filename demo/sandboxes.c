@@ -190,10 +190,10 @@ static bool write_laptop(const struct sandbox_plan *plan, const struct resident 
     const struct portal *portal = plan->portal;
     AUTO_KEY EVP_PKEY *key = key_generate();
     AUTO_ISSUED struct issued cert = authority_issue(
-        &portal->authority, key, HOLDER_DEVICE, resident->device->id,
+        &portal_keys(portal)->issuing, key, HOLDER_DEVICE, resident->device->id,
         validity_from(resident->device->last_renewed, portal->settings.device_certificate_life));
     AUTO_JSON json_t *reply =
-        json_pack("{ssss}", "certificate", cert.pem, "authorities", portal->authority.bundle);
+        json_pack("{ssss}", "certificate", cert.pem, "authorities", portal_keys(portal)->bundle);
     return folder_create(resident->laptop_folder, err) &&
            state_save(resident->laptop_folder, plan->url, key, reply, err);
 }

@@ -13,6 +13,10 @@ info:
 
     An unknown query parameter is an error, except on routes that need no certificate. A body may
     have 256 KiB; a larger one gets a plain HTTP 413. Lengths of text are counted in bytes.
+
+    Once the authorities have been rotated, or if they are subordinate, replies have the header
+    `Portal-Authorities`: the first 16 hex digits of the SHA-256 of `/v1/authority`'s `authorities`,
+    followed by ` unconfirmed` while the caller has yet to confirm that it has moved.
 servers:
   - url: https://127.0.0.1:8443
 security:
@@ -61,6 +65,7 @@ paths:
                 properties:
                   authorities: {$ref: "#/components/schemas/pem"}
                   fingerprint: {$ref: "#/components/schemas/fingerprint"}
+                  retired: {type: string, description: PEM of the authorities that are no longer trusted.}
                   portal_time: {$ref: "#/components/schemas/time"}
         default: {$ref: "#/components/responses/problem"}
 
@@ -80,6 +85,171 @@ paths:
                 type: object
                 properties:
                   status: {const: ok}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/authority/confirm:
+    post:
+      operationId: confirm_authority
+      summary: Say that the new authorities have been saved
+      description: |
+        Any valid certificate that is a card or from the newest authority.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [digest]
+              properties:
+                digest: {type: string, description: As in the Portal-Authorities header.}
+      responses:
+        "200":
+          description: The newest authority.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  fingerprint: {$ref: "#/components/schemas/fingerprint"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/authorities:
+    get:
+      operationId: list_authorities
+      summary: List the generations of the authorities
+      description: |
+        Roles: admin, security, auditor.
+      responses:
+        "200":
+          description: The newest first, and how many holders of each kind have yet to move.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/authority"}}
+                  stragglers: {type: object, additionalProperties: {type: integer}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/authorities/request:
+    post:
+      operationId: request_authority
+      summary: Make the request for a subordinate authority
+      description: |
+        Role: admin. It is for the same key until a rotation has used that.
+      responses:
+        "200":
+          description: The request.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  csr: {$ref: "#/components/schemas/pem"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/authorities/rotate:
+    post:
+      operationId: rotate_authorities
+      summary: Start an overlap with new authorities
+      description: |
+        Role: admin.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                chain: {type: string, description: PEM of the signed request and its issuers up to the root.}
+                self_signed: {type: boolean, description: Needed to replace a subordinate without a chain.}
+      responses:
+        "200":
+          description: It has begun.
+          content:
+            application/json:
+              schema: {type: object}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/authorities/retire:
+    post:
+      operationId: retire_authorities
+      summary: End the overlap
+      description: |
+        Role: admin, and one who has moved.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [fingerprint]
+              properties:
+                fingerprint: {$ref: "#/components/schemas/fingerprint"}
+                lock_out: {type: integer, default: 0, description: It fails if more than this many have yet to move.}
+                reason: {$ref: "#/components/schemas/reason"}
+      responses:
+        "200":
+          description: They are retired.
+          content:
+            application/json:
+              schema: {type: object}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/stragglers:
+    get:
+      operationId: list_stragglers
+      summary: List the holders who are not yet on the new authorities
+      description: |
+        Roles: admin, security, auditor. It is empty but during an overlap.
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+        - {$ref: "#/components/parameters/sort"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+        - {$ref: "#/components/parameters/before"}
+        - {$ref: "#/components/parameters/around"}
+        - {$ref: "#/components/parameters/from"}
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/page"}]
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/straggler"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/stragglers/count:
+    get:
+      operationId: count_stragglers
+      summary: Count stragglers
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+      responses:
+        "200":
+          description: The counts.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/count"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/stragglers/{id}:
+    get:
+      operationId: show_straggler
+      summary: Show one straggler
+      parameters:
+        - {$ref: "#/components/parameters/id"}
+      responses:
+        "200":
+          description: The straggler.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/straggler"}
         default: {$ref: "#/components/responses/problem"}
 
   /v1/overview:
@@ -2275,7 +2445,7 @@ paths:
         | `event` | `data` |
         |---|---|
         | none | an event |
-        | `heartbeat` | `seq` (the last sent or filtered out) and `time`; at the start and every second |
+        | `heartbeat` | `seq` (the last sent or filtered out), `time` and any `authorities`, as in the header; at the start and every second |
         | `change` | `resource`: a list that the caller may read and that may have changed |
         | `error` | a problem, such as `certificate_expired`; the stream then ends |
       parameters:
@@ -2362,6 +2532,7 @@ paths:
                 properties:
                   checkpoint: {$ref: "#/components/schemas/checkpoint"}
                   last_kept: {$ref: "#/components/schemas/checkpoint"}
+                  retired: {type: string, description: PEM of the authorities that signed older ones.}
         default: {$ref: "#/components/responses/problem"}
 
   /v1/audit/chain:
@@ -2835,6 +3006,25 @@ components:
       type: array
       maxItems: 100
       items: {type: string, description: "A name, *.NAME or an address; with :PORT unless that is 443."}
+    authority:
+      type: object
+      properties:
+        generation: {type: integer}
+        status: {enum: [current, outgoing, retired]}
+        fingerprint: {$ref: "#/components/schemas/fingerprint"}
+        issuer: {type: string, description: Empty if it signs itself.}
+        expires: {$ref: "#/components/schemas/time"}
+        certificate: {$ref: "#/components/schemas/pem"}
+    straggler:
+      type: object
+      properties:
+        id: {type: string}
+        kind: {enum: [laptop, vm, staff]}
+        name: {type: string}
+        user: {type: string}
+        status: {enum: [active, expired, held]}
+        last_seen: {$ref: "#/components/schemas/time"}
+        cert_expires: {$ref: "#/components/schemas/time"}
     host:
       type: object
       properties:

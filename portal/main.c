@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/program.h"
 #include "base/shell.h"
+#include "portal/authority_verbs.h"
 #include "portal/http/server.h"
 
 #include <stdio.h>
@@ -27,7 +28,9 @@ static bool init(const struct arguments *arguments, struct error *err)
     if (!admin || (hosts.count && !settings_check_hosts(host_list, err)))
         return false;
     AUTO_FREE char *settings = hosts.count ? xasprintf("hosts = %s\n", host_list) : xstrdup("");
-    if (!portal_create(folder, admin, settings, err))
+    AUTO_FREE char *chain = NULL;
+    if (!read_chain_option(arguments, &chain, err) ||
+        !portal_create(folder, admin, settings, chain, err))
         return false;
 
     AUTO_FREE char *dir = shell_quote(folder);
@@ -80,12 +83,24 @@ static bool recover_admin(const struct arguments *arguments, struct error *err)
     return cert && fputs(cert, stdout) >= 0;
 }
 
+static bool request(const struct arguments *arguments, struct error *err)
+{
+    const char *folder = arguments_require(arguments, &option_dir, err);
+    return folder && request_authority(folder, err);
+}
+
+static bool replace(const struct arguments *arguments, struct error *err)
+{
+    const char *folder = arguments_require(arguments, &option_dir, err);
+    return folder && replace_authorities(folder, arguments, err);
+}
+
 int main(int argc, char **argv)
 {
     const struct verb verbs[] = {
-        {"init", "init --dir DIR --admin EMAIL [--host NAME]...",
+        {"init", "init --dir DIR --admin EMAIL [--host NAME]... [--chain FILE]",
          "Make a portal: its authority, its store and the first admin's certificate.",
-         OPTIONS(&option_admin, &option_host), .run = init},
+         OPTIONS(&option_admin, &option_host, &option_chain), .run = init},
         {"serve", "serve --dir DIR [--listen HOST:PORT]", "Serve until interrupted.",
          OPTIONS(&option_listen), .run = serve},
         {"check", "check --dir DIR", "Check the settings as serve would, and change nothing.",
@@ -93,6 +108,11 @@ int main(int argc, char **argv)
         {"recover-admin", "recover-admin --dir DIR --admin EMAIL --csr FILE",
          "Print a new admin's certificate when no admin can. It is audited.",
          OPTIONS(&option_admin, &option_csr), .run = recover_admin},
+        {"request-authority", "request-authority --dir DIR",
+         "Print the request that your organisation signs, for --chain.", .run = request},
+        {"replace-authorities", "replace-authorities --dir DIR --lock-out-all [--chain FILE]",
+         "After a theft: stop trusting them at once, and print the new ca.pem.",
+         OPTIONS(&option_lock_out_all, &option_chain, &option_self_signed), .run = replace},
     };
     const struct program program = {"sandbox-portal", "the portal that guards the sandbox VMs",
                                     OPTIONS(&option_dir, &option_help, &option_version), verbs,

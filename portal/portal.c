@@ -7,15 +7,13 @@
 #include "portal/ca/cards.h"
 #include "portal/google/google.h"
 #include "portal/pulses.h"
+#include "portal/rotation.h"
 #include "portal/store/admins.h"
 #include "portal/store/events.h"
 #include "portal/webhook.h"
 
 #define SETTINGS_FILE "portal.conf"
 #define STORE_FILE "portal.db"
-#define AUTHORITY_FOLDER "authority"
-#define SSH_USERS "ssh_user"
-#define SSH_HOSTS "ssh_host"
 #define ADMIN_FOLDER "admin"
 
 static const char *const parts[] = {STORE_FILE, SETTINGS_FILE, AUTHORITY_FOLDER, ADMIN_FOLDER};
@@ -23,7 +21,8 @@ static const char *const parts[] = {STORE_FILE, SETTINGS_FILE, AUTHORITY_FOLDER,
 static bool load(struct portal *portal, const char *folder, struct error *err)
 {
     AUTO_FREE char *settings_path = path_join(folder, SETTINGS_FILE);
-    AUTO_FREE char *authority_folder = path_join(folder, AUTHORITY_FOLDER);
+    portal->folder = xstrdup(folder);
+    portal->keyring = keyring_new(folder);
     portal->store_path = path_join(folder, STORE_FILE);
     portal->run = secret_random(16);
     portal->pulses = pulses_new();
@@ -36,18 +35,27 @@ static bool load(struct portal *portal, const char *folder, struct error *err)
         return false;
     if (*settings->oidc_issuer && !(portal->provider = provider_open(settings, folder, err)))
         return false;
-    if (*settings->staff_ca_file &&
-        !(portal->cards = cards_load(folder, settings->staff_ca_file, err)))
-        return config_blame(err, settings->path, "staff_ca_file");
-    return authority_load(&portal->authority, authority_folder, err) &&
-           ssh_authority_load(&portal->ssh_users, authority_folder, SSH_USERS, err) &&
-           ssh_authority_load(&portal->ssh_hosts, authority_folder, SSH_HOSTS, err);
+    return !*settings->staff_ca_file ||
+           (portal->cards = cards_load(folder, settings->staff_ca_file, err)) || config_blame(err, settings->path, "staff_ca_file");
+}
+
+static bool load_keys(const struct portal *portal, struct error *err)
+{
+    struct store *store = store_open(portal->store_path, STORE_READ, err);
+    const bool loaded = store && rotation_follow(portal, store, err);
+    store_close(store);
+    return loaded;
+}
+
+const struct keys *portal_keys(const struct portal *portal)
+{
+    return keyring_keys(portal->keyring);
 }
 
 bool portal_open(struct portal *portal, const char *folder, struct error *err)
 {
     if (!folder_is_empty(folder))
-        return load(portal, folder, err);
+        return load(portal, folder, err) && load_keys(portal, err);
     AUTO_FREE char *quoted = shell_quote(folder);
     error_set(err, ERROR_FAILED, "there is no portal in %s", folder);
     return advise(err, "Make one with 'sandbox-portal init --dir %s --admin EMAIL'.", quoted);
@@ -62,9 +70,9 @@ void portal_close(struct portal *portal)
     X509_STORE_free(portal->cards);
     portal->cards = NULL;
     settings_free(&portal->settings);
-    authority_free(&portal->authority);
-    ssh_authority_free(&portal->ssh_users);
-    ssh_authority_free(&portal->ssh_hosts);
+    keyring_free(portal->keyring);
+    portal->keyring = NULL;
+    string_release(&portal->folder);
     string_release(&portal->store_path);
     string_release(&portal->run);
     pulses_free(portal->pulses);
@@ -73,7 +81,7 @@ void portal_close(struct portal *portal)
 
 struct issued portal_certify_admin(const struct portal *portal, EVP_PKEY *key, const char *id)
 {
-    return authority_issue(&portal->authority, key, HOLDER_ADMIN, id,
+    return authority_issue(&portal_keys(portal)->issuing, key, HOLDER_ADMIN, id,
                            validity_from(clock_now(), portal->settings.staff_certificate_life));
 }
 
@@ -84,7 +92,7 @@ static bool add_first_admin(const struct portal *portal, struct store *store, co
     AUTO_WIPE char *key_pem = key_to_pem(key);
     AUTO_FREE char *id = holder_new_id(HOLDER_ADMIN);
     AUTO_ISSUED struct issued cert = portal_certify_admin(portal, key, id);
-    AUTO_FREE char *fingerprint = cert_fingerprint(portal->authority.cert);
+    AUTO_FREE char *fingerprint = cert_fingerprint(portal_keys(portal)->serving.cert);
     AUTO_FREE char *admin_folder = path_join(folder, ADMIN_FOLDER);
     const struct actor by = {.name = "portal"};
     const struct new_admin admin = {id, email, {1U << ROLE_ADMIN}, .cert_expires = cert.expires};
@@ -100,35 +108,29 @@ static bool add_first_admin(const struct portal *portal, struct store *store, co
            folder_create(admin_folder, err) &&
            file_write_in(admin_folder, "key.pem", key_pem, FILE_PRIVATE, err) &&
            file_write_in(admin_folder, "cert.pem", cert.pem, FILE_PUBLIC, err) &&
-           file_write_in(admin_folder, "ca.pem", portal->authority.bundle, FILE_PUBLIC, err);
+           file_write_in(admin_folder, "ca.pem", portal_keys(portal)->bundle, FILE_PUBLIC, err);
 }
 
 static bool create_parts(const char *folder, const char *email, const char *settings,
-                         int64_t created, struct error *err)
+                         const char *chain, int64_t created, struct error *err)
 {
     AUTO_FREE char *template = config_template(settings_keys);
     AUTO_FREE char *text = xasprintf("%s\n%s", template, settings);
-    AUTO_FREE char *authority_folder = path_join(folder, AUTHORITY_FOLDER);
     AUTO_PORTAL struct portal portal = {0};
     if (!file_write_in(folder, SETTINGS_FILE, text, FILE_PRIVATE, err) ||
-        !authority_create(authority_folder, err) ||
-        !ssh_authority_create(authority_folder, SSH_USERS, err) ||
-        !ssh_authority_create(authority_folder, SSH_HOSTS, err) || !load(&portal, folder, err))
+        !load(&portal, folder, err) || !rotation_create_first(&portal, chain, err) ||
+        !keyring_follow(portal.keyring, (struct rotation){0}, err))
         return false;
     struct store *store = store_open(portal.store_path, STORE_CREATE, err);
     const bool added = store && add_first_admin(&portal, store, folder, email, created, err);
     store_close(store);
+    if (added)
+        keyring_remove_spent(portal.keyring);
     return added;
 }
 
-bool portal_create(const char *folder, const char *admin_email, const char *settings,
-                   struct error *err)
-{
-    return portal_create_dated(folder, admin_email, settings, clock_now(), err);
-}
-
-bool portal_create_dated(const char *folder, const char *admin_email, const char *settings,
-                         int64_t created, struct error *err)
+static bool create(const char *folder, const char *admin_email, const char *settings,
+                   const char *chain, int64_t created, struct error *err)
 {
     AUTO_FREE char *email = email_normalise(admin_email, err);
     if (!email || !folder_create(folder, err))
@@ -140,13 +142,25 @@ bool portal_create_dated(const char *folder, const char *admin_email, const char
             return advise(err, "Nothing was changed. Serve that portal, or choose another --dir.");
         }
     }
-    if (create_parts(folder, email, settings, created, err))
+    if (create_parts(folder, email, settings, chain, created, err))
         return true;
     for (size_t i = 0; i < COUNT(parts); i++) {
         AUTO_FREE char *path = path_join(folder, parts[i]);
         folder_remove(path);
     }
     return false;
+}
+
+bool portal_create(const char *folder, const char *admin_email, const char *settings,
+                   const char *chain, struct error *err)
+{
+    return create(folder, admin_email, settings, chain, clock_now(), err);
+}
+
+bool portal_create_dated(const char *folder, const char *admin_email, const char *settings,
+                         int64_t created, struct error *err)
+{
+    return create(folder, admin_email, settings, NULL, created, err);
 }
 
 char *portal_recover_admin(const struct portal *portal, const char *admin_email, const char *csr,

@@ -1,17 +1,15 @@
 /* A portal's folder: its settings, its authorities and the path of its store. */
 #pragma once
 
-#include "portal/ca/authority.h"
-#include "portal/ca/ssh.h"
+#include "portal/ca/keyring.h"
 #include "portal/oidc/provider.h"
 #include "portal/settings.h"
 
 /* Read-only once it is open, so every thread shares it. */
 struct portal {
     struct settings settings;
-    struct authority authority;
-    struct ssh_authority ssh_users;
-    struct ssh_authority ssh_hosts;
+    char *folder;
+    struct keyring *keyring;   /* see portal_keys */
     struct provider *provider; /* NULL if people do not sign in */
     struct google *google;     /* NULL without Google Cloud */
     X509_STORE *cards;         /* NULL unless staff_ca_file is set */
@@ -23,14 +21,18 @@ struct portal {
 #define AUTO_PORTAL AUTO(portal_close)
 
 /* Makes a portal in the folder, with the first admin's files in admin/. `settings` is added to the
- * end of portal.conf. Nothing that exists is overwritten, and a failure leaves nothing. */
+ * end of portal.conf. Nothing that exists is overwritten, and a failure leaves nothing. `chain` is
+ * NULL but for a subordinate, as in portal/ca/subordinate.h. */
 bool portal_create(const char *folder, const char *admin_email, const char *settings,
-                   struct error *err);
+                   const char *chain, struct error *err);
 
 /* The same with its first events dated `created`, for a caller that goes on to write a history.
  * Certificates are still valid from now. */
 bool portal_create_dated(const char *folder, const char *admin_email, const char *settings,
                          int64_t created, struct error *err);
+
+/* The authorities as they stand now. */
+const struct keys *portal_keys(const struct portal *portal);
 
 struct issued portal_certify_admin(const struct portal *portal, EVP_PKEY *key, const char *id);
 

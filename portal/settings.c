@@ -111,6 +111,11 @@ bool settings_allow_invites(const struct settings *settings)
                                                  : text_equal(settings->invites, "on");
 }
 
+const char *settings_browser_url(const struct settings *settings)
+{
+    return *settings->sign_in_url ? settings->sign_in_url : settings->url;
+}
+
 const struct config_key settings_keys[] = {
     {KEY(name, CONFIG_TEXT), "",
      .help = "What the console's header calls this portal, such as prod."},
@@ -123,6 +128,14 @@ const struct config_key settings_keys[] = {
     {KEY(metrics_listen, CONFIG_TEXT), "", .check = check_metrics_listen,
      .help = "Where to serve metrics, in plain HTTP to whoever connects, like 127.0.0.1:9464."},
     {KEY(log_level, CONFIG_TEXT), "info", .choices = LOG_LEVEL_NAMES, .help = LOG_LEVEL_HELP},
+    {KEY(sign_in_url, CONFIG_TEXT), "", .check = url_check_portal,
+     .help = "Another name of the portal, for browsers alone. It needs the next two."},
+    {KEY(sign_in_cert_file, CONFIG_TEXT), "",
+     .help = "Your organisation's certificate for that name, and its issuers."},
+    {KEY(sign_in_key_file, CONFIG_TEXT), "",
+     .help = "Its key. Both files are read again when they are replaced."},
+    {KEY(server_certificate_life, CONFIG_SPAN), "90d", .least = 4 * SECOND, .most = 397 * DAY,
+     .help = "How long the portal's own certificate lasts. It renews it at half of that."},
     {KEY(device_certificate_life, CONFIG_SPAN), "24h", .least = SECOND, .most = 7 * DAY,
      .help = "How long a laptop's certificate lasts."},
     {KEY(staff_certificate_life, CONFIG_SPAN), "90d", .least = SECOND, .most = 397 * DAY,

@@ -13,6 +13,10 @@ struct settings {
     char *url;
     char *metrics_listen; /* "" for no metrics */
     char *log_level;
+    char *sign_in_url;
+    char *sign_in_cert_file;
+    char *sign_in_key_file;
+    int64_t server_certificate_life;
     int64_t device_certificate_life;
     int64_t staff_certificate_life;
     char *staff_ca_file;
@@ -59,7 +63,6 @@ struct settings {
 extern const struct config_key settings_keys[];
 
 #define HOST_SEPARATORS ", "
-
 bool settings_check_hosts(const char *text, struct error *err);
 
 /* Also checks what no key can check alone. Call settings_free whatever the result. */
@@ -67,3 +70,6 @@ bool settings_load(struct settings *settings, const char *path, struct error *er
 void settings_free(struct settings *settings);
 
 bool settings_allow_invites(const struct settings *settings);
+
+/* Where browsers reach the portal. */
+const char *settings_browser_url(const struct settings *settings);

@@ -1,5 +1,6 @@
 #include "tui/settings.h"
 
+#include "api/bundle.h"
 #include "api/renewal.h"
 #include "base/file.h"
 #include "tui/shell/printer.h"
@@ -129,11 +130,20 @@ static bool blame_context(const struct setup *setup, struct error *err)
     return false;
 }
 
+static char *spare_folder(void)
+{
+    return path_in_home("XDG_STATE_HOME", ".local/state", "sandbox-admin/renewed");
+}
+
 bool setup_load_trust(const struct setup *setup, struct identity *identity, struct error *err)
 {
-    return identity_set_portal(identity, setup->values[SETTING_PORTAL], err) &&
-           (identity_read_authorities(identity, setup->values[SETTING_CA], err) ||
-            blame_context(setup, err));
+    if (!identity_set_portal(identity, setup->values[SETTING_PORTAL], err))
+        return false;
+    if (!identity_read_authorities(identity, setup->values[SETTING_CA], err))
+        return blame_context(setup, err);
+    AUTO_FREE char *spares = spare_folder();
+    bundle_adopt(identity, setup->values[SETTING_CA], spares);
+    return true;
 }
 
 bool setup_load_certificate(const struct setup *setup, struct identity *identity, struct error *err)
@@ -146,8 +156,7 @@ bool setup_load_certificate(const struct setup *setup, struct identity *identity
         return true;
     if (!identity_open(identity, &source, err))
         return blame_context(setup, err);
-    AUTO_FREE char *spares =
-        path_in_home("XDG_STATE_HOME", ".local/state", "sandbox-admin/renewed");
+    AUTO_FREE char *spares = spare_folder();
     renewal_adopt(identity, source.cert, spares);
     return true;
 }

@@ -7,6 +7,10 @@
 #define AFTER_STALE_REPLY (SECOND / 20)
 #define IDLE_LOOK (SECOND / 4)
 
+enum {
+    ROTATION_SPREADS = 10
+};
+
 void sync_soon(struct sync *sync)
 {
     if (sync->api)
@@ -63,7 +67,7 @@ static void fail_call(struct sync *sync, const struct error *err)
         sync->revoked(sync->context, err);
         return;
     }
-    if (err->code == ERROR_CERTIFICATE_EXPIRED)
+    if (err->code == ERROR_CERTIFICATE_EXPIRED || err->code == ERROR_CERTIFICATE_UNTRUSTED)
         renewal_hasten(&sync->renewal);
     complain(sync, err);
 }
@@ -89,6 +93,18 @@ static bool take_orders(const struct sync_call *slot, json_t *reply, struct erro
     return orders_read(&sync->orders, reply, err);
 }
 
+/* Only once whole orders have been carried out, so that sshd trusts the new SSH authority by the
+ * time that the portal is told. A fleet's handshakes are spread out, or leases would lapse. */
+static void follow_rotation(struct sync *sync, const json_t *reply)
+{
+    if (json_flag(reply, "unchanged") || sync->renewed)
+        return;
+    renewal_follow(
+        &sync->renewal,
+        trust_next_step(sync->api->notice, sync->identity.authorities, sync->identity.cert),
+        ROTATION_SPREADS * pace_when_idle(json_number(reply, "spread_ms")));
+}
+
 static void on_reply(void *context, json_t *reply, const struct error *failure)
 {
     struct sync_call *slot = context;
@@ -112,6 +128,7 @@ static void on_reply(void *context, json_t *reply, const struct error *failure)
         sync->has_news = sync->has_news || sync->orders.lease != sync->lease.length;
         lease_grant(&sync->lease, slot->sent, sync->orders.lease);
         sync->ordered(sync->context);
+        follow_rotation(sync, reply);
     }
     sync_soon(sync);
 }

@@ -15,6 +15,10 @@ bool inspection_begin(struct inspection *inspection, const char *authorities, co
                   "the portal's checkpoint is not signed by an authority that you trust");
         return advise(err, "Check that --ca names this portal's authority.");
     }
+    /* Retired authorities answer for the checkpoints of their own time, and never for this one. */
+    AUTO_FREE char *all = xasprintf("%s%s", authorities, json_text(reply, "retired"));
+    signers_free(&inspection->signers);
+    inspection->signers = signers_read(all);
     json_keep(&inspection->last_kept, json_object_get(reply, "last_kept"));
     inspection->after = memory_begin(checkpoint);
     return true;

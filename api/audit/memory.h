@@ -11,8 +11,9 @@ struct memory {
     json_t *hashes; /* of the events stride, 2 * stride and so on */
 };
 
-/* Where it is kept for the authority of a checkpoint that has been checked. The caller frees it. */
-char *memory_usual_path(const json_t *checkpoint, struct error *err);
+/* Where it is kept for the authority of a checkpoint that has been checked, or was kept for one of
+ * the `retired` before it. The caller frees it. */
+char *memory_usual_path(const json_t *checkpoint, const char *retired, struct error *err);
 
 /* A file that does not exist is no failure. Call memory_free whatever the result. */
 bool memory_load(struct memory *memory, const char *path, const struct signers *signers,

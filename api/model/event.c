@@ -10,6 +10,11 @@
 static const struct event_kind kinds[] = {
     [EVENT_UNKNOWN] = {"", "", EVENT_ROUTINE, {NULL}},
     [EVENT_PORTAL_CREATED] = {"portal.created", "ok", EVENT_ROUTINE, {NULL}},
+    [EVENT_AUTHORITY_REQUESTED] = {"authority.requested", "ok", EVENT_WARNS, {NULL}},
+    [EVENT_AUTHORITY_ROTATED] = {"authority.rotated", "ok", EVENT_ALARMS, {&stragglers_resource}},
+    [EVENT_AUTHORITY_ADOPTED] = {"authority.adopted", "ok", EVENT_ROUTINE, {&stragglers_resource}},
+    [EVENT_AUTHORITY_RETIRED] = {"authority.retired", "ok", EVENT_ALARMS, {&stragglers_resource}},
+    [EVENT_AUTHORITY_REPLACED] = {"authority.replaced", "ok", EVENT_ALARMS, {&stragglers_resource}},
     [EVENT_ADMIN_ADDED] = {"admin.added", "ok", EVENT_WARNS, {&admins_resource}},
     [EVENT_ADMIN_REVOKED] = {"admin.revoked", "ok", EVENT_ALARMS, {&admins_resource}},
     [EVENT_ADMIN_RECOVERED] = {"admin.recovered", "ok", EVENT_ALARMS, {&admins_resource}},

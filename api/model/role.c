@@ -47,6 +47,7 @@ static const struct {
     [PERMIT_SET_ANY_BUDGET] = {"set another team's budget", {ADMIN}},
     [PERMIT_PROVISION] = {"provision in Google Cloud, or check it", {ADMIN}},
     [PERMIT_IMPORT_CALLS] = {"import model calls", {ADMIN}},
+    [PERMIT_ROTATE] = {"rotate the authorities", {ADMIN}},
 };
 
 bool roles_include(struct roles roles, enum role role)

@@ -39,6 +39,7 @@ enum permit {
     PERMIT_SET_ANY_BUDGET,
     PERMIT_PROVISION,
     PERMIT_IMPORT_CALLS,
+    PERMIT_ROTATE,
 };
 
 enum role {

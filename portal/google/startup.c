@@ -47,7 +47,7 @@ char *startup_script(const struct portal *portal, const char *vm_name, const cha
                                         {"portal", portal->settings.url},
                                         {"account", settings->vm_account},
                                         {"port", port},
-                                        {"authority", portal->authority.bundle},
+                                        {"authority", portal_keys(portal)->bundle},
                                         {"install", encoded}};
     AUTO_BUF struct buf rest = {0};
     for (size_t i = 0; i < COUNT(variables); i++) {

@@ -13,7 +13,7 @@
 static bool sign_log(struct chore *chore, struct error *err)
 {
     chore->rest = chore->portal->settings.checkpoint_every;
-    return store_keep_checkpoint(chore->store, &chore->portal->authority, err);
+    return store_keep_checkpoint(chore->store, &portal_keys(chore->portal)->serving, err);
 }
 
 static bool advance_import(struct chore *chore, struct error *err)

@@ -7,6 +7,7 @@
 #include "portal/http/monitor.h"
 #include "portal/http/stream.h"
 #include "portal/http/tls.h"
+#include "portal/store/rotation.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -27,7 +28,7 @@ struct server {
     struct event_base *base;
     struct evhttp *http;
     struct evconnlistener *listener;
-    SSL_CTX *tls;
+    struct tls *tls;
     struct event *heartbeat;
     struct crew *crew;
     struct event *signals[COUNT(stop_signals)];
@@ -37,7 +38,8 @@ struct server {
 static struct bufferevent *on_connection(struct event_base *base, void *context)
 {
     const struct server *server = context;
-    return connection_open(base, server->tls, server->service.portal->settings.request_timeout);
+    return connection_open(base, tls_context(server->tls),
+                           server->service.portal->settings.request_timeout);
 }
 
 /* Before the store is touched. Other routes are never limited, so that no flood from an address
@@ -78,6 +80,8 @@ static void on_commit(void *context, const struct strlist *touched)
 {
     struct server *server = context;
     struct service *service = &server->service;
+    if (strlist_has(touched, ROTATION_NEWS)) /* before any further request is read */
+        tls_refresh(server->tls);
     chores_wake(service->chores, touched);
     crew_wake(server->crew, touched);
     if (service->waiting)
@@ -88,6 +92,7 @@ static void on_commit(void *context, const struct strlist *touched)
 static void on_heartbeat(UNUSED evutil_socket_t fd, UNUSED short events, void *context)
 {
     struct server *server = context;
+    tls_refresh(server->tls);
     streams_wake(&server->service, true);
     evconnlistener_enable(server->listener);
 }
@@ -181,7 +186,7 @@ struct server *server_start(const struct portal *portal, const char *listen, str
     memory_tune_for_server();
     allow_many_connections();
 
-    if (!(server->tls = tls_context_new(portal, err)) || !start_listening(server, listen, err) ||
+    if (!(server->tls = tls_new(portal, err)) || !start_listening(server, listen, err) ||
         !(service->pool = pool_start(server->base, portal->store_path, on_commit, server, err))) {
         server_stop(server);
         return NULL;
@@ -240,7 +245,7 @@ void server_stop(struct server *server)
     }
     evhttp_free(server->http);
     event_base_free(server->base);
-    SSL_CTX_free(server->tls);
+    tls_free(server->tls);
     limiter_free(service->limiter);
     free(server->url);
     free(server);

@@ -1,5 +1,6 @@
 #include "portal/http/wire.h"
 
+#include "api/model/trust.h"
 #include "base/clock.h"
 #include "base/page.h"
 #include "base/text.h"
@@ -172,6 +173,8 @@ void wire_answer(struct evhttp_request *request, const struct call *call, const 
     requests_count(call, redirects ? 303 : error_http_status(err->code));
     if (err->code == ERROR_RATE_LIMITED)
         wire_set_retry(request, MINUTE);
+    if (call->notice)
+        evhttp_add_header(evhttp_request_get_output_headers(request), TRUST_HEADER, call->notice);
     if (call->route && call->route->for_browser)
         answer_browser(request, call, err);
     else if (err->code == ERROR_NONE)

@@ -60,7 +60,7 @@ static bool read_files(struct provider *provider, const char *folder, struct err
 struct provider *provider_open(const struct settings *settings, const char *folder,
                                struct error *err)
 {
-    AUTO_FREE char *portal = url_of_portal(settings->url, err);
+    AUTO_FREE char *portal = url_of_portal(settings_browser_url(settings), err);
     if (!portal)
         return NULL;
     struct provider *provider = xcalloc(1, sizeof *provider);

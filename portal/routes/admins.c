@@ -44,7 +44,7 @@ static bool add_by_request(struct call *call, struct new_admin admin, const char
     if (!add(call, &admin, err))
         return false;
     json_set_text(call->reply, "certificate", cert.pem);
-    json_set_text(call->reply, "authorities", call->portal->authority.bundle);
+    json_set_text(call->reply, "authorities", portal_keys(call->portal)->bundle);
     return true;
 }
 
@@ -61,7 +61,7 @@ static bool add_by_sign_in(struct call *call, struct new_admin admin, struct err
     admin.cert_expires = store_now(call->store) + portal->settings.invite_life;
     if (!add(call, &admin, err))
         return false;
-    AUTO_FREE char *fingerprint = cert_fingerprint(portal->authority.cert);
+    AUTO_FREE char *fingerprint = cert_fingerprint(portal_keys(portal)->serving.cert);
     json_set_text(call->reply, "portal", portal->settings.url);
     json_set_text(call->reply, "authority_fingerprint", fingerprint);
     return true;

@@ -14,6 +14,8 @@ struct peer {
     X509 *certificate; /* NULL if it showed none */
     bool trusted;      /* its chain leads to an authority; the rest holds only if so */
     bool is_card;      /* that is the organisation's own, so it has no id */
+    int generation;    /* of the authority, unless it is a card */
+    bool is_retired;   /* the gate has found that authority so */
     enum holder_kind kind;
     char *id;
     int64_t not_before;
@@ -54,6 +56,7 @@ struct call {
     /* Set by the gate, even if it refuses. On a public route the holder may be any or none. */
     struct holder holder;
     struct actor actor;
+    const char *notice; /* for the reply, as in api/model/trust.h; may be NULL */
 
     json_t *reply;
     bool keep_changes; /* commit although the handler failed: the failure itself was recorded */
@@ -112,7 +115,7 @@ struct route {
     enum permit permit;
     const struct resource *resource; /* optional; its permit is demanded too */
     store_change_fn *change;         /* for rows_change */
-    bool takes_expired;              /* the certificate need only prove its key */
+    bool takes_expired;              /* or one of a retired authority: it need only prove its key */
     bool costly;                     /* it may read for seconds, like a call with a filter */
     bool bulky;                      /* it reads much, and should give way to all else */
     enum try_stage stage;            /* optional: what a laptop's failure here is noted as */

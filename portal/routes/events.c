@@ -121,6 +121,7 @@ bool events_stream(struct call *call, struct error *err)
     if (stream->heartbeat_due || !stream->started) {
         AUTO_JSON json_t *data = json_pack("{sIss}", "seq", (json_int_t)stream->position, "time",
                                            clock_rfc3339_ms(store_now(call->store)).text);
+        json_set_text(data, "authorities", call->notice);
         send_message(call, "heartbeat", stream->position, data);
     }
     stream->started = true;

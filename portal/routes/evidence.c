@@ -9,10 +9,12 @@ bool evidence_checkpoint(struct call *call, struct error *err)
     const struct selection selection = {&events_resource, .filter = &filter};
     if (!rows_filter(call, &events_resource, &filter, err))
         return false;
-    AUTO_JSON json_t *now = store_sign_events(call->store, &call->portal->authority, &selection,
-                                              json_text(call->query, "q"), err);
+    AUTO_JSON json_t *now = store_sign_events(call->store, &portal_keys(call->portal)->serving,
+                                              &selection, json_text(call->query, "q"), err);
     json_t *kept = now ? store_last_checkpoint(call->store, err) : NULL;
-    call->reply = kept ? json_pack("{sOso}", "checkpoint", now, "last_kept", kept) : NULL;
+    call->reply = kept ? json_pack("{sOsoss}", "checkpoint", now, "last_kept", kept, "retired",
+                                   portal_keys(call->portal)->retired)
+                       : NULL;
     return kept != NULL;
 }
 

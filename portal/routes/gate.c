@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/pki.h"
+#include "portal/routes/authorities.h"
 #include "portal/store/admins.h"
 
 static const char *how_to_get_one(const struct call *call)
@@ -18,12 +19,17 @@ static const char *how_to_get_one(const struct call *call)
     return ways[call->peer.kind];
 }
 
-static bool check_chain(const struct peer *peer, struct error *err)
+static bool check_chain(const struct call *call, struct error *err)
 {
+    const struct peer *peer = &call->peer;
     if (!peer->certificate) {
         error_set(err, ERROR_NO_CERTIFICATE, "no client certificate was presented");
         return advise(err, "Pass yours with --cert FILE and --key FILE, or get one with "
                            "'sandbox-admin login'.");
+    }
+    if (!peer->trusted && peer->is_retired) {
+        error_set(err, ERROR_CERTIFICATE_UNTRUSTED, "the certificate's authority has been retired");
+        return advise(err, "%s", how_to_get_one(call));
     }
     if (!peer->trusted) {
         error_set(err, ERROR_CERTIFICATE_UNTRUSTED,
@@ -95,9 +101,9 @@ static bool find_holder(struct call *call, struct error *err)
 
 bool gate_admit(struct call *call, struct error *err)
 {
-    const struct peer *peer = &call->peer;
     const struct route *route = call->route;
-    const bool found = find_holder(call, err);
+    authorities_judge_peer(call);
+    const bool found = find_holder(call, err) && authorities_give_notice(call, err);
     const bool known = call->holder.kind != HOLDER_NONE;
     const char *name = call->holder.kind == HOLDER_VM ? call->holder.name : call->holder.email;
     call->actor = (struct actor){known ? name : "unknown", call->address, call->holder.roles};
@@ -107,7 +113,7 @@ bool gate_admit(struct call *call, struct error *err)
     /* A blocked holder is told so even once its certificate has expired: enrolling again, which
      * is the cure for expiry, is not what it should be sent to do. */
     const bool blocked = known && call->holder.status != STATUS_ACTIVE;
-    return check_chain(peer, err) && check_kind(call, err) &&
+    return check_chain(call, err) && check_kind(call, err) &&
            (blocked || route->takes_expired || check_dates(call, err)) && check_status(call, err) &&
            roles_require(call->holder.roles, route->permit, err) &&
            (!route->resource || roles_require(call->holder.roles, route->resource->permit, err));

@@ -17,7 +17,7 @@ bool ssh_list_vms(struct call *call, struct error *err)
     json_t *vms = owner_vms(call, err);
     if (vms)
         call->reply = json_pack("{soso}", "rows", vms, "host_authorities",
-                                ssh_authority_bundle(&call->portal->ssh_hosts));
+                                ssh_authority_bundle(&portal_keys(call->portal)->ssh_hosts));
     return vms != NULL;
 }
 
@@ -59,10 +59,10 @@ bool ssh_mint(struct call *call, struct error *err)
                                   from,
                                   from + SSH_CERTIFICATE_LIFE,
                                   portal->settings.forwarding};
-    AUTO_FREE char *issued = ssh_authority_issue(&portal->ssh_users, key, &cert);
+    AUTO_FREE char *issued = ssh_authority_issue(&portal_keys(portal)->ssh_users, key, &cert);
     AUTO_FREE char *serial = xasprintf("%" PRIu64, cert.serial);
     call->reply = json_pack("{sssOso}", "certificate", issued, "vm", row, "host_authorities",
-                            ssh_authority_bundle(&portal->ssh_hosts));
+                            ssh_authority_bundle(&portal_keys(portal)->ssh_hosts));
     return call_note_try(call, TRY_SSH, (struct try){.vm_id = vm.id, .certificate = serial}, err) &&
            store_record_ssh(call->store, &call->actor, EVENT_SSH_ISSUED, &vm, device,
                             json_pack("{ss}", "certificate", serial), err);

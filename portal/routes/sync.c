@@ -76,7 +76,8 @@ static bool reply_with_state(struct call *call, struct error *err)
     json_object_set_new(state, "lease_ms", json_integer(portal->settings.lease));
     json_object_set_new(state, "policy",
                         policy_for_vm(&portal->settings, json_object_get(state, "policy"), budget));
-    json_object_set_new(state, "user_authorities", ssh_authority_bundle(&portal->ssh_users));
+    json_object_set_new(state, "user_authorities",
+                        ssh_authority_bundle(&portal_keys(portal)->ssh_users));
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "api/model/spend.h"
 #include "base/secret.h"
 #include "base/text.h"
+#include "portal/routes/authorities.h"
 #include "portal/routes/gate.h"
 #include "portal/routes/google.h"
 #include "portal/routes/handlers.h"
@@ -41,6 +42,7 @@ const struct route routes[] = {
     {GET, "/v1/whoami", READS, identity_whoami, .audience = FOR_HOLDER},
     {GET, "/v1/authority", READS, identity_authority, .audience = FOR_ANYONE},
     {GET, "/v1/health", PROBES, .audience = FOR_ANYONE},
+    {POST, "/v1/authority/confirm", WRITES, authorities_confirm, .audience = FOR_HOLDER},
     {POST, "/v1/device/renew", WRITES, identity_renew, FOR_DEVICE, .stage = TRY_RENEWAL,
      .prepare = identity_sign_renewal},
 
@@ -132,6 +134,15 @@ const struct route routes[] = {
     {POST, "/v1/admins/resolve", READS, admins_resolve, .resource = &admins_resource},
     {POST, "/v1/admins/revoke", WRITES_ONCE, admins_revoke, .permit = PERMIT_REVOKE,
      .resource = &admins_resource, .change = store_revoke_admin},
+
+    {GET, "/v1/authorities", READS, authorities_list, .resource = &authorities_resource,
+     .costly = true},
+    {POST, "/v1/authorities/request", WRITES, authorities_request, .permit = PERMIT_ROTATE},
+    {POST, "/v1/authorities/rotate", WRITES_ONCE, authorities_rotate, .permit = PERMIT_ROTATE},
+    {POST, "/v1/authorities/retire", WRITES_ONCE, authorities_retire, .permit = PERMIT_ROTATE},
+    {GET, "/v1/stragglers", LIST(stragglers_resource), .costly = true},
+    {GET, "/v1/stragglers/count", COUNTED(stragglers_resource), .costly = true},
+    {GET, "/v1/stragglers/{id}", SHOW(stragglers_resource)},
 
     {GET, "/v1/spend", READS, spend_report, .resource = &spend_resources[BY_USER], .bulky = true,
      TAKES("month", "by", "user", "team", "project", "model", "outside", "q", "sort", "offset",

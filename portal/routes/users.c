@@ -85,7 +85,7 @@ bool users_invite(struct call *call, struct error *err)
 
     const struct portal *portal = call->portal;
     AUTO_WIPE char *code = secret_token();
-    AUTO_FREE char *fingerprint = cert_fingerprint(portal->authority.cert);
+    AUTO_FREE char *fingerprint = cert_fingerprint(portal_keys(portal)->serving.cert);
     const int64_t expires = store_now(call->store) + portal->settings.invite_life;
     call->reply = json_pack("{sssssoss}", "email", email, "code", code, "expires",
                             json_from_time(expires), "fingerprint", fingerprint);

@@ -73,19 +73,20 @@ static bool certify(struct call *call, const struct holder *vm, struct sha256_he
     const struct portal *portal = call->portal;
     const int64_t now = store_now(call->store);
     AUTO_ISSUED struct issued cert =
-        authority_issue(&portal->authority, key, HOLDER_VM, vm->id,
+        authority_issue(&portal_keys(portal)->issuing, key, HOLDER_VM, vm->id,
                         validity_from(now, portal->settings.vm_certificate_life));
 
     /* A day early, because laptops' clocks judge it. */
     AUTO_FREE char *host_cert =
-        ssh_authority_issue(&portal->ssh_hosts, host_key,
+        ssh_authority_issue(&portal_keys(portal)->ssh_hosts, host_key,
                             &(struct ssh_cert){SSH_CERT_HOST, ssh_new_serial(), vm->id, vm->id,
                                                now - DAY, .until = cert.expires + SECOND});
     *key_hash = key_public_hash(key);
     *expires = cert.expires;
-    call->reply = json_pack("{sssssssssossss}", "id", vm->id, "name", vm->name, "user", vm->email,
-                            "certificate", cert.pem, "cert_expires", json_from_time(cert.expires),
-                            "authorities", portal->authority.bundle, "host_certificate", host_cert);
+    call->reply =
+        json_pack("{sssssssssossss}", "id", vm->id, "name", vm->name, "user", vm->email,
+                  "certificate", cert.pem, "cert_expires", json_from_time(cert.expires),
+                  "authorities", portal_keys(portal)->bundle, "host_certificate", host_cert);
     return true;
 }
 
@@ -124,10 +125,22 @@ bool vms_join(struct call *call, struct error *err)
                          &joined, err);
 }
 
+/* Whoever stole a retired authority's key can name any VM, so only the VM's own key counts. */
+static bool check_own_key(const struct call *call, const struct sha256_hex *requested,
+                          struct error *err)
+{
+    if (!call->peer.is_retired ||
+        text_equal(key_public_hash(X509_get0_pubkey(call->peer.certificate)).text, requested->text))
+        return true;
+    error_set(err, ERROR_CERTIFICATE_UNTRUSTED, "the certificate's authority has been retired");
+    return advise(err, "Only the agent that joined as this VM can renew it.");
+}
+
 bool vms_renew(struct call *call, struct error *err)
 {
     struct sha256_hex key_hash;
     int64_t expires = 0;
     return certify(call, &call->holder, &key_hash, &expires, err) &&
+           check_own_key(call, &key_hash, err) &&
            store_renew_vm(call->store, &call->actor, &call->holder, key_hash.text, expires, err);
 }

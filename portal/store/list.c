@@ -128,7 +128,8 @@ bool store_count_up_to(struct store *store, const struct selection *selection, i
                        int64_t *count, struct error *err)
 {
     /* Rows are never deleted, so the last row id is their number. */
-    const bool everything = !selection->teams && !(selection->filter && selection->filter->count);
+    const bool everything = !table_of(selection->resource)->has_gaps && !selection->teams &&
+                            !(selection->filter && selection->filter->count);
     struct selection counted = *selection;
     counted.read_whole = most == INT64_MAX;
     AUTO_WHERE struct where where = {0};

@@ -10,3 +10,4 @@ extern const char *const migration_issuers[];
 extern const char *const migration_spend[];
 extern const char *const migration_sandboxes[];
 extern const char *const migration_google[];
+extern const char *const migration_rotation[];

@@ -161,6 +161,12 @@ static const struct table tables[] = {
                     {"sessions", .value = OPEN_SESSIONS("vm_id", "vms")}),
     },
     {
+        &stragglers_resource,
+        .rowid = "rowid",
+        .has_gaps = true,
+        .columns = COLUMNS({"status", .value = STATUS}),
+    },
+    {
         &hosts_resource,
         .rowid = "n",
         .columns = (const struct column[]){{0}},

@@ -4,6 +4,7 @@
 #include "base/pki.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "tests/support/organisation.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,7 +38,7 @@ static void start_provider(struct world *world, bool tls)
     }
     world->provider = process_start(
         (struct launch){.argv = WORDS("node", script ? script : "build/oidc/provider.js",
-                                      site_text(site, "%s/v1/sign-in/callback", site->url),
+                                      site_text(site, "%s/v1/sign-in/callback", world->browser_url),
                                       tls ? cert : NULL, key)});
     process_wait_for(&world->provider, " is ready\n");
     world->issuer = text_after(site, world->provider.out, "issuer ", " ");
@@ -51,6 +52,14 @@ int world_setup(void **state)
     *state = world;
     seed_user(site, MARIA, "Maria", NULL);
     site_stop(site);
+    world->browser_url = site->url;
+    world->browser_ca = site->ca_path;
+    if (strstr(settings, "sign_in_cert_file")) {
+        world->browser_url = site_text(site, "https://" SIGN_IN_HOST ":%u", (unsigned)site->port);
+        world->browser_ca = org_issue(site, "root", "/CN=Root", ORG_AUTHORITY, NULL);
+        org_issue(site, "web", "/CN=web", FOR_SIGN_IN, "root");
+        settings = site_text(site, "%ssign_in_url = %s", settings, world->browser_url);
+    }
     start_provider(world, strstr(settings, "oidc_ca_file"));
 
     AUTO_ERROR struct error err = {0};
@@ -81,7 +90,7 @@ static const char *fetch(struct world *world, const char *jar, const char *url, 
     struct site *site = world->site;
     const char *cookies = site_text(site, "%s/%s.cookies", site->folder, jar);
     const bool at_provider = text_starts_with(url, site_text(site, "%s/", world->issuer));
-    const char *ca = at_provider ? site_path(site, "portal/provider.pem") : site->ca_path;
+    const char *ca = at_provider ? site_path(site, "portal/provider.pem") : world->browser_ca;
     AUTO_PROCESS struct process curl =
         RUN("curl", "-sSi", "--cacert", file_exists(ca) ? ca : site->ca_path, "-b", cookies, "-c",
             cookies, "-w", "\nnext: %{redirect_url}", url, form ? "-d" : NULL, form);

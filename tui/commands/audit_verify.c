@@ -154,13 +154,15 @@ static bool begin(struct invocation *invocation, const json_t *reply, struct err
 {
     struct verifying *verifying = invocation_keep(invocation, sizeof *verifying, verifying_free);
     struct inspection *inspection = &verifying->inspection;
-    if (!inspection_begin(inspection, invocation->api->identity->authorities, reply, err))
+    if (!inspection_begin(inspection, api_authorities(invocation->api), reply, err))
         return false;
     if (!invocation_option(invocation, &option_thorough))
         verifying->words_after =
             GREATER(json_number(inspection->after.checkpoint, "seq") - USUALLY_SEARCHED, 0);
     const char *given = invocation_option(invocation, &option_checkpoint);
-    verifying->path = given ? xstrdup(given) : memory_usual_path(inspection->after.checkpoint, err);
+    verifying->path =
+        given ? xstrdup(given)
+              : memory_usual_path(inspection->after.checkpoint, json_text(reply, "retired"), err);
     return verifying->path &&
            (invocation_option(invocation, &option_forget) ||
             memory_load(&inspection->before, verifying->path, &inspection->signers, err));

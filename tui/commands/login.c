@@ -90,7 +90,7 @@ static bool choose_trust(const struct setup *setup, const struct arguments *argu
                       "That is how you know that the portal is the real one. An admin has both.");
     }
     return fingerprint ? identity_trust_fingerprint(identity, fingerprint, err)
-                       : identity_read_authorities(identity, setup->values[SETTING_CA], err);
+                       : setup_load_trust(setup, identity, err);
 }
 
 /* Under a new name, so that no key is ever written over and one rename makes the switch. */

@@ -2,6 +2,7 @@
 
 #include "api/model/spend.h"
 #include "base/text.h"
+#include "tui/commands/authorities.h"
 #include "tui/commands/google.h"
 #include "tui/commands/handlers.h"
 #include "tui/commands/spend.h"
@@ -134,6 +135,18 @@ const struct command commands[] = {
      run_admins_revoke, TAKES_MANY, &admins_resource, PERMIT_REVOKE, ASKS,
      OPTIONS(&option_reason, &option_yes, &option_compromised, &option_with_added),
      .change = &admin_revoking},
+
+    {"authorities list", "", "show the portal's authorities, and any rotation",
+     run_authorities_list, .resource = &authorities_resource},
+    {"authorities request", "", "print a request for your organisation to sign",
+     run_authorities_request, .permit = PERMIT_ROTATE, .traits = CHANGES},
+    {"authorities rotate", "[--chain FILE]", "add new authorities beside the old",
+     run_authorities_rotate, .permit = PERMIT_ROTATE, .traits = CHANGES,
+     .options = OPTIONS(&option_signed_chain, &option_own_root)},
+    {"authorities retire", "", "stop trusting the old ones", run_authorities_retire,
+     .permit = PERMIT_ROTATE, .traits = ASKS, .options = OPTIONS(&option_reason, &option_yes)},
+    {"stragglers list", "[FILTER]", "list who is not yet on the new authorities",
+     LIST(stragglers_resource)},
 
     {"spend report", "[--month YYYY-MM] [--by WHAT]", "show who spends what", run_spend_report,
      .resource = &spend_resources[BY_USER],

@@ -113,7 +113,7 @@ static const char *tls_fix(const struct error *err)
         {"subject name",
          "Use a name that is in the portal's `hosts` setting, or have this one added."},
         {"expired",
-         "If the clock is right, have the portal restarted: that renews its certificate."},
+         "If the clock is right, tell an admin: the portal's authority may have run out."},
         {"not yet valid", "Correct this machine's clock, or have the portal's checked."},
     };
     for (size_t i = 0; i < COUNT(fixes); i++)

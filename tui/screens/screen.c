@@ -8,7 +8,7 @@
 const struct screen *const screens[] = {
     &overview_screen, &devices_screen,     &users_screen, &vms_screen,
     &sessions_screen, &enrollments_screen, &spend_screen, &audit_screen,
-    &admins_screen,   &search_screen,      &hosts_screen,
+    &admins_screen,   &search_screen,      &hosts_screen, &stragglers_screen,
 };
 const size_t screen_count = COUNT(screens);
 
