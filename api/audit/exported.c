@@ -1,34 +1,57 @@
 #include "api/audit/exported.h"
 
+#include "base/input.h"
 #include "base/text.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #define BY_PORTAL "the portal signed"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum {
+    LINE_MAX_BYTES = 1 << 20
+};
 
 struct lines {
-    FILE *file;
-    char *text;
-    size_t capacity;
+    struct input *input;
     int64_t number;
+    struct error fault;
 };
+
+/* With its line break. False at the end, or on a fault. */
+static bool next_line(struct lines *lines, struct piece *line)
+{
+    lines->number++;
+    for (size_t wanted = 1; wanted <= LINE_MAX_BYTES; wanted = line->length + 1) {
+        if (!input_peek(lines->input, wanted, line, &lines->fault))
+            return false;
+        const char *end = memchr(line->bytes, '\n', line->length);
+        if (!end && line->length >= wanted)
+            continue;
+        line->length = end ? (size_t)(end - line->bytes) + 1 : line->length;
+        input_skip(lines->input, line->length);
+        return line->length > 0;
+    }
+    error_set(&lines->fault, ERROR_FAILED, "line %" PRId64 " is longer than 1 MiB", lines->number);
+    return advise(&lines->fault, "Give JSON Lines, as 'audit export' writes them.");
+}
+
+static bool is_blank(struct piece line)
+{
+    while (line.length > 0 && *line.bytes && strchr(" \t\r\n", *line.bytes))
+        line = (struct piece){line.bytes + 1, line.length - 1};
+    return line.length == 0;
+}
 
 /* False at the end. *event is NULL for a line that is not JSON. */
 static bool next_event(struct lines *lines, json_t **event)
 {
     json_release(event);
-    for (ssize_t length; (length = getline(&lines->text, &lines->capacity, lines->file)) >= 0;) {
-        const bool marked = lines->number++ == 0 && text_starts_with(lines->text, BYTE_ORDER_MARK);
-        const size_t start = marked ? strlen(BYTE_ORDER_MARK) : 0;
-        if (start + strspn(lines->text + start, " \t\r\n") == (size_t)length)
+    for (struct piece line; next_line(lines, &line);) {
+        if (is_blank(line))
             continue;
         /* With a member twice, another program might read the one that was not checked. */
-        *event =
-            json_loadb(lines->text + start, (size_t)length - start, JSON_REJECT_DUPLICATES, NULL);
+        *event = json_loadb(line.bytes, line.length, JSON_REJECT_DUPLICATES, NULL);
         return true;
     }
     return false;
@@ -38,14 +61,16 @@ static bool check_signature(const json_t *checkpoint, const char *authorities, s
 {
     if (!checkpoint) {
         error_set(err, ERROR_FAILED, "its first line holds no checkpoint");
-        return advise(err, "Its start was cut off, or it is not the JSON Lines, in UTF-8, of an "
+        return advise(err, "Its start was cut off, or it is not the JSON Lines of an "
                            "'audit export' by time or seq alone.");
     }
     AUTO(signers_free) struct signers signers = signers_read(authorities);
     const enum signature signature = checkpoint_check(checkpoint, &signers);
     if (signature == SIGNATURE_UNKNOWN) {
         error_set(err, ERROR_FAILED, "it is not signed by an authority that you trust");
-        return advise(err, "Name its portal's authority with --ca.");
+        return advise(
+            err,
+            "Check that it is from this portal. 'audit check' takes another authority with --ca.");
     }
     if (signature == SIGNATURE_BAD) {
         error_set(err, ERROR_FAILED, "its checkpoint was edited: the signature does not fit");
@@ -61,7 +86,7 @@ static void take_event(struct walk *walk, json_t *event, int64_t line, const jso
     if (seq == 0) {
         walk_note(walk, FAULT_EDITED, walk->seq + 1, walk->seq + 1,
                   "is due, but line %" PRId64 " is no event", line);
-    } else if (seq < json_number(checkpoint, "first") || seq > last) {
+    } else if (checkpoint && (seq < json_number(checkpoint, "first") || seq > last)) {
         walk_note(walk, FAULT_ADDED, seq, seq,
                   "was added: the portal did not sign for line %" PRId64, line);
     } else if (walk_step_listed(walk, event) && seq == last) {
@@ -71,37 +96,42 @@ static void take_event(struct walk *walk, json_t *event, int64_t line, const jso
 }
 
 static json_t *walk_lines(struct walk *walk, struct lines *lines, const char *authorities,
-                          struct error *err)
+                          struct onlooker onlooker, struct error *err)
 {
     AUTO_JSON json_t *event = NULL;
     next_event(lines, &event);
-    AUTO_JSON json_t *checkpoint = json_incref(json_object_get(event, EXPORT_CHECKPOINT));
-    if (!check_signature(checkpoint, authorities, err))
+    AUTO_JSON json_t *checkpoint =
+        authorities ? json_incref(json_object_get(event, EXPORT_CHECKPOINT)) : NULL;
+    if (authorities && !check_signature(checkpoint, authorities, err))
         return NULL;
     json_object_del(event, EXPORT_CHECKPOINT);
-    walk->seq = json_number(checkpoint, "first") - 1;
+    const int64_t first = checkpoint ? json_number(checkpoint, "first") : json_number(event, "seq");
+    walk->seq = GREATER(first, 1) - 1;
+    walk->adrift = !checkpoint;
     string_set(&walk->hash, json_text(checkpoint, "previous"));
-    do
+    do {
         take_event(walk, event, lines->number, checkpoint);
-    while (next_event(lines, &event));
+        if (onlooker.see && walk->fault_count == 0)
+            onlooker.see(onlooker.context, event, walk->hash);
+    } while (next_event(lines, &event));
     walk_expect_end(walk, BY_PORTAL, checkpoint);
-    return json_incref(checkpoint);
+    return checkpoint ? json_incref(checkpoint) : json_object();
 }
 
 json_t *exported_check(struct walk *walk, const char *path, const char *authorities,
-                       struct error *err)
+                       struct onlooker onlooker, struct error *err)
 {
-    struct lines lines = {.file = text_equal(path, "-") ? stdin : fopen(path, "r")};
-    json_t *checkpoint = lines.file ? walk_lines(walk, &lines, authorities, err) : NULL;
-    if (!lines.file || ferror(lines.file)) {
-        error_set(err, ERROR_FAILED, "%s", strerror(errno));
-        error_set_next(err, "Check the path and its permissions.");
+    struct lines lines = {.input = input_open(path, err)};
+    if (!lines.input)
+        return NULL;
+    json_t *checkpoint = walk_lines(walk, &lines, authorities, onlooker, err);
+    if (lines.fault.code != ERROR_NONE) {
+        error_copy(err, &lines.fault);
         json_release(&checkpoint);
     }
     if (!checkpoint)
         error_prefix(err, "cannot check %s", path);
-    if (lines.file && lines.file != stdin)
-        fclose(lines.file);
-    string_release(&lines.text);
+    input_close(lines.input);
+    error_clear(&lines.fault);
     return checkpoint;
 }

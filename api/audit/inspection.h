@@ -6,6 +6,7 @@
 
 struct inspection {
     struct walk walk;
+    char *authorities; /* the signers, as PEM */
     struct signers signers;
     json_t *last_kept;
     struct memory before;
@@ -15,11 +16,20 @@ struct inspection {
     int64_t signed_count; /* kept checkpoints with a good signature */
     int64_t signed_since; /* the time of the first */
     int64_t unknown_count;
+    json_t *anchor;        /* NULL unless old events are archived */
+    json_t *archiving;     /* the latest event that records that */
+    int64_t archives_from; /* the first event that was checked in an archive, or 0 */
+    json_t *restoring;     /* the latest event that records a restore */
 };
 
 /* Takes the reply of GET /v1/audit/checkpoint. Load `before` next, if there is a memory. Call
  * inspection_free whatever the result. */
 bool inspection_begin(struct inspection *inspection, const char *authorities, const json_t *reply,
+                      struct error *err);
+
+/* Then this, with the paths of the archives that are at hand, oldest first. Fails unless they lead,
+ * with no gap, to where the portal's log starts. */
+bool inspection_start(struct inspection *inspection, const struct strlist *archives,
                       struct error *err);
 
 /* Takes the links of GET /v1/audit/chain. False once no more are wanted. */

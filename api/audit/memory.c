@@ -62,8 +62,11 @@ struct memory memory_begin(json_t *checkpoint)
 
 void memory_note(struct memory *memory, int64_t seq, const char *hash)
 {
-    if (seq % memory->stride == 0)
-        json_array_append_new(memory->hashes, json_from_text(hash));
+    if (seq % memory->stride != 0 || seq > json_number(memory->checkpoint, "seq"))
+        return;
+    while ((int64_t)json_array_size(memory->hashes) < seq / memory->stride - 1)
+        json_array_append_new(memory->hashes, json_null());
+    json_array_append_new(memory->hashes, json_from_text(hash));
 }
 
 bool memory_save(const struct memory *memory, const char *path, struct error *err)

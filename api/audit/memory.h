@@ -8,7 +8,7 @@
 struct memory {
     json_t *checkpoint;
     int64_t stride;
-    json_t *hashes; /* of the events stride, 2 * stride and so on */
+    json_t *hashes; /* of the events stride, 2 * stride and so on; null if archived */
 };
 
 /* Where it is kept for the authority of a checkpoint that has been checked. The caller frees it. */
@@ -21,7 +21,7 @@ bool memory_load(struct memory *memory, const char *path, const struct signers *
 /* NULL unless that event's hash is remembered. */
 const char *memory_hash(const struct memory *memory, int64_t seq);
 
-/* Starts a memory that will end at the checkpoint. Then show it every event, in order. */
+/* Starts a memory that will end at the checkpoint. Then show it the events, in order. */
 struct memory memory_begin(json_t *checkpoint);
 void memory_note(struct memory *memory, int64_t seq, const char *hash);
 

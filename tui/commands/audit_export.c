@@ -3,6 +3,7 @@
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "tui/commands/audit_archived.h"
 #include "tui/commands/handlers.h"
 #include "tui/settings.h"
 #include "tui/shell/output.h"
@@ -17,6 +18,8 @@ struct exporting {
     char *filter;
     bool is_run; /* every event from one to another, and so a chain */
     json_t *checkpoint;
+    int64_t reached; /* the last seq that was read */
+    char *archived;  /* a notice, if it reaches back to archived events */
 };
 
 static void exporting_free(void *state)
@@ -24,6 +27,7 @@ static void exporting_free(void *state)
     struct exporting *exporting = state;
     output_free(&exporting->output);
     free(exporting->filter);
+    free(exporting->archived);
     json_decref(exporting->checkpoint);
     free(exporting);
 }
@@ -88,9 +92,10 @@ static void finish(struct invocation *invocation)
     }
     AUTO_FREE char *count = text_count(invocation->count);
     AUTO_FREE char *summary =
-        xasprintf("Exported %s event%s%s%s%s.", count, text_plural(invocation->count),
+        xasprintf("Exported %s event%s%s%s%s.%s%s", count, text_plural(invocation->count),
                   output->path ? " to " : "", output->path ? output->path : "",
-                  provable ? ", signed for 'audit check'" : ", unsigned");
+                  provable ? ", signed for 'audit check'" : ", unsigned",
+                  exporting->archived ? " " : "", exporting->archived ? exporting->archived : "");
     if (!output->path) {
         invocation->reporter->progress(invocation, summary);
         invocation_finish(invocation, NULL);
@@ -98,6 +103,7 @@ static void finish(struct invocation *invocation)
     }
     AUTO_JSON json_t *value = json_pack("{sosIsb}", "file", json_from_text(output->path), "events",
                                         (json_int_t)invocation->count, "signed", provable);
+    json_set_text(value, "archived", exporting->archived);
     invocation_succeed(invocation, &(struct outcome){.value = value, .summary = summary});
 }
 
@@ -121,6 +127,10 @@ static void on_page(struct invocation *invocation, json_t *page)
 {
     struct exporting *exporting = invocation->state;
     const json_t *rows = json_object_get(page, "rows");
+    if (json_number(exporting->checkpoint, "seq") &&
+        stop_if_archived(invocation, page, exporting->reached))
+        return;
+    exporting->reached = json_number(json_array_get(rows, json_array_size(rows) - 1), "seq");
     if (exporting->is_run && invocation->count == 0)
         json_object_set(json_array_get(rows, 0), EXPORT_CHECKPOINT, exporting->checkpoint);
     invocation->count += (int64_t)json_array_size(rows);
@@ -145,6 +155,8 @@ static void on_checkpoint(struct invocation *invocation, json_t *reply)
 {
     struct exporting *exporting = invocation->state;
     json_keep(&exporting->checkpoint, json_object_get(reply, "checkpoint"));
+    exporting->reached = json_number(exporting->checkpoint, "first") - 1;
+    exporting->archived = archived_notice(reply);
     AUTO_JSON json_t *body =
         json_pack("{ssssss}", "resource", events_resource.name, "filter", exporting->filter,
                   "format", format_names[exporting->output.printer.format]);

@@ -1,9 +1,11 @@
 /* Verifying the portal's audit log, and an export of it. */
 #include "api/audit/exported.h"
 #include "api/audit/inspection.h"
+#include "api/model/archive.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "tui/commands/audit_archived.h"
 #include "tui/commands/handlers.h"
 #include "tui/settings.h"
 
@@ -27,6 +29,7 @@ struct verifying {
     struct inspection inspection;
     char *path;
     char *set_aside;
+    bool has_asked; /* for links */
 };
 
 static void verifying_free(void *state)
@@ -69,10 +72,41 @@ static void conclude(struct invocation *invocation, const struct walk *walk, jso
     invocation_finish(invocation, walk->fault_count ? &err : NULL);
 }
 
+/* Then nothing that was read could be held against it. */
+static bool memory_is_archived(const struct inspection *inspection)
+{
+    const int64_t seq = json_number(inspection->before.checkpoint, "seq");
+    return seq && seq < (inspection->archives_from ? inspection->archives_from
+                                                   : json_number(inspection->anchor, "seq"));
+}
+
+static void describe_upkeep(struct sheet *facts, const struct inspection *inspection)
+{
+    const int64_t last = json_number(inspection->anchor, "seq");
+    const int64_t unread = inspection->archives_from ? inspection->archives_from - 1 : last;
+    if (inspection->archiving && last)
+        sheet_fact(facts, "Archived", TONE_PLAIN, "events 1 to %" PRId64 ", last by %s at %s", last,
+                   json_text(inspection->archiving, "actor"),
+                   clock_rfc3339(json_time(inspection->archiving, "time")).text);
+    if (inspection->archives_from)
+        sheet_fact(facts, "", TONE_GOOD,
+                   "from event %" PRId64 ", the archives join up with the log",
+                   inspection->archives_from);
+    if (unread)
+        sheet_fact(facts, "", TONE_WARN,
+                   "1 to %" PRId64 " not read: name their archives to check them", unread);
+
+    if (inspection->restoring)
+        sheet_fact(facts, "Restored", TONE_WARN, "%s, from a backup that ended at event %" PRId64,
+                   clock_rfc3339(json_time(inspection->restoring, "time")).text,
+                   json_number(json_object_get(inspection->restoring, "detail"), "backup_seq"));
+}
+
 static void describe_basis(struct sheet *facts, const struct verifying *verifying)
 {
     const struct inspection *inspection = &verifying->inspection;
     const json_t *before = inspection->before.checkpoint;
+    describe_upkeep(facts, inspection);
     if (inspection->signed_count)
         sheet_fact(facts, "Signed", TONE_PLAIN, "%" PRId64 " checkpoint%s, since %s",
                    inspection->signed_count, text_plural(inspection->signed_count),
@@ -87,6 +121,8 @@ static void describe_basis(struct sheet *facts, const struct verifying *verifyin
                    clock_rfc3339(json_time(before, "time")).text, json_number(before, "seq"));
     else
         sheet_fact(facts, "Last verified", TONE_WARN, "never: an earlier rewrite may go unseen");
+    if (memory_is_archived(inspection))
+        sheet_fact(facts, "", TONE_WARN, "that is archived now, so a rewrite may go unseen");
     if (verifying->words_after)
         sheet_fact(facts, "Search index", TONE_PLAIN,
                    "tried after event %" PRId64 "; --thorough tries it on all",
@@ -103,7 +139,9 @@ static bool remember(const struct invocation *invocation, struct error *err)
     struct verifying *verifying = invocation->state;
     if (verifying->inspection.walk.fault_count)
         return true;
-    if (invocation_option(invocation, &option_forget) && file_is_ordinary(verifying->path) &&
+    if ((invocation_option(invocation, &option_forget) ||
+         memory_is_archived(&verifying->inspection)) &&
+        file_is_ordinary(verifying->path) &&
         !(verifying->set_aside = memory_set_aside(verifying->path, err)))
         return false;
     return memory_save(&verifying->inspection.after, verifying->path, err);
@@ -130,17 +168,20 @@ static void on_links(struct invocation *invocation, json_t *reply);
 
 static void ask_for_links(struct invocation *invocation)
 {
-    const struct verifying *verifying = invocation->state;
+    struct verifying *verifying = invocation->state;
     AUTO_BUF struct buf path = {0};
     buf_printf(&path, "/v1/audit/chain?words_after=%" PRId64, verifying->words_after);
-    if (verifying->inspection.walk.seq)
+    if (verifying->has_asked)
         buf_printf(&path, "&after=%" PRId64, verifying->inspection.walk.seq);
+    verifying->has_asked = true;
     invocation_send(invocation, (struct api_request){.path = buf_text(&path)}, on_links);
 }
 
 static void on_links(struct invocation *invocation, json_t *reply)
 {
     struct inspection *inspection = &((struct verifying *)invocation->state)->inspection;
+    if (stop_if_archived(invocation, reply, inspection->walk.seq))
+        return;
     if (!inspection_take(inspection, json_object_get(reply, "links"))) {
         finish(invocation);
         return;
@@ -163,7 +204,8 @@ static bool begin(struct invocation *invocation, const json_t *reply, struct err
     verifying->path = given ? xstrdup(given) : memory_usual_path(inspection->after.checkpoint, err);
     return verifying->path &&
            (invocation_option(invocation, &option_forget) ||
-            memory_load(&inspection->before, verifying->path, &inspection->signers, err));
+            memory_load(&inspection->before, verifying->path, &inspection->signers, err)) &&
+           inspection_start(inspection, &invocation->arguments.words, err);
 }
 
 static void on_checkpoint(struct invocation *invocation, json_t *reply)
@@ -177,6 +219,13 @@ static void on_checkpoint(struct invocation *invocation, json_t *reply)
 
 void run_audit_verify(struct invocation *invocation)
 {
+    if (invocation->arguments.words.count && invocation->reporter->owns_terminal) {
+        AUTO_ERROR struct error err = {0};
+        error_set(&err, ERROR_USAGE, "reading archives would hold up the console");
+        error_set_next(&err, "Run this on the command line.");
+        invocation_finish(invocation, &err);
+        return;
+    }
     invocation_send(invocation, (struct api_request){.path = "/v1/audit/checkpoint"},
                     on_checkpoint);
 }
@@ -192,7 +241,8 @@ void run_audit_check(struct invocation *invocation)
     if (!trusting && err.code == ERROR_USAGE)
         error_set_next(&err, "To check a file, --ca FILE is enough: the portal's authority.");
     AUTO_JSON json_t *checkpoint =
-        trusting ? exported_check(&walk, invocation_operand(invocation), identity.authorities, &err)
+        trusting ? exported_check(&walk, invocation_operand(invocation), identity.authorities,
+                                  (struct onlooker){0}, &err)
                  : NULL;
     if (!checkpoint) {
         invocation_finish(invocation, &err);
@@ -202,9 +252,17 @@ void run_audit_check(struct invocation *invocation)
     sheet_fact(&facts, "Signed", TONE_PLAIN, "%s, for events %" PRId64 " to %" PRId64,
                clock_rfc3339(json_time(checkpoint, "time")).text, json_number(checkpoint, "first"),
                json_number(checkpoint, "seq"));
+    const char *filter = json_text(checkpoint, "filter");
+    if (text_equal(filter, ARCHIVE_FILTER)) {
+        conclude(invocation, &walk, checkpoint, &facts, "archive",
+                 "Use another copy of it, and find out who could write this one.");
+        return;
+    }
     sheet_fact(&facts, "Covers", TONE_PLAIN, "%s",
-               *json_text(checkpoint, "filter") ? json_text(checkpoint, "filter")
-                                                : "the whole log until then");
+               *filter ? filter
+               : json_number(checkpoint, "first") > 1
+                   ? "the log until then, but for what is archived"
+                   : "the whole log until then");
     conclude(invocation, &walk, checkpoint, &facts, "export",
              "Export it again, and run 'sandbox-admin audit verify' on the log itself.");
 }

@@ -1,0 +1,77 @@
+#include "portal/backup/host.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "portal/store/snapshot.h"
+
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    COLUMNS = 79
+};
+
+const struct option_spec host_dir = {"dir", .value = "DIR", .help = "the portal's folder"};
+
+static char *account_name(void)
+{
+    const char *behind_sudo = getenv("SUDO_USER");
+    const struct passwd *account = getpwuid(getuid());
+    if (behind_sudo && *behind_sudo)
+        return xasprintf("host:%.64s", behind_sudo);
+    return account ? xasprintf("host:%s", account->pw_name) : xasprintf("host:%u", getuid());
+}
+
+bool host_open(struct host *host, const char *folder, struct error *err)
+{
+    AUTO_FREE char *store_path = path_join(folder, PORTAL_STORE_FILE);
+    host->actor.name = host->name = account_name();
+    AUTO_ERROR struct error fault = {0};
+    snapshot_check_format(store_path, &host->is_older, &fault);
+    /* Any other fault is left to whoever opens the store, and may know a way round it. */
+    if (fault.code != ERROR_CONFLICT)
+        return portal_open(&host->portal, folder, err);
+    error_copy(err, &fault);
+    return false;
+}
+
+bool host_open_store(struct host *host, struct error *err)
+{
+    if (host->is_older) {
+        error_set(err, ERROR_FAILED, "%s has an older format", host->portal.store_path);
+        return advise(err, "First serve it with this sandbox-portal, which brings it up to date.");
+    }
+    host->store = store_open(host->portal.store_path, STORE_WRITE, err);
+    return host->store != NULL;
+}
+
+const struct authority *host_authority(const struct host *host)
+{
+    return &host->portal.authority;
+}
+
+const char *host_signers(const struct host *host)
+{
+    return host->portal.authority.bundle;
+}
+
+void host_close(struct host *host)
+{
+    store_close(host->store);
+    portal_close(&host->portal);
+    free(host->name);
+}
+
+void host_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    AUTO_STRLIST struct strlist lines = {0};
+    text_wrap(&lines, text, COLUMNS);
+    for (size_t i = 0; i < lines.count; i++)
+        puts(lines.items[i]);
+}
