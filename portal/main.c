@@ -2,11 +2,12 @@
 #include "base/log.h"
 #include "base/program.h"
 #include "base/shell.h"
+#include "portal/backup/commands.h"
+#include "portal/backup/host.h"
 #include "portal/http/server.h"
 
 #include <stdio.h>
 
-static const struct option_spec option_dir = {"dir", .value = "DIR", .help = "the portal's folder"};
 static const struct option_spec option_admin = {"admin", .value = "EMAIL",
                                                 .help = "the admin's address"};
 static const struct option_spec option_host = {
@@ -19,7 +20,7 @@ static const struct option_spec option_csr = {
 
 static bool init(const struct arguments *arguments, struct error *err)
 {
-    const char *folder = arguments_require(arguments, &option_dir, err);
+    const char *folder = arguments_require(arguments, &host_dir, err);
     const char *admin = folder ? arguments_require(arguments, &option_admin, err) : NULL;
     AUTO_STRLIST struct strlist hosts = {0};
     arguments_values(arguments, &option_host, &hosts);
@@ -43,12 +44,13 @@ static bool init(const struct arguments *arguments, struct error *err)
 
 static bool serve(const struct arguments *arguments, struct error *err)
 {
-    const char *folder = arguments_require(arguments, &option_dir, err);
-    AUTO_PORTAL struct portal portal = {0};
-    if (!folder || !portal_open(&portal, folder, err))
+    const char *folder = arguments_require(arguments, &host_dir, err);
+    AUTO_HOST struct host host = {0};
+    if (!folder || !host_open(&host, folder, err))
         return false;
     const char *listen = arguments_value(arguments, &option_listen);
-    struct server *server = server_start(&portal, listen ? listen : portal.settings.listen, err);
+    struct server *server =
+        server_start(&host.portal, listen ? listen : host.portal.settings.listen, err);
     if (!server)
         return false;
     log_line("listening on %s", server_url(server));
@@ -60,13 +62,13 @@ static bool serve(const struct arguments *arguments, struct error *err)
 
 static bool recover_admin(const struct arguments *arguments, struct error *err)
 {
-    const char *folder = arguments_require(arguments, &option_dir, err);
+    const char *folder = arguments_require(arguments, &host_dir, err);
     const char *admin = folder ? arguments_require(arguments, &option_admin, err) : NULL;
     const char *path = admin ? arguments_require(arguments, &option_csr, err) : NULL;
     AUTO_WIPE char *csr = path ? file_read(path, err) : NULL;
-    AUTO_PORTAL struct portal portal = {0};
-    AUTO_FREE char *cert = csr && portal_open(&portal, folder, err)
-                               ? portal_recover_admin(&portal, admin, csr, err)
+    AUTO_HOST struct host host = {0};
+    AUTO_FREE char *cert = csr && host_open(&host, folder, err)
+                               ? portal_recover_admin(&host.portal, admin, csr, err)
                                : NULL;
     return cert && fputs(cert, stdout) >= 0;
 }
@@ -82,9 +84,24 @@ int main(int argc, char **argv)
         {"recover-admin", "recover-admin --dir DIR --admin EMAIL --csr FILE",
          "Print a new admin's certificate when no admin can. It is audited.",
          OPTIONS(&option_admin, &option_csr), .run = recover_admin},
+        {"backup", "backup --dir DIR --file FILE",
+         "Copy the store, keys and settings to a new file. The portal may be serving.",
+         OPTIONS(&host_file, &host_altered_log), .run = run_backup},
+        {"restore", "restore --dir DIR --file FILE",
+         "Make a portal from a backup. It lets nobody in before replay or accept-risk.",
+         OPTIONS(&host_file, &host_altered_log), .run = run_restore},
+        {"replay", "replay --dir DIR [EXPORT]... [--unsigned FILE]",
+         "After a restore, revoke again what the audit exports say was revoked.",
+         OPTIONS(&host_unsigned), run_replay, .takes_operands = true},
+        {"accept-risk", "accept-risk --dir DIR [--reason TEXT]",
+         "After a restore, state the risk of having no export; with a reason, accept it.",
+         OPTIONS(&host_reason), .run = run_accept_risk},
+        {"archive", "archive --dir DIR --before TIME --file FILE",
+         "Move old audit events to a new, signed file. The portal may be serving.",
+         OPTIONS(&host_before, &host_file), .run = run_archive},
     };
     const struct program program = {"sandbox-portal", "the portal that guards the sandbox VMs",
-                                    OPTIONS(&option_dir, &option_help, &option_version), verbs,
+                                    OPTIONS(&host_dir, &option_help, &option_version), verbs,
                                     COUNT(verbs)};
     return program_main(&program, argc, argv);
 }

@@ -1,0 +1,113 @@
+/* Making a backup while the portal serves. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "portal/backup/commands.h"
+#include "portal/backup/contents.h"
+#include "portal/backup/host.h"
+#include "portal/backup/parcel.h"
+#include "portal/store/events.h"
+#include "portal/store/snapshot.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const struct option_spec host_file = {"file", .value = "FILE", .help = "the backup or archive"};
+const struct option_spec host_altered_log = {
+    "altered-log", .help = "go on although the audit log's chain is broken"};
+
+bool backup_examine(const char *store_path, const struct arguments *arguments, json_t *manifest,
+                    struct error *err)
+{
+    if (json_object_update_new(manifest, snapshot_examine(store_path, err)) != 0)
+        return false;
+    /* Restoring it would put an end to a wait that nobody had answered. */
+    if (json_flag(manifest, "waiting")) {
+        error_set(err, ERROR_CONFLICT, "the portal still waits after its restore");
+        return advise(err, "Run 'sandbox-portal replay' or 'accept-risk' first. Until then, keep "
+                           "the backup that it came from.");
+    }
+    if (!*json_text(manifest, "fault") || arguments_value(arguments, &host_altered_log))
+        return true;
+    error_set(err, ERROR_FAILED, "the audit log was altered: %s", json_text(manifest, "fault"));
+    return advise(err, "Find out why. To go on all the same, add --altered-log.");
+}
+
+/* The files are read before the store and after it, so that keys and store belong together. */
+static json_t *copy_portal(const struct host *host, const char *folder, const struct draft *draft,
+                           struct strlist *left_out, struct error *err)
+{
+    AUTO_STRLIST struct strlist again = {0};
+    const int64_t made = clock_now();
+    AUTO_JSON json_t *files = contents_read(folder, left_out, err);
+    AUTO_JSON json_t *after =
+        files && snapshot_copy(host->portal.store_path, draft->draft_path, err)
+            ? contents_read(folder, &again, err)
+            : NULL;
+    if (json_equal(files, after))
+        return json_pack("{sssO}", "made", clock_rfc3339_ms(made).text, "files", files);
+    if (!after)
+        return NULL;
+    size_t i = 0;
+    while (json_equal(json_array_get(files, i), json_array_get(after, i)))
+        i++;
+    error_set(err, ERROR_CONFLICT, "%s/%s changed during the backup", folder,
+              json_text(json_array_get(i < json_array_size(after) ? after : files, i), "path"));
+    error_set_next(err, "Run it again. Keep logs out of the portal's folder.");
+    return NULL;
+}
+
+static void add_files_elsewhere(const struct settings *settings, struct strlist *paths)
+{
+    for (const struct config_key *key = settings_keys; key->name; key++) {
+        if (key->kind != CONFIG_TEXT || !text_equal(strrchr(key->name, '_'), "_file"))
+            continue;
+        const char *path = *(char *const *)((const char *)settings + key->offset);
+        if (*path == '/' || text_starts_with(path, "../"))
+            strlist_add(paths, path);
+    }
+}
+
+static bool record_backup(struct host *host, const char *path, const json_t *manifest,
+                          const char *sum, struct error *err)
+{
+    AUTO_JSON json_t *detail =
+        json_pack("{sIss}", "last", (json_int_t)json_number(manifest, "seq"), "sha256", sum);
+    json_set_nonempty(detail, "altered", json_text(manifest, "fault"));
+    if (host_open_store(host, err) && store_begin(host->store, err) &&
+        store_record(host->store, &host->actor,
+                     (struct event_draft){EVENT_BACKUP_MADE, path, .detail = json_incref(detail)},
+                     err) &&
+        store_commit(host->store, err))
+        return true;
+    error_prefix(err, "%s is a good backup, but the audit log does not say so", path);
+    return false;
+}
+
+bool run_backup(const struct arguments *arguments, struct error *err)
+{
+    const char *folder = arguments_require(arguments, &host_dir, err);
+    const char *path = folder ? arguments_require(arguments, &host_file, err) : NULL;
+    AUTO_HOST struct host host = {0};
+    AUTO_DRAFT struct draft draft = {0};
+    AUTO_STRLIST struct strlist left_out = {0};
+    struct sha256_hex sum;
+    if (!path || !host_open(&host, folder, err) || !draft_open(&draft, path, folder, err))
+        return false;
+    AUTO_JSON json_t *manifest = copy_portal(&host, folder, &draft, &left_out, err);
+    if (!manifest || !draft_sync(&draft, err) ||
+        !backup_examine(draft.draft_path, arguments, manifest, err) ||
+        !snapshot_mark(draft.draft_path, true, err) || !parcel_seal(&draft, manifest, &sum, err) ||
+        !draft_publish(&draft, err) ||
+        (!host.is_older && !record_backup(&host, path, manifest, sum.text, err)))
+        return false;
+
+    host_say("Wrote %s: the store up to event %" PRId64 ", and %zu files.", path,
+             json_number(manifest, "seq"), json_array_size(json_object_get(manifest, "files")));
+    host_say("It holds the portal's private keys, and is not encrypted.");
+    if (host.is_older)
+        host_say("The store has an older format, so this backup was not recorded in its log.");
+    add_files_elsewhere(&host.portal.settings, &left_out);
+    for (size_t i = 0; i < left_out.count; i++)
+        host_say("Not in it: %s", left_out.items[i]);
+    return true;
+}

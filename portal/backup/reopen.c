@@ -1,0 +1,200 @@
+/* The two ways to end a restored portal's wait. */
+#include "api/audit/series.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "portal/backup/commands.h"
+#include "portal/backup/host.h"
+#include "portal/store/events.h"
+#include "portal/store/list.h"
+#include "portal/store/replay.h"
+#include "portal/store/restores.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define RISK                                                                                       \
+    "Any laptop, VM or member of staff that was revoked, held, suspended or offboarded after %s "  \
+    "gets in again, until that is done anew."
+
+const struct option_spec host_unsigned = {
+    "unsigned", .value = "FILE", .help = "also events that nobody signed, as from 'audit tail'"};
+const struct option_spec host_reason = {"reason", .value = "TEXT",
+                                        .help = "why the risk is accepted, for the audit log"};
+
+struct reading {
+    struct series series;
+    json_t *latest;
+    json_t *passed_over; /* by type, how many */
+    int64_t time;        /* of the last event */
+    bool is_waiting;     /* the portal that wrote it was itself waiting after a restore */
+    bool is_signed;
+};
+
+static void reading_free(struct reading *reading)
+{
+    series_free(&reading->series);
+    json_decref(reading->latest);
+    json_decref(reading->passed_over);
+}
+
+static void see(void *context, json_t *event, UNUSED const char *hash)
+{
+    struct reading *reading = context;
+    const char *name = json_text(event, "type");
+    const enum event_type type = event_type_named(name);
+    if (type == EVENT_PORTAL_RESTORED || type == EVENT_RESTORE_ACCEPTED ||
+        (type == EVENT_RESTORE_REPLAYED && json_flag(json_object_get(event, "detail"), "signed")))
+        reading->is_waiting = type == EVENT_PORTAL_RESTORED;
+    reading->time = json_time(event, "time");
+    if (!replay_note(reading->latest, event))
+        json_object_set_new(reading->passed_over, name,
+                            json_integer(json_number(reading->passed_over, name) + 1));
+}
+
+/* A restored portal's own log continues the backup's too, and knows no more than the backup. */
+static bool check_source(struct host *host, const struct reading *reading, struct error *err)
+{
+    AUTO_FREE char *filter = xasprintf("seq:%" PRId64, reading->series.seq);
+    AUTO_JSON json_t *own = store_first_rows(
+        host->store, (struct selection){.resource = &events_resource}, filter, NULL, 1, err);
+    if (!own)
+        return false;
+    if (!reading->is_waiting &&
+        !text_equal(json_text(json_array_get(own, 0), "hash"), reading->series.hash))
+        return true;
+    error_set(err, ERROR_FAILED, "these events are a restored portal's own");
+    return advise(err, "Give an export from the portal that was backed up. Nothing was changed.");
+}
+
+static bool read_files(struct host *host, const struct arguments *arguments,
+                       struct reading *reading, struct error *err)
+{
+    const int64_t known = reading->series.seq;
+    const char *tail = arguments_value(arguments, &host_unsigned);
+    for (size_t i = 1; i < arguments->words.count; i++)
+        if (!series_follow(&reading->series, arguments->words.items[i], host_signers(host), err))
+            return false;
+    reading->is_signed = reading->series.seq > known && !reading->is_waiting;
+    if (tail && !series_follow(&reading->series, tail, NULL, err))
+        return false;
+    if (reading->series.seq > known)
+        return check_source(host, reading, err);
+    error_set(err, ERROR_FAILED, "there is no event after %" PRId64 ", which the portal knows",
+              known);
+    return advise(err, "Give a newer export. Nothing was changed.");
+}
+
+static json_t *open_restored(struct host *host, const struct arguments *arguments,
+                             struct error *err)
+{
+    const char *folder = arguments_require(arguments, &host_dir, err);
+    json_t *restore = folder && host_open(host, folder, err) && host_open_store(host, err)
+                          ? store_last_restore(host->store, err)
+                          : NULL;
+    if (!json_is_null(restore))
+        return restore;
+    error_set(err, ERROR_CONFLICT, "the portal in %s was not restored from a backup", folder);
+    error_set_next(err, "Check --dir.");
+    return NULL;
+}
+
+/* Reading the files may take minutes, so it is done outside the transaction. */
+static bool begin_unless_changed(struct host *host, const json_t *restore, struct error *err)
+{
+    AUTO_JSON json_t *now =
+        store_begin(host->store, err) ? store_last_restore(host->store, err) : NULL;
+    if (!now || json_equal(now, restore))
+        return now != NULL;
+    error_set(err, ERROR_CONFLICT, "another replay or accept-risk has just run");
+    return advise(err, "Run this one again.");
+}
+
+static void describe_replay(const struct reading *reading, int64_t first, const json_t *made)
+{
+    host_say("Read events %" PRId64 " to %" PRId64 ", and made %zu change%s again%s", first,
+             reading->series.seq, json_array_size(made),
+             text_plural((int64_t)json_array_size(made)), json_array_size(made) ? ":" : ".");
+    size_t i = 0;
+    json_t *value = NULL;
+    json_array_foreach (made, i, value) {
+        AUTO_FREE char *target = text_safe(json_text(value, "target"));
+        printf("  %s  %-18s  %s\n", clock_rfc3339(json_time(value, "time")).text,
+               json_text(value, "type"), target);
+    }
+    AUTO_BUF struct buf counts = {0};
+    const char *type = NULL;
+    json_object_foreach (reading->passed_over, type, value)
+        buf_printf(&counts, "%s%s (%" JSON_INTEGER_FORMAT ")", counts.length ? ", " : "", type,
+                   json_integer_value(value));
+    if (counts.length) {
+        puts("");
+        host_say("Not made again, and on record only in these files: %s.", buf_text(&counts));
+    }
+    puts("");
+    host_say("The last event is from %s (%s). Whatever was revoked after that must be revoked "
+             "again.",
+             clock_rfc3339(reading->time).text, clock_relative(reading->time, clock_now()).text);
+}
+
+bool run_replay(const struct arguments *arguments, struct error *err)
+{
+    if (arguments->words.count < 2 && !arguments_value(arguments, &host_unsigned))
+        return fail(err, ERROR_USAGE, "no audit export was named");
+    AUTO_HOST struct host host = {0};
+    AUTO_JSON json_t *restore = open_restored(&host, arguments, err);
+    AUTO(reading_free)
+    struct reading reading = {{json_number(restore, "seq"), xstrdup(json_text(restore, "hash")),
+                               .onlooker = {see, &reading}},
+                              json_object(),
+                              .passed_over = json_object()};
+    AUTO_JSON json_t *made = json_array();
+    if (!restore || !read_files(&host, arguments, &reading, err) ||
+        !begin_unless_changed(&host, restore, err) ||
+        !store_replay(host.store, reading.latest, host.portal.settings.lease, made, err))
+        return false;
+    const struct replayed replayed = {reading.series.seq, reading.series.hash, reading.time,
+                                      (int64_t)json_array_size(made), reading.is_signed};
+    AUTO_JSON json_t *admins =
+        store_first_rows(host.store, (struct selection){.resource = &admins_resource},
+                         "status:active roles:admin", NULL, 1, err);
+    if (!admins || !store_note_replay(host.store, &host.actor, &replayed, err) ||
+        !store_commit(host.store, err))
+        return false;
+
+    describe_replay(&reading, json_number(restore, "seq") + 1, made);
+    if (json_flag(restore, "waiting"))
+        host_say(reading.is_signed ? "The portal grants certificates and leases again."
+                                   : "No signed event was new, so the portal still waits. "
+                                     "'sandbox-portal accept-risk' ends that.");
+    if (json_array_size(admins) == 0)
+        host_say("No admin is left: make one with 'sandbox-portal recover-admin'.");
+    return true;
+}
+
+bool run_accept_risk(const struct arguments *arguments, struct error *err)
+{
+    AUTO_HOST struct host host = {0};
+    AUTO_JSON json_t *restore = open_restored(&host, arguments, err);
+    const char *reason = arguments_value(arguments, &host_reason);
+    const struct time_text since = clock_rfc3339(json_time(restore, "known_until"));
+    if (!restore)
+        return false;
+    if (!json_flag(restore, "waiting")) {
+        host_say("The portal is not waiting. Nothing was changed.");
+        return true;
+    }
+    if (!reason || !reason[strspn(reason, " \t")]) {
+        error_set(err, ERROR_USAGE, "the risk has not been accepted");
+        return advise(err,
+                      RISK "\nStaff can revoke and hold while the portal waits: have them do so "
+                           "first.\nThen accept what is left with --reason TEXT, which is audited.",
+                      since.text);
+    }
+    if (!begin_unless_changed(&host, restore, err) ||
+        !store_accept_restore(host.store, &host.actor, reason, err) ||
+        !store_commit(host.store, err))
+        return false;
+    host_say("The portal grants certificates and leases again. " RISK, since.text);
+    return true;
+}
