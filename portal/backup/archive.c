@@ -59,17 +59,19 @@ static void write_event(void *context, int64_t seq, const char *body, const char
     fputs("}\n", writing->file);
 }
 
+/* A piece at a time, since a long read or one large sync would hold up the portal. */
 static bool write_events(struct host *host, struct draft *draft, const json_t *checkpoint,
                          struct error *err)
 {
     struct writing writing = {draft->file, checkpoint};
     const int64_t last = json_number(checkpoint, "seq");
-    for (int64_t after = json_number(checkpoint, "first") - 1; after < last && !ferror(draft->file);
+    for (int64_t after = json_number(checkpoint, "first") - 1; after < last;
          after += EVENTS_PER_READ)
         if (!store_each_event(host->store, after, LESSER(last - after, EVENTS_PER_READ),
-                              write_event, &writing, err))
+                              write_event, &writing, err) ||
+            !draft_sync(draft, err))
             return false;
-    return draft_sync(draft, err);
+    return true;
 }
 
 static bool verify(const struct host *host, const struct draft *draft, struct error *err)

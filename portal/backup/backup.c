@@ -40,7 +40,7 @@ static json_t *copy_portal(const struct host *host, const char *folder, const st
     const int64_t made = clock_now();
     AUTO_JSON json_t *files = contents_read(folder, left_out, err);
     AUTO_JSON json_t *after =
-        files && snapshot_copy(host->portal.store_path, draft->draft_path, err)
+        files && snapshot_copy(host->portal.store_path, draft->draft_path, fileno(draft->file), err)
             ? contents_read(folder, &again, err)
             : NULL;
     if (json_equal(files, after))

@@ -18,6 +18,7 @@
 enum {
     LAST_LINE_BYTES = sizeof(TITLE FORMAT) - 1 + 1 + 20 + 1 + 64 + 1,
     BLOCK_BYTES = 1 << 16,
+    BLOCKS_PER_SYNC = 32, /* one large sync would hold up a portal on the same disk */
 };
 
 static void file_close(FILE **file)
@@ -38,7 +39,8 @@ static bool pass(FILE *file, int64_t length, EVP_MD_CTX *digest, FILE *copy)
     char block[BLOCK_BYTES];
     for (size_t size; (size = (size_t)LESSER(length, BLOCK_BYTES)) > 0; length -= (int64_t)size)
         if (fread(block, 1, size, file) != size || EVP_DigestUpdate(digest, block, size) != 1 ||
-            (copy && fwrite(block, 1, size, copy) != size))
+            (copy && fwrite(block, 1, size, copy) != size) ||
+            (copy && length / BLOCK_BYTES % BLOCKS_PER_SYNC == 0 && fdatasync(fileno(copy)) != 0))
             return false;
     return true;
 }

@@ -101,7 +101,7 @@ static void describe_restore(const json_t *manifest, const char *folder)
              clock_rfc3339(made).text, clock_relative(made, clock_now()).text,
              json_number(manifest, "seq"));
     printf("\nIt does not know what was revoked since, so it will grant no certificate and no\n"
-           "lease. Give it an audit export that reaches from that event to as late as you have:\n\n"
+           "lease. Give it audit exports from that event to as late as you have:\n\n"
            "  sandbox-portal replay --dir %s EXPORT...\n\n"
            "If there is none, this states the risk of going on without:\n\n"
            "  sandbox-portal accept-risk --dir %s\n\n"

@@ -8,7 +8,13 @@
 #include "portal/store/schema.h"
 #include "portal/store/sql.h"
 
+#include <unistd.h>
+
 #define BACKUP_ID 0x53425842 /* "SBXB" */
+
+enum {
+    PAGES_PER_STEP = 512
+};
 
 bool snapshot_check_format(const char *path, bool *is_older, struct error *err)
 {
@@ -43,22 +49,28 @@ static bool close_copy(sqlite3 *db, int result, struct error *err)
     return advise(err, "Check the disks, and that the copy's has room for all of portal.db.");
 }
 
-bool snapshot_copy(const char *path, const char *to, struct error *err)
+/* Each step is synced, since one large sync would hold up the portal's commits to the same disk. */
+static int copy_pages(sqlite3 *from, sqlite3 *to, int fd)
 {
+    sqlite3_backup *backup = sqlite3_backup_init(to, "main", from, "main");
+    int result = backup ? SQLITE_OK : SQLITE_ERROR;
+    while (result == SQLITE_OK)
+        result = fdatasync(fd) == 0 ? sqlite3_backup_step(backup, PAGES_PER_STEP) : SQLITE_IOERR;
+    const int finished = sqlite3_backup_finish(backup);
+    return result == SQLITE_DONE ? finished : result;
+}
+
+bool snapshot_copy(const char *path, const char *to, int fd, struct error *err)
+{
+    /* All steps read in one transaction, or each commit between two would start the copy again. */
     struct store *store = store_open(path, STORE_READ, err);
-    if (!store || !schema_check(store, err)) {
+    if (!store || !store_begin(store, err) || !schema_check(store, err)) {
         store_close(store);
         return false;
     }
     sqlite3 *copy = NULL;
-    int result = open_copy(to, &copy);
-    if (result == SQLITE_OK) {
-        /* In one step, since every commit between two steps would start it again. */
-        sqlite3_backup *backup = sqlite3_backup_init(copy, "main", store->db, "main");
-        const int stepped = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
-        const int finished = sqlite3_backup_finish(backup);
-        result = stepped == SQLITE_DONE ? finished : stepped;
-    }
+    const int opened = open_copy(to, &copy);
+    const int result = opened == SQLITE_OK ? copy_pages(store->db, copy, fd) : opened;
     store_close(store);
     /* Opening it again takes it out of WAL mode, which a network disk could not read. */
     return close_copy(copy, result, err) && snapshot_mark(to, false, err);

@@ -9,8 +9,9 @@
  * a newer portal. *is_older says whether it has an older format than this portal's. */
 bool snapshot_check_format(const char *path, bool *is_older, struct error *err);
 
-/* Copies the store, as of one moment, into an empty file. It holds up no writer. */
-bool snapshot_copy(const char *path, const char *to, struct error *err);
+/* Copies the store, as of one moment, into an empty file that is open as `fd`. It holds up no
+ * writer. */
+bool snapshot_copy(const char *path, const char *to, int fd, struct error *err);
 
 /* A copy that is marked as a backup cannot be served, so nobody skips the restore by renaming. */
 bool snapshot_mark(const char *path, bool is_backup, struct error *err);

@@ -15,20 +15,18 @@
 
 static const char *files_but_the_store(struct site *site, const char *folder)
 {
-    return TOOL(site, "sh", "-c",
-                "cd \"$0\" && find -L . -type f ! -name 'portal.db*' ! -name large"
-                " -printf '%m ' -exec cksum {} ';' | sort",
-                site_path(site, folder));
+    static const char list[] = "cd \"$0\" && find -L . -type f ! -name 'portal.db*' ! -name large"
+                               " -printf '%m ' -exec cksum {} ';' | sort";
+    return TOOL(site, "sh", "-c", list, site_path(site, folder));
 }
 
 static void every_file_comes_back_whatever_its_name(void **state)
 {
     struct site *site = *state;
-    TOOL(
-        site, "sh", "-c",
+    static const char fill[] =
         "cd \"$0\" && umask 077 && mkdir -p authority/next && printf 'a\\0b' >authority/next/κλειδί"
-        " && : >empty && echo x >../secret && ln -s ../secret linked && truncate -s 2M large",
-        site->portal_folder);
+        " && : >empty && echo x >../secret && ln -s ../secret linked && truncate -s 2M large";
+    TOOL(site, "sh", "-c", fill, site->portal_folder);
     const char *path = site_path(site, "b");
     assert_contains(HOST(site, EXIT_DONE, "backup", "--file", path), "Not in it: large");
     struct stat status;

@@ -37,6 +37,7 @@ static void a_laptop_revoked_since_the_backup_never_gets_back_in(void **state)
     }
     device_change(site->admin, lost.device, "revoke");
     laptop_await_receipt(&lost);
+    assert_int_equal(process_wait(&thief), SSH_FAILED);
     const char *sleeper = sleeper_new(site);
     AUTO_PROCESS struct process owner = laptop_open(&kept, sleeper);
     vm_await_sessions(vm, "status:open kept", 1);
@@ -63,6 +64,7 @@ static void a_laptop_revoked_since_the_backup_never_gets_back_in(void **state)
     device_change(site->admin, kept.device, "hold");
     assert_int_equal(json_number(laptop_await_receipt(&kept), "sessions"), 1);
     assert_false(sleeper_runs(sleeper));
+    assert_int_equal(process_wait(&owner), SSH_FAILED);
 }
 
 static void a_session_from_before_the_backup_goes_on_and_is_listed(void **state)
