@@ -10,6 +10,12 @@ static void follow_restore(struct spool *spool, const struct orders *orders)
     const bool restored = !text_equal(spool->epoch, orders->epoch);
     string_set(&spool->epoch, orders->epoch);
     spool->unsaved = spool->unsaved || restored;
+
+    /* It cannot know which sessions are still open. */
+    const char *session = NULL;
+    json_t *report = NULL;
+    json_object_foreach (restored ? spool->sessions : NULL, session, report)
+        spool_add(spool, json_deep_copy(report));
     size_t i = 0;
     const json_t *device = NULL;
     json_array_foreach (orders->devices, i, device) {

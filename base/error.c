@@ -21,6 +21,8 @@ static const struct {
     [ERROR_METHOD] = {"method_not_allowed", 405, EXIT_FAILED},
     [ERROR_CONFLICT] = {"conflict", 409, EXIT_FAILED},
     [ERROR_EPOCH_CHANGED] = {"epoch_changed", 409, EXIT_FAILED},
+    [ERROR_RESTORE_PENDING] = {"restore_pending", 503, EXIT_FAILED},
+    [ERROR_ARCHIVED] = {"archived", 410, EXIT_FAILED},
     [ERROR_TOO_COSTLY] = {"too_costly", 422, EXIT_FAILED},
     [ERROR_NOT_FOUND] = {"not_found", 404, EXIT_NOT_FOUND},
     [ERROR_NOT_SERVED] = {"not_served", 404, EXIT_NOT_FOUND},

@@ -28,6 +28,8 @@ enum error_code {
     ERROR_METHOD,
     ERROR_CONFLICT,
     ERROR_EPOCH_CHANGED,
+    ERROR_RESTORE_PENDING,
+    ERROR_ARCHIVED,
     ERROR_TOO_COSTLY,
     ERROR_NOT_FOUND,
     ERROR_NOT_SERVED, /* by a portal that lacks the route; this project's never sends it */

@@ -47,6 +47,7 @@ paths:
                   cert_expires: {$ref: "#/components/schemas/time"}
                   portal_name: {type: string}
                   portal_version: {type: string}
+                  waiting: {$ref: "#/components/schemas/waiting"}
                   portal_time: {$ref: "#/components/schemas/time"}
         default: {$ref: "#/components/responses/problem"}
 
@@ -269,6 +270,7 @@ paths:
                 type: object
                 properties:
                   rows: {type: array, items: {$ref: "#/components/schemas/concern"}}
+                  waiting: {$ref: "#/components/schemas/waiting"}
         default: {$ref: "#/components/responses/problem"}
 
   /v1/search:
@@ -2417,6 +2419,7 @@ paths:
                 allOf: [{$ref: "#/components/schemas/page"}]
                 properties:
                   rows: {type: array, items: {$ref: "#/components/schemas/event"}}
+                  archived: {$ref: "#/components/schemas/archived"}
         default: {$ref: "#/components/responses/problem"}
 
   /v1/events/count:
@@ -2441,6 +2444,7 @@ paths:
       description: |
         Roles: admin, security, auditor. A message's `id` is `EPOCH-SEQ`; resuming from it gives no gap
         and no repeat. Another store's epoch, or a seq beyond the log, is `epoch_changed`.
+        A place before the first event that is left in the store is `archived`.
 
         | `event` | `data` |
         |---|---|
@@ -2520,6 +2524,7 @@ paths:
       summary: Have the audit log signed
       description: |
         Roles: admin, auditor. With `q`, it signs the run from the first match to the last.
+        `anchor` is null, or ends at the last event that was archived and has the `filter` `seq:archived`.
       parameters:
         - {$ref: "#/components/parameters/q"}
       responses:
@@ -2533,6 +2538,8 @@ paths:
                   checkpoint: {$ref: "#/components/schemas/checkpoint"}
                   last_kept: {$ref: "#/components/schemas/checkpoint"}
                   retired: {type: string, description: PEM of the authorities that signed older ones.}
+                  anchor: {$ref: "#/components/schemas/checkpoint"}
+                  archived: {$ref: "#/components/schemas/archived"}
         default: {$ref: "#/components/responses/problem"}
 
   /v1/audit/chain:
@@ -2555,6 +2562,7 @@ paths:
               schema:
                 type: object
                 properties:
+                  archived: {$ref: "#/components/schemas/archived"}
                   links:
                     type: array
                     items:
@@ -2755,15 +2763,29 @@ components:
         | 409 | `conflict` | it contradicts what is stored |
         | 409 | `ambiguous` | a name means several devices |
         | 409 | `epoch_changed` | the place is not in this log |
+        | 410 | `archived` | those events have been moved to an archive |
         | 422 | `too_costly` | the query ran out of time |
         | 429 | `rate_limited` | too many requests from the address; see `Retry-After` |
         | 500 | `failed` | a fault in the portal |
         | 503 | `unavailable` | the portal cannot serve just now |
+        | 503 | `restore_pending` | it waits after a restore; staff can only read, and take access away |
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/problem"}
 
   schemas:
+    waiting:
+      type: object
+      description: Present only while the portal waits after a restore.
+      properties:
+        detail: {type: string}
+        fix: {type: string}
+    archived:
+      type: object
+      description: Present only if the request reaches back to events that have been archived.
+      properties:
+        seq: {type: integer, description: The last of them.}
+        until: {$ref: "#/components/schemas/time"}
     money: {type: [string, "null"], description: "An exact decimal, with up to 12 places."}
     spend:
       type: object
@@ -2840,7 +2862,7 @@ components:
                  enrollment_refused, token_refused,
                  not_found, method_not_allowed, conflict, ambiguous,
                  epoch_changed, too_costly, failed, unavailable, sign_in_due,
-                 rate_limited]
+                 rate_limited, archived, restore_pending]
         title: {type: string, description: The cause.}
         next: {type: string, description: What to do about it.}
         detail: {type: string, description: Both together.}

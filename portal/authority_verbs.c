@@ -3,6 +3,7 @@
 #include "base/chain.h"
 #include "portal/ca/subordinate.h"
 #include "portal/rotation.h"
+#include "portal/backup/host.h"
 
 #include <stdio.h>
 
@@ -34,13 +35,12 @@ bool replace_authorities(const char *folder, const struct arguments *arguments, 
                            "use 'sandbox-admin authorities rotate', which locks nobody out.");
     }
     AUTO_FREE char *chain = NULL;
-    AUTO_PORTAL struct portal portal = {0};
+    AUTO_HOST struct host host = {0};
     const bool self_signed = arguments_value(arguments, &option_self_signed);
-    if (!read_chain_option(arguments, &chain, err) || !portal_open(&portal, folder, err) ||
-        !rotation_replace(&portal, (struct successor){chain, self_signed}, err))
+    if (!read_chain_option(arguments, &chain, err) || !host_open(&host, folder, err) || !rotation_replace(&host.portal, (struct successor){chain, self_signed}, err))
         return false;
 
-    const struct keys *keys = portal_keys(&portal);
+    const struct keys *keys = portal_keys(&host.portal);
     AUTO_FREE char *fingerprint = cert_fingerprint(keys->serving.cert);
     fprintf(stderr,
             "Replaced the authorities. The new one's fingerprint is\n  %s\n"

@@ -10,20 +10,21 @@
 #include "portal/rotation.h"
 #include "portal/store/admins.h"
 #include "portal/store/events.h"
+#include "portal/store/restores.h"
 #include "portal/webhook.h"
 
 #define SETTINGS_FILE "portal.conf"
-#define STORE_FILE "portal.db"
 #define ADMIN_FOLDER "admin"
 
-static const char *const parts[] = {STORE_FILE, SETTINGS_FILE, AUTHORITY_FOLDER, ADMIN_FOLDER};
+static const char *const parts[] = {PORTAL_STORE_FILE, SETTINGS_FILE, AUTHORITY_FOLDER,
+                                    ADMIN_FOLDER};
 
 static bool load(struct portal *portal, const char *folder, struct error *err)
 {
     AUTO_FREE char *settings_path = path_join(folder, SETTINGS_FILE);
     portal->folder = xstrdup(folder);
     portal->keyring = keyring_new(folder);
-    portal->store_path = path_join(folder, STORE_FILE);
+    portal->store_path = path_join(folder, PORTAL_STORE_FILE);
     portal->run = secret_random(16);
     portal->pulses = pulses_new();
     const struct settings *settings = &portal->settings;
@@ -175,7 +176,7 @@ char *portal_recover_admin(const struct portal *portal, const char *admin_email,
     AUTO_ISSUED struct issued cert = portal_certify_admin(portal, key, id);
     const struct new_admin admin = {
         id, email, {1U << ROLE_ADMIN}, .cert_expires = cert.expires, .recovered = true};
-    const bool added = store_begin(store, err) &&
+    const bool added = store_begin(store, err) && store_check_not_waiting(store, err) &&
                        store_add_admin(store, &(struct actor){.name = "portal"}, &admin, err) &&
                        store_commit(store, err);
     store_close(store);

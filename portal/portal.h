@@ -5,6 +5,8 @@
 #include "portal/oidc/provider.h"
 #include "portal/settings.h"
 
+#define PORTAL_STORE_FILE "portal.db"
+
 /* Read-only once it is open, so every thread shares it. */
 struct portal {
     struct settings settings;

@@ -19,7 +19,7 @@
 
 struct monitor {
     const struct portal *portal;
-    const SSL_CTX *tls;
+    struct tls *tls;
     int64_t started;
     struct probe *health;
     struct probe *gauges;
@@ -102,7 +102,7 @@ static void finish_scrape(void *context, struct findings gauges)
     AUTO_BUF struct buf text = {0};
     gauge_add(&text, METRIC("healthy"), "1 if the store can be written and read.", scrape->healthy);
     buf_add(&text, gauges.text);
-    gauges_of_process(monitor->portal, monitor->started, SSL_CTX_get0_certificate(monitor->tls),
+    gauges_of_process(monitor->portal, monitor->started, SSL_CTX_get0_certificate(tls_context(monitor->tls)),
                       &text);
     requests_describe(&text);
     tally_describe(&text);
@@ -137,7 +137,7 @@ static void log_for_libevent(int severity, const char *message)
 }
 
 struct monitor *monitor_start(struct event_base *base, struct pool *pool,
-                              const struct portal *portal, const SSL_CTX *tls, struct error *err)
+                              const struct portal *portal, struct tls *tls, struct error *err)
 {
     event_set_log_callback(log_for_libevent);
     struct monitor *monitor = xcalloc(1, sizeof *monitor);

@@ -3,6 +3,7 @@
 
 #include "portal/pool.h"
 #include "portal/routes/call.h"
+#include "portal/http/tls.h"
 
 #include <openssl/ssl.h>
 
@@ -11,7 +12,7 @@ struct monitor;
 
 /* Fails only if it cannot listen. `tls` holds the certificate that is served. */
 struct monitor *monitor_start(struct event_base *base, struct pool *pool,
-                              const struct portal *portal, const SSL_CTX *tls, struct error *err);
+                              const struct portal *portal, struct tls *tls, struct error *err);
 
 /* After pool_stop, and before the loop turns again. */
 void monitor_free(struct monitor *monitor);

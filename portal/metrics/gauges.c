@@ -104,7 +104,7 @@ static void add_expiries(const struct portal *portal, const X509 *served, struct
                      "When that certificate ends; of several, the first to.");
     family_add(family, "certificate", "server", in_seconds(cert_not_after(served)));
     family_add(family, "certificate", "authority",
-               in_seconds(cert_not_after(portal->authority.cert)));
+               in_seconds(certs_not_after(portal_keys(portal)->serving.chain)));
     AUTO_CERTS STACK_OF(X509) *cards =
         portal->cards ? X509_STORE_get1_all_certs(portal->cards) : NULL;
     if (cards)

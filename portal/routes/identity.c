@@ -2,10 +2,11 @@
 #include "base/clock.h"
 #include "base/program.h"
 #include "portal/routes/handlers.h"
+#include "portal/routes/restored.h"
 #include "portal/routes/tries.h"
 #include "portal/store/lineage.h"
 
-bool identity_whoami(struct call *call, UNUSED struct error *err)
+bool identity_whoami(struct call *call, struct error *err)
 {
     const struct holder *holder = &call->holder;
     json_t *reply = json_object();
@@ -24,7 +25,7 @@ bool identity_whoami(struct call *call, UNUSED struct error *err)
     json_set_text(reply, "portal_version", VERSION);
     json_set_text(reply, "portal_time", clock_rfc3339_ms(store_now(call->store)).text);
     call->reply = reply;
-    return true;
+    return restored_describe(call, err);
 }
 
 bool identity_authority(struct call *call, UNUSED struct error *err)

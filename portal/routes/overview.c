@@ -2,6 +2,7 @@
  * a role gets just the lines whose rows it may see. */
 #include "base/text.h"
 #include "portal/routes/handlers.h"
+#include "portal/routes/restored.h"
 #include "portal/store/sources.h"
 #include "portal/store/summary.h"
 
@@ -117,6 +118,8 @@ static bool add_line(const struct call *call, const struct line *line, struct er
 bool overview_show(struct call *call, struct error *err)
 {
     call->reply = json_pack("{s[]}", "rows");
+    if (!restored_describe(call, err))
+        return false;
     for (const struct line *line = lines; line < lines + COUNT(lines); line++)
         if (roles_permit(call->holder.roles, line->resource->permit) &&
             (line->resource != &stragglers_resource || keys_overlap(portal_keys(call->portal))) &&

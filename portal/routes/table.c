@@ -4,9 +4,11 @@
 #include "base/secret.h"
 #include "base/text.h"
 #include "portal/routes/authorities.h"
+#include "portal/routes/archived.h"
 #include "portal/routes/gate.h"
 #include "portal/routes/google.h"
 #include "portal/routes/handlers.h"
+#include "portal/routes/restored.h"
 #include "portal/routes/spend.h"
 #include "portal/store/admins.h"
 #include "portal/store/devices.h"
@@ -22,9 +24,10 @@
     {                                                                                              \
         __VA_ARGS__, NULL                                                                          \
     }
-#define LIST(of)                                                                                   \
-    READS, rows_list, .resource = &(of),                                                           \
-                      TAKES("q", "sort", "limit", "after", "before", "around", "from")
+#define LIST_BY(handler, of)                                                                       \
+    READS, handler, .resource = &(of),                                                             \
+                    TAKES("q", "sort", "limit", "after", "before", "around", "from")
+#define LIST(of) LIST_BY(rows_list, of)
 #define COUNTED(of) READS, rows_count, .resource = &(of), TAKES("q")
 #define SHOW(of) READS, rows_show, .resource = &(of)
 #define CHANGE(of, how, needed)                                                                    \
@@ -160,7 +163,7 @@ const struct route routes[] = {
     {POST, "/v1/spend/imports/{id}/settle", IMPORT(imports_settle)},
     {POST, "/v1/spend/imports/{id}/undo", IMPORT(imports_undo)},
 
-    {GET, "/v1/events", LIST(events_resource)},
+    {GET, "/v1/events", LIST_BY(archived_list, events_resource)},
     {GET, "/v1/events/count", READS, rows_count, .resource = &events_resource, TAKES("q", "most")},
     {GET, "/v1/events/stream", STREAMS, events_stream, TAKES("q", "after", "backlog", "changes")},
     {GET, "/v1/events/{seq}", SHOW(events_resource)},
@@ -278,7 +281,8 @@ static bool run_once(struct call *call, struct error *err)
 
 bool route_run(struct call *call, struct error *err)
 {
-    if (!gate_admit(call, err) || !check_parameters(call, err) || !read_body(call, err))
+    if (!gate_admit(call, err) || !restored_admit(call, err) || !check_parameters(call, err) ||
+        !read_body(call, err))
         return false;
     const enum route_mode mode = call->route->mode;
     call->needs_writer = !call->may_write && (mode == WRITES || mode == WRITES_ONCE);

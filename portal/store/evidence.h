@@ -9,6 +9,9 @@
 json_t *store_sign_events(struct store *store, const struct authority *authority,
                           const struct selection *selection, const char *filter, struct error *err);
 
+json_t *store_sign_run(struct store *store, const struct authority *authority, int64_t first,
+                       int64_t last, const char *filter, struct error *err);
+
 /* Signs the whole log and keeps that checkpoint, unless there is one for its last event. */
 bool store_keep_checkpoint(struct store *store, const struct authority *authority,
                            struct error *err);

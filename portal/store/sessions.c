@@ -80,7 +80,8 @@ bool store_report_session(struct store *store, const struct holder *vm, const st
     if (!open_if_new(&reporting) ||
         !sql_run(store,
                  "UPDATE sessions SET bytes_in = max(bytes_in, ?), bytes_out = max(bytes_out, ?),"
-                 " ended = ?, end_reason = ? WHERE id = ? AND vm_id = ? AND ended = 0",
+                 " ended = ?, end_reason = ? WHERE id = ? AND vm_id = ?"
+                 " AND (ended = 0 OR end_reason = '" END_BY_RESTORE "')",
                  VALUES(NUMBER(report->bytes_in), NUMBER(report->bytes_out), NUMBER(report->ended),
                         TEXT(report->end_reason), TEXT(report->id), TEXT(vm->id)),
                  err))

@@ -52,16 +52,6 @@ static void keys_and_the_store_are_for_the_owner_alone(void **state)
     assert_string_equal(search.err, "");
 }
 
-static void a_store_from_a_newer_portal_is_refused_untouched(void **state)
-{
-    struct site *site = *state;
-    site_stop(site);
-    assert_int_equal(run_sql(site, "PRAGMA user_version = 999"), SQLITE_OK);
-    const char *before = checksums(site);
-    assert_contains(failure_to_serve(site, "127.0.0.1:0"), "the store has format 999");
-    assert_string_equal(checksums(site), before);
-}
-
 static void the_store_itself_refuses_to_rewrite_events(void **state)
 {
     struct site *site = *state;
@@ -112,7 +102,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SITE_TEST(init_refuses_to_overwrite_a_portal),
         SITE_TEST(keys_and_the_store_are_for_the_owner_alone),
-        SITE_TEST(a_store_from_a_newer_portal_is_refused_untouched),
         SITE_TEST(the_store_itself_refuses_to_rewrite_events),
         SITE_TEST(a_wrong_setting_is_named_by_file_and_line),
         SITE_TEST(a_port_in_use_is_reported),

@@ -16,6 +16,7 @@ enum operands {
     TAKES_FILTER,
     TAKES_ONE,
     TAKES_MANY,
+    TAKES_ANY, /* none too */
 };
 
 enum command_trait {

@@ -21,6 +21,7 @@ static const struct check {
     {"tls", check_tls, NEEDS(check_connection)},
     {"clock", check_clock, NEEDS(check_connection)},
     {"role", check_role, NEEDS(check_dates, check_tls)},
+    {"restore", check_restore, NEEDS(check_role)},
 };
 
 static const struct {

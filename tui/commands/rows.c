@@ -1,6 +1,7 @@
 /* Listing and showing the rows of any resource. */
 #include "api/model/filter.h"
 #include "base/text.h"
+#include "tui/commands/audit_archived.h"
 #include "tui/commands/handlers.h"
 #include "tui/shell/output.h"
 
@@ -83,6 +84,9 @@ static void on_page(struct invocation *invocation, json_t *page)
 {
     const struct resource *resource = invocation->command->resource;
     json_t *rows = json_object_get(page, "rows");
+    AUTO_FREE char *archived = invocation->count ? NULL : archived_notice(page);
+    if (archived)
+        invocation->reporter->progress(invocation, archived);
     invocation->count += (int64_t)json_array_size(rows);
     const bool taken = invocation->state
                            ? output_add(invocation->state, resource, rows)
