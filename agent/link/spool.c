@@ -25,6 +25,9 @@ void spool_add_session(struct spool *spool, json_t *report)
     const char *id = json_text(report, "id");
     const bool ended = json_time(report, "ended") != 0;
     const bool only_counts = !ended && json_object_get(spool->sessions, id);
+    const int64_t started = json_time(report, "started");
+    if (ended && json_time(report, "ended") < started) /* the clock was set back */
+        json_object_set_new(report, "ended", json_from_time(started));
     if (ended)
         json_object_del(spool->sessions, id);
     else
@@ -37,6 +40,11 @@ void spool_add_session(struct spool *spool, json_t *report)
     } else {
         spool_add(spool, report);
     }
+
+    /* Before a byte of a new session is relayed, or a crash could leave no record of it. */
+    AUTO_ERROR struct error logged_by_sync = {0};
+    if (!ended && !only_counts)
+        spool_save(spool, &logged_by_sync);
 }
 
 void report_add_to(json_t *report, const char *key, int64_t more)
@@ -59,12 +67,25 @@ static void close_abandoned(struct spool *spool, const json_t *sessions)
     const char *id = NULL;
     json_t *session = NULL;
     json_object_foreach ((json_t *)sessions, id, session) {
-        json_t *report = json_deep_copy(session);
-        json_object_set_new(report, "ended",
+        json_object_set(spool->sessions, id, session);
+        if (json_time(session, "ended"))
+            continue;
+        json_object_set_new(session, "ended",
                             json_from_time(GREATER(last_alive, json_time(session, "started"))));
-        json_set_text(report, "end_reason", "agent_stopped");
-        spool_add(spool, report);
+        json_set_text(session, "end_reason", "agent_stopped");
     }
+}
+
+/* Not before the portal has said which seq it has reached: a full disk can have left the file
+ * behind that, and the portal would skip these. */
+static void report_abandoned(struct spool *spool)
+{
+    const char *id = NULL;
+    json_t *session = NULL;
+    void *next = NULL;
+    json_object_foreach_safe (spool->sessions, next, id, session)
+        if (json_time(session, "ended"))
+            spool_add_session(spool, json_deep_copy(session));
 }
 
 bool spool_open(struct spool *spool, const char *agent_folder, struct error *err)
@@ -135,4 +156,5 @@ void spool_acknowledge(struct spool *spool, int64_t acked)
 
     /* The file was lost or put back from a copy, and the portal would skip the next reports. */
     spool->last_seq = GREATER(spool->last_seq, acked);
+    report_abandoned(spool);
 }

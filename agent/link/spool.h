@@ -21,7 +21,7 @@ struct spool {
     void *context;
 };
 
-/* Also reports the end of the sessions that a crashed agent left open. */
+/* The sessions that a crashed agent left open are reported closed at the first acknowledgement. */
 bool spool_open(struct spool *spool, const char *agent_folder, struct error *err);
 void spool_close(struct spool *spool);
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #define AFTER_STALE_REPLY (SECOND / 20)
+#define AFTER_UNTAKEN_REPORTS (2 * SECOND)
 #define IDLE_LOOK (SECOND / 4)
 
 void sync_soon(struct sync *sync)
@@ -63,7 +64,7 @@ static void fail_call(struct sync *sync, const struct error *err)
         sync->revoked(sync->context, err);
         return;
     }
-    if (err->code == ERROR_CERTIFICATE_EXPIRED)
+    if (err->code == ERROR_CERTIFICATE_EXPIRED || err->code == ERROR_CERTIFICATE_EARLY)
         renewal_hasten(&sync->renewal);
     complain(sync, err);
 }
@@ -109,6 +110,8 @@ static void on_reply(void *context, json_t *reply, const struct error *failure)
         if (!sync->spool->unsaved)
             string_release(&sync->complaint);
         spool_acknowledge(sync->spool, json_number(reply, "acked"));
+        if (json_number(reply, "acked") < slot->first_seq) /* the portal's disk is full */
+            sync->report_at = clock_steady() + AFTER_UNTAKEN_REPORTS;
         sync->has_news = sync->has_news || sync->orders.lease != sync->lease.length;
         lease_grant(&sync->lease, slot->sent, sync->orders.lease);
         sync->ordered(sync->context);
@@ -144,8 +147,10 @@ static void send_call(struct sync *sync, struct sync_call *slot, bool with_repor
         clock_steady() - sync->read_at < json_number(orders->source, "spread_ms");
     if (may_be_brief)
         json_set_text(body, "knows_run", json_text(orders->source, "run"));
-    *slot = (struct sync_call){sync, .sent = lease_clock(), .has_reports = with_reports,
-                               .may_be_brief = may_be_brief};
+    *slot = (struct sync_call){
+        sync, .sent = lease_clock(),
+        .first_seq = json_number(json_array_get(json_object_get(body, "reports"), 0), "seq"),
+        .may_be_brief = may_be_brief};
     slot->call =
         api_send(sync->api, &(struct api_request){"/v1/agent/sync", body, .timeout = timeout,
                                                   .done = on_reply, .context = slot});
@@ -203,12 +208,13 @@ static void advance(void *context)
     for (struct sync_call *slot = sync->calls; slot < sync->calls + COUNT(sync->calls); slot++) {
         free_slot = slot->call ? free_slot : slot;
         waiting = waiting || slot->call;
-        reporting = reporting || (slot->call && slot->has_reports);
+        reporting = reporting || (slot->call && slot->first_seq);
     }
 
     /* A batch starts from the oldest report, so one that overtakes another skips nothing. */
     const bool urgent = sync->spool->urgent_seq > sync->sent_seq;
-    const bool with_reports = (urgent || !reporting) && json_array_size(sync->spool->reports) > 0;
+    const bool is_due = !reporting && sync->report_at <= clock_steady();
+    const bool with_reports = (urgent || is_due) && json_array_size(sync->spool->reports) > 0;
     if (free_slot && (!waiting || with_reports || (sync->has_news && !reporting)))
         send_call(sync, free_slot, with_reports);
 }

@@ -16,7 +16,7 @@ struct sync_call {
     struct sync *sync;
     struct api_call *call; /* NULL while the slot is free */
     int64_t sent;
-    bool has_reports;
+    int64_t first_seq; /* of its reports; 0 with none */
     bool may_be_brief; /* the reply may say only that nothing has changed */
 };
 
@@ -46,6 +46,7 @@ struct sync {
     json_t *in_force;
     bool has_news;
     int64_t sent_seq;   /* the spool's last when reports were last sent */
+    int64_t report_at;  /* reports that the portal left are not sent again before then */
     int64_t hold_until; /* nothing is sent before then */
     int64_t read_at;    /* when the orders last came whole */
     struct pace pace;

@@ -17,5 +17,9 @@ struct cut_report {
 bool store_confirm_cut(struct store *store, const struct holder *vm, const struct holder *device,
                        const struct cut_report *report, struct error *err);
 
+/* Sets *awaits if the VM has yet to confirm a cut, the end of a session or any other order. */
+bool store_awaits_word_of(struct store *store, const struct holder *vm, bool *awaits,
+                          struct error *err);
+
 /* The lines of the device's latest cut, as a list of receipts_resource rows. */
 json_t *store_receipt(struct store *store, const char *device_id, struct error *err);

@@ -9,13 +9,14 @@ static bool fail_in_store(struct store *store, int result, struct error *err)
         error_set(err, ERROR_TOO_COSTLY, "this search takes too long");
         return advise(err, "Narrow it with a word or a time.");
     case SQLITE_FULL:
-        error_set(err, ERROR_FAILED, "the portal's disk is full");
+        error_set(err, ERROR_DISK_FULL, "the portal's disk is full, so this was not done");
         return advise(err, "Free some space on the portal's host and try again.");
     case SQLITE_BUSY:
         error_set(err, ERROR_FAILED, "another program has locked the portal's store");
         return advise(err, "Close whatever has portal.db open on the portal's host.");
     default:
-        error_set(err, ERROR_FAILED, "the portal's store failed: %s", sqlite3_errmsg(store->db));
+        error_set(err, ERROR_FAILED, "the portal's store failed: %s",
+                  store->fault ? sqlite3_errstr(result) : sqlite3_errmsg(store->db));
         return advise(err, "Check the disk and portal.db on the portal's host.");
     }
 }
@@ -66,6 +67,10 @@ struct rows sql_select(struct store *store, const char *sql, struct sql_values v
     slot->hash = hash;
     slot->last_used = ++store->uses;
     slot->in_use = true;
+    if (store->fault)
+        rows.result = store->fault;
+    else if (!store->may_write && !sqlite3_stmt_readonly(slot->statement))
+        rows.result = SQLITE_FULL;
     for (size_t i = 0; i < values.count && rows.result == SQLITE_OK; i++) {
         const struct sql_value *value = &values.items[i];
         rows.result = value->text ? sqlite3_bind_text(slot->statement, (int)i + 1, value->text, -1,
@@ -75,10 +80,18 @@ struct rows sql_select(struct store *store, const char *sql, struct sql_values v
     return rows;
 }
 
+/* On some errors SQLite undoes the whole transaction. What ran after that would be committed by
+ * itself, so nothing runs until the transaction's owner has rolled back too. */
 bool sql_next(struct rows *rows)
 {
-    if (rows->result == SQLITE_OK || rows->result == SQLITE_ROW)
-        rows->result = sqlite3_step(rows->slot->statement);
+    if (rows->result != SQLITE_OK && rows->result != SQLITE_ROW)
+        return false;
+    struct store *store = rows->store;
+    const bool in_transaction = !sqlite3_get_autocommit(store->db);
+    rows->result = sqlite3_step(rows->slot->statement);
+    if (rows->result != SQLITE_ROW && rows->result != SQLITE_DONE && in_transaction &&
+        sqlite3_get_autocommit(store->db))
+        store->fault = rows->result;
     return rows->result == SQLITE_ROW;
 }
 

@@ -74,7 +74,12 @@ struct store {
     enum store_access access;
     int64_t now;
     int64_t deadline; /* for a reader's transaction, on the steady clock */
+    int64_t booted;   /* the clock less the steady clock, as `now` was read */
     char *epoch;
+    struct reserve *reserve; /* NULL but for the writer of a portal that serves */
+    bool is_full;
+    bool may_write; /* false in a step that a full disk bars */
+    int fault;      /* what made SQLite undo the transaction by itself, if anything has */
     struct strlist touched;
     /* FTS5 writes out a segment at every savepoint, so events are indexed together, at the commit.
      */

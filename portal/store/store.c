@@ -1,8 +1,11 @@
 #include "portal/store/store.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/fold.h"
+#include "base/log.h"
 #include "portal/store/bulk.h"
+#include "portal/store/reserve.h"
 #include "portal/store/schema.h"
 #include "portal/store/seal.h"
 #include "portal/store/sql.h"
@@ -11,10 +14,16 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* A long read would hold a worker, and keep the write-ahead log from being emptied. */
 #define READ_TIME_LIMIT (8 * SECOND)
+
+/* Two readings of two clocks differ by this much with neither having been set. */
+#define CLOCK_NOISE (SECOND / 10)
+
+static char *this_boot; /* NULL if the system does not say */
 
 static const char *argument_text(sqlite3_value *value)
 {
@@ -24,6 +33,20 @@ static const char *argument_text(sqlite3_value *value)
 static void function_now(sqlite3_context *context, UNUSED int count, UNUSED sqlite3_value **values)
 {
     sqlite3_result_int64(context, store_now(sqlite3_user_data(context)));
+}
+
+static void function_boot(sqlite3_context *context, UNUSED int count, UNUSED sqlite3_value **values)
+{
+    sqlite3_result_text(context, sql_or_empty(this_boot), -1, SQLITE_STATIC);
+}
+
+/* Given boot() and store_booted as they once were: how far the clock has been set forward since.
+ * The steady clock starts anew with each boot, so of an earlier one nothing can be said. */
+static void function_clock_jump(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
+{
+    const int64_t jump = store_booted(sqlite3_user_data(context)) - sqlite3_value_int64(values[1]);
+    const bool known = this_boot && strcmp(argument_text(values[0]), this_boot) == 0;
+    sqlite3_result_int64(context, known && llabs(jump) > CLOCK_NOISE ? jump : 0);
 }
 
 static void function_fold(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
@@ -48,6 +71,9 @@ static void add_functions(struct store *store)
 {
     const int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
     sqlite3_create_function(store->db, "now", 0, flags, store, function_now, NULL, NULL);
+    sqlite3_create_function(store->db, "boot", 0, flags, NULL, function_boot, NULL, NULL);
+    sqlite3_create_function(store->db, "clock_jump", 2, flags, store, function_clock_jump, NULL,
+                            NULL);
     sqlite3_create_function(store->db, "fold", 1, flags, NULL, function_fold, NULL, NULL);
     sqlite3_create_function(store->db, "event_words", 1, flags, NULL, function_event_words, NULL,
                             NULL);
@@ -88,31 +114,72 @@ static bool prepare(struct store *store, struct error *err)
            read_epoch(store, err);
 }
 
-/* Counting memory takes a lock that all connections share, on every allocation. */
-static void configure_sqlite(void)
+static void set_up_process(void)
 {
+    /* Counting memory takes a lock that all connections share, on every allocation. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    AUTO_ERROR struct error unknown = {0};
+    this_boot = file_read("/proc/sys/kernel/random/boot_id", &unknown);
+}
+
+static void read_clocks(struct store *store)
+{
+    const int64_t steady = clock_steady();
+    store->now = clock_now();
+    store->booted = store->now - steady;
+    store->deadline = steady + READ_TIME_LIMIT;
+}
+
+static bool connect_to(struct store *store, const char *path, struct error *err)
+{
+    if (sqlite3_open_v2(path, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ==
+        SQLITE_OK)
+        return prepare(store, err);
+    error_set(err, ERROR_FAILED, "%s", sqlite3_errmsg(store->db));
+    return advise(err, "Check that the file is there and that this user may write it.");
+}
+
+/* Processes share the log's index through a file, which is made anew at a start. With no room for
+ * that, a store can still be opened by one process, which keeps the index in its memory. */
+static bool do_without_index_file(const struct store *store)
+{
+    sqlite3_vfs *alone = sqlite3_vfs_find("unix-excl");
+    if (store->access != STORE_WRITE || alone == sqlite3_vfs_find(NULL) ||
+        sqlite3_extended_errcode(store->db) != SQLITE_IOERR_SHMSIZE)
+        return false;
+    log_line("warning: the disk is full, so no other program can open the store until this ends");
+    return alone && sqlite3_vfs_register(alone, true) == SQLITE_OK;
+}
+
+static struct store *store_new(enum store_access access)
+{
+    struct store *store = xcalloc(1, sizeof *store);
+    store->access = access;
+    store->may_write = true;
+    read_clocks(store);
+    store->deadline = 0;
+    return store;
 }
 
 struct store *store_open(const char *path, enum store_access access, struct error *err)
 {
     static pthread_once_t configured = PTHREAD_ONCE_INIT;
-    pthread_once(&configured, configure_sqlite);
+    pthread_once(&configured, set_up_process);
 
     /* Made here, because SQLite would make it readable by everyone. */
     const int created = access == STORE_CREATE ? open(path, O_CREAT | O_EXCL | O_WRONLY, 0600) : -1;
     if (created >= 0)
         close(created);
 
-    struct store *store = xcalloc(1, sizeof *store);
-    store->access = access;
-    store->now = clock_now();
-    if (sqlite3_open_v2(path, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
-        SQLITE_OK) {
-        error_set(err, ERROR_FAILED, "%s", sqlite3_errmsg(store->db));
-        error_set_next(err, "Check that the file is there and that this user may write it.");
-    } else if (prepare(store, err)) {
+    struct store *store = store_new(access);
+    if (connect_to(store, path, err))
         return store;
+    if (do_without_index_file(store)) {
+        error_clear(err);
+        store_close(store);
+        store = store_new(access);
+        if (connect_to(store, path, err))
+            return store;
     }
     error_prefix(err, "%s", path);
     store_close(store);
@@ -125,7 +192,7 @@ void store_close(struct store *store)
         return;
     for (size_t i = 0; i < STATEMENT_CACHE_SIZE; i++)
         sqlite3_finalize(store->cache[i].statement);
-    sqlite3_close(store->db);
+    reserve_close_with(store);
     bulk_free(store->bulk);
     free(store->epoch);
     buf_free(&store->unindexed);
@@ -135,8 +202,8 @@ void store_close(struct store *store)
 
 bool store_begin(struct store *store, struct error *err)
 {
-    store->now = clock_now();
-    store->deadline = clock_steady() + READ_TIME_LIMIT;
+    read_clocks(store);
+    store->is_full = !reserve_top_up(store->reserve);
     return sql_run(store, store->access == STORE_READ ? "BEGIN" : "BEGIN IMMEDIATE", NO_VALUES,
                    err);
 }
@@ -151,6 +218,8 @@ void store_rollback(struct store *store)
 {
     AUTO_ERROR struct error ignored = {0};
     store->deadline = 0;
+    store->fault = SQLITE_OK;
+    store->may_write = true;
     buf_free(&store->unindexed);
     if (!sqlite3_get_autocommit(store->db))
         sql_run(store, "ROLLBACK", NO_VALUES, &ignored);
@@ -158,13 +227,15 @@ void store_rollback(struct store *store)
 
 bool store_begin_step(struct store *store, struct error *err)
 {
-    store->now = clock_now();
+    read_clocks(store);
+    store->may_write = !store->is_full;
     store->unindexed_before_step = store->unindexed.length;
     return sql_run(store, "SAVEPOINT step", NO_VALUES, err);
 }
 
 bool store_end_step(struct store *store, bool keep, struct error *err)
 {
+    store->may_write = true;
     if (!keep)
         buf_truncate(&store->unindexed, store->unindexed_before_step);
     return (keep || sql_run(store, "ROLLBACK TO step", NO_VALUES, err)) &&
@@ -189,6 +260,11 @@ int64_t store_now(const struct store *store)
 void store_set_now(struct store *store, int64_t now)
 {
     store->now = now;
+}
+
+int64_t store_booted(const struct store *store)
+{
+    return store->booted;
 }
 
 bool store_set_bulk(struct store *store, bool bulk, struct error *err)

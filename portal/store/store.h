@@ -41,6 +41,9 @@ bool store_take_news(struct store *store, struct strlist *touched);
 int64_t store_now(const struct store *store);
 void store_set_now(struct store *store, int64_t now);
 
+/* When the machine started, by today's clock. It changes only when that clock is set. */
+int64_t store_booted(const struct store *store);
+
 /* Trades safety for speed while a store that nobody serves yet is filled. Call it outside a
  * transaction. The store is whole again only once this has been turned off. */
 bool store_set_bulk(struct store *store, bool bulk, struct error *err);

@@ -1,0 +1,114 @@
+#include "portal/store/reserve.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "portal/store/sql.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum {
+    MIB = 1 << 20,
+    INDEX_PIECE = 32 << 10, /* of the log's index, which grows with the log */
+    LOG_PER_INDEX_PIECE = 15 * MIB,
+};
+
+struct reserve {
+    int64_t bytes;
+    char *log_path;
+    int log;
+    int index; /* closing it would drop SQLite's locks, so it is open for as long as the store */
+    bool is_short;
+};
+
+static bool allocate(int fd, int64_t bytes)
+{
+    return fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, bytes) == 0;
+}
+
+static int64_t free_bytes(int fd)
+{
+    struct statvfs disk;
+    if (fstatvfs(fd, &disk) != 0 || disk.f_blocks == 0)
+        return INT64_MAX;
+    return (int64_t)(disk.f_bavail * disk.f_frsize);
+}
+
+static bool grow(struct reserve *reserve, int64_t bytes)
+{
+    if (!allocate(reserve->log, bytes)) {
+        if (errno != EOPNOTSUPP)
+            return errno == EINTR;
+        log_line("warning: the file system of %s cannot keep a reserve", reserve->log_path);
+        reserve->bytes = 0;
+    }
+    allocate(reserve->index, (bytes / LOG_PER_INDEX_PIECE + 1) * INDEX_PIECE);
+    return true;
+}
+
+bool reserve_top_up(struct reserve *reserve)
+{
+    struct stat log;
+    if (!reserve || reserve->bytes == 0 || fstat(reserve->log, &log) != 0)
+        return true;
+    const int64_t wanted = (log.st_size / MIB + 1) * MIB + reserve->bytes;
+    const int64_t lacking = GREATER(wanted - log.st_blocks * S_BLKSIZE, 0);
+
+    /* It takes more to end a shortage than to begin one, or the two would alternate. */
+    const int64_t margin = reserve->is_short ? 2 * MIB : MIB;
+    reserve->is_short =
+        free_bytes(reserve->log) < lacking + margin || (lacking > 0 && !grow(reserve, wanted));
+    return !reserve->is_short;
+}
+
+void store_keep_reserve(struct store *store, int64_t bytes)
+{
+    if (store->reserve || bytes == 0)
+        return;
+    const char *path = sqlite3_db_filename(store->db, "main");
+    AUTO_FREE char *index_path = xasprintf("%s-shm", path);
+    struct reserve *reserve = store->reserve = xcalloc(1, sizeof *reserve);
+    reserve->bytes = bytes;
+    reserve->log_path = xstrdup(sqlite3_filename_wal(path));
+    reserve->log = open(reserve->log_path, O_WRONLY | O_CLOEXEC);
+    if (reserve->log < 0)
+        log_line("warning: cannot keep a reserve in %s: %s", reserve->log_path, strerror(errno));
+    reserve->index = open(index_path, O_WRONLY | O_CLOEXEC);
+    store->is_full = !reserve_top_up(reserve);
+}
+
+bool store_is_full(const struct store *store)
+{
+    return store->is_full;
+}
+
+void store_use_reserve(struct store *store)
+{
+    store->may_write = true;
+}
+
+/* SQLite removes the log as it closes. An empty one means nothing to it, but holds the room. */
+void reserve_close_with(struct store *store)
+{
+    struct reserve *reserve = store->reserve;
+    if (!reserve_top_up(reserve))
+        sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_close(store->db);
+    if (!reserve)
+        return;
+    close(reserve->log);
+    close(reserve->index);
+    const int empty =
+        open(reserve->log_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_PRIVATE);
+    if (empty >= 0) {
+        allocate(empty, reserve->bytes);
+        close(empty);
+    }
+    free(reserve->log_path);
+    free(reserve);
+}

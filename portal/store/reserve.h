@@ -1,0 +1,24 @@
+/* Room that is kept so that laptops can still be revoked once the disk is full. It is allocated to
+ * the write-ahead log, past that file's end: room that was freed when needed would go to whatever
+ * filled the disk. While it cannot be kept whole, steps may change nothing unless they ask. */
+#pragma once
+
+#include "portal/store/store.h"
+
+/* For the writer of a portal that serves, which must be the last of its process to close. */
+void store_keep_reserve(struct store *store, int64_t bytes);
+
+/* As of this transaction's start. Never true of a store that keeps no reserve. */
+bool store_is_full(const struct store *store);
+
+/* Lets the rest of this step write although the disk is full. */
+void store_use_reserve(struct store *store);
+
+/* The rest is for store.c, and works without a reserve too. */
+struct reserve;
+
+/* Makes the reserve whole again if the log has grown into it. False if there is no room. */
+bool reserve_top_up(struct reserve *reserve);
+
+/* Closes the store's connection, and leaves the reserve on the disk for the next start. */
+void reserve_close_with(struct store *store);
