@@ -1,7 +1,7 @@
 #include "portal/http/chores.h"
 
-#include "base/log.h"
 #include "portal/http/connection.h"
+#include "portal/http/exchange.h"
 #include "portal/store/evidence.h"
 #include "portal/store/people_import.h"
 
@@ -25,8 +25,8 @@ static const struct chore_kind signing = {sign_log, LANE_WRITE, .runs_last = tru
 static const struct chore_kind importing = {advance_import, LANE_WRITE, DAY,
                                             .topic = PEOPLE_IMPORT_NEWS};
 
-static const struct chore_kind *const kinds[] = {&signing, &importing, &spend_review_chore,
-                                                 &spend_sweep_chore, &webhook_chore};
+static const struct chore_kind *const kinds[] = {
+    &host_chore, &signing, &importing, &spend_review_chore, &spend_sweep_chore, &webhook_chore};
 
 struct runner {
     struct chores *chores;
@@ -72,7 +72,7 @@ static void after_step(void *context, const struct error *lost)
     const bool stopping = runner->chores->stopping;
     const bool failed = lost || runner->error.code != ERROR_NONE;
     if (failed)
-        log_error(lost ? lost : &runner->error);
+        service_log(lost ? lost : &runner->error);
     error_clear(&runner->error);
 
     /* A write that is due still goes in, or a restart would do the step before it again. */

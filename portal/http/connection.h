@@ -2,6 +2,10 @@
  * which a dripping client outlives, and it buffers input without bound. */
 #pragma once
 
+#include "portal/http/listener.h"
+#include "portal/http/seating.h"
+#include "portal/settings.h"
+
 #include <event2/http.h>
 #include <openssl/ssl.h>
 #include <stdbool.h>
@@ -13,8 +17,24 @@ enum {
 
 struct connection;
 
-/* For evhttp's bevcb. The connection is closed when its deadline passes. */
-struct bufferevent *connection_open(struct event_base *base, SSL_CTX *context, int64_t timeout);
+/* All of a server's connections. They are kept within the settings and the listener's room. */
+struct connections *connections_new(struct event_base *base, struct listener *listener,
+                                    const struct settings *settings);
+
+/* Only once the event base has been freed, which closes the last of them. */
+void connections_free(struct connections *all);
+
+/* Call it every second. */
+void connections_review(struct connections *all);
+
+/* True while a client has yet to take some of a reply. */
+bool connections_are_sending(const struct connections *all);
+
+/* For evhttp's bevcb. The connection is closed when its deadline passes, or to make room. */
+struct bufferevent *connection_open(struct connections *all, SSL_CTX *context);
+
+/* Says whose it is: `name` is a holder's id, or a stranger's address. */
+void connection_rank(struct connection *connection, enum rank rank, const char *name);
 
 /* NULL if the client has gone, or the request did not come over TLS. */
 struct connection *connection_of(struct evhttp_request *request);

@@ -21,13 +21,22 @@ struct exchange {
     json_t *refusal;
     enum try_stage failed_at;
     bool contact_is_news;
+    bool traced;
 };
+
+void service_log(const struct error *err)
+{
+    if (err->code != ERROR_DISK_FULL)
+        log_error(err);
+}
 
 static void finish(void *context, const struct error *lost)
 {
     struct exchange *exchange = context;
     if (lost)
-        log_error(lost);
+        service_log(lost);
+    if (exchange->refusal && (lost || !exchange->traced))
+        refusals_put_back(exchange->service->refusals, exchange->refusal);
     if (exchange->error.code == ERROR_FAILED)
         log_error(&exchange->error);
     wire_answer(exchange->request, &exchange->call, exchange->reply, &exchange->error);
@@ -35,6 +44,7 @@ static void finish(void *context, const struct error *lost)
     error_clear(&exchange->error);
     string_wipe(&exchange->reply);
     json_decref(exchange->refusal);
+    exchange->service->exchanges--;
     free(exchange);
 }
 
@@ -52,13 +62,13 @@ static bool write_trace(void *context, struct store *store)
     const struct try failed = {.fault = exchange->error.cause};
     AUTO_ERROR struct error err = {0};
     call->store = store;
-    const bool written =
+    exchange->traced =
         (!exchange->refusal || refusal_log(store, exchange->refusal, &err)) &&
         (!exchange->failed_at || call_note_try(call, exchange->failed_at, failed, &err)) &&
         (!exchange->contact_is_news || note_contact(call, &err));
-    if (!written)
-        log_error(&err);
-    return written;
+    if (!exchange->traced)
+        service_log(&err);
+    return exchange->traced;
 }
 
 static void resume(void *context)
@@ -77,6 +87,7 @@ static void conclude(void *context, const struct error *lost)
     if (lost && exchange->error.code != ERROR_FAILED)
         error_copy(&exchange->error, lost);
     const struct call *call = &exchange->call;
+    wire_note_caller(exchange->request, call, &exchange->error);
     if (exchange->error.code == ERROR_NONE && call->wait) {
         if (exchange->service->waiting)
             waiting_room_add(exchange->service->waiting, call->holder.id, call->wait, resume,
@@ -102,6 +113,9 @@ static bool run(void *context, struct store *store)
     struct exchange *exchange = context;
     struct call *call = &exchange->call;
     call->store = store;
+    /* A queue of searches could hold up a stop for minutes. */
+    if (exchange->service->stopping && reading_lane(call) == LANE_SEARCH)
+        return fail(&exchange->error, ERROR_UNREACHABLE, STOPPING);
     if (!route_run(call, &exchange->error))
         return call->keep_changes;
     if (call->route->mode == CALLS_OUT)
@@ -132,8 +146,11 @@ static void come_back(void *context, UNUSED const struct error *lost)
 
 static bool run_outside(void *context, struct store *none)
 {
-    struct call *call = &((struct exchange *)context)->call;
+    struct exchange *exchange = context;
+    struct call *call = &exchange->call;
     call->store = none;
+    if (exchange->service->stopping)
+        return fail(&call->outside.error, ERROR_UNREACHABLE, STOPPING);
     return call->route->outside(call, &call->outside.error);
 }
 
@@ -158,6 +175,7 @@ static struct exchange *exchange_new(struct service *service, struct evhttp_requ
     if (call->route->mode == CALLS_OUT)
         exchange->job.done = go_outside;
     *call = (struct call){0};
+    service->exchanges++;
     return exchange;
 }
 

@@ -6,6 +6,10 @@
 #include "portal/http/waiting.h"
 #include "portal/http/wire.h"
 
+#include <stdatomic.h>
+
+#define STOPPING "the portal is stopping"
+
 /* What the exchanges of one server share. */
 struct service {
     const struct portal *portal;
@@ -14,8 +18,12 @@ struct service {
     struct limiter *limiter;
     struct stream *streams;
     struct waiting_room *waiting; /* NULL once it is stopping */
-    bool stopping;
+    size_t exchanges;             /* that have yet to be answered */
+    atomic_bool stopping;
 };
+
+/* Logs a failure to write, unless it is for a full disk: that is logged once, as it begins. */
+void service_log(const struct error *err);
 
 /* Answers the request once the pool has run its call. Takes over the call. */
 void exchange_start(struct service *service, struct evhttp_request *request, struct call *call);

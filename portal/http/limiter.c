@@ -14,6 +14,7 @@ enum {
     SETS = 4096,
     WAYS = 4,
     IPV6_NETWORK_BYTES = 8,
+    MAPPED_AT = 12, /* where an IPv4 address lies in an IPv6 one */
 };
 
 struct account {
@@ -42,16 +43,22 @@ void limiter_free(struct limiter *limiter)
     free(limiter);
 }
 
-/* One IPv6 host can use a whole /64, so that counts as one address. */
-static uint64_t name_of(const struct limiter *limiter, const char *address)
+char *address_group(const char *address)
 {
     struct in6_addr six;
-    char network[INET6_ADDRSTRLEN];
-    if (inet_pton(AF_INET6, address, &six) == 1) {
-        memset(six.s6_addr + IPV6_NETWORK_BYTES, 0, sizeof six.s6_addr - IPV6_NETWORK_BYTES);
-        address = inet_ntop(AF_INET6, &six, network, sizeof network);
-    }
-    AUTO_FREE char *salted = xasprintf("%s %s", limiter->salt, address);
+    char text[INET6_ADDRSTRLEN];
+    if (inet_pton(AF_INET6, address, &six) != 1)
+        return xstrdup(address);
+    if (IN6_IS_ADDR_V4MAPPED(&six))
+        return xstrdup(inet_ntop(AF_INET, &six.s6_addr[MAPPED_AT], text, sizeof text));
+    memset(six.s6_addr + IPV6_NETWORK_BYTES, 0, sizeof six.s6_addr - IPV6_NETWORK_BYTES);
+    return xstrdup(inet_ntop(AF_INET6, &six, text, sizeof text));
+}
+
+static uint64_t name_of(const struct limiter *limiter, const char *address)
+{
+    AUTO_FREE char *group = address_group(address);
+    AUTO_FREE char *salted = xasprintf("%s %s", limiter->salt, group);
     struct sha256_hex hash = secret_hash(salted);
     hash.text[2 * sizeof(uint64_t)] = '\0';
     return strtoull(hash.text, NULL, 16);

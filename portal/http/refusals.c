@@ -1,8 +1,8 @@
 #include "portal/http/refusals.h"
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "portal/http/connection.h"
+#include "portal/http/exchange.h"
 #include "portal/routes/table.h"
 #include "portal/store/devices.h"
 #include "portal/store/events.h"
@@ -24,7 +24,9 @@ struct refusals {
 
 struct summary {
     struct job job;
+    struct refusals *refusals;
     json_t *refusal;
+    bool written;
 };
 
 static const char *optional(const json_t *refusal, const char *key)
@@ -53,19 +55,32 @@ bool refusal_log(struct store *store, const json_t *refusal, struct error *err)
 
 static bool write_summary(void *context, struct store *store)
 {
-    const struct summary *summary = context;
+    struct summary *summary = context;
     AUTO_ERROR struct error err = {0};
-    if (refusal_log(store, summary->refusal, &err))
-        return true;
-    log_error(&err);
-    return false;
+    summary->written = refusal_log(store, summary->refusal, &err);
+    if (!summary->written)
+        service_log(&err);
+    return summary->written;
+}
+
+void refusals_put_back(struct refusals *refusals, json_t *refusal)
+{
+    const char *kind = json_text(refusal, "kind");
+    json_t *open = json_object_get(refusals->open, kind);
+    const int64_t repeats =
+        json_number(open, "repeats") + GREATER(json_number(refusal, "repeats"), 1);
+    if (!open)
+        json_object_set(refusals->open, kind, open = refusal);
+    json_object_set_new(open, "repeats", json_integer(repeats));
 }
 
 static void free_summary(void *context, const struct error *lost)
 {
     struct summary *summary = context;
     if (lost)
-        log_error(lost);
+        service_log(lost);
+    if (lost || !summary->written)
+        refusals_put_back(summary->refusals, summary->refusal);
     json_decref(summary->refusal);
     free(summary);
 }
@@ -85,7 +100,8 @@ static void close_windows(struct refusals *refusals, int64_t ended_by)
         }
         struct summary *summary = xcalloc(1, sizeof *summary);
         *summary = (struct summary){{write_summary, free_summary, .context = summary},
-                                    json_deep_copy(refusal)};
+                                    refusals,
+                                    .refusal = json_deep_copy(refusal)};
         pool_submit(refusals->pool, LANE_WRITE, &summary->job);
         json_object_set_new(refusal, "repeats", json_integer(0));
         json_object_set_new(refusal, "ends", json_integer(clock_steady() + refusals->window));
@@ -143,6 +159,7 @@ json_t *refusals_note(struct refusals *refusals, const struct call *call, enum e
     refusal = json_pack("{sssssssI}", "actor", call->actor.name, "reason", error_code_name(code),
                         "request", request, "ends", (json_int_t)clock_steady() + refusals->window);
     json_object_set_new(refusal, "last_try", json_integer(clock_now()));
+    json_set_text(refusal, "kind", kind);
     json_set_text(refusal, "address", lumped ? NULL : call->address);
     json_set_text(refusal, "user", holder->email);
     json_set_text(refusal, "name", holder->name);

@@ -17,3 +17,6 @@ void refusals_free(struct refusals *refusals);
 json_t *refusals_note(struct refusals *refusals, const struct call *call, enum error_code code);
 
 bool refusal_log(struct store *store, const json_t *refusal, struct error *err);
+
+/* For a record that could not be logged: it is counted in its kind's next summary. */
+void refusals_put_back(struct refusals *refusals, json_t *refusal);

@@ -1,23 +1,20 @@
 #include "portal/http/server.h"
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "portal/google/crew.h"
 #include "portal/http/chores.h"
 #include "portal/http/stream.h"
 #include "portal/http/tls.h"
 
-#include <errno.h>
 #include <event2/event.h>
-#include <event2/listener.h>
-#include <netdb.h>
-#include <netinet/tcp.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
 
 #define HEARTBEAT_INTERVAL SECOND
+
+/* How long a stop waits for clients to take their replies. */
+#define SENDING_PATIENCE SECOND
+#define SENDING_TURN (SECOND / 100)
 
 static const int stop_signals[] = {SIGINT, SIGTERM};
 
@@ -25,19 +22,19 @@ struct server {
     struct service service;
     struct event_base *base;
     struct evhttp *http;
-    struct evconnlistener *listener;
+    struct listener *listener;
+    struct connections *connections;
     SSL_CTX *tls;
     struct event *heartbeat;
     struct chores *chores;
     struct crew *crew;
     struct event *signals[COUNT(stop_signals)];
-    char *url;
 };
 
-static struct bufferevent *on_connection(struct event_base *base, void *context)
+static struct bufferevent *on_connection(UNUSED struct event_base *base, void *context)
 {
     const struct server *server = context;
-    return connection_open(base, server->tls, server->service.portal->settings.request_timeout);
+    return connection_open(server->connections, server->tls);
 }
 
 /* Before the store is touched. Other routes are never limited, so that no flood from an address
@@ -61,7 +58,7 @@ static void on_request(struct evhttp_request *request, void *context)
     struct call call = {.portal = service->portal};
     AUTO_ERROR struct error err = {0};
     if (service->stopping)
-        error_set(&err, ERROR_UNREACHABLE, "the portal is stopping");
+        error_set(&err, ERROR_UNREACHABLE, STOPPING);
     if (service->stopping || !wire_read(&call, request, &err) ||
         !check_rate(service, request, &call, &err))
         wire_answer(request, &call, NULL, &err);
@@ -87,64 +84,12 @@ static void on_heartbeat(UNUSED evutil_socket_t fd, UNUSED short events, void *c
 {
     struct server *server = context;
     streams_wake(&server->service, true);
-    evconnlistener_enable(server->listener);
-}
-
-/* Out of descriptors, the listener stays readable and would spin. The next heartbeat resumes. */
-static void on_accept_error(struct evconnlistener *listener, UNUSED void *context)
-{
-    log_line("error: cannot accept a connection: %s", strerror(errno));
-    evconnlistener_disable(listener);
+    connections_review(server->connections);
 }
 
 static void on_stop_signal(UNUSED evutil_socket_t number, UNUSED short events, void *context)
 {
     event_base_loopbreak(context);
-}
-
-static bool start_listening(struct server *server, const char *listen, struct error *err)
-{
-    struct endpoint endpoint;
-    if (!endpoint_parse(listen, &endpoint, err))
-        return false;
-    AUTO_FREE char *port = xasprintf("%u", (unsigned)endpoint.port);
-    struct addrinfo *found = NULL;
-    const int lookup =
-        getaddrinfo(endpoint.host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    if (lookup == 0)
-        server->listener = evconnlistener_new_bind(
-            server->base, NULL, NULL,
-            LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, SOMAXCONN,
-            found->ai_addr, (int)found->ai_addrlen);
-    const char *fault = lookup ? gai_strerror(lookup) : strerror(errno);
-    if (found)
-        freeaddrinfo(found);
-    if (!server->listener) {
-        error_set(err, ERROR_FAILED, "cannot listen on %s: %s", listen, fault);
-        return advise(err, "Stop what is using it, or choose another address with --listen.");
-    }
-
-    /* Accepted sockets inherit this. Without it each reply waits 40 ms for a delayed ACK. */
-    const int fd = evconnlistener_get_fd(server->listener);
-    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    struct sockaddr_in6 bound = {0}; /* the port lies at the same offset in both families */
-    getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){sizeof bound});
-    endpoint.port = ntohs(bound.sin6_port);
-    AUTO_FREE char *address = endpoint_format(&endpoint);
-    server->url = xasprintf("https://%s", address);
-
-    evhttp_bind_listener(server->http, server->listener);
-    evconnlistener_set_error_cb(server->listener, on_accept_error);
-    return true;
-}
-
-static void allow_many_connections(void)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
 }
 
 struct server *server_start(const struct portal *portal, const char *listen, struct error *err)
@@ -161,13 +106,14 @@ struct server *server_start(const struct portal *portal, const char *listen, str
     evhttp_set_max_headers_size(server->http, MAX_HEADER_BYTES);
     evhttp_set_max_body_size(server->http, MAX_BODY_BYTES);
     evhttp_set_timeout(server->http, INT32_MAX); /* connection.c keeps the deadlines */
-    allow_many_connections();
 
-    if (!(server->tls = tls_context_new(portal, err)) || !start_listening(server, listen, err) ||
+    if (!(server->tls = tls_context_new(portal, err)) ||
+        !(server->listener = listener_open(server->base, server->http, listen, err)) ||
         !(service->pool = pool_start(server->base, portal->store_path, on_commit, server, err))) {
         server_stop(server);
         return NULL;
     }
+    server->connections = connections_new(server->base, server->listener, &portal->settings);
     service->waiting = waiting_room_new(server->base);
     service->refusals = refusals_new(server->base, service->pool, portal->settings.refusal_window);
     server->chores = chores_start(server->base, service->pool, portal);
@@ -185,12 +131,23 @@ struct server *server_start(const struct portal *portal, const char *listen, str
 
 const char *server_url(const struct server *server)
 {
-    return server->url;
+    return listener_url(server->listener);
 }
 
 void server_run(struct server *server)
 {
     event_base_dispatch(server->base);
+}
+
+static void send_last_replies(const struct server *server)
+{
+    const int64_t deadline = clock_steady() + SENDING_PATIENCE;
+    const struct timeval turn = timeval_of(SENDING_TURN);
+    while ((server->service.exchanges || connections_are_sending(server->connections)) &&
+           clock_steady() < deadline) {
+        event_base_loopexit(server->base, &turn);
+        event_base_dispatch(server->base);
+    }
 }
 
 void server_stop(struct server *server)
@@ -199,9 +156,11 @@ void server_stop(struct server *server)
         return;
     struct service *service = &server->service;
     service->stopping = true;
+    listener_shut(server->listener);
     if (service->pool) {
         waiting_room_close(service->waiting);
         service->waiting = NULL;
+        send_last_replies(server); /* which must not wait for the slowest job */
         refusals_flush(service->refusals);
         crew_stop(server->crew);
         server->crew = NULL;
@@ -210,14 +169,15 @@ void server_stop(struct server *server)
         chores_free(server->chores);
         refusals_free(service->refusals);
         event_free(server->heartbeat);
-        event_base_loop(server->base, EVLOOP_NONBLOCK); /* sends the last replies */
+        send_last_replies(server);
         for (size_t i = 0; i < COUNT(stop_signals); i++)
             event_free(server->signals[i]);
     }
     evhttp_free(server->http);
     event_base_free(server->base);
+    connections_free(server->connections);
+    listener_free(server->listener);
     SSL_CTX_free(server->tls);
     limiter_free(service->limiter);
-    free(server->url);
     free(server);
 }

@@ -87,6 +87,7 @@ static void end_with_error(struct stream *stream)
 static bool begin_reply(struct stream *stream)
 {
     struct connection *connection = connection_of(stream->request);
+    wire_note_caller(stream->request, &stream->call, &stream->error);
     if (stream->error.code != ERROR_NONE || !connection) {
         if (stream->error.code == ERROR_NONE)
             error_set(&stream->error, ERROR_CANCELLED, "the client has gone");

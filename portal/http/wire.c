@@ -96,6 +96,20 @@ bool wire_read(struct call *call, struct evhttp_request *request, struct error *
            read_body(call, evhttp_request_get_input_buffer(request), err);
 }
 
+void wire_note_caller(struct evhttp_request *request, const struct call *call,
+                      const struct error *err)
+{
+    struct connection *connection = connection_of(request);
+    if (!connection || call->route->audience == FOR_ANYONE)
+        return;
+    const bool refused = error_exit_code(err->code) == EXIT_REFUSED && err->code != ERROR_ROLE;
+    if (refused || call->holder.kind == HOLDER_NONE)
+        connection_rank(connection, RANK_STRANGER, call->address);
+    else
+        connection_rank(connection, call->holder.kind == HOLDER_ADMIN ? RANK_STAFF : RANK_MACHINE,
+                        call->holder.id);
+}
+
 void wire_set_headers(struct evhttp_request *request, const char *content_type)
 {
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);

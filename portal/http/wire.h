@@ -7,6 +7,11 @@
 /* Fills in the call's route and input. Call call_free whatever the result. */
 bool wire_read(struct call *call, struct evhttp_request *request, struct error *err);
 
+/* Has the request's connection count as its holder's if the gate admitted them, and as a
+ * stranger's if it did not. */
+void wire_note_caller(struct evhttp_request *request, const struct call *call,
+                      const struct error *err);
+
 /* Both end the request, whether or not its client is still there. */
 void wire_send(struct evhttp_request *request, int status, const char *content_type,
                const char *body);
