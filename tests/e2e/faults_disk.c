@@ -1,0 +1,252 @@
+/* Full disks. Each is a small tmpfs that only this program and its children see. */
+#include "base/file.h"
+#include "base/text.h"
+#include "tests/support/admin.h"
+#include "tests/support/laptop.h"
+#include "tests/support/network.h"
+#include "tests/support/seed.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#define SMALL_RESERVE "disk_reserve_mb = 2\nrefusal_window = 1s\nlease = 3s"
+
+static struct strlist mounted;
+
+/* Moves the folder's files to a disk of their own. */
+static void give_small_disk(struct site *site, const char *folder)
+{
+    const char *aside = site_text(site, "%s.aside", folder);
+    expect_exit(
+        START("sh", "-ec", "mkdir -p \"$0\"; mv \"$0\" \"$1\"; mkdir \"$0\"", folder, aside), 0,
+        "");
+    assert_int_equal(mount("small", folder, "tmpfs", 0, "size=16m"), 0);
+    strlist_add(&mounted, folder);
+    expect_exit(START("cp", "-aT", aside, folder), 0, "");
+}
+
+static int unmount_all(UNUSED void **state)
+{
+    for (size_t i = 0; i < mounted.count; i++)
+        umount2(mounted.items[i], MNT_DETACH);
+    strlist_free(&mounted);
+    return 0;
+}
+
+/* Takes every free byte, as a runaway log does as soon as there is one. */
+static void fill(const char *folder)
+{
+    static const char block[4096];
+    AUTO_FREE char *path = path_join(folder, "hog");
+    const int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, FILE_PRIVATE);
+    while (write(fd, block, sizeof block) > 0)
+        continue;
+    assert_int_equal(errno, ENOSPC);
+    close(fd);
+}
+
+static void make_room(const char *folder)
+{
+    AUTO_FREE char *path = path_join(folder, "hog");
+    assert_int_equal(unlink(path), 0);
+}
+
+static void move_portal(struct site *site)
+{
+    site_stop(site);
+    give_small_disk(site, site->portal_folder);
+    site_start(site);
+    seed_events(site, "before", 1);
+}
+
+static const char *add(struct site *site, const char *email)
+{
+    return call_outcome(site->admin, "/v1/users", json_pack("{ss}", "email", email));
+}
+
+static int64_t events(struct site *site, const char *filter)
+{
+    return call_count(site->admin, "events", filter);
+}
+
+static void check_recovery(struct site *site)
+{
+    make_room(site->portal_folder);
+    assert_string_equal(add(site, "later@example.com"), "ok");
+    assert_contains(ADMIN(site->admin, "audit", "verify"), "intact");
+}
+
+static void on_a_full_disk_changes_are_refused_but_a_revoke_reaches_the_vm(void **state)
+{
+    struct vm *vm = *state;
+    struct site *site = vm->site;
+    move_portal(site);
+    const struct laptop lost = laptop_new(vm, VM_OWNER, "lost");
+    const struct laptop kept = laptop_new(vm, VM_OWNER, "kept");
+    const char *key = laptop_new_key(site);
+    laptop_certify(&kept, key);
+    AUTO_PROCESS struct process thief = laptop_open(&lost, "sleep 600");
+    AUTO_PROCESS struct process owner = laptop_open(&kept, "while echo .; do sleep .05; done");
+    vm_await_sessions(vm, "status:open", 2);
+
+    fill(site->portal_folder);
+    assert_contains(ADMIN_EXITS(EXIT_FAILED, site->admin, "users", "add", "bob@example.com"),
+                    "the portal's disk is full, so this was not done\n  Free some space");
+    assert_int_equal(call_count(site->admin, "users", "bob"), 0);
+    expect_exit(laptop_start(&kept, "true"), SSH_FAILED, "disk is full");
+    WAIT_UNTIL(events(site, "type:portal.disk_full") == 1);
+
+    assert_contains(ADMIN(site->admin, "devices", "revoke", "lost", "--yes"), "confirmed");
+    assert_int_equal(process_wait(&thief), SSH_FAILED);
+    for (int i = 0; i < 3; i++)
+        assert_refused(lost.device, "/v1/whoami", NULL, "revoked", "revoked");
+
+    /* The lease goes on, and a session that cannot be recorded now waits at the agent. */
+    expect_exit(ssh_with_key(vm, key, NULL, "echo in"), 0, "in");
+    const int64_t lapse = clock_steady() + 3 * SECOND;
+    WAIT_UNTIL(clock_steady() > lapse);
+    process_has_ended(&owner);
+    const size_t shown = strlen(owner.out);
+    WAIT_UNTIL(!process_has_ended(&owner) && strlen(owner.out) > shown);
+    assert_int_equal(call_count(site->admin, "sessions", ""), 2);
+
+    check_recovery(site);
+    vm_await_sessions(vm, "status:closed", 2);
+    WAIT_UNTIL(events(site, "type:portal.disk_freed") == 1);
+    WAIT_UNTIL(events(site, "type:access.refused") == 1);
+    assert_contains(
+        rows_column(site, call_rows(site->admin, "events", "type:access.refused"), "detail"),
+        "repeats=3");
+    assert_string_equal(laptop_output(&kept, "echo back"), "back\n");
+}
+
+static void the_reserve_outlasts_a_stop_a_kill_and_a_disk_that_fills_meanwhile(void **state)
+{
+    struct site *site = *state;
+    move_portal(site);
+    void (*const ends[])(struct site *) = {site_stop, site_stop, site_kill};
+    struct caller *laptops[COUNT(ends)];
+    for (size_t i = 0; i < COUNT(ends); i++)
+        laptops[i] = seed_device(site, VM_OWNER, site_text(site, "laptop-%zu", i), NULL);
+    for (size_t i = 0; i < COUNT(ends); i++) {
+        ends[i](site);
+        fill(site->portal_folder);
+        site_start(site);
+        fill(site->portal_folder);
+        assert_contains(add(site, "bob@example.com"), "disk_full: ");
+        device_change(site->admin, laptops[i], "revoke");
+        assert_int_equal(call_count(site->admin, "devices", "status:revoked"), i + 1);
+    }
+    check_recovery(site);
+}
+
+/* With no reserve, it is SQLite that meets the end of the disk, in the middle of a commit. */
+static void what_succeeds_as_the_last_byte_goes_is_kept_and_what_fails_is_not(void **state)
+{
+    struct site *site = *state;
+    move_portal(site);
+    fill(site->portal_folder);
+    assert_int_equal(truncate(site_path(site, "portal/hog"), 15 << 20), 0);
+    int64_t added = 0;
+    const char *outcome = NULL;
+    while (text_equal(outcome = add(site, site_text(site, "p%d@full.example", (int)added)), "ok"))
+        added++;
+    assert_contains(outcome, "disk_full: ");
+    assert_true(added > 0);
+    site_kill(site);
+    site_start(site);
+    assert_int_equal(call_count(site->admin, "users", "full.example"), added);
+    check_recovery(site);
+}
+
+static void a_reserve_that_is_used_up_gives_an_error_and_no_false_success(void **state)
+{
+    struct site *site = *state;
+    seed_devices(site, "lost", 80);
+    move_portal(site);
+    const json_t *devices = call_rows(site->admin, "devices", "");
+    fill(site->portal_folder);
+    size_t revoked = 0;
+    const char *outcome = "ok";
+    for (; text_equal(outcome, "ok"); revoked += text_equal(outcome, "ok"))
+        outcome = call_outcome(site->admin,
+                               site_text(site, "/v1/devices/%s/revoke",
+                                         json_text(json_array_get(devices, revoked), "id")),
+                               json_object());
+    assert_contains(outcome, "disk_full: ");
+    assert_true(revoked >= 10);
+    assert_int_equal(call_count(site->admin, "devices", "status:revoked"), revoked);
+    check_recovery(site);
+}
+
+static void an_agent_with_a_full_disk_cuts_admits_nobody_and_loses_no_session(void **state)
+{
+    struct vm *vm = *state;
+    struct site *site = vm->site;
+    vm_stop(vm);
+    give_small_disk(site, vm->folder);
+    vm->lasting = true;
+    vm_start(vm);
+    const struct laptop lost = laptop_new(vm, VM_OWNER, "lost");
+    const struct laptop kept = laptop_new(vm, VM_OWNER, "kept");
+    const char *key = laptop_new_key(site);
+    laptop_certify(&lost, key);
+    AUTO_PROCESS struct process owner = laptop_open(&kept, "sleep 600");
+    AUTO_PROCESS struct process thief = laptop_open(&lost, "sleep 600");
+    vm_await_sessions(vm, "status:open", 2);
+
+    fill(vm->folder);
+    device_change(site->admin, lost.device, "revoke");
+    laptop_await_receipt(&lost);
+    assert_int_equal(process_wait(&thief), SSH_FAILED);
+    expect_exit(ssh_with_key(vm, key, NULL, "true"), SSH_FAILED, "");
+    assert_false(process_has_ended(&owner));
+
+    /* Its spool is now behind what the portal has taken. */
+    vm_kill(vm);
+    make_room(vm->folder);
+    vm_start(vm);
+    vm_await_sessions(vm, "status:closed", 2);
+    assert_int_equal(events(site, "type:session.closed"), 2);
+    assert_string_equal(laptop_output(&kept, "echo back"), "back\n");
+}
+
+static void
+a_laptop_with_a_full_disk_keeps_its_certificate_and_an_export_leaves_no_file(void **state)
+{
+    struct vm *vm = *state;
+    struct site *site = vm->site;
+    const struct laptop laptop = laptop_new(vm, VM_OWNER, "laptop");
+    give_small_disk(site, laptop.folder);
+    fill(laptop.folder);
+    expect_exit(START("sandbox-connect", "--dir", laptop.folder, "renew"), EXIT_FAILED,
+                "Free some space");
+    assert_string_equal(laptop_output(&laptop, "echo in"), "in\n");
+
+    const char *path = site_path(site, "laptop/audit.jsonl");
+    assert_contains(ADMIN_EXITS(EXIT_FAILED, site->admin, "audit", "export", "--file", path),
+                    "No space left on device");
+    expect_exit(START("sh", "-c", "ls \"$0\"* || echo none", path), 0, "none");
+    make_room(laptop.folder);
+    expect_exit(START("sandbox-connect", "--dir", laptop.folder, "renew"), EXIT_DONE, "");
+}
+
+int main(void)
+{
+    mounts_make_private();
+    const struct CMUnitTest tests[] = {
+        VM_TEST_WITH(on_a_full_disk_changes_are_refused_but_a_revoke_reaches_the_vm, SMALL_RESERVE),
+        SITE_TEST_WITH(the_reserve_outlasts_a_stop_a_kill_and_a_disk_that_fills_meanwhile,
+                       SMALL_RESERVE),
+        SITE_TEST_WITH(what_succeeds_as_the_last_byte_goes_is_kept_and_what_fails_is_not,
+                       "disk_reserve_mb = 0"),
+        SITE_TEST_WITH(a_reserve_that_is_used_up_gives_an_error_and_no_false_success,
+                       "disk_reserve_mb = 1"),
+        VM_TEST(an_agent_with_a_full_disk_cuts_admits_nobody_and_loses_no_session),
+        VM_TEST(a_laptop_with_a_full_disk_keeps_its_certificate_and_an_export_leaves_no_file),
+    };
+    return cmocka_run_group_tests(tests, NULL, unmount_all);
+}
