@@ -68,7 +68,7 @@ static void on_ssl_freed(UNUSED void *ssl, void *data, UNUSED CRYPTO_EX_DATA *al
         all->newest = NULL;
     all->unsent_bytes -= connection->unsent;
     seating_leave(all->seating, &connection->seat);
-    listener_count(all->listener, --all->open, limits_of(all).seats);
+    all->open--;
     event_free(connection->deadline);
     free(connection);
 }
@@ -168,7 +168,8 @@ struct bufferevent *connection_open(struct connections *all, SSL_CTX *context)
     evbuffer_add_cb(bufferevent_get_input(connection->socket), on_input, connection);
     evbuffer_add_cb(bufferevent_get_output(connection->socket), on_output, connection);
     connection_extend(connection);
-    listener_count(all->listener, ++all->open, limits_of(all).seats);
+    all->open++;
+    listener_note_accept(all->listener);
     return connection->socket;
 }
 
@@ -191,7 +192,7 @@ void connections_free(struct connections *all)
 
 void connections_review(struct connections *all)
 {
-    listener_review(all->listener);
+    listener_review(all->listener, all->open);
     make_room(all, &(struct seat){0});
     if (all->evicted == 0 || clock_steady() < all->next_complaint)
         return;

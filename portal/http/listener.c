@@ -4,6 +4,7 @@
 #include "base/url.h"
 
 #include <errno.h>
+#include <event2/event.h>
 #include <event2/http.h>
 #include <event2/listener.h>
 #include <netdb.h>
@@ -13,8 +14,8 @@
 #include <sys/resource.h>
 
 enum {
-    KEPT_DESCRIPTORS = 128, /* for the store, calls to other servers, and the overshoot */
-    OVERSHOOT = 16,
+    ACCEPTS_PER_TURN = 64,
+    KEPT_DESCRIPTORS = 2 * ACCEPTS_PER_TURN, /* the rest are for files and for other servers */
     LEAST_ROOM = 16,
 };
 
@@ -23,8 +24,8 @@ struct listener {
     struct evhttp_bound_socket *bound; /* NULL once it is shut */
     char *url;
     size_t room;
-    size_t open;
-    bool paused;
+    struct event *next_turn;
+    size_t accepted;
     bool ran_out; /* since the last review */
     bool complained;
 };
@@ -32,49 +33,43 @@ struct listener {
 /* libevent hands its error callback nothing but evhttp's own argument. */
 static struct listener *only_listener;
 
-static void set_paused(struct listener *listener, bool paused)
+static void resume(const struct listener *listener)
 {
-    if (listener->bound && paused != listener->paused)
-        (paused ? evconnlistener_disable
-                : evconnlistener_enable)(evhttp_bound_socket_get_listener(listener->bound));
-    listener->paused = paused;
+    if (listener->bound)
+        evconnlistener_enable(evhttp_bound_socket_get_listener(listener->bound));
 }
 
-void listener_count(struct listener *listener, size_t open, size_t wanted)
+static void on_next_turn(UNUSED evutil_socket_t fd, UNUSED short events, void *listener)
 {
-    const bool freed_one = open < listener->open;
-    listener->open = open;
-    if (open >= wanted + OVERSHOOT)
-        set_paused(listener, true);
-    else if (freed_one)
-        set_paused(listener, false);
+    resume(listener);
+}
+
+void listener_note_accept(struct listener *listener)
+{
+    if (++listener->accepted % ACCEPTS_PER_TURN != 0)
+        return;
+    evconnlistener_disable(evhttp_bound_socket_get_listener(listener->bound));
+    evtimer_add(listener->next_turn, &(struct timeval){0});
 }
 
 /* There are fewer descriptors than the limit promised. The port stays readable, and would spin. */
-static void on_accept_error(UNUSED struct evconnlistener *port, UNUSED void *http)
+static void on_accept_error(struct evconnlistener *port, UNUSED void *http)
 {
     struct listener *listener = only_listener;
     if (!listener->complained)
         log_line("error: cannot accept a connection: %s", strerror(errno));
     listener->complained = listener->ran_out = true;
-    set_paused(listener, true);
+    evconnlistener_disable(port);
 }
 
-static size_t less_those_kept(size_t descriptors, size_t kept)
-{
-    return GREATER(descriptors, kept + LEAST_ROOM) - kept;
-}
-
-void listener_review(struct listener *listener)
+void listener_review(struct listener *listener, size_t open)
 {
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
-    listener->room = less_those_kept(files.rlim_cur, KEPT_DESCRIPTORS);
-    if (listener->ran_out)
-        listener->room =
-            LESSER(listener->room, less_those_kept(listener->open, (size_t)2 * OVERSHOOT));
+    const size_t descriptors = listener->ran_out ? LESSER(open, files.rlim_cur) : files.rlim_cur;
+    listener->room = GREATER(descriptors, KEPT_DESCRIPTORS + LEAST_ROOM) - KEPT_DESCRIPTORS;
     listener->ran_out = false;
-    set_paused(listener, false);
+    resume(listener);
 }
 
 size_t listener_room(const struct listener *listener)
@@ -136,9 +131,10 @@ struct listener *listener_open(struct event_base *base, struct evhttp *http, con
     struct listener *listener = only_listener = xcalloc(1, sizeof *listener);
     *listener = (struct listener){http, evhttp_bind_listener(http, port),
                                   .url = xasprintf("https://%s", address)};
+    listener->next_turn = evtimer_new(base, on_next_turn, listener);
     evconnlistener_set_error_cb(port, on_accept_error);
     allow_many_connections();
-    listener_review(listener);
+    listener_review(listener, 0);
     return listener;
 }
 
@@ -148,6 +144,7 @@ void listener_shut(struct listener *listener)
         return;
     evhttp_del_accept_socket(listener->http, listener->bound);
     listener->bound = NULL;
+    event_free(listener->next_turn);
 }
 
 void listener_free(struct listener *listener)

@@ -16,7 +16,7 @@ struct listener *listener_open(struct event_base *base, struct evhttp *http, con
 /* Gives up the port. Callers are refused from then on, and so know that nothing was done. */
 void listener_shut(struct listener *listener);
 
-/* Only once `http` has been freed. */
+/* Only once it has been shut. */
 void listener_free(struct listener *listener);
 
 /* As https://HOST:PORT. */
@@ -25,9 +25,9 @@ const char *listener_url(const struct listener *listener);
 /* How many connections the process has descriptors for. */
 size_t listener_room(const struct listener *listener);
 
-/* Call it whenever the number of open connections changes. A few more than `wanted` are accepted,
- * and then no more until those that had to make way for them have closed. */
-void listener_count(struct listener *listener, size_t open, size_t wanted);
+/* Call it for each connection that is accepted. Only so many are in one turn of the loop, so that
+ * a flood of them holds up no request, and those that make way for them close in time. */
+void listener_note_accept(struct listener *listener);
 
-/* Call it every second. It finds out whether there are descriptors again. */
-void listener_review(struct listener *listener);
+/* Call it every second, with the number of open connections. It works out the room anew. */
+void listener_review(struct listener *listener, size_t open);
