@@ -124,7 +124,7 @@ static bool run(void *context, struct store *store)
     struct call *call = &exchange->call;
     call->store = store;
     /* A queue of searches could hold up a stop for minutes. */
-    if (exchange->service->stopping && reading_lane(call) == LANE_SEARCH)
+    if (exchange->service->stopping && reading_lane(call) != LANE_READ)
         return fail(&exchange->error, ERROR_UNREACHABLE, STOPPING);
     if (!route_run(call, &exchange->error))
         return call->keep_changes;

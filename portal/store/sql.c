@@ -1,5 +1,7 @@
 #include "portal/store/sql.h"
 
+#include "base/clock.h"
+
 #include <string.h>
 
 static bool fail_in_store(struct store *store, int result, struct error *err)
@@ -143,6 +145,11 @@ bool sql_script(struct store *store, const char *sql, struct error *err)
 {
     const int result = sqlite3_exec(store->db, sql, NULL, NULL, NULL);
     return result == SQLITE_OK || fail_in_store(store, result, err);
+}
+
+bool sql_is_late(const struct store *store)
+{
+    return store->deadline && store->deadline - clock_steady() < READ_TIME_LIMIT * 3 / 4;
 }
 
 int64_t sql_last_rowid(const struct store *store)

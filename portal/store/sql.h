@@ -6,6 +6,9 @@
 
 #include <sqlite3.h>
 
+/* A long read would hold a worker, and keep the write-ahead log from being emptied. */
+#define READ_TIME_LIMIT (8 * SECOND)
+
 struct sql_value {
     const char *text; /* NULL for a number */
     int64_t number;
@@ -63,6 +66,9 @@ bool sql_script(struct store *store, const char *sql, struct error *err);
 
 /* Has a reader's queries fail once they have taken about that many steps. 0 lifts the limit. */
 void sql_limit_steps(struct store *store, int64_t steps);
+
+/* True once a reader has used a quarter of its time. What can end early should do so then. */
+bool sql_is_late(const struct store *store);
 
 /* Of the latest statement. */
 int64_t sql_last_rowid(const struct store *store);

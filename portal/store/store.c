@@ -17,8 +17,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A long read would hold a worker, and keep the write-ahead log from being emptied. */
-#define READ_TIME_LIMIT (8 * SECOND)
 enum {
     STEPS_BETWEEN_LOOKS = 10000
 };
