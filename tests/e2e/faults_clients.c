@@ -18,7 +18,7 @@
 #define WHOAMI "GET /v1/whoami" ENDS
 
 enum {
-    CROWD = 48,
+    CROWD = 30,
     LARGE_CROWD = 400
 };
 

@@ -10,7 +10,8 @@
 enum {
     LONGEST_CALM = 250,
     LONGEST_OUTAGE = 100,
-    REVOKE_WINDOW = 30
+    REVOKE_WINDOW = 30,
+    ROUNDS_PER_LINE = 12
 };
 
 /* The signal for each program, or 0. They are taken in turn, so a short run has each. */
@@ -119,6 +120,8 @@ static void nothing_acknowledged_is_lost_or_doubled_and_no_revoked_laptop_gets_i
         WAIT_UNTIL((load_run(&load, REVOKE_WINDOW), theft.revoked));
         load_stop(&load);
         check_locked_out(&theft);
+        if ((rounds + 1) % ROUNDS_PER_LINE == 0)
+            print_message("%" PRId64 " kills so far\n", dealt);
     }
     load_check(&load);
     assert_int_equal(call_count(vm->site->admin, "events", "type:device.revoked"), rounds);

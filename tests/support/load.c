@@ -7,6 +7,7 @@
 #include "tests/support/telemetry.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -214,6 +215,15 @@ static void check_sessions(struct load *load, const json_t *counts)
     assert_int_equal(call_count(admin, "events", "type:session.closed"), sessions);
 }
 
+/* After a long run, this takes longer than a test is patient. */
+static void check_chain(struct site *site)
+{
+    struct process verify = admin_start(site->admin, WORDS("sandbox-admin", "audit", "verify"));
+    while (!process_has_ended(&verify))
+        poll(NULL, 0, LONGEST_REST);
+    expect_exit(verify, EXIT_DONE, "intact");
+}
+
 void load_check(struct load *load)
 {
     struct site *site = load->vm->site;
@@ -239,5 +249,5 @@ void load_check(struct load *load)
     const json_t *counts = tally(site, stored);
     check_people(load, counts);
     check_sessions(load, counts);
-    assert_contains(ADMIN(site->admin, "audit", "verify"), "intact");
+    check_chain(site);
 }
