@@ -26,7 +26,6 @@ struct server {
     struct connections *connections;
     SSL_CTX *tls;
     struct event *heartbeat;
-    struct chores *chores;
     struct crew *crew;
     struct event *signals[COUNT(stop_signals)];
 };
@@ -73,7 +72,7 @@ static void on_commit(void *context, const struct strlist *touched)
 {
     struct server *server = context;
     struct service *service = &server->service;
-    chores_wake(server->chores, touched);
+    chores_wake(service->chores, touched);
     crew_wake(server->crew, touched);
     if (service->waiting)
         waiting_room_wake(service->waiting, touched);
@@ -119,6 +118,7 @@ struct server *server_start(const struct portal *portal, const char *listen, str
     evhttp_set_max_headers_size(server->http, MAX_HEADER_BYTES);
     evhttp_set_max_body_size(server->http, MAX_BODY_BYTES);
     evhttp_set_timeout(server->http, INT32_MAX); /* connection.c keeps the deadlines */
+    memory_tune_for_server();
 
     if (!(server->tls = tls_context_new(portal, err)) ||
         !(server->listener = listener_open(server->base, server->http, listen, err)) ||
@@ -129,7 +129,7 @@ struct server *server_start(const struct portal *portal, const char *listen, str
     server->connections = connections_new(server->base, server->listener, &portal->settings);
     service->waiting = waiting_room_new(server->base);
     service->refusals = refusals_new(server->base, service->pool, portal->settings.refusal_window);
-    server->chores = chores_start(server->base, service->pool, portal);
+    service->chores = chores_start(server->base, service->pool, portal);
     server->crew = crew_start(portal, service->pool);
     server->heartbeat = event_new(server->base, -1, EV_PERSIST, on_heartbeat, server);
     const struct timeval interval = timeval_of(HEARTBEAT_INTERVAL);
@@ -177,9 +177,9 @@ void server_stop(struct server *server)
         refusals_flush(service->refusals);
         crew_stop(server->crew);
         server->crew = NULL;
-        chores_stop(server->chores);
+        chores_stop(service->chores);
         pool_stop(service->pool);
-        chores_free(server->chores);
+        chores_free(service->chores);
         refusals_free(service->refusals);
         event_free(server->heartbeat);
         send_last_replies(server);
