@@ -3,6 +3,7 @@
 # make demo       install missing Debian packages, build, and open the console on a throw-away portal
 # make test       the same for the tests, which run under ASan and UBSan
 # make bench      the same for the benchmarks, which use the release build
+# make soak       the same for 200 random kills under load (KILLS and SEED change that)
 # make picture    the same for docs/console.svg, which it draws from the running demo
 #
 # Each file in mk/ lists its own targets.
@@ -56,7 +57,7 @@ source_flags = -std=c11 -I. $(LIBRARY_FLAGS) $(WARNINGS) $(CPPFLAGS) \
 # libcsv has no pkg-config file.
 link_flags = -pthread $(LDFLAGS) $(shell $(PKG_CONFIG) --libs $(1)) -lcsv $(LDLIBS)
 
-.PHONY: all client demo test check bench picture clean libraries
+.PHONY: all client demo test check bench soak picture clean libraries
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -141,6 +142,13 @@ bench:
 	@$(MAKE) -j$(JOBS) all $(BENCHMARKS)
 	@for benchmark in $(BENCHMARKS); do \
 	    SANDBOX_TEST_BIN=$(abspath $(BUILD))/bin $$benchmark || exit; done
+
+soak:
+	@scripts/packages.sh build run test
+	@scripts/fetch-sshd.sh $(BUILD)/openssh
+	@$(MAKE) -j$(JOBS) all $(BUILD)/tests/e2e/faults_kills
+	@SANDBOX_TEST_BIN=$(abspath $(BUILD))/bin $(BUILD)/tests/e2e/faults_kills \
+	    $(or $(KILLS),200) $(SEED)
 
 picture:
 	@scripts/packages.sh build run test

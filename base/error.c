@@ -46,6 +46,7 @@ static const struct {
     [ERROR_ENROLLMENT] = {"enrollment_refused", 403, EXIT_REFUSED},
     [ERROR_SIGN_IN_DUE] = {"sign_in_due", 403, EXIT_REFUSED},
     [ERROR_RATE_LIMITED] = {"rate_limited", 429, EXIT_FAILED},
+    [ERROR_DISK_FULL] = {"disk_full", 507, EXIT_FAILED},
 };
 
 void error_set(struct error *err, enum error_code code, const char *format, ...)

@@ -53,6 +53,7 @@ enum error_code {
     ERROR_ENROLLMENT,
     ERROR_SIGN_IN_DUE,
     ERROR_RATE_LIMITED,
+    ERROR_DISK_FULL,
 };
 
 /* Zero-initialised means no error. Both strings may hold anyone's text. */

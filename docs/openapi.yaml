@@ -2766,6 +2766,7 @@ components:
         | 410 | `archived` | those events have been moved to an archive |
         | 422 | `too_costly` | the query ran out of time |
         | 429 | `rate_limited` | too many requests from the address; see `Retry-After` |
+        | 507 | `disk_full` | the portal's disk is full, and nothing was changed |
         | 500 | `failed` | a fault in the portal |
         | 503 | `unavailable` | the portal cannot serve just now |
         | 503 | `restore_pending` | it waits after a restore; staff can only read, and take access away |
@@ -2862,7 +2863,7 @@ components:
                  enrollment_refused, token_refused,
                  not_found, method_not_allowed, conflict, ambiguous,
                  epoch_changed, too_costly, failed, unavailable, sign_in_due,
-                 rate_limited, archived, restore_pending]
+                 rate_limited, archived, restore_pending, disk_full]
         title: {type: string, description: The cause.}
         next: {type: string, description: What to do about it.}
         detail: {type: string, description: Both together.}

@@ -1,9 +1,9 @@
 #include "portal/authority_verbs.h"
 
 #include "base/chain.h"
+#include "portal/backup/host.h"
 #include "portal/ca/subordinate.h"
 #include "portal/rotation.h"
-#include "portal/backup/host.h"
 
 #include <stdio.h>
 
@@ -37,7 +37,8 @@ bool replace_authorities(const char *folder, const struct arguments *arguments, 
     AUTO_FREE char *chain = NULL;
     AUTO_HOST struct host host = {0};
     const bool self_signed = arguments_value(arguments, &option_self_signed);
-    if (!read_chain_option(arguments, &chain, err) || !host_open(&host, folder, err) || !rotation_replace(&host.portal, (struct successor){chain, self_signed}, err))
+    if (!read_chain_option(arguments, &chain, err) || !host_open(&host, folder, err) ||
+        !rotation_replace(&host.portal, (struct successor){chain, self_signed}, err))
         return false;
 
     const struct keys *keys = portal_keys(&host.portal);

@@ -68,7 +68,7 @@ static bool check(const struct arguments *arguments, struct error *err)
 {
     const char *folder = arguments_require(arguments, &host_dir, err);
     AUTO_HOST struct host host = {0};
-return folder && host_open(&host, folder, err) &&
+    return folder && host_open(&host, folder, err) &&
            puts("The settings, the files that they name and the authorities are in order.") >= 0;
 }
 

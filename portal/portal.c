@@ -37,7 +37,8 @@ static bool load(struct portal *portal, const char *folder, struct error *err)
     if (*settings->oidc_issuer && !(portal->provider = provider_open(settings, folder, err)))
         return false;
     return !*settings->staff_ca_file ||
-           (portal->cards = cards_load(folder, settings->staff_ca_file, err)) || config_blame(err, settings->path, "staff_ca_file");
+           (portal->cards = cards_load(folder, settings->staff_ca_file, err)) ||
+           config_blame(err, settings->path, "staff_ca_file");
 }
 
 static bool load_keys(const struct portal *portal, struct error *err)

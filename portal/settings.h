@@ -57,6 +57,10 @@ struct settings {
     int64_t refusal_window;
     int64_t checkpoint_every;
     int64_t request_timeout;
+    int64_t max_connections;
+    int64_t max_strangers;
+    int64_t max_per_holder;
+    int64_t disk_reserve_mb;
     struct google_settings google;
 };
 

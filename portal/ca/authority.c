@@ -27,6 +27,7 @@ struct profile {
     const char *usage;
     const char *purpose; /* may be NULL, as may the names */
     const char *names;
+    bool only_encoded; /* and never used as it is */
 };
 
 /* OpenSSL fails here only for want of memory or randomness. */
@@ -59,12 +60,25 @@ static void set_random_serial(X509 *cert)
     BN_free(serial);
 }
 
+/* X509_set_pubkey looks up an encoder and then a decoder, which takes longer than the signing. A
+ * certificate made this way can be encoded, but X509_get0_pubkey finds nothing in it. */
+static bool set_point(X509 *cert, EVP_PKEY *p256)
+{
+    unsigned char *point = NULL;
+    const size_t length = EVP_PKEY_get1_encoded_public_key(p256, &point);
+    return length > 0 && X509_PUBKEY_set0_param(
+                             X509_get_X509_PUBKEY(cert), OBJ_nid2obj(NID_X9_62_id_ecPublicKey),
+                             V_ASN1_OBJECT, OBJ_nid2obj(NID_X9_62_prime256v1), point, (int)length);
+}
+
 /* With no issuer's certificate, the new one signs itself. */
 static X509 *sign(EVP_PKEY *issuer_key, X509 *issuer, EVP_PKEY *public_key,
                   const struct profile *profile)
 {
     X509 *cert = X509_new();
-    must(cert && X509_set_version(cert, X509_VERSION_3) && X509_set_pubkey(cert, public_key));
+    must(cert && X509_set_version(cert, X509_VERSION_3));
+    must(profile->only_encoded && key_is_p256(public_key) ? set_point(cert, public_key)
+                                                          : X509_set_pubkey(cert, public_key));
     set_random_serial(cert);
     add_subject_part(X509_get_subject_name(cert), NID_organizationalUnitName, profile->unit);
     add_subject_part(X509_get_subject_name(cert), NID_commonName, profile->name);
@@ -201,7 +215,8 @@ struct issued authority_issue(const struct authority *authority, EVP_PKEY *publi
 {
     AUTO_CERT X509 *cert =
         sign_leaf(authority, public_key,
-                  (struct profile){holder_kind_name(kind), id, validity, .purpose = "clientAuth"});
+                  (struct profile){holder_kind_name(kind), id, validity, .purpose = "clientAuth",
+                                   .only_encoded = true});
     const ASN1_INTEGER *number = X509_get0_serialNumber(cert);
     struct buf serial = {0};
     for (int i = 0; i < ASN1_STRING_length(number); i++)

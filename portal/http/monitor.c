@@ -102,8 +102,8 @@ static void finish_scrape(void *context, struct findings gauges)
     AUTO_BUF struct buf text = {0};
     gauge_add(&text, METRIC("healthy"), "1 if the store can be written and read.", scrape->healthy);
     buf_add(&text, gauges.text);
-    gauges_of_process(monitor->portal, monitor->started, SSL_CTX_get0_certificate(tls_context(monitor->tls)),
-                      &text);
+    gauges_of_process(monitor->portal, monitor->started,
+                      SSL_CTX_get0_certificate(tls_context(monitor->tls)), &text);
     requests_describe(&text);
     tally_describe(&text);
     plain_answer(scrape->visitor, "200 OK", "text/plain; version=0.0.4; charset=utf-8", text.data);

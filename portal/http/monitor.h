@@ -1,9 +1,9 @@
 /* Health and metrics. The API's listener serves health; that of `metrics_listen` serves both. */
 #pragma once
 
+#include "portal/http/tls.h"
 #include "portal/pool.h"
 #include "portal/routes/call.h"
-#include "portal/http/tls.h"
 
 #include <openssl/ssl.h>
 

@@ -3,8 +3,8 @@
 #include "api/model/spend.h"
 #include "base/secret.h"
 #include "base/text.h"
-#include "portal/routes/authorities.h"
 #include "portal/routes/archived.h"
+#include "portal/routes/authorities.h"
 #include "portal/routes/gate.h"
 #include "portal/routes/google.h"
 #include "portal/routes/handlers.h"
@@ -14,6 +14,7 @@
 #include "portal/store/devices.h"
 #include "portal/store/people.h"
 #include "portal/store/replies.h"
+#include "portal/store/reserve.h"
 #include "portal/store/sessions.h"
 #include "portal/store/vms.h"
 
@@ -33,9 +34,11 @@
 #define CHANGE(of, how, needed)                                                                    \
     WRITES_ONCE, rows_change, .permit = (needed), .resource = &(of), .change = (how)
 #define BLOCK(how, needed)                                                                         \
-    WRITES_ONCE, devices_block, .permit = (needed), .resource = &devices_resource, .change = (how)
+    WRITES_ONCE, devices_block, .permit = (needed), .resource = &devices_resource,                 \
+                                .change = (how), .locks_out = true
 #define BLOCK_PEOPLE(how, needed)                                                                  \
-    WRITES_ONCE, people_block, .permit = (needed), .resource = &users_resource, .change = (how)
+    WRITES_ONCE, people_block, .permit = (needed), .resource = &users_resource, .change = (how),   \
+                               .locks_out = true
 #define IMPORT(step) WRITES_ONCE, step, .permit = PERMIT_IMPORT_SPEND
 #define VISIT(first, call, last)                                                                   \
     CALLS_OUT, first, FOR_ANYONE, .for_browser = true, .outside = (call), .after = (last)
@@ -88,8 +91,9 @@ const struct route routes[] = {
     {POST, "/v1/vms", WRITES, vms_add, .permit = PERMIT_ADD_VM},
     {POST, "/v1/vms/resolve", READS, rows_resolve, .resource = &vms_resource},
     {POST, "/v1/vms/start", CHANGE(vms_resource, store_start_vm, PERMIT_START_VM)},
-    {POST, "/v1/vms/stop", CHANGE(vms_resource, store_stop_vm, PERMIT_STOP_VM)},
-    {POST, "/v1/vms/revoke", CHANGE(vms_resource, store_revoke_vm, PERMIT_REVOKE)},
+    {POST, "/v1/vms/stop", CHANGE(vms_resource, store_stop_vm, PERMIT_STOP_VM), .locks_out = true},
+    {POST, "/v1/vms/revoke", CHANGE(vms_resource, store_revoke_vm, PERMIT_REVOKE),
+     .locks_out = true},
     {POST, "/v1/vms/{id}/egress", WRITES_ONCE, sandboxes_egress, .permit = PERMIT_SET_EGRESS},
     {POST, "/v1/vms/{id}/allow", WRITES_ONCE, sandboxes_allow, .permit = PERMIT_SET_EGRESS},
     {POST, "/v1/vms/{id}/limit", WRITES_ONCE, sandboxes_limit, .permit = PERMIT_SHAPE_VM},
@@ -103,7 +107,8 @@ const struct route routes[] = {
     {GET, "/v1/sessions/count", COUNTED(sessions_resource)},
     {GET, "/v1/sessions/{id}", SHOW(sessions_resource)},
     {POST, "/v1/sessions/resolve", READS, rows_resolve, .resource = &sessions_resource},
-    {POST, "/v1/sessions/end", CHANGE(sessions_resource, store_end_session, PERMIT_END_SESSION)},
+    {POST, "/v1/sessions/end", CHANGE(sessions_resource, store_end_session, PERMIT_END_SESSION),
+     .locks_out = true},
 
     {GET, "/v1/device/vms", READS, ssh_list_vms, .audience = FOR_DEVICE},
     {POST, "/v1/device/vms/start", WRITES, owner_start, .audience = FOR_DEVICE},
@@ -136,7 +141,7 @@ const struct route routes[] = {
     {POST, "/v1/admins/renew", WRITES, admins_renew, .audience = FOR_STAFF},
     {POST, "/v1/admins/resolve", READS, admins_resolve, .resource = &admins_resource},
     {POST, "/v1/admins/revoke", WRITES_ONCE, admins_revoke, .permit = PERMIT_REVOKE,
-     .resource = &admins_resource, .change = store_revoke_admin},
+     .resource = &admins_resource, .change = store_revoke_admin, .locks_out = true},
 
     {GET, "/v1/authorities", READS, authorities_list, .resource = &authorities_resource,
      .costly = true},
@@ -288,6 +293,8 @@ bool route_run(struct call *call, struct error *err)
     call->needs_writer = !call->may_write && (mode == WRITES || mode == WRITES_ONCE);
     if (call->needs_writer)
         return !call->route->prepare || call->route->prepare(call, err);
+    if (call->route->locks_out)
+        store_use_reserve(call->store);
     if (mode == WRITES_ONCE && call->idempotency_key)
         return run_once(call, err);
     return call->route->handler(call, err);

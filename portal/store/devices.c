@@ -9,6 +9,8 @@
 #include "portal/store/users.h"
 #include "portal/store/vms.h"
 
+#include <stdlib.h>
+
 #define CONTACT_PRECISION (5 * SECOND)
 #define SILENCE HOUR
 
@@ -69,7 +71,7 @@ bool store_renew_device(struct store *store, const struct actor *by, const struc
 
 bool device_contact_is_news(const struct holder *device, const char *address, int64_t now)
 {
-    return now - device->last_seen >= CONTACT_PRECISION ||
+    return llabs(now - device->last_seen) >= CONTACT_PRECISION ||
            !text_equal(address, device->last_address);
 }
 

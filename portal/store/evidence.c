@@ -137,6 +137,8 @@ json_t *store_links(struct store *store, int64_t after, int64_t words_after, int
         json_t *link = read_link(&rows);
         json_array_append_new(links, link);
         fine = sql_number(&rows, 0) <= words_after || check_words(store, link, err);
+        if (sql_is_late(store)) /* on a busy portal, a short page is better than none */
+            break;
     }
     return sql_finish(&rows, err) && fine ? json_incref(links) : NULL;
 }

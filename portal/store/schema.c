@@ -133,7 +133,8 @@ static const char *const version_1[] = {
 static const char *const *const migrations[] = {
     version_1,           migration_people, migration_checkpoints, migration_people_import,
     migration_staff,     migration_words,  migration_issuers,     migration_spend,
-    migration_sandboxes, migration_google, migration_rotation, migration_archive,
+    migration_sandboxes, migration_google, migration_rotation,    migration_archive,
+    migration_clocks,
 };
 
 int64_t schema_format(void)

@@ -68,11 +68,14 @@
     " WHEN NOT (SELECT " VM_IS_HEARD " FROM vms WHERE vms.id = vm_id) THEN 'unknown'"              \
     " WHEN end_wanted THEN 'ending' ELSE 'open' END)"
 #define RECEIPT_STATUS                                                                             \
-    "(CASE WHEN state <> 'waiting' OR now() < deadline THEN state"                                 \
+    "(CASE WHEN state <> 'waiting' OR now() < deadline + clock_jump(boot, booted)"                 \
+    " THEN state"                                                                                  \
     " WHEN locked_by THEN 'unreachable' ELSE 'unbounded' END)"
 
 /* Times are shown in whole seconds, and a bound must be rounded up. */
-#define RECEIPT_LOCKED_BY "iif(state = 'waiting', (locked_by + 999) / 1000 * 1000, 0)"
+#define RECEIPT_LOCKED_BY                                                                          \
+    "iif(state = 'waiting' AND locked_by,"                                                         \
+    " (locked_by + clock_jump(boot, booted) + 999) / 1000 * 1000, 0)"
 
 /* A revoked VM can confirm nothing more, so nobody is still waiting for it. */
 #define AWAITED_RECEIPTS                                                                           \

@@ -55,18 +55,24 @@ static void raise_addresses(void)
     close(fd);
 }
 
-void network_make_private(const char *hosts)
+void mounts_make_private(void)
 {
     AUTO_FREE char *user = xasprintf("%u %u 1", geteuid(), geteuid());
     AUTO_FREE char *group = xasprintf("%u %u 1", getegid(), getegid());
     const bool root = geteuid() == 0;
-    must(unshare(CLONE_NEWNET | CLONE_NEWNS | (root ? 0 : CLONE_NEWUSER)) == 0, "make namespaces");
+    must(unshare(CLONE_NEWNS | (root ? 0 : CLONE_NEWUSER)) == 0, "make namespaces");
     if (!root) {
         write_line("/proc/self/setgroups", "deny");
         write_line("/proc/self/uid_map", user);
         write_line("/proc/self/gid_map", group);
     }
     must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0, "keep mounts private");
+}
+
+void network_make_private(const char *hosts)
+{
+    mounts_make_private();
+    must(unshare(CLONE_NEWNET) == 0, "make a network");
     cover("hosts", hosts);
     cover("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n");
     raise_addresses();

@@ -32,6 +32,7 @@ struct site {
     uint16_t port;
     int reservation; /* keeps the port from other tests while the portal is down */
     struct process portal;
+    const char *const *environment; /* optional, for its next start */
     struct loop *loop;
     struct caller *admin;
     struct caller *stranger; /* trusts the portal, but has no certificate */

@@ -2,6 +2,7 @@
 
 #include "tests/support/test.h"
 
+#include <arpa/inet.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -48,11 +49,19 @@ int socket_accept(int listener)
 
 int socket_connect(uint16_t port)
 {
+    return socket_connect_from("127.0.0.1", port);
+}
+
+int socket_connect_from(const char *source, uint16_t port)
+{
+    const struct sockaddr_in from = {AF_INET, .sin_addr.s_addr = inet_addr(source)};
     const struct sockaddr_in address = loopback(port);
     const struct timeval patience = {.tv_sec = PATIENCE / SECOND};
     const int fd = new_socket(0);
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    if (connect(fd, (const struct sockaddr *)&address, sizeof address) == 0)
+    setsockopt(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &(int){1}, sizeof(int));
+    if (bind(fd, (const struct sockaddr *)&from, sizeof from) == 0 &&
+        connect(fd, (const struct sockaddr *)&address, sizeof address) == 0)
         return fd;
     close(fd);
     return -1;

@@ -113,7 +113,7 @@ static struct process start_agent(const struct vm *vm, const char *const *words,
     strlist_add(&argv, vm->program);
     for (; *words; words++)
         strlist_add(&argv, *words);
-    return process_start((struct launch){(const char *const *)argv.items, .input = input});
+    return process_start((struct launch){(const char *const *)argv.items, input, vm->environment});
 }
 
 struct process vm_try_join(struct vm *vm, const char *token)
