@@ -62,7 +62,7 @@ static void announce(const void *context, const struct error *no_sandboxes)
 static bool serve(const struct demo *demo, const struct portal *portal,
                   const struct organisation *organisation, int64_t last_seq, struct error *err)
 {
-    AUTO_FREE char *sshd = demo->offline ? NULL : sshd_fetch(demo->folder);
+    AUTO_FREE char *sshd = demo->fetches_sshd ? sshd_fetch(demo->folder) : NULL;
     struct server *server = server_start(portal, demo->listen, err);
     if (!server)
         return false;

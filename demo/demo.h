@@ -13,7 +13,7 @@ struct demo {
     int64_t events;
     bool temporary;
     bool seed_only;
-    bool offline;
+    bool fetches_sshd;
 };
 
 /* Being stopped is no failure, even before it is ready. */

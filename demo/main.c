@@ -23,8 +23,8 @@ static const struct option_spec option_events = {
     "events", .value = "N", .help = "at least this many past events (default about 5,000)"};
 static const struct option_spec option_temporary = {
     "temporary", .help = "stop when standard input ends, and remove DIR on stopping"};
-static const struct option_spec option_offline = {
-    "offline", .help = "where there is no sshd, do not have apt fetch one"};
+static const struct option_spec option_fetch_sshd = {
+    "fetch-sshd", .help = "where there is no sshd, have apt download one"};
 
 static bool run(const struct arguments *arguments, struct error *err)
 {
@@ -36,7 +36,7 @@ static bool run(const struct arguments *arguments, struct error *err)
         .events = USUAL_EVENTS,
         .temporary = arguments_value(arguments, &option_temporary) != NULL,
         .seed_only = arguments_value(arguments, &option_seed_only) != NULL,
-        .offline = arguments_value(arguments, &option_offline) != NULL,
+        .fetches_sshd = arguments_value(arguments, &option_fetch_sshd) != NULL,
     };
     return demo.folder &&
            arguments_number(arguments, &option_devices, FEWEST_DEVICES, MOST_DEVICES, &demo.devices,
@@ -53,7 +53,7 @@ int main(int argc, char **argv)
         NULL, "--dir DIR [--listen HOST:PORT] [--devices N] [--events N] [--temporary]",
         "Make a portal, seed it, print \"ready\", and serve until interrupted.",
         OPTIONS(&option_dir, &option_listen, &option_devices, &option_people, &option_events,
-                &option_temporary, &option_seed_only, &option_offline),
+                &option_temporary, &option_seed_only, &option_fetch_sshd),
         .run = run};
     const struct program program = {"sandbox-demo", "a portal for a fictional organisation",
                                     OPTIONS(&option_help, &option_version), &verb, 1};

@@ -3,7 +3,7 @@
 #
 # Where the system has no sshd, unpacks Debian's into FOLDER for the demo and the tests. Installing
 # the package would start a service, so this installs nothing, and needs no root. An installed demo
-# runs this too.
+# runs this for --fetch-sshd.
 set -eu
 
 if [ $# -ne 1 ]; then

@@ -149,17 +149,17 @@ start_demo() {
 }
 
 an_installed_demo_has_its_ssh_sessions() {
-    start_demo "$root/usr/bin"
+    start_demo "$root/usr/bin" --fetch-sshd
     "$root/usr/bin/sandbox-connect" --dir demo/laptops/maria-mbp ssh -- whoami >answer </dev/null
     same "$(cat answer)" sandbox
 }
 
-an_offline_demo_fetches_nothing() {
+the_demo_fetches_nothing_unasked() {
     cp -R "$root/usr" .
     printf '#!/bin/sh\ntouch ran\n' >usr/libexec/sandbox-demo/fetch-sshd
-    (start_demo usr/bin --offline)
-    [ ! -e ran ]
     (start_demo usr/bin)
+    [ ! -e ran ]
+    (start_demo usr/bin --fetch-sshd)
     [ -e ran ]
 }
 
@@ -172,7 +172,7 @@ for test in the_tarball_makes_itself_again_without_git lintian_has_no_error_or_w
     programs_are_hardened_whatever_cflags_is the_hardening_check_can_fail \
     units_are_valid_and_confined uninstall_removes_what_install_put_and_no_more \
     bash_completes_commands_and_their_own_options zsh_does_too \
-    an_installed_demo_has_its_ssh_sessions an_offline_demo_fetches_nothing; do
+    an_installed_demo_has_its_ssh_sessions the_demo_fetches_nothing_unasked; do
     [[ $test == *"${ONLY-}"* ]] || continue
     mkdir "$work/$test"
     # Not as a condition, where bash would ignore -e.

@@ -118,9 +118,9 @@ struct route {
     bool takes_expired;              /* or one of a retired authority: it need only prove its key */
     bool costly;                     /* it may read for seconds, like a call with a filter */
     bool bulky;                      /* it reads much, and should give way to all else */
-    bool locks_out;                  /* so it may use the reserve of a full disk */
-    enum try_stage stage;            /* optional: what a laptop's failure here is noted as */
-    bool for_browser;                /* a reply is a `location` to go to, and a failure is a page */
+    bool locks_out;         /* so it works on a full disk, and in the wait after a restore */
+    enum try_stage stage;   /* optional: what a laptop's failure here is noted as */
+    bool for_browser;       /* a reply is a `location` to go to, and a failure is a page */
     route_handler *prepare; /* optional: a reader runs it before `handler`, to fill `notes` */
     route_handler *outside, *after; /* `after` runs even if `outside` failed */
     const char *const *parameters;  /* the query parameters that it takes, ended by NULL */

@@ -1,22 +1,11 @@
 #include "portal/routes/restored.h"
 
 #include "portal/routes/handlers.h"
-#include "portal/store/admins.h"
-#include "portal/store/devices.h"
-#include "portal/store/people.h"
 #include "portal/store/restores.h"
-#include "portal/store/sessions.h"
-#include "portal/store/vms.h"
 
 static bool grants_nothing(const struct route *route)
 {
-    static store_change_fn *const takings[] = {
-        store_revoke_device, store_hold_device, store_suspend_user, store_offboard_user,
-        store_revoke_admin,  store_revoke_vm,   store_stop_vm,      store_end_session};
-    for (size_t i = 0; i < COUNT(takings); i++)
-        if (route->change == takings[i])
-            return true;
-    return route->handler == exports_record ||
+    return route->locks_out || route->handler == exports_record ||
            ((route->mode == READS || route->mode == STREAMS) && route->audience != FOR_DEVICE &&
             route->audience != FOR_VM);
 }

@@ -1,5 +1,6 @@
 #include "portal/store/vitals.h"
 
+#include "portal/store/reserve.h"
 #include "portal/store/sql.h"
 
 bool store_try_writing(struct store *store, struct error *err)
@@ -10,11 +11,12 @@ bool store_try_writing(struct store *store, struct error *err)
         error_set(err, ERROR_FAILED, "the store's file was moved or removed while in use");
         return advise(err, "Put it back before stopping the portal.");
     }
-    /* SQLite would skip the writing of a value that is already there. */
-    return sql_run(store,
-                   "INSERT INTO meta VALUES ('health_checks', 1)"
-                   " ON CONFLICT DO UPDATE SET value = value + 1",
-                   NO_VALUES, err);
+    /* A portal with a full disk can still revoke, so a balancer must not drop it. SQLite would skip
+     * the writing of a value that is already there. */
+    return store_is_full(store) || sql_run(store,
+                                           "INSERT INTO meta VALUES ('health_checks', 1)"
+                                           " ON CONFLICT DO UPDATE SET value = value + 1",
+                                           NO_VALUES, err);
 }
 
 bool store_try_reading(struct store *store, struct error *err)

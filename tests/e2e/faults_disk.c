@@ -98,6 +98,7 @@ static void on_a_full_disk_changes_are_refused_but_a_revoke_reaches_the_vm(void 
     assert_int_equal(call_count(site->admin, "users", "bob"), 0);
     expect_exit(laptop_start(&kept, "true"), SSH_FAILED, "disk is full");
     WAIT_UNTIL(events(site, "type:portal.disk_full") == 1);
+    assert_string_equal(json_text(call_get(site->stranger, "/v1/health"), "status"), "ok");
 
     assert_contains(ADMIN(site->admin, "devices", "revoke", "lost", "--yes"), "confirmed");
     assert_int_equal(process_wait(&thief), SSH_FAILED);

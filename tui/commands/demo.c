@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #define KEYS "Type  /maria-mbp  Enter  R  yes  Enter"
-#define HINT_WITHOUT_SSH "no SSH here (vm-maria says why). " KEYS
+#define HINT_WITHOUT_SSH "no SSH here (try --fetch-sshd). " KEYS
 
 static const char *const hints[ROLE_COUNT] = {
     [ROLE_ADMIN] = "Maria lost her laptop. " KEYS,
@@ -28,8 +28,8 @@ static const char *const hints[ROLE_COUNT] = {
 
 const struct option_spec option_devices = {"devices", .value = "N", .help = "how many laptops"};
 const struct option_spec option_events = {"events", .value = "N", .help = "how many past events"};
-const struct option_spec option_offline = {
-    "offline", .help = "where there is no sshd, do not have apt fetch one"};
+const struct option_spec option_fetch_sshd = {
+    "fetch-sshd", .help = "where there is no sshd, have apt download one"};
 
 struct demo {
     char *folder;

@@ -89,4 +89,4 @@ extern const struct option_spec option_line;
 
 /* demo.c */
 command_handler run_demo;
-extern const struct option_spec option_devices, option_events, option_offline;
+extern const struct option_spec option_devices, option_events, option_fetch_sshd;

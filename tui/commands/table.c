@@ -28,7 +28,7 @@
 
 const struct command commands[] = {
     {"demo", "", "open the console on a throw-away portal", run_demo, .traits = COMMAND_LOCAL,
-     .options = OPTIONS(&option_role, &option_devices, &option_events, &option_offline)},
+     .options = OPTIONS(&option_role, &option_devices, &option_events, &option_fetch_sshd)},
     {"whoami", "", "show who the portal takes you for", run_whoami, .operands = TAKES_NOTHING},
     {"overview", "", "show what needs attention", run_overview, TAKES_NOTHING, &concerns_resource,
      .traits = COMMAND_OPENS_LIST},
