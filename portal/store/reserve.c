@@ -92,10 +92,20 @@ void store_use_reserve(struct store *store)
     store->may_write = true;
 }
 
+void reserve_leave_log(struct store *store)
+{
+    const char *path = sqlite3_db_filename(store->db, "main");
+    struct stat log;
+    if (path && stat(sqlite3_filename_wal(path), &log) == 0 && (log.st_size || log.st_blocks))
+        sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+}
+
 /* SQLite removes the log as it closes. An empty one means nothing to it, but holds the room. */
 void reserve_close_with(struct store *store)
 {
     struct reserve *reserve = store->reserve;
+    if (store->access == STORE_READ)
+        reserve_leave_log(store);
     if (!reserve_top_up(reserve))
         sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_close(store->db);

@@ -22,3 +22,7 @@ bool reserve_top_up(struct reserve *reserve);
 
 /* Closes the store's connection, and leaves the reserve on the disk for the next start. */
 void reserve_close_with(struct store *store);
+
+/* The last connection to close would fold the log into the store and remove it, reserve and all.
+ * After this, it removes only one that holds nothing. */
+void reserve_leave_log(struct store *store);

@@ -1,10 +1,10 @@
 #include "portal/store/schema.h"
 
 #include "portal/store/migrations.h"
+#include "portal/store/reserve.h"
 #include "portal/store/sql.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 /* Times are milliseconds since 1970. `n` is a row's place in cursors and search indexes. `search`
  * and the `_key` columns hold folded text. */
@@ -142,16 +142,6 @@ int64_t schema_format(void)
     return (int64_t)COUNT(migrations);
 }
 
-/* The last connection to close would fold the write-ahead log into the store. An empty one may go,
- * since opening made it. */
-static void leave_log_alone(struct store *store)
-{
-    struct stat log;
-    if (stat(sqlite3_filename_wal(sqlite3_db_filename(store->db, "main")), &log) == 0 &&
-        log.st_size)
-        sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-}
-
 bool schema_check(struct store *store, struct error *err)
 {
     int64_t application = 0;
@@ -164,7 +154,7 @@ bool schema_check(struct store *store, struct error *err)
         return advise(err, "Check --dir. A backup becomes a portal by 'sandbox-portal restore'.");
     }
     if (version > schema_format()) {
-        leave_log_alone(store);
+        reserve_leave_log(store);
         error_set(err, ERROR_CONFLICT,
                   "the store has format %" PRId64 ", and this portal knows only up to %zu", version,
                   COUNT(migrations));

@@ -154,7 +154,7 @@ static bool connect_to(struct store *store, const char *path, struct error *err)
 static bool do_without_index_file(const struct store *store)
 {
     sqlite3_vfs *alone = sqlite3_vfs_find("unix-excl");
-    if (store->access != STORE_WRITE || alone == sqlite3_vfs_find(NULL) ||
+    if (store->access == STORE_CREATE || alone == sqlite3_vfs_find(NULL) ||
         sqlite3_extended_errcode(store->db) != SQLITE_IOERR_SHMSIZE)
         return false;
     log_line("warning: the disk is full, so no other program can open the store until this ends");

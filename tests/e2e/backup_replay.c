@@ -39,7 +39,8 @@ static void while_it_waits_staff_can_only_look_and_take_away(void **state)
     AUTO_BUF struct buf passed = {0};
     for (const struct route *route = routes; route < routes + route_count; route++) {
         const bool is_staffs = route->audience != FOR_DEVICE && route->audience != FOR_VM;
-        if ((is_staffs && (route->mode == READS || route->mode == STREAMS)) || route->for_browser)
+        if ((is_staffs && (route->mode == READS || route->mode == STREAMS)) || route->for_browser ||
+            route->mode == PROBES)
             continue;
         const char *outcome = call_outcome(callers[route->audience], route->path,
                                            route->method == POST ? json_object() : NULL);

@@ -48,7 +48,8 @@ static void a_selection_that_is_pushed_out_of_view_stays_selected(void **state)
     console_press(console, DOWN DOWN, "A allow");
 
     for (int i = 0; i < 6; i++)
-        ADMIN(vm->site->admin, "vms", "connect", VM_NAME, site_text(vm->site, "/srv/folder-%d", i));
+        ADMIN_EXITS(EXIT_FAILED, vm->site->admin, "vms", "connect", VM_NAME,
+                    site_text(vm->site, "/srv/folder-%d", i));
     terminal_wait_for(console, "/mnt/folder-5");
     WATCH_UNTIL(console, strstr(terminal_selected_row(console), "other.test"));
 

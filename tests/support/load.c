@@ -46,7 +46,7 @@ static void add_person(void *context)
     AUTO_JSON json_t *body = json_pack("{ss}", "email", clerk->email);
     api_send(load->vm->site->admin->api,
              &(struct api_request){"/v1/users", body, clerk->effect, PATIENCE, PATIENCE, on_doubt,
-                                   on_added, clerk});
+                                   .done = on_added, .context = clerk});
 }
 
 /* Its sessions come one at a time, so the latest in the agent's log is the one that has ended. */

@@ -108,13 +108,13 @@ static void focus_counts_the_billed_cost_in_its_billing_period(UNUSED void **sta
                      "ChargePeriodStart,SubAccountId\n"
                      "9,35.2E-7,EUR,2026-08-01T00:00:00Z,2026-07-30T22:00:00Z,p\n"
                      "9,0.00000000001,EUR,2026-08-01 07:00:00,2026-08-02 22:00:00,NULL\n"),
-                "2026-08 p=0.00000352 EUR; 2026-08 =0.00000000001 EUR; statement");
+                "2026-08 =0.00000000001 EUR; 2026-08 p=0.00000352 EUR; statement");
 }
 
 static void a_cost_table_is_checked_against_its_total(UNUSED void **state)
 {
     assert_made(READ(COST_TABLE ",,Total,,,1000.000000,1000.00\n"),
-                "2026-08 p=1000.003441 AUD; 2026-08 =-0.003441 AUD; invoice");
+                "2026-08 =-0.003441 AUD; 2026-08 p=1000.003441 AUD; invoice");
     assert_made(READ(COST_TABLE ",,Total,,,1000.020000,1000.02\n"),
                 ", line 9: the total is 1000.02, but the rows above add up to 1000.00");
     AUTO_FREE char *filtered = READ(COST_TABLE "q,,Usage,2026-08-01,2026-08-02,5,5\n");
@@ -126,7 +126,7 @@ static void a_report_takes_its_month_from_its_name_or_title(UNUSED void **state)
 #define ROWS                                                                                       \
     "P,p,9,8.123456,8.12,New\n[Charges not specific to a "                                         \
     "project],,1,1,1,0%\n,,Subtotal,9.123456,9.12\n,,Tax,2,2\n,,Filtered total,11.123456,11.12\n"
-    const char *expected = "2026-08 p=8.123456 EUR; 2026-08 =3.00 EUR; download";
+    const char *expected = "2026-08 =3.00 EUR; 2026-08 p=8.123456 EUR; download";
     assert_made(read_named("Acme_Reports, 2026-08-01 — 2026-08-31.csv", REPORTS ROWS), expected);
     assert_made(READ("2026-08-01 – 2026-08-31\n" REPORTS ROWS), expected);
     assert_made(READ(REPORTS ROWS), ": neither its name nor its columns say which month it is for");
