@@ -89,7 +89,7 @@ static void identify(struct model_call *call, const json_t *record)
     memcpy(call->id, secret_hash(text).text, sizeof call->id - 1);
 }
 
-bool model_call_is_sound(const struct model_call *call)
+bool otlp_call_is_sound(const struct model_call *call)
 {
     for (size_t kind = 0; kind < TOKEN_KINDS; kind++)
         if (call->tokens[kind] < 0 || call->tokens[kind] > MOST_TOKENS)
@@ -109,7 +109,7 @@ static void read_record(const json_t *record, int64_t now, struct model_calls *c
         call.tokens[kind] = count_of(attribute(record, token_attributes[kind]), MOST_TOKENS);
     name_model(&call, record);
     identify(&call, record);
-    if (!model_call_is_sound(&call))
+    if (!otlp_call_is_sound(&call))
         return;
     calls->items = xreallocarray(calls->items, calls->count + 1, sizeof call);
     calls->items[calls->count++] = call;
