@@ -231,7 +231,7 @@ bool clock_parse_rfc3339(const char *text, int64_t *time)
 {
     struct written written = {0};
     return take_date(&text, &written) && take_one_of(&text, "Tt ") && take_time(&text, &written) &&
-           apply_zone(text, &written, time);
+           apply_zone(text, &written, time) && *time >= 0 && *time <= LAST_TIME;
 }
 
 bool clock_parse_period(const char *text, int64_t now, struct period *period)

@@ -9,6 +9,9 @@
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 
+/* The end of the year 9999, beyond which RFC 3339 cannot write. */
+#define LAST_TIME INT64_C(253402300799999)
+
 /* Two machines' clocks may differ by less than this without a word being said. */
 #define HARMLESS_SKEW MINUTE
 

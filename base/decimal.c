@@ -65,7 +65,7 @@ bool decimal_take(const char **text, decimal *value)
     }
     sum = sum ? sum * power_of_ten(place + 1) : 0;
     *value = negative ? -sum : sum;
-    return true;
+    return sum < DECIMAL_ONE * INT64_C(1000000000000000000); /* rounding can carry it that far */
 }
 
 bool decimal_parse(const char *text, decimal *value)

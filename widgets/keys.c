@@ -14,7 +14,6 @@
 enum {
     ESCAPE_PATIENCE = 25,
     SEQUENCE_PATIENCE = 5000,
-    PASTE_MAX_BYTES = 64 << 10,
     NO_KEY = 0,
     MOUSE_MODIFIERS = 4 | 8 | 16,
 };
@@ -79,8 +78,7 @@ static bool read_paste(struct key_decoder *decoder, struct key *key)
     const size_t marker = strlen(PASTE_END);
     const size_t length = end ? (size_t)(end - text)
                               : decoder->unread.length - LESSER(decoder->unread.length, marker);
-    if (decoder->pasted.length < PASTE_MAX_BYTES)
-        buf_add_bytes(&decoder->pasted, text, length);
+    buf_add_bytes(&decoder->pasted, text, LESSER(length, PASTE_MAX_BYTES - decoder->pasted.length));
     buf_drop_front(&decoder->unread, end ? length + marker : length);
     if (!end)
         return false;
@@ -116,8 +114,10 @@ static void read_mouse(const char *report, struct key *key)
         values[i] = old ? (unsigned char)rest[i] - 32 : strtol(rest, &end, 10);
         rest = old ? rest : end + (*end == ';');
     }
-    if ((!old && *rest != 'M') || values[1] > SHRT_MAX || values[2] > SHRT_MAX)
+    if (!old && *rest != 'M')
         return; /* a release */
+    if (LESSER(values[1], values[2]) < 1 || GREATER(values[1], values[2]) > SHRT_MAX)
+        return;
     const long button = values[0] & ~MOUSE_MODIFIERS;
     *key = (struct key){button == 0    ? PRESS_CLICK
                         : button == 64 ? PRESS_WHEEL_UP
@@ -169,8 +169,8 @@ static size_t read_late_paste_start(struct key_decoder *decoder, const char *tex
 
 bool key_decoder_next(struct key_decoder *decoder, struct key *key)
 {
-    *key = (struct key){.code = NO_KEY};
-    while (key->code == NO_KEY) {
+    do {
+        *key = (struct key){.code = NO_KEY};
         const char *text = buf_text(&decoder->unread);
         if (decoder->in_paste)
             return read_paste(decoder, key);
@@ -186,7 +186,7 @@ bool key_decoder_next(struct key_decoder *decoder, struct key *key)
             return false;
         decoder->after_escape = false;
         buf_drop_front(&decoder->unread, used);
-    }
+    } while (key->code == NO_KEY);
     return true;
 }
 

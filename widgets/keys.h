@@ -9,6 +9,10 @@
 
 #define CONTROL(letter) ((letter)&0x1f)
 
+enum {
+    PASTE_MAX_BYTES = 64 << 10 /* the rest of a paste is dropped */
+};
+
 /* A key is a Unicode character, CONTROL('X'), or one of these. */
 enum key_code {
     PRESS_TAB = '\t',

@@ -74,17 +74,22 @@ static bool read_comparison(struct term *term, const char *text, int64_t now, bo
     return true;
 }
 
+static struct time_text bound_in_utc(int64_t time)
+{
+    return clock_rfc3339_ms(LESSER(GREATER(time, 0), LAST_TIME));
+}
+
 static char *range_in_utc(const struct term *term)
 {
     struct buf text = {0};
     buf_printf(&text, "%s%s:", term->negated ? "!" : "", term->field->name);
     if (term->high == INT64_MAX)
-        buf_printf(&text, ">=%s", clock_rfc3339_ms(GREATER(term->low, 0)).text);
+        buf_printf(&text, ">=%s", bound_in_utc(term->low).text);
     else if (term->low <= 0)
-        buf_printf(&text, "<%s", clock_rfc3339_ms(GREATER(term->high, 0)).text);
+        buf_printf(&text, "<%s", bound_in_utc(term->high).text);
     else
-        buf_printf(&text, "%s..%s", clock_rfc3339_ms(term->low).text,
-                   clock_rfc3339_ms(term->high - 1).text);
+        buf_printf(&text, "%s..%s", bound_in_utc(term->low).text,
+                   bound_in_utc(term->high - 1).text);
     return buf_take(&text);
 }
 
