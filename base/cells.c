@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum {
-    MAX_ROW_BYTES = 1 << 20,
     STRICT = CSV_STRICT | CSV_STRICT_FINI,
 };
 
@@ -121,7 +120,7 @@ static bool feed_line(struct cells *cells, struct piece *text, struct error *err
         return advise(err, "Save the file as CSV UTF-8.");
     }
     cells->bytes += line.length;
-    if (cells->bytes > MAX_ROW_BYTES) {
+    if (cells->bytes > INPUT_RECORD_MAX_BYTES) {
         error_set(err, ERROR_FAILED, "the row is longer than 1 MiB");
         return advise(err, "Look there for a quote that is never closed.");
     }

@@ -20,6 +20,7 @@ struct input {
     char *name;
     gzFile file;
     int64_t size;
+    int64_t unpacked;
     bool ended;
     bool is_utf16;
     iconv_t decoder;
@@ -45,6 +46,21 @@ static bool decode(struct input *input, struct error *err)
     return true;
 }
 
+static bool check_unpacked(const struct input *input, struct error *err)
+{
+    if (input->unpacked <= INPUT_FREE_UNPACKED_BYTES || gzdirect(input->file))
+        return true;
+    if (!input->size && input->unpacked > INPUT_MOST_PIPED_UNPACKED_BYTES)
+        error_set(err, ERROR_FAILED, "%s unpacks to more than %d GiB", input->name,
+                  (int)(INPUT_MOST_PIPED_UNPACKED_BYTES >> 30));
+    else if (input->size && input->unpacked / INPUT_MOST_RATIO > input_position(input))
+        error_set(err, ERROR_FAILED, "%s unpacks to more than %d times its size", input->name,
+                  INPUT_MOST_RATIO);
+    else
+        return true;
+    return advise(err, "If you trust it, unpack it first.");
+}
+
 static bool read_block(struct input *input, struct error *err)
 {
     char block[BLOCK_BYTES];
@@ -58,6 +74,9 @@ static bool read_block(struct input *input, struct error *err)
         return advise(err, "Download or copy it again.");
     }
     input->ended = length == 0;
+    input->unpacked += length;
+    if (!check_unpacked(input, err))
+        return false;
     buf_add_bytes(input->is_utf16 ? &input->undecoded : &input->text, block, (size_t)length);
     return !input->is_utf16 || decode(input, err);
 }

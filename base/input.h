@@ -6,6 +6,17 @@
 
 #include <stdint.h>
 
+enum {
+    INPUT_RECORD_MAX_BYTES = 1 << 20, /* of a row or an object */
+    /* A gzip file may unpack to this much, and beyond it to that many times what has been read.
+     * A bill shrinks some thirty times, and only one phrase over and over nears a thousand. */
+    INPUT_FREE_UNPACKED_BYTES = 16 << 20,
+    INPUT_MOST_RATIO = 400,
+};
+
+/* In place of the ratio, since zlib cannot say how much it has read of a pipe. */
+#define INPUT_MOST_PIPED_UNPACKED_BYTES (INT64_C(4) << 30)
+
 struct input;
 
 struct piece {

@@ -5,10 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    MAX_OBJECT_BYTES = 1 << 20
-};
-
 /* Copies one value, a character at a time, with its numbers put in quotes. */
 struct copier {
     struct buf text;
@@ -96,10 +92,18 @@ static bool pass_between(struct objects *objects, char c, struct error *err)
     return true;
 }
 
+static bool refuse_size(const struct objects *objects, struct error *err)
+{
+    error_set(err, ERROR_FAILED, "the object is larger than %d MiB", INPUT_RECORD_MAX_BYTES >> 20);
+    error_set_next(err, "Give each row an object of its own, or look there for a quote or bracket "
+                        "that is never closed.");
+    return objects_blame(objects, err);
+}
+
 /* Leaves the copier empty at the end of the file. */
 static bool copy_object(struct objects *objects, struct copier *copier, struct error *err)
 {
-    for (struct piece text; copier->text.length <= MAX_OBJECT_BYTES;) {
+    for (struct piece text;;) {
         if (!input_peek(objects->input, 1, &text, err))
             return false;
         if (text.length == 0 && !copier->depth && !objects->in_array)
@@ -114,6 +118,8 @@ static bool copy_object(struct objects *objects, struct copier *copier, struct e
             if (!copier->depth && c != '{')
                 continue;
             copy(copier, c);
+            if (copier->text.length > INPUT_RECORD_MAX_BYTES)
+                return refuse_size(objects, err);
             if (!copier->depth) {
                 input_skip(objects->input, i + 1);
                 return true;

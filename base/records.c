@@ -8,11 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    HEADER_WITHIN_BYTES = 1 << 16,
-    HEADER_WITHIN_LINES = 100,
-};
-
 #define ABSENT SIZE_MAX
 
 struct records {

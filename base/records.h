@@ -6,6 +6,11 @@
 
 #include <stdint.h>
 
+enum {
+    HEADER_WITHIN_BYTES = 1 << 16,
+    HEADER_WITHIN_LINES = 100,
+};
+
 struct heading {
     /* Its spellings, best first: "email|mail|email address". Case, accents, spaces, punctuation
      * and a closing note in brackets do not count, so "cost" also finds "Cost ($)". NULL leaves

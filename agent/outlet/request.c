@@ -14,8 +14,6 @@
 #define LINGER SECOND
 
 enum {
-    LONGEST_LINE = 8192,
-    MOST_HEADERS = 100,
     PIECE_BYTES = 16 * 1024,
     GZIP_WINDOW = 16 + MAX_WBITS,
 };
@@ -38,8 +36,10 @@ static char *read_line(struct request *request)
     struct buf *unread = &request->unread;
     const char *end = NULL;
     while (!(end = memchr(buf_text(unread), '\n', unread->length)))
-        if (unread->length > LONGEST_LINE || !receive(request))
+        if (unread->length > REQUEST_LINE_MAX_BYTES || !receive(request))
             return NULL;
+    if (end - unread->data > REQUEST_LINE_MAX_BYTES)
+        return NULL;
     char *line = xstrndup(unread->data, strcspn(unread->data, "\r\n"));
     buf_drop_front(unread, (size_t)(end - unread->data) + 1);
     return line;
@@ -79,7 +79,7 @@ bool request_read_head(struct request *request)
         return false;
     request->method = xstrdup(words.items[0]);
     request->target = xstrdup(words.items[1]);
-    for (int i = 0; i < MOST_HEADERS; i++) {
+    for (int i = 0; i <= REQUEST_MOST_HEADERS; i++) {
         AUTO_FREE char *line = read_line(request);
         if (!line || !take_header(request, line))
             return false;

@@ -8,6 +8,11 @@
 
 #define AUTO_REQUEST AUTO(request_free)
 
+enum {
+    REQUEST_LINE_MAX_BYTES = 8192,
+    REQUEST_MOST_HEADERS = 100,
+};
+
 enum http_status {
     STATUS_OK = 200,
     STATUS_BAD_REQUEST = 400,

@@ -19,7 +19,6 @@
 #include <sys/socket.h>
 
 enum {
-    MOST_CALLERS = 256, /* more wait at the door */
     NICENESS = 5,
     STACK_BYTES = 1 << 20,
     REST_MILLISECONDS = 100,
@@ -52,7 +51,8 @@ static void *serve_caller(void *argument)
     free(argument);
     AUTO_REQUEST struct request request = {.fd = caller};
     if (!request_read_head(&request))
-        request_answer(&request, STATUS_BAD_REQUEST, "This is not an HTTP request");
+        request_answer(&request, STATUS_BAD_REQUEST,
+                       "This is not an HTTP request, or its head is too large");
     else if (text_equal(request.method, "CONNECT"))
         tunnel_serve(&request);
     else if (!telemetry_serve(&request))
@@ -97,7 +97,7 @@ bool outlet_serve(struct error *err)
         return false;
     prctl(PR_SET_NAME, "sandbox-outlet");
     setpriority(PRIO_PROCESS, 0, NICENESS);
-    sem_init(&seats, 0, MOST_CALLERS);
+    sem_init(&seats, 0, OUTLET_MOST_CALLERS);
     static char message[WIRE_MOST_RULE_BYTES];
     int door = -1;
     for (ssize_t size; (size = fd_receive(WIRE_CONTROL, message, sizeof message, &door)) > 0;) {

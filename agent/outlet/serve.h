@@ -4,5 +4,9 @@
 
 #include "base/error.h"
 
+enum {
+    OUTLET_MOST_CALLERS = 256 /* more wait at the door */
+};
+
 /* Serves until the agent goes. Returns only false, if it was not started by one. */
 bool outlet_serve(struct error *err);

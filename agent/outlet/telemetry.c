@@ -9,10 +9,6 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-enum {
-    MOST_BODY_BYTES = 8 << 20
-};
-
 /* One batch at a time, which bounds memory, and pairs each message with the agent's answer. */
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
@@ -31,7 +27,7 @@ static bool hand_over(const struct model_calls *calls)
 static enum http_status take_logs(struct request *request)
 {
     AUTO_BUF struct buf body = {0};
-    const enum http_status status = request_read_body(request, MOST_BODY_BYTES, &body);
+    const enum http_status status = request_read_body(request, TELEMETRY_MAX_BYTES, &body);
     if (status != STATUS_OK)
         return status;
 

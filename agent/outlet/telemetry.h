@@ -3,5 +3,9 @@
 
 #include "agent/outlet/request.h"
 
+enum {
+    TELEMETRY_MAX_BYTES = 8 << 20 /* of a batch, packed or not */
+};
+
 /* Answers the request, or returns false if it is no telemetry. */
 bool telemetry_serve(struct request *request);

@@ -2,6 +2,7 @@
 
 #include "api/model/billing_day.h"
 #include "base/cells.h"
+#include "base/date.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -250,11 +251,21 @@ bool bill_add(struct bill *bill, const struct bill_row *given, struct error *err
     if (row.usage.end < row.usage.start)
         return fail(err, ERROR_FAILED, "the usage ends before it starts");
 
+    const int month = row.month == MONTH_OF_PART ? bill->part->month : row.month;
+    if (month != MONTH_OF_PART && (billing_month_start(month) < EARLIEST_USAGE ||
+                                   !date_is_valid(date_of_day(month_first_day(month)))))
+        return fail(err, ERROR_FAILED, "there can be no bill for %s", month_text(month).text);
+
     upload_add(bill->upload, bill->part, &row);
     if (row.usage.end && (!bill->usage.end || row.usage.start < bill->usage.start))
         bill->usage.start = row.usage.start;
     bill->usage.end = GREATER(bill->usage.end, row.usage.end);
     bill->sum += row.amount;
     bill->rows++;
-    return true;
+    if (upload_span_count(bill->upload) <= BILL_MOST_SPANS)
+        return true;
+    error_set(err, ERROR_FAILED,
+              "the import has more than %d combinations of account, month and currency",
+              BILL_MOST_SPANS);
+    return advise(err, "Import fewer months or accounts at a time.");
 }

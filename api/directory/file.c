@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum {
-    FIELD_MAX_BYTES = 200,
     MOST_LINES_NAMED = 10,
 };
 
@@ -114,8 +113,9 @@ static char *name_in(const struct records *records)
 static bool set_field(json_t *person, const struct records *records, const char *field,
                       const char *text, struct error *err)
 {
-    if (text && strlen(text) > FIELD_MAX_BYTES)
-        return fail(err, ERROR_FAILED, "the %s is longer than %d bytes", field, FIELD_MAX_BYTES);
+    if (text && strlen(text) > DIRECTORY_FIELD_MAX_BYTES)
+        return fail(err, ERROR_FAILED, "the %s is longer than %d bytes", field,
+                    DIRECTORY_FIELD_MAX_BYTES);
     if (text && (*text || !records_row_is_short(records)))
         json_set_text(person, field, text);
     return true;
@@ -165,6 +165,11 @@ static bool take_rows(struct directory *directory, struct records *records, stru
     int64_t bad = 0;
     enum next_record next;
     while ((next = records_next(records, &fault)) == RECORD_READ) {
+        if (json_object_size(directory->people) == DIRECTORY_MOST_PEOPLE) {
+            error_set(err, ERROR_FAILED, "the file goes on after %d people", DIRECTORY_MOST_PEOPLE);
+            error_set_next(err, "Nothing was changed. Import it in parts.");
+            return records_blame(records, err);
+        }
         if (take_row(directory, records, &fault))
             continue;
         AUTO_FREE char *cause = text_safe(fault.cause);

@@ -4,6 +4,11 @@
 #include "base/error.h"
 #include "base/json.h"
 
+enum {
+    DIRECTORY_FIELD_MAX_BYTES = 200,
+    DIRECTORY_MOST_PEOPLE = 500000, /* they are all held in memory */
+};
+
 /* Beside the email, ended by NULL. */
 extern const char *const directory_fields[];
 

@@ -79,7 +79,8 @@ size_t charges_merge(struct charge *charges, size_t count)
     for (size_t i = 0; i < count; i++) {
         struct charge *last = kept ? &charges[kept - 1] : NULL;
         if (last && charge_order(last, &charges[i]) == 0 &&
-            last->rows <= LARGEST_NUMBER - charges[i].rows) {
+            last->rows <= LARGEST_NUMBER - charges[i].rows &&
+            decimal_abs(last->amount + charges[i].amount) < LARGEST_CHARGE) {
             last->amount += charges[i].amount;
             last->rows += charges[i].rows;
         } else {

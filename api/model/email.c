@@ -7,10 +7,6 @@
 #define DOMAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-"
 #define LOCAL_CHARACTERS DOMAIN_CHARACTERS "_+'=&#$~"
 
-enum {
-    EMAIL_MAX_BYTES = 254
-};
-
 char *email_normalise(const char *text, struct error *err)
 {
     const char *start = text + strspn(text, " \t");

@@ -150,6 +150,11 @@ void upload_add(struct upload *upload, const struct bill_part *part, const struc
     upload->rows++;
 }
 
+int upload_span_count(const struct upload *upload)
+{
+    return upload->span_keys.count;
+}
+
 bool upload_is_full(const struct upload *upload)
 {
     return upload->taken || upload->count == MOST_HELD ||

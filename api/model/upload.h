@@ -7,6 +7,7 @@
 
 enum {
     BILL_TEXT_MAX_BYTES = 500,
+    BILL_MOST_SPANS = 1000, /* so that the summary fits one request */
     MONTH_OF_PART = -1,
 };
 
@@ -38,6 +39,9 @@ void upload_free(struct upload *upload);
  * owns it. */
 struct bill_part *upload_part(struct upload *upload, enum source_kind kind);
 void upload_add(struct upload *upload, const struct bill_part *part, const struct bill_row *row);
+
+/* How many combinations of part, account, month and currency it has met. */
+int upload_span_count(const struct upload *upload);
 
 /* Once it is, and after the last row, take pieces until there is none before adding more. */
 bool upload_is_full(const struct upload *upload);
