@@ -57,8 +57,17 @@ static bool set_value(const struct config_key *key, char *settings, const char *
     return !*text || !key->check || key->check(text, err);
 }
 
+static bool refuse_line(struct error *err)
+{
+    error_set(err, ERROR_FAILED, "this is not a setting");
+    return advise(err, "Write key = value, or start a comment with #.");
+}
+
 static bool set_named(struct reading *reading, const char *name, const char *value)
 {
+    /* With its = left out, a line has its value in the name, and that may be a secret. */
+    if (strpbrk(name, " \t"))
+        return refuse_line(reading->err);
     if (strlist_has(&reading->seen, name)) {
         error_set(reading->err, ERROR_FAILED, "%s is set twice", name);
         return advise(reading->err, "Keep one of the two lines.");
@@ -130,8 +139,8 @@ bool config_load(const struct config_key *keys, const char *path, void *settings
     const int bad_line = ini_parse_stream(next_line, &reading, on_setting, &reading);
     strlist_free(&reading.seen);
     if (bad_line > 0 && (err->code == ERROR_NONE || bad_line < reading.line)) {
-        error_set(err, ERROR_FAILED, "%s:%d: this is not a setting", path, bad_line);
-        return advise(err, "Write key = value, or start a comment with #.");
+        refuse_line(err);
+        reading.line = bad_line;
     }
     if (err->code == ERROR_NONE)
         return check_required(keys, path, settings, err);

@@ -1,11 +1,13 @@
 #include "base/options.h"
 
 #include "base/file.h"
+#include "base/passphrase.h"
 #include "base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 const struct option_spec option_help = {.name = "help", .letter = 'h', .help = "show help"};
 const struct option_spec option_version = {.name = "version", .help = "show the version"};
@@ -138,7 +140,9 @@ char *arguments_secret(const struct arguments *arguments, const struct option_sp
     const char *given = arguments_value(arguments, option);
     if (!given && !arguments_require(arguments, option, err))
         return NULL;
-    AUTO_WIPE char *text = text_equal(given, "-") ? file_read("-", err) : xstrdup(given);
+    AUTO_WIPE char *text = !text_equal(given, "-") ? xstrdup(given)
+                           : isatty(STDIN_FILENO)  ? passphrase_get(NULL, option->name, err)
+                                                   : file_read("-", err);
     if (!text)
         return NULL;
     const char *start = text + strspn(text, " \t\r\n");

@@ -70,8 +70,9 @@ const char *arguments_value(const struct arguments *arguments, const struct opti
 const char *arguments_require(const struct arguments *arguments, const struct option_spec *option,
                               struct error *err);
 
-/* The same for a code or token, trimmed, where "-" reads it from standard input and so keeps it out
- * of the process list. Hold the result in an AUTO_WIPE variable. */
+/* The same for a code or token, trimmed, where "-" reads it from standard input, unseen on a
+ * terminal, and so keeps it out of the process list and the shell's history. Hold the result in an
+ * AUTO_WIPE variable. */
 char *arguments_secret(const struct arguments *arguments, const struct option_spec *option,
                        struct error *err);
 

@@ -37,7 +37,9 @@ char *url_of_portal(const char *text, struct error *err)
     AUTO_FREE char *path = url_part(text, CURLUPART_PATH);
     if (text_equal(scheme, "https") && *host && text_equal(path, "/") && !strpbrk(text, "@?#"))
         return xasprintf("https://%s%s%s", host, *port ? ":" : "", port);
-    error_set(err, ERROR_USAGE, "\"%s\" is not a portal's address", text);
+    const char *after_password = strrchr(text, '@');
+    error_set(err, ERROR_USAGE, "\"%s%s\" is not a portal's address", after_password ? "..." : "",
+              after_password ? after_password : text);
     error_set_next(err, "Write it like https://portal.example.com:8443, with no path.");
     return NULL;
 }

@@ -182,13 +182,13 @@ void prompt_replace(size_t from, const char *text)
     rl_insert_text(text);
 }
 
-void prompt_remember(const char *line)
+void prompt_remember(const char *line, bool lasting)
 {
     const HIST_ENTRY *last = history_get(history_base + history_length - 1);
     if (last && text_equal(last->line, line))
         return;
     add_history(line);
-    if (prompt.history_path)
+    if (lasting && prompt.history_path)
         append_history(1, prompt.history_path);
 }
 

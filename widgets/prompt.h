@@ -24,7 +24,8 @@ bool prompt_is_searching(void);
 /* Replaces what lies between `from` and the point. */
 void prompt_replace(size_t from, const char *text);
 
-void prompt_remember(const char *line);
+/* Adds the line to the history, and if it is `lasting` to its file too. */
+void prompt_remember(const char *line, bool lasting);
 void prompt_draw(struct area line, const char *sign);
 
 /* Draws text with the cursor at `point`, scrolled sideways to keep that in view. */
