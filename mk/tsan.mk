@@ -1,0 +1,19 @@
+# make tsan       run the end-to-end tests that keep threads busy, on programs built with TSan
+
+# The portal's pool and its work with Google, and the agent's outlet. None may run a sandbox: TSan
+# starts a thread in every process, and one with threads cannot enter a namespace.
+THREADED_TESTS := $(call chosen,$(addprefix $(BUILD)/asan/tests/e2e/, \
+    audit enrollment gate google_billing google_calls google_provision lists revoke sign_in \
+    spend_import threads threads_outlet users_import webhook wire))
+
+.PHONY: tsan tsan-check
+
+$(eval $(call build_rules,$(BUILD)/tsan,-O1 -g -fsanitize=thread))
+
+tsan:
+	@scripts/packages.sh build run test
+	@scripts/fetch-sshd.sh $(BUILD)/openssh
+	@$(MAKE) -j$(JOBS) tsan-check
+
+tsan-check: $(PROGRAMS:%=$(BUILD)/tsan/bin/%) $(THREADED_TESTS) $(PROVIDER)
+	@SANDBOX_TEST_PROVIDER=$(PROVIDER) tests/run.sh $(BUILD)/tsan/bin $(THREADED_TESTS)
