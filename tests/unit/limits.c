@@ -29,7 +29,8 @@ static int64_t figure_in(const char *cell)
     AUTO_FREE char *plain = text_fill(cell, (const char *const[][2]){{",", ""}}, 1);
     int64_t figure = strtoll(plain, NULL, 10);
     for (size_t i = 0; i < COUNT(units); i++)
-        figure <<= strstr(cell, units[i]) ? 10 * (i + 1) : 0;
+        if (strstr(cell, units[i]))
+            figure *= INT64_C(1024) << 10 * i;
     return figure;
 }
 
@@ -104,7 +105,7 @@ static void the_page_has_the_figures_of_the_code(UNUSED void **state)
     };
     AUTO_STRLIST struct strlist page = documented();
     assert_int_equal(page.count, COUNT(limits));
-    for (size_t i = 0; i < COUNT(limits); i++)
+    for (size_t i = 0; i < page.count; i++)
         assert_made(xasprintf("%s = %lld", limits[i].what, (long long)limits[i].figure),
                     page.items[i]);
 }

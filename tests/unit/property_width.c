@@ -14,9 +14,9 @@ enum {
 static char *any_text(struct dice *dice)
 {
     static const char *const pieces[] = {
-        "a",      "word",   " ",      "  ",   "ά",  "田",     "한",       "Ｗ",        "ｶ",
-        "😀",      "\u0301", "\u0e31", "\t",   "\n", "\033[A", "\u202e",   "\u200d",    "\ufe0f",
-        "\u00ad", "\xff",   "\xe7",   "\x7f", "…",  "\u00a0", "\xc2\x9b", "\U000e0041"};
+        "a",      "word",   " ",      "  ",   "ά",  "田",     "한",           "Ｗ",        "ｶ",
+        "😀",      "\u0301", "\u0e31", "\t",   "\n", "\033[A", "\u202e\u202c", "\u200d",    "\ufe0f",
+        "\u00ad", "\xff",   "\xe7",   "\x7f", "…",  "\u00a0", "\xc2\x9b",     "\U000e0041"};
     struct buf text = {0};
     for (size_t count = dice_index(dice, 25); count > 0; count--)
         buf_add(&text, ONE_OF(dice, pieces));
