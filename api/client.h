@@ -18,6 +18,11 @@ struct api {
     /* Optional: told when the certificate that has been put to use ends. */
     void (*renewed)(void *context, int64_t expires);
     void *renewed_context;
+
+    char *learned_authorities; /* trusted in place of the identity's; NULL until there are some */
+    char *notice;              /* the latest of api/model/trust.h; NULL until there is one */
+    void (*noticed)(void *context); /* optional: told of each */
+    void *noticed_context;
 };
 
 struct api_call;
@@ -41,6 +46,8 @@ struct api_request {
     /* For API_CHANGES_ONCE: how long to go on asking, and whom to tell when that begins. */
     int64_t patience;
     void (*in_doubt)(void *context, const struct error *why);
+
+    char **notice; /* optional: set to the reply's, if it has one */
 
     api_done_fn *done;
     void *context;
@@ -66,6 +73,13 @@ json_t *api_call_once(const struct identity *identity, struct api_request reques
 const char *api_certificate(const struct api *api);
 void api_use_certificate(struct api *api, const char *cert);
 
+/* The same for the authorities that calls trust. */
+const char *api_authorities(const struct api *api);
+void api_use_authorities(struct api *api, const char *authorities);
+
+/* Takes a notice that the portal has sent. NULL or "" is none. */
+void api_take_notice(struct api *api, const char *notice);
+
 /* The time by the portal's clock. */
 int64_t api_now(const struct api *api);
 
@@ -76,5 +90,6 @@ void api_add_parameter(struct buf *path, const char *name, const char *value);
 char *api_path(const char *collection, const char *key, const char *rest);
 
 /* The error that a reply other than 200 stands for. */
-void api_explain(const struct api *api, const struct http_reply *reply, struct error *err);
+void api_explain(const struct api *api, const char *url, const struct http_reply *reply,
+                 struct error *err);
 void api_read_problem(const json_t *problem, int status, struct error *err);

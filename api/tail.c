@@ -57,7 +57,9 @@ static void hang_up(struct tail *tail)
 static void handle_failure(struct tail *tail)
 {
     const enum error_code code = tail->link.error.code;
-    const bool renewed = code == ERROR_CERTIFICATE_EXPIRED && tail->renewals != tail->api->renewals;
+    const bool renewed =
+        (code == ERROR_CERTIFICATE_EXPIRED || code == ERROR_CERTIFICATE_UNTRUSTED) &&
+        tail->renewals != tail->api->renewals;
     const bool passing = code == ERROR_UNREACHABLE || code == ERROR_FAILED || renewed;
     hang_up(tail);
     if (passing) {
@@ -104,6 +106,7 @@ static bool handle_message(struct tail *tail, const struct message *message)
         /* A small difference is more likely the network's delay than a wrong clock. */
         const int64_t offset = json_time(data, "time") - clock_now();
         tail->api->clock_offset = llabs(offset) > 5 * SECOND ? offset : 0;
+        api_take_notice(tail->api, json_text(data, "authorities"));
     }
     return true;
 }
@@ -158,7 +161,7 @@ static void explain_loss(struct tail *tail, const char *cause)
 {
     struct http_reply lost = {0};
     error_set(&lost.error, ERROR_UNREACHABLE, "%s", cause);
-    api_explain(tail->api, &lost, &tail->link.error);
+    api_explain(tail->api, tail->url, &lost, &tail->link.error);
     error_clear(&lost.error);
 }
 
@@ -170,7 +173,7 @@ static void on_closed(void *context, const struct http_reply *reply)
         if (reply->status == 200)
             explain_loss(tail, "the connection was closed");
         else
-            api_explain(tail->api, reply, &tail->link.error);
+            api_explain(tail->api, tail->url, reply, &tail->link.error);
     }
     handle_failure(tail);
 }

@@ -21,8 +21,11 @@ static const struct {
     [ERROR_METHOD] = {"method_not_allowed", 405, EXIT_FAILED},
     [ERROR_CONFLICT] = {"conflict", 409, EXIT_FAILED},
     [ERROR_EPOCH_CHANGED] = {"epoch_changed", 409, EXIT_FAILED},
+    [ERROR_RESTORE_PENDING] = {"restore_pending", 503, EXIT_FAILED},
+    [ERROR_ARCHIVED] = {"archived", 410, EXIT_FAILED},
     [ERROR_TOO_COSTLY] = {"too_costly", 422, EXIT_FAILED},
     [ERROR_NOT_FOUND] = {"not_found", 404, EXIT_NOT_FOUND},
+    [ERROR_NOT_SERVED] = {"not_served", 404, EXIT_NOT_FOUND},
     [ERROR_AMBIGUOUS] = {"ambiguous", 409, EXIT_NOT_FOUND},
     [ERROR_UNCONFIRMED] = {"unconfirmed", 500, EXIT_UNCONFIRMED},
     [ERROR_UNREACHABLE] = {"unavailable", 503, EXIT_UNREACHABLE},
@@ -43,6 +46,7 @@ static const struct {
     [ERROR_ENROLLMENT] = {"enrollment_refused", 403, EXIT_REFUSED},
     [ERROR_SIGN_IN_DUE] = {"sign_in_due", 403, EXIT_REFUSED},
     [ERROR_RATE_LIMITED] = {"rate_limited", 429, EXIT_FAILED},
+    [ERROR_DISK_FULL] = {"disk_full", 507, EXIT_FAILED},
 };
 
 void error_set(struct error *err, enum error_code code, const char *format, ...)

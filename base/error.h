@@ -28,8 +28,11 @@ enum error_code {
     ERROR_METHOD,
     ERROR_CONFLICT,
     ERROR_EPOCH_CHANGED,
+    ERROR_RESTORE_PENDING,
+    ERROR_ARCHIVED,
     ERROR_TOO_COSTLY,
     ERROR_NOT_FOUND,
+    ERROR_NOT_SERVED, /* by a portal that lacks the route; this project's never sends it */
     ERROR_AMBIGUOUS,
     ERROR_UNCONFIRMED,
     ERROR_UNREACHABLE,
@@ -50,6 +53,7 @@ enum error_code {
     ERROR_ENROLLMENT,
     ERROR_SIGN_IN_DUE,
     ERROR_RATE_LIMITED,
+    ERROR_DISK_FULL,
 };
 
 /* Zero-initialised means no error. Both strings may hold anyone's text. */

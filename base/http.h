@@ -40,7 +40,8 @@ struct http_reply {
     bool sent; /* the server may have received the request */
     struct error error;
     enum http_stage failed_at;
-    bool by_proxy; /* known only for a call that opened its connection */
+    bool by_proxy;      /* known only for a call that opened its connection */
+    const char *header; /* the value of the request's `wanted_header`; NULL if there is none */
 };
 
 struct http_request {
@@ -51,6 +52,7 @@ struct http_request {
     int64_t timeout;            /* 0 for none */
     bool at_most_once;          /* fail rather than send again when a kept connection dies */
     bool direct;                /* past any proxy */
+    const char *wanted_header;  /* optional, and static: the name of one to pick from the reply */
 
     /* If set, takes the body of a successful reply piece by piece; false ends the call. It must
      * not start or cancel calls. */
@@ -69,6 +71,9 @@ void http_free(struct http *http);
 /* Shows this certificate, for the same key, from the next call on. Unlike the first, it need only
  * last until it is replaced in turn. */
 void http_use_certificate(struct http *http, const char *cert);
+
+/* The same for the authorities that are trusted. */
+void http_use_authorities(struct http *http, const char *authorities);
 
 /* Copies what it needs from the request. */
 struct http_call *http_send(struct http *http, const struct http_request *request);

@@ -100,7 +100,7 @@ struct sha256_hex key_public_hash(const EVP_PKEY *key)
     return hash;
 }
 
-static char *csr_take_pem(X509_REQ *request)
+char *csr_take_pem(X509_REQ *request)
 {
     BIO *output = BIO_new(BIO_s_mem());
     char *pem = take_written(output, PEM_write_bio_X509_REQ(output, request));
@@ -215,6 +215,16 @@ char *certs_to_pem(const STACK_OF(X509) * certs)
         buf_add(&text, pem);
     }
     return buf_take(&text);
+}
+
+int certs_find_key(const STACK_OF(X509) * certs, const EVP_PKEY *key)
+{
+    int at = 0;
+    while (at < sk_X509_num(certs) &&
+           EVP_PKEY_eq(X509_get0_pubkey(sk_X509_value(certs, at)), key) != 1)
+        at++;
+    ERR_clear_error();
+    return at < sk_X509_num(certs) ? at : -1;
 }
 
 int64_t certs_not_after(const STACK_OF(X509) * certs)

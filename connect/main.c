@@ -4,6 +4,7 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "connect/enroll.h"
+#include "connect/follow.h"
 #include "connect/machine.h"
 #include "connect/pass.h"
 #include "connect/power.h"
@@ -44,6 +45,8 @@ static const struct option_spec option_uninstall = {"uninstall", .help = "remove
 
 static const struct option_spec option_tty = {"tty", 't',
                                               .help = "give COMMAND a terminal, as ssh -t does"};
+static const struct option_spec option_yes = {"yes",
+                                              .help = "wipe an ephemeral sandbox with no warning"};
 
 static char *find_folder(const struct arguments *arguments, struct error *err)
 {
@@ -96,6 +99,7 @@ static bool enroll(const struct arguments *arguments, struct error *err)
                : enroll_by_sign_in(folder, &identity, machine, open_browser, err);
     if (!device)
         return false;
+    follow_authorities(folder);
     puts("This laptop is enrolled.");
     print_fact("Name", json_text(device, "name"));
     print_fact("Owner", json_text(device, "user"));
@@ -114,7 +118,8 @@ static bool status(const struct arguments *arguments, struct error *err)
     AUTO_IDENTITY struct identity identity = {0};
     if (!folder || !renew_and_load(folder, &identity, err))
         return false;
-    AUTO_JSON json_t *me = call_portal(&identity, (struct api_request){.path = "/v1/whoami"}, err);
+    AUTO_JSON json_t *me =
+        call_and_follow(folder, &identity, (struct api_request){.path = "/v1/whoami"}, err);
     AUTO_CERT X509 *cert = cert_from_pem(identity.cert);
     AUTO_FREE char *id = cert_subject_part(cert, NID_commonName);
     if (me) {
@@ -152,7 +157,11 @@ static bool renew(const struct arguments *arguments, struct error *err)
         AUTO_FREE char *whole = realpath(folder, NULL);
         return schedule_install(machine.sysname, program, whole ? whole : folder, err);
     }
-    if (!renew_certificate(folder, if_due ? RENEW_IF_DUE : RENEW_NOW, &identity, err))
+    const bool renewed =
+        renew_certificate(folder, if_due ? RENEW_IF_DUE : RENEW_NOW, &identity, err);
+    if (err->code != ERROR_UNREACHABLE)
+        follow_authorities(folder);
+    if (!renewed || !state_load(folder, &identity, err))
         return false;
     AUTO_CERT X509 *cert = cert_from_pem(identity.cert);
     print_expiry(cert_not_after(cert));
@@ -181,7 +190,10 @@ static bool switch_vm(const struct arguments *arguments, struct error *err)
     }
     AUTO_FREE char *folder = find_folder(arguments, err);
     AUTO_IDENTITY struct identity identity = {0};
+    const bool warns =
+        text_equal(words->items[0], "stop") && !arguments_value(arguments, &option_yes);
     return folder && renew_and_load(folder, &identity, err) &&
+           (!warns || power_warn_of_wipe(&identity, words->items[1], err)) &&
            power_switch(&identity, words->items[0], words->items[1], err);
 }
 
@@ -234,9 +246,9 @@ int main(int argc, char **argv)
         {"vms", "vms", "List your sandbox VMs.", .run = vms},
         {"start", "start [VM]", "Start your sandbox. ssh does that too.", NULL, switch_vm,
          .takes_operands = true},
-        {"stop", "stop [VM]",
-         "End all that runs in your sandbox. Its files stay, unless it is ephemeral.", NULL,
-         switch_vm, .takes_operands = true},
+        {"stop", "stop [VM] [--yes]",
+         "End all that runs in your sandbox. Its files stay, unless it is ephemeral.",
+         OPTIONS(&option_yes), switch_vm, .takes_operands = true},
         {"ssh", "ssh [VM] [-- COMMAND]", "Open a shell, or run a command, on your sandbox.",
          OPTIONS(&option_tty), ssh, .takes_operands = true},
         {"ssh-config", "ssh-config", "Print what plain ssh, scp, sftp and editors need.",

@@ -12,3 +12,6 @@ bool power_await(const struct identity *identity, const json_t *vm, struct error
 
 /* One line on how it stands. */
 void power_print(const json_t *vm);
+
+/* Before a stop: says so if it would wipe files, and at a terminal leaves time for Ctrl-C. */
+bool power_warn_of_wipe(const struct identity *identity, const char *vm, struct error *err);

@@ -5,15 +5,18 @@
 #include "connect/state.h"
 
 /* The file's age counts too: by the dates alone, a laptop whose clock is behind would wait until
- * the portal took its certificate for expired. */
+ * the portal took its certificate for expired. A file from the future shows a clock that has been
+ * set back since, and says nothing of its age. */
 static bool is_due(const char *folder, const struct identity *identity)
 {
     AUTO_CERT X509 *cert = cert_from_pem(identity->cert);
     const int64_t half_life = (cert_not_after(cert) - cert_not_before(cert)) / 2;
-    return clock_now() >= LESSER(cert_not_before(cert), state_saved_at(folder)) + half_life;
+    const int64_t saved = state_saved_at(folder);
+    return clock_now() >= LESSER(cert_not_before(cert), saved) + half_life ||
+           clock_now() < saved - HARMLESS_SKEW;
 }
 
-static bool replace(const char *folder, const struct identity *identity, struct error *err)
+bool renew_holding_lock(const char *folder, const struct identity *identity, struct error *err)
 {
     AUTO_KEY EVP_PKEY *key = key_generate();
     AUTO_FREE char *csr = csr_create(key);
@@ -32,7 +35,7 @@ static bool renew_locked(const char *folder, enum renewal when, int64_t patience
     if (lock < 0 || !state_load(folder, identity, err))
         return false;
     return (when == RENEW_IF_DUE && !is_due(folder, identity)) ||
-           (replace(folder, identity, err) && state_load(folder, identity, err));
+           (renew_holding_lock(folder, identity, err) && state_load(folder, identity, err));
 }
 
 bool renew_certificate(const char *folder, enum renewal when, struct identity *identity,

@@ -13,6 +13,10 @@ info:
 
     An unknown query parameter is an error, except on routes that need no certificate. A body may
     have 256 KiB; a larger one gets a plain HTTP 413. Lengths of text are counted in bytes.
+
+    Once the authorities have been rotated, or if they are subordinate, replies have the header
+    `Portal-Authorities`: the first 16 hex digits of the SHA-256 of `/v1/authority`'s `authorities`,
+    followed by ` unconfirmed` while the caller has yet to confirm that it has moved.
 servers:
   - url: https://127.0.0.1:8443
 security:
@@ -43,6 +47,7 @@ paths:
                   cert_expires: {$ref: "#/components/schemas/time"}
                   portal_name: {type: string}
                   portal_version: {type: string}
+                  waiting: {$ref: "#/components/schemas/waiting"}
                   portal_time: {$ref: "#/components/schemas/time"}
         default: {$ref: "#/components/responses/problem"}
 
@@ -61,7 +66,191 @@ paths:
                 properties:
                   authorities: {$ref: "#/components/schemas/pem"}
                   fingerprint: {$ref: "#/components/schemas/fingerprint"}
+                  retired: {type: string, description: PEM of the authorities that are no longer trusted.}
                   portal_time: {$ref: "#/components/schemas/time"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/health:
+    get:
+      operationId: health
+      summary: Whether the store can be written and read
+      description: |
+        For a load balancer. A failure is `unavailable` (503), and only the portal's log has its cause.
+      security: [{}, {certificate: []}]
+      responses:
+        "200":
+          description: It can.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  status: {const: ok}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/authority/confirm:
+    post:
+      operationId: confirm_authority
+      summary: Say that the new authorities have been saved
+      description: |
+        Any valid certificate that is a card or from the newest authority.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [digest]
+              properties:
+                digest: {type: string, description: As in the Portal-Authorities header.}
+      responses:
+        "200":
+          description: The newest authority.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  fingerprint: {$ref: "#/components/schemas/fingerprint"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/authorities:
+    get:
+      operationId: list_authorities
+      summary: List the generations of the authorities
+      description: |
+        Roles: admin, security, auditor.
+      responses:
+        "200":
+          description: The newest first, and how many holders of each kind have yet to move.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/authority"}}
+                  stragglers: {type: object, additionalProperties: {type: integer}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/authorities/request:
+    post:
+      operationId: request_authority
+      summary: Make the request for a subordinate authority
+      description: |
+        Role: admin. It is for the same key until a rotation has used that.
+      responses:
+        "200":
+          description: The request.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  csr: {$ref: "#/components/schemas/pem"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/authorities/rotate:
+    post:
+      operationId: rotate_authorities
+      summary: Start an overlap with new authorities
+      description: |
+        Role: admin.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                chain: {type: string, description: PEM of the signed request and its issuers up to the root.}
+                self_signed: {type: boolean, description: Needed to replace a subordinate without a chain.}
+      responses:
+        "200":
+          description: It has begun.
+          content:
+            application/json:
+              schema: {type: object}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/authorities/retire:
+    post:
+      operationId: retire_authorities
+      summary: End the overlap
+      description: |
+        Role: admin, and one who has moved.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [fingerprint]
+              properties:
+                fingerprint: {$ref: "#/components/schemas/fingerprint"}
+                lock_out: {type: integer, default: 0, description: It fails if more than this many have yet to move.}
+                reason: {$ref: "#/components/schemas/reason"}
+      responses:
+        "200":
+          description: They are retired.
+          content:
+            application/json:
+              schema: {type: object}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/stragglers:
+    get:
+      operationId: list_stragglers
+      summary: List the holders who are not yet on the new authorities
+      description: |
+        Roles: admin, security, auditor. It is empty but during an overlap.
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+        - {$ref: "#/components/parameters/sort"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/after"}
+        - {$ref: "#/components/parameters/before"}
+        - {$ref: "#/components/parameters/around"}
+        - {$ref: "#/components/parameters/from"}
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/page"}]
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/straggler"}}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/stragglers/count:
+    get:
+      operationId: count_stragglers
+      summary: Count stragglers
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+      responses:
+        "200":
+          description: The counts.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/count"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/stragglers/{id}:
+    get:
+      operationId: show_straggler
+      summary: Show one straggler
+      parameters:
+        - {$ref: "#/components/parameters/id"}
+      responses:
+        "200":
+          description: The straggler.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/straggler"}
         default: {$ref: "#/components/responses/problem"}
 
   /v1/overview:
@@ -81,6 +270,7 @@ paths:
                 type: object
                 properties:
                   rows: {type: array, items: {$ref: "#/components/schemas/concern"}}
+                  waiting: {$ref: "#/components/schemas/waiting"}
         default: {$ref: "#/components/responses/problem"}
 
   /v1/search:
@@ -294,6 +484,7 @@ paths:
       summary: Let a pending sign-in enroll its laptop
       description: |
         Roles: admin, security. An attempt that is not waiting for approval is a `conflict`.
+        The caller's own is `role_refused`, unless nobody else could approve it.
       parameters:
         - {$ref: "#/components/parameters/reference"}
         - {$ref: "#/components/parameters/idempotency_key"}
@@ -2228,6 +2419,7 @@ paths:
                 allOf: [{$ref: "#/components/schemas/page"}]
                 properties:
                   rows: {type: array, items: {$ref: "#/components/schemas/event"}}
+                  archived: {$ref: "#/components/schemas/archived"}
         default: {$ref: "#/components/responses/problem"}
 
   /v1/events/count:
@@ -2252,11 +2444,12 @@ paths:
       description: |
         Roles: admin, security, auditor. A message's `id` is `EPOCH-SEQ`; resuming from it gives no gap
         and no repeat. Another store's epoch, or a seq beyond the log, is `epoch_changed`.
+        A place before the first event that is left in the store is `archived`.
 
         | `event` | `data` |
         |---|---|
         | none | an event |
-        | `heartbeat` | `seq` (the last sent or filtered out) and `time`; at the start and every second |
+        | `heartbeat` | `seq` (the last sent or filtered out), `time` and any `authorities`, as in the header; at the start and every second |
         | `change` | `resource`: a list that the caller may read and that may have changed |
         | `error` | a problem, such as `certificate_expired`; the stream then ends |
       parameters:
@@ -2331,6 +2524,7 @@ paths:
       summary: Have the audit log signed
       description: |
         Roles: admin, auditor. With `q`, it signs the run from the first match to the last.
+        `anchor` is null, or ends at the last event that was archived and has the `filter` `seq:archived`.
       parameters:
         - {$ref: "#/components/parameters/q"}
       responses:
@@ -2343,6 +2537,9 @@ paths:
                 properties:
                   checkpoint: {$ref: "#/components/schemas/checkpoint"}
                   last_kept: {$ref: "#/components/schemas/checkpoint"}
+                  retired: {type: string, description: PEM of the authorities that signed older ones.}
+                  anchor: {$ref: "#/components/schemas/checkpoint"}
+                  archived: {$ref: "#/components/schemas/archived"}
         default: {$ref: "#/components/responses/problem"}
 
   /v1/audit/chain:
@@ -2365,6 +2562,7 @@ paths:
               schema:
                 type: object
                 properties:
+                  archived: {$ref: "#/components/schemas/archived"}
                   links:
                     type: array
                     items:
@@ -2565,15 +2763,30 @@ components:
         | 409 | `conflict` | it contradicts what is stored |
         | 409 | `ambiguous` | a name means several devices |
         | 409 | `epoch_changed` | the place is not in this log |
+        | 410 | `archived` | those events have been moved to an archive |
         | 422 | `too_costly` | the query ran out of time |
         | 429 | `rate_limited` | too many requests from the address; see `Retry-After` |
+        | 507 | `disk_full` | the portal's disk is full, and nothing was changed |
         | 500 | `failed` | a fault in the portal |
         | 503 | `unavailable` | the portal cannot serve just now |
+        | 503 | `restore_pending` | it waits after a restore; staff can only read, and take access away |
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/problem"}
 
   schemas:
+    waiting:
+      type: object
+      description: Present only while the portal waits after a restore.
+      properties:
+        detail: {type: string}
+        fix: {type: string}
+    archived:
+      type: object
+      description: Present only if the request reaches back to events that have been archived.
+      properties:
+        seq: {type: integer, description: The last of them.}
+        until: {$ref: "#/components/schemas/time"}
     money: {type: [string, "null"], description: "An exact decimal, with up to 12 places."}
     spend:
       type: object
@@ -2590,6 +2803,7 @@ components:
         change_percent: {$ref: "#/components/schemas/money"}
         forecast: {$ref: "#/components/schemas/money"}
         budget: {$ref: "#/components/schemas/money"}
+        month: {type: string, description: "The API gives it once, in the report; `sandbox-admin` adds it to each row."}
     spend_alert:
       type: object
       properties:
@@ -2649,7 +2863,7 @@ components:
                  enrollment_refused, token_refused,
                  not_found, method_not_allowed, conflict, ambiguous,
                  epoch_changed, too_costly, failed, unavailable, sign_in_due,
-                 rate_limited]
+                 rate_limited, archived, restore_pending, disk_full]
         title: {type: string, description: The cause.}
         next: {type: string, description: What to do about it.}
         detail: {type: string, description: Both together.}
@@ -2815,6 +3029,25 @@ components:
       type: array
       maxItems: 100
       items: {type: string, description: "A name, *.NAME or an address; with :PORT unless that is 443."}
+    authority:
+      type: object
+      properties:
+        generation: {type: integer}
+        status: {enum: [current, outgoing, retired]}
+        fingerprint: {$ref: "#/components/schemas/fingerprint"}
+        issuer: {type: string, description: Empty if it signs itself.}
+        expires: {$ref: "#/components/schemas/time"}
+        certificate: {$ref: "#/components/schemas/pem"}
+    straggler:
+      type: object
+      properties:
+        id: {type: string}
+        kind: {enum: [laptop, vm, staff]}
+        name: {type: string}
+        user: {type: string}
+        status: {enum: [active, expired, held]}
+        last_seen: {$ref: "#/components/schemas/time"}
+        cert_expires: {$ref: "#/components/schemas/time"}
     host:
       type: object
       properties:

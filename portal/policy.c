@@ -92,19 +92,20 @@ bool policy_check_settings(const struct settings *settings, struct error *err)
     AUTO_FREE char *location = claude_location(settings);
     if (!vertex_is_location(location) ||
         !location_is_allowed(settings->allowed_locations, location)) {
-        error_set(
-            err, ERROR_FAILED,
-            "in portal.conf, Claude Code's location \"%s\" is not an allowed one of Vertex AI",
-            location);
-        return advise(err,
-                      "Set claude_location to one of allowed_locations, such as eu. With none, "
-                      "Claude Code would use a US region.");
+        error_set(err, ERROR_FAILED,
+                  "Claude Code's location \"%s\" is not an allowed one of Vertex AI", location);
+        error_set_next(err,
+                       "Set claude_location to one of allowed_locations, such as eu. With none, "
+                       "Claude Code would use a US region.");
+        return config_blame(err, settings->path, "claude_location allowed_locations");
     }
     AUTO_JSON json_t *limits = default_limits(settings);
     for (const struct limit_kind *kind = limit_kinds; kind < limit_kinds + LIMIT_COUNT; kind++) {
         if (json_number(limits, kind->name) && json_number(limits, kind->name) < kind->least) {
-            error_set(err, ERROR_FAILED, "in portal.conf, sandbox_%s is too low", kind->name);
-            return advise(err, "Give at least %" PRId64 ", or 0 for no limit.", kind->least);
+            AUTO_FREE char *key = xasprintf("sandbox_%s", kind->name);
+            error_set(err, ERROR_FAILED, "%s is too low", key);
+            error_set_next(err, "Give at least %" PRId64 ", or 0 for no limit.", kind->least);
+            return config_blame(err, settings->path, key);
         }
     }
     return true;

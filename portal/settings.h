@@ -5,10 +5,18 @@
 #include "portal/google/settings.h"
 
 struct settings {
+    char *path; /* of the file, for config_blame */
+
     char *name;
     char *listen;
     char *hosts;
     char *url;
+    char *metrics_listen; /* "" for no metrics */
+    char *log_level;
+    char *sign_in_url;
+    char *sign_in_cert_file;
+    char *sign_in_key_file;
+    int64_t server_certificate_life;
     int64_t device_certificate_life;
     int64_t staff_certificate_life;
     char *staff_ca_file;
@@ -49,16 +57,23 @@ struct settings {
     int64_t refusal_window;
     int64_t checkpoint_every;
     int64_t request_timeout;
+    int64_t max_connections;
+    int64_t max_strangers;
+    int64_t max_per_holder;
+    int64_t disk_reserve_mb;
     struct google_settings google;
 };
 
 extern const struct config_key settings_keys[];
 
 #define HOST_SEPARATORS ", "
-
 bool settings_check_hosts(const char *text, struct error *err);
 
-/* What no key can check alone. */
-bool settings_check_together(const struct settings *settings, struct error *err);
+/* Also checks what no key can check alone. Call settings_free whatever the result. */
+bool settings_load(struct settings *settings, const char *path, struct error *err);
+void settings_free(struct settings *settings);
 
 bool settings_allow_invites(const struct settings *settings);
+
+/* Where browsers reach the portal. */
+const char *settings_browser_url(const struct settings *settings);

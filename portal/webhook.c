@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "portal/chore.h"
+#include "portal/metrics/tally.h"
 #include "portal/store/budgets.h"
 #include "portal/store/events.h"
 #include "portal/store/outbox.h"
@@ -55,10 +56,13 @@ bool webhook_load_url(struct settings *settings, const char *folder, struct erro
         return true;
     AUTO_WIPE char *url = *path == '/' ? file_read(path, err) : file_read_in(folder, path, err);
     if (!url)
-        return false;
+        return config_blame(err, settings->path, "webhook_url_file");
     url[strcspn(url, " \r\n")] = '\0';
     string_set(&settings->webhook_url, url);
-    return webhook_check_url(url, err);
+    if (webhook_check_url(url, err))
+        return true;
+    err->code = ERROR_FAILED;
+    return config_blame(err, settings->path, "webhook_url_file");
 }
 
 static const char *phrase_for(enum event_type type)
@@ -190,6 +194,7 @@ static bool find_alert(struct chore *chore, struct error *err)
     AUTO_JSON json_t *alert = NULL;
     if (!store_next_event_of(chore->store, may_be_alert, &seq, &event, err))
         return false;
+    tally_webhook(is_routine_refusal(event) ? 0 : json_time(event, "time"));
     if (!event || is_routine_refusal(event)) {
         json_object_set_new(chore->notes, "seq", json_integer(seq));
         chore->rest = event ? 0 : chore->rest;

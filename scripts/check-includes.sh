@@ -32,7 +32,7 @@ may_include widgets 'widgets|base'
 may_include tui 'tui|widgets|api|base'
 may_include connect 'connect|api|base'
 may_include agent 'agent|api|base'
-may_include portal 'portal|api/model|base'
+may_include portal 'portal|api/model|api/audit|base'
 
 only_in '(sqlite3|portal/store/(sql|table|where))\.h' 'portal/store/'
 only_in 'event2/' 'portal/http/|portal/pool\.c'

@@ -137,6 +137,12 @@ bool context_save(const struct context *context, struct error *err)
            file_write_in(context->folder, CONTEXT_FILE, buf_text(&text), FILE_PRIVATE, err);
 }
 
+bool context_blame(const struct context *context, enum setting setting, struct error *err)
+{
+    AUTO_FREE char *path = path_join(context->folder, CONTEXT_FILE);
+    return config_blame(err, path, context_keys[setting].name);
+}
+
 void context_free(struct context *context)
 {
     free(context->name);

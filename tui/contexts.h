@@ -33,6 +33,8 @@ bool context_find(struct context *context, const char *name, struct error *err);
 /* The same, but it must exist. */
 bool context_require(struct context *context, const char *name, struct error *err);
 bool context_save(const struct context *context, struct error *err);
+/* As config_blame. */
+bool context_blame(const struct context *context, enum setting setting, struct error *err);
 void context_free(struct context *context);
 
 /* Sets *name, which the caller frees, to that of the context in use, or NULL. */

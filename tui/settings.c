@@ -1,11 +1,13 @@
 #include "tui/settings.h"
 
+#include "api/bundle.h"
 #include "api/renewal.h"
 #include "base/file.h"
 #include "tui/shell/printer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 const struct option_spec option_context = {
     "context", .value = "NAME", .help = "a saved portal and identity (SANDBOX_ADMIN_CONTEXT)"};
@@ -118,10 +120,30 @@ void setup_free(struct setup *setup)
     *setup = (struct setup){0};
 }
 
+/* If the error is about a file that the context names, says on which of its lines. */
+static bool blame_context(const struct setup *setup, struct error *err)
+{
+    for (enum setting setting = SETTING_CA; setting < SETTING_COUNT; setting++)
+        if (setup->values[setting] && setup->context.exists && !setup->origins[setting] &&
+            strstr(err->cause, setup->values[setting]))
+            return context_blame(&setup->context, setting, err);
+    return false;
+}
+
+static char *spare_folder(void)
+{
+    return path_in_home("XDG_STATE_HOME", ".local/state", "sandbox-admin/renewed");
+}
+
 bool setup_load_trust(const struct setup *setup, struct identity *identity, struct error *err)
 {
-    return identity_set_portal(identity, setup->values[SETTING_PORTAL], err) &&
-           identity_read_authorities(identity, setup->values[SETTING_CA], err);
+    if (!identity_set_portal(identity, setup->values[SETTING_PORTAL], err))
+        return false;
+    if (!identity_read_authorities(identity, setup->values[SETTING_CA], err))
+        return blame_context(setup, err);
+    AUTO_FREE char *spares = spare_folder();
+    bundle_adopt(identity, setup->values[SETTING_CA], spares);
+    return true;
 }
 
 bool setup_load_certificate(const struct setup *setup, struct identity *identity, struct error *err)
@@ -133,9 +155,8 @@ bool setup_load_certificate(const struct setup *setup, struct identity *identity
     if (!source.cert)
         return true;
     if (!identity_open(identity, &source, err))
-        return false;
-    AUTO_FREE char *spares =
-        path_in_home("XDG_STATE_HOME", ".local/state", "sandbox-admin/renewed");
+        return blame_context(setup, err);
+    AUTO_FREE char *spares = spare_folder();
     renewal_adopt(identity, source.cert, spares);
     return true;
 }

@@ -139,7 +139,7 @@ void gate_note_refusal(struct gate *gate, const char *device, const char *addres
          now - json_number(gate->refusals, device) < REFUSAL_INTERVAL))
         return;
     json_object_set_new(gate->refusals, device, json_integer(now));
-    log_line("refused %s from %s", device, address);
+    LOG(WARNING, "login refused", LOG_TEXT("device", device), LOG_TEXT("address", address));
     spool_add(gate->spool, json_pack("{ssssssso}", "type", "refused", "device", device, "address",
                                      address, "time", json_from_time(clock_now())));
 }

@@ -13,11 +13,22 @@ enum {
     MOST_HASHES = 8192
 };
 
-char *memory_usual_path(const json_t *checkpoint, struct error *err)
+static char *path_for(const char *fingerprint)
 {
-    AUTO_FREE char *name = xasprintf("sandbox-admin/checkpoints/%s.json",
-                                     json_text(checkpoint, "authority") + strlen("sha256:"));
-    char *path = path_in_home("XDG_STATE_HOME", ".local/state", name);
+    AUTO_FREE char *name =
+        xasprintf("sandbox-admin/checkpoints/%s.json", fingerprint + strlen("sha256:"));
+    return path_in_home("XDG_STATE_HOME", ".local/state", name);
+}
+
+char *memory_usual_path(const json_t *checkpoint, const char *retired, struct error *err)
+{
+    char *path = path_for(json_text(checkpoint, "authority"));
+    AUTO(signers_free) struct signers earlier = signers_read(retired);
+    for (size_t i = 0; path && !file_exists(path) && i < earlier.fingerprints.count; i++) {
+        AUTO_FREE char *older = path_for(earlier.fingerprints.items[i]);
+        if (file_exists(older))
+            string_set(&path, older);
+    }
     if (!path) {
         error_set(err, ERROR_USAGE, "there is no home folder to keep the checkpoint in");
         error_set_next(err, "Name a file with --checkpoint.");
@@ -62,8 +73,11 @@ struct memory memory_begin(json_t *checkpoint)
 
 void memory_note(struct memory *memory, int64_t seq, const char *hash)
 {
-    if (seq % memory->stride == 0)
-        json_array_append_new(memory->hashes, json_from_text(hash));
+    if (seq % memory->stride != 0 || seq > json_number(memory->checkpoint, "seq"))
+        return;
+    while ((int64_t)json_array_size(memory->hashes) < seq / memory->stride - 1)
+        json_array_append_new(memory->hashes, json_null());
+    json_array_append_new(memory->hashes, json_from_text(hash));
 }
 
 bool memory_save(const struct memory *memory, const char *path, struct error *err)

@@ -54,6 +54,9 @@ extern const struct resource devices_resource, users_resource, admins_resource, 
 extern const struct resource vms_resource, sessions_resource, enrollments_resource;
 extern const struct resource hosts_resource;
 
+/* The generations of the portal's authority, and the holders who are not yet on the newest. */
+extern const struct resource authorities_resource, stragglers_resource;
+
 /* A line of a device's receipt, which has no list of its own. */
 extern const struct resource receipts_resource;
 /* A part of the work with Google Cloud. */

@@ -1,7 +1,7 @@
 #include "portal/http/chores.h"
 
-#include "base/log.h"
 #include "portal/http/connection.h"
+#include "portal/http/exchange.h"
 #include "portal/store/evidence.h"
 #include "portal/store/people_import.h"
 
@@ -13,7 +13,7 @@
 static bool sign_log(struct chore *chore, struct error *err)
 {
     chore->rest = chore->portal->settings.checkpoint_every;
-    return store_keep_checkpoint(chore->store, &chore->portal->authority, err);
+    return store_keep_checkpoint(chore->store, &portal_keys(chore->portal)->serving, err);
 }
 
 static bool advance_import(struct chore *chore, struct error *err)
@@ -26,7 +26,14 @@ static const struct chore_kind importing = {advance_import, LANE_WRITE, DAY,
                                             .topic = PEOPLE_IMPORT_NEWS};
 
 static const struct chore_kind *const kinds[] = {
-    &signing, &importing, &spend_review_chore, &spend_sweep_chore, &webhook_chore, &pulses_chore};
+    &host_chore,        &signing,       &importing,   &spend_review_chore,
+    &spend_sweep_chore, &webhook_chore, &pulses_chore};
+
+struct follower {
+    chore_done_fn *done;
+    void *context;
+    struct follower *next;
+};
 
 struct runner {
     struct chores *chores;
@@ -36,7 +43,8 @@ struct runner {
     struct event *timer;
     struct error error;
     bool running;
-    bool wanted; /* again, once this round is over */
+    bool wanted;                                 /* again, once this round is over */
+    struct follower *followers, *next_followers; /* of this round, and of the one after it */
 };
 
 struct chores {
@@ -60,10 +68,21 @@ static void start_round(struct runner *runner)
     if (runner->running)
         return;
     runner->running = true;
+    runner->followers = runner->next_followers;
+    runner->next_followers = NULL;
     evtimer_del(runner->timer);
     runner->chore.rest = runner->kind->interval;
     runner->chore.next = runner->kind->first;
     pool_submit(runner->chores->pool, runner->kind->lane, &runner->job);
+}
+
+static void release_followers(struct runner *runner)
+{
+    for (struct follower *follower; (follower = runner->followers);) {
+        runner->followers = follower->next;
+        follower->done(follower->context, NULL);
+        free(follower);
+    }
 }
 
 static void after_step(void *context, const struct error *lost)
@@ -72,12 +91,14 @@ static void after_step(void *context, const struct error *lost)
     const bool stopping = runner->chores->stopping;
     const bool failed = lost || runner->error.code != ERROR_NONE;
     if (failed)
-        log_error(lost ? lost : &runner->error);
+        service_log(lost ? lost : &runner->error);
     error_clear(&runner->error);
 
     /* A write that is due still goes in, or a restart would do the step before it again. */
     runner->running =
         !failed && runner->chore.next && (!stopping || runner->chore.lane == LANE_WRITE);
+    if (!runner->running)
+        release_followers(runner);
     const struct timeval rest = timeval_of(failed ? RETRY_AFTER : runner->chore.rest);
     if (runner->running)
         pool_submit(runner->chores->pool, runner->chore.lane, &runner->job);
@@ -113,6 +134,18 @@ void chores_wake(struct chores *chores, const struct strlist *touched)
     for (size_t i = 0; i < COUNT(kinds) && !chores->stopping; i++)
         if (kinds[i]->topic && strlist_has(touched, kinds[i]->topic))
             start_round(&chores->runners[i]);
+}
+
+void chores_follow(struct chores *chores, const struct chore_kind *kind, chore_done_fn *done,
+                   void *context)
+{
+    struct runner *runner = chores->runners;
+    while (runner->kind != kind)
+        runner++;
+    struct follower *follower = xcalloc(1, sizeof *follower);
+    *follower = (struct follower){done, context, runner->next_followers};
+    runner->next_followers = follower;
+    start_round(runner);
 }
 
 void chores_stop(struct chores *chores)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "portal/http/chores.h"
 #include "portal/routes/table.h"
 #include "portal/routes/tries.h"
 #include "portal/store/devices.h"
@@ -24,14 +25,23 @@ struct exchange {
     json_t *refusal;
     enum try_stage failed_at;
     bool contact_is_news;
+    bool traced;
     uint64_t ticket;
 };
+
+void service_log(const struct error *err)
+{
+    if (err->code != ERROR_DISK_FULL)
+        log_error(err);
+}
 
 static void finish(void *context, const struct error *lost)
 {
     struct exchange *exchange = context;
     if (lost)
-        log_error(lost);
+        service_log(lost);
+    if (exchange->refusal && (lost || !exchange->traced))
+        refusals_put_back(exchange->service->refusals, exchange->refusal);
     if (exchange->error.code == ERROR_FAILED)
         log_error(&exchange->error);
     wire_answer(exchange->request, &exchange->call, exchange->reply, &exchange->error);
@@ -39,6 +49,7 @@ static void finish(void *context, const struct error *lost)
     error_clear(&exchange->error);
     string_wipe(&exchange->reply);
     json_decref(exchange->refusal);
+    exchange->service->exchanges--;
     free(exchange);
 }
 
@@ -56,18 +67,19 @@ static bool write_trace(void *context, struct store *store)
     const struct try failed = {.fault = exchange->error.cause};
     AUTO_ERROR struct error err = {0};
     call->store = store;
-    const bool written =
+    exchange->traced =
         (!exchange->refusal || refusal_log(store, exchange->refusal, &err)) &&
         (!exchange->failed_at || call_note_try(call, exchange->failed_at, failed, &err)) &&
         (!exchange->contact_is_news || note_contact(call, &err));
-    if (!written)
-        log_error(&err);
-    return written;
+    if (!exchange->traced)
+        service_log(&err);
+    return exchange->traced;
 }
 
 static void resume(void *context, bool touched)
 {
     struct exchange *exchange = context;
+    stopwatch_start(&exchange->call.stopwatch);
     if (!touched && exchange->reply) {
         finish(exchange, NULL);
         return;
@@ -85,6 +97,7 @@ static void conclude(void *context, const struct error *lost)
     if (lost && exchange->error.code != ERROR_FAILED)
         error_copy(&exchange->error, lost);
     const struct call *call = &exchange->call;
+    wire_note_caller(exchange->request, call, &exchange->error);
     if (exchange->error.code == ERROR_NONE && call->needs_writer) {
         exchange->call.needs_writer = false;
         exchange->call.may_write = true;
@@ -93,9 +106,14 @@ static void conclude(void *context, const struct error *lost)
         return;
     }
     if (exchange->error.code == ERROR_NONE && call->wait) {
+        stopwatch_stop(&exchange->call.stopwatch);
         waiting_room_add(
             exchange->service->waiting,
             (struct wait){call->holder.id, exchange->ticket, call->wait, resume, exchange});
+        return;
+    }
+    if (exchange->error.code == ERROR_NONE && call->follow_up) {
+        chores_follow(exchange->service->chores, call->follow_up, finish, exchange);
         return;
     }
     if (error_exit_code(exchange->error.code) == EXIT_REFUSED && !exchange->call.keep_changes)
@@ -115,6 +133,9 @@ static bool run(void *context, struct store *store)
     struct exchange *exchange = context;
     struct call *call = &exchange->call;
     call->store = store;
+    /* A queue of searches could hold up a stop for minutes. */
+    if (exchange->service->stopping && reading_lane(call) != LANE_READ)
+        return fail(&exchange->error, ERROR_UNREACHABLE, STOPPING);
     if (!route_run(call, &exchange->error))
         return call->keep_changes;
     if (call->route->mode == CALLS_OUT || call->needs_writer)
@@ -149,8 +170,11 @@ static void come_back(void *context, UNUSED const struct error *lost)
 
 static bool run_outside(void *context, struct store *none)
 {
-    struct call *call = &((struct exchange *)context)->call;
+    struct exchange *exchange = context;
+    struct call *call = &exchange->call;
     call->store = none;
+    if (exchange->service->stopping)
+        return fail(&call->outside.error, ERROR_UNREACHABLE, STOPPING);
     return call->route->outside(call, &call->outside.error);
 }
 
@@ -176,6 +200,7 @@ static struct exchange *exchange_new(struct service *service, struct evhttp_requ
     if (call->route->mode == CALLS_OUT)
         exchange->job.done = go_outside;
     *call = (struct call){0};
+    service->exchanges++;
     return exchange;
 }
 

@@ -1,23 +1,22 @@
 #include "portal/http/server.h"
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "portal/google/crew.h"
 #include "portal/http/chores.h"
+#include "portal/http/monitor.h"
 #include "portal/http/stream.h"
 #include "portal/http/tls.h"
+#include "portal/store/rotation.h"
 
-#include <errno.h>
 #include <event2/event.h>
-#include <event2/listener.h>
-#include <netdb.h>
-#include <netinet/tcp.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
 
 #define HEARTBEAT_INTERVAL SECOND
+
+/* How long a stop waits for clients to take their replies. */
+#define SENDING_PATIENCE SECOND
+#define SENDING_TURN (SECOND / 100)
 
 static const int stop_signals[] = {SIGINT, SIGTERM};
 
@@ -25,19 +24,18 @@ struct server {
     struct service service;
     struct event_base *base;
     struct evhttp *http;
-    struct evconnlistener *listener;
-    SSL_CTX *tls;
+    struct listener *listener;
+    struct connections *connections;
+    struct tls *tls;
     struct event *heartbeat;
-    struct chores *chores;
     struct crew *crew;
     struct event *signals[COUNT(stop_signals)];
-    char *url;
 };
 
-static struct bufferevent *on_connection(struct event_base *base, void *context)
+static struct bufferevent *on_connection(UNUSED struct event_base *base, void *context)
 {
     const struct server *server = context;
-    return connection_open(base, server->tls, server->service.portal->settings.request_timeout);
+    return connection_open(server->connections, tls_context(server->tls));
 }
 
 /* Before the store is touched. Other routes are never limited, so that no flood from an address
@@ -45,7 +43,7 @@ static struct bufferevent *on_connection(struct event_base *base, void *context)
 static bool check_rate(struct service *service, struct evhttp_request *request,
                        const struct call *call, struct error *err)
 {
-    const int64_t wait = call->route->audience == FOR_ANYONE
+    const int64_t wait = call->route->audience == FOR_ANYONE && call->route->mode != PROBES
                              ? limiter_take(service->limiter, call->address, clock_steady())
                              : 0;
     if (wait == 0)
@@ -61,10 +59,12 @@ static void on_request(struct evhttp_request *request, void *context)
     struct call call = {.portal = service->portal};
     AUTO_ERROR struct error err = {0};
     if (service->stopping)
-        error_set(&err, ERROR_UNREACHABLE, "the portal is stopping");
+        error_set(&err, ERROR_UNREACHABLE, STOPPING);
     if (service->stopping || !wire_read(&call, request, &err) ||
         !check_rate(service, request, &call, &err))
         wire_answer(request, &call, NULL, &err);
+    else if (call.route->mode == PROBES)
+        monitor_answer_health(service->monitor, request, &call);
     else if (call.route->mode == STREAMS)
         stream_start(service, request, &call);
     else
@@ -76,7 +76,9 @@ static void on_commit(void *context, const struct strlist *touched)
 {
     struct server *server = context;
     struct service *service = &server->service;
-    chores_wake(server->chores, touched);
+    if (strlist_has(touched, ROTATION_NEWS)) /* before any further request is read */
+        tls_refresh(server->tls);
+    chores_wake(service->chores, touched);
     crew_wake(server->crew, touched);
     if (service->waiting)
         waiting_room_wake(service->waiting, touched);
@@ -86,65 +88,14 @@ static void on_commit(void *context, const struct strlist *touched)
 static void on_heartbeat(UNUSED evutil_socket_t fd, UNUSED short events, void *context)
 {
     struct server *server = context;
+    tls_refresh(server->tls);
     streams_wake(&server->service, true);
-    evconnlistener_enable(server->listener);
-}
-
-/* Out of descriptors, the listener stays readable and would spin. The next heartbeat resumes. */
-static void on_accept_error(struct evconnlistener *listener, UNUSED void *context)
-{
-    log_line("error: cannot accept a connection: %s", strerror(errno));
-    evconnlistener_disable(listener);
+    connections_review(server->connections);
 }
 
 static void on_stop_signal(UNUSED evutil_socket_t number, UNUSED short events, void *context)
 {
     event_base_loopbreak(context);
-}
-
-static bool start_listening(struct server *server, const char *listen, struct error *err)
-{
-    struct endpoint endpoint;
-    if (!endpoint_parse(listen, &endpoint, err))
-        return false;
-    AUTO_FREE char *port = xasprintf("%u", (unsigned)endpoint.port);
-    struct addrinfo *found = NULL;
-    const int lookup =
-        getaddrinfo(endpoint.host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    if (lookup == 0)
-        server->listener = evconnlistener_new_bind(
-            server->base, NULL, NULL,
-            LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, SOMAXCONN,
-            found->ai_addr, (int)found->ai_addrlen);
-    const char *fault = lookup ? gai_strerror(lookup) : strerror(errno);
-    if (found)
-        freeaddrinfo(found);
-    if (!server->listener) {
-        error_set(err, ERROR_FAILED, "cannot listen on %s: %s", listen, fault);
-        return advise(err, "Stop what is using it, or choose another address with --listen.");
-    }
-
-    /* Accepted sockets inherit this. Without it each reply waits 40 ms for a delayed ACK. */
-    const int fd = evconnlistener_get_fd(server->listener);
-    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    struct sockaddr_in6 bound = {0}; /* the port lies at the same offset in both families */
-    getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){sizeof bound});
-    endpoint.port = ntohs(bound.sin6_port);
-    AUTO_FREE char *address = endpoint_format(&endpoint);
-    server->url = xasprintf("https://%s", address);
-
-    evhttp_bind_listener(server->http, server->listener);
-    evconnlistener_set_error_cb(server->listener, on_accept_error);
-    return true;
-}
-
-static void allow_many_connections(void)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
 }
 
 /* evhttp turns reading and writing on and off several times a request. The changelist tells the
@@ -158,6 +109,14 @@ static struct event_base *new_base(void)
     struct event_base *base = event_base_new_with_config(config);
     event_config_free(config);
     return base;
+}
+
+static bool start_listening(struct server *server, const char *listen, struct error *err)
+{
+    const struct settings *settings = &server->service.portal->settings;
+    server->listener = listener_open(server->base, server->http, listen, err);
+    return server->listener ||
+           config_blame(err, listen == settings->listen ? settings->path : NULL, "listen");
 }
 
 struct server *server_start(const struct portal *portal, const char *listen, struct error *err)
@@ -175,16 +134,16 @@ struct server *server_start(const struct portal *portal, const char *listen, str
     evhttp_set_max_body_size(server->http, MAX_BODY_BYTES);
     evhttp_set_timeout(server->http, INT32_MAX); /* connection.c keeps the deadlines */
     memory_tune_for_server();
-    allow_many_connections();
 
-    if (!(server->tls = tls_context_new(portal, err)) || !start_listening(server, listen, err) ||
+    if (!(server->tls = tls_new(portal, err)) || !start_listening(server, listen, err) ||
         !(service->pool = pool_start(server->base, portal->store_path, on_commit, server, err))) {
         server_stop(server);
         return NULL;
     }
+    server->connections = connections_new(server->base, server->listener, &portal->settings);
     service->waiting = waiting_room_new(server->base);
     service->refusals = refusals_new(server->base, service->pool, portal->settings.refusal_window);
-    server->chores = chores_start(server->base, service->pool, portal);
+    service->chores = chores_start(server->base, service->pool, portal);
     server->crew = crew_start(portal, service->pool);
     server->heartbeat = event_new(server->base, -1, EV_PERSIST, on_heartbeat, server);
     const struct timeval interval = timeval_of(HEARTBEAT_INTERVAL);
@@ -194,17 +153,31 @@ struct server *server_start(const struct portal *portal, const char *listen, str
             evsignal_new(server->base, stop_signals[i], on_stop_signal, server->base);
         event_add(server->signals[i], NULL);
     }
-    return server;
+    if ((service->monitor = monitor_start(server->base, service->pool, portal, server->tls, err)))
+        return server;
+    server_stop(server);
+    return NULL;
 }
 
 const char *server_url(const struct server *server)
 {
-    return server->url;
+    return listener_url(server->listener);
 }
 
 void server_run(struct server *server)
 {
     event_base_dispatch(server->base);
+}
+
+static void send_last_replies(const struct server *server)
+{
+    const int64_t deadline = clock_steady() + SENDING_PATIENCE;
+    const struct timeval turn = timeval_of(SENDING_TURN);
+    while ((server->service.exchanges || connections_are_sending(server->connections)) &&
+           clock_steady() < deadline) {
+        event_base_loopexit(server->base, &turn);
+        event_base_dispatch(server->base);
+    }
 }
 
 void server_stop(struct server *server)
@@ -213,27 +186,29 @@ void server_stop(struct server *server)
         return;
     struct service *service = &server->service;
     service->stopping = true;
+    listener_shut(server->listener);
     if (service->pool) {
-        /* Or a large fleet's coming back would keep the last replies' loop turning. */
-        evconnlistener_disable(server->listener);
         waiting_room_close(service->waiting);
         service->waiting = NULL;
+        send_last_replies(server); /* which must not wait for the slowest job */
         refusals_flush(service->refusals);
         crew_stop(server->crew);
         server->crew = NULL;
-        chores_stop(server->chores);
+        chores_stop(service->chores);
         pool_stop(service->pool);
-        chores_free(server->chores);
+        monitor_free(service->monitor);
+        chores_free(service->chores);
         refusals_free(service->refusals);
         event_free(server->heartbeat);
-        event_base_loop(server->base, EVLOOP_NONBLOCK); /* sends the last replies */
+        send_last_replies(server);
         for (size_t i = 0; i < COUNT(stop_signals); i++)
             event_free(server->signals[i]);
     }
     evhttp_free(server->http);
     event_base_free(server->base);
-    SSL_CTX_free(server->tls);
+    connections_free(server->connections);
+    listener_free(server->listener);
+    tls_free(server->tls);
     limiter_free(service->limiter);
-    free(server->url);
     free(server);
 }

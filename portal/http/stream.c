@@ -1,5 +1,6 @@
 #include "portal/http/stream.h"
 
+#include "portal/metrics/requests.h"
 #include "portal/routes/table.h"
 
 #include <event2/buffer.h>
@@ -87,6 +88,7 @@ static void end_with_error(struct stream *stream)
 static bool begin_reply(struct stream *stream)
 {
     struct connection *connection = connection_of(stream->request);
+    wire_note_caller(stream->request, &stream->call, &stream->error);
     if (stream->error.code != ERROR_NONE || !connection) {
         if (stream->error.code == ERROR_NONE)
             error_set(&stream->error, ERROR_CANCELLED, "the client has gone");
@@ -98,6 +100,7 @@ static bool begin_reply(struct stream *stream)
     evhttp_connection_set_closecb(evhttp_request_get_connection(stream->request), on_closed,
                                   stream);
     connection_pause(connection, true);
+    requests_count(&stream->call, 200);
     stream->open = true;
     return true;
 }

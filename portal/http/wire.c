@@ -1,9 +1,11 @@
 #include "portal/http/wire.h"
 
+#include "api/model/trust.h"
 #include "base/clock.h"
 #include "base/page.h"
 #include "base/text.h"
 #include "portal/http/tls.h"
+#include "portal/metrics/requests.h"
 #include "portal/routes/table.h"
 
 #include <event2/buffer.h>
@@ -72,6 +74,7 @@ static char *address_of(struct evhttp_request *request)
 
 bool wire_read(struct call *call, struct evhttp_request *request, struct error *err)
 {
+    stopwatch_start(&call->stopwatch);
     const struct connection *connection = connection_of(request);
     if (!connection)
         return fail(err, ERROR_NO_CERTIFICATE, "the portal speaks only TLS");
@@ -94,6 +97,20 @@ bool wire_read(struct call *call, struct evhttp_request *request, struct error *
     call->last_event_id = header(request, "Last-Event-ID");
     return read_query(call, evhttp_uri_get_query(uri), err) &&
            read_body(call, evhttp_request_get_input_buffer(request), err);
+}
+
+void wire_note_caller(struct evhttp_request *request, const struct call *call,
+                      const struct error *err)
+{
+    struct connection *connection = connection_of(request);
+    if (!connection || call->route->audience == FOR_ANYONE)
+        return;
+    const bool refused = error_exit_code(err->code) == EXIT_REFUSED && err->code != ERROR_ROLE;
+    if (refused || call->holder.kind == HOLDER_NONE)
+        connection_rank(connection, RANK_STRANGER, call->address);
+    else
+        connection_rank(connection, call->holder.kind == HOLDER_ADMIN ? RANK_STAFF : RANK_MACHINE,
+                        call->holder.id);
 }
 
 void wire_set_headers(struct evhttp_request *request, const char *content_type)
@@ -166,8 +183,12 @@ static void answer_browser(struct evhttp_request *request, const struct call *ca
 void wire_answer(struct evhttp_request *request, const struct call *call, const char *reply,
                  const struct error *err)
 {
+    const bool redirects = call->route && call->route->for_browser && err->code == ERROR_NONE;
+    requests_count(call, redirects ? 303 : error_http_status(err->code));
     if (err->code == ERROR_RATE_LIMITED)
         wire_set_retry(request, MINUTE);
+    if (call->notice)
+        evhttp_add_header(evhttp_request_get_output_headers(request), TRUST_HEADER, call->notice);
     if (call->route && call->route->for_browser)
         answer_browser(request, call, err);
     else if (err->code == ERROR_NONE)

@@ -42,24 +42,25 @@ static bool read_files(struct provider *provider, const char *folder, struct err
                                   ? read_named(folder, settings->oidc_client_secret_file, err)
                                   : xstrdup(settings->oidc_client_secret);
     if (!provider->client_secret)
-        return false;
+        return config_blame(err, settings->path, "oidc_client_secret_file");
     provider->client_secret[strcspn(provider->client_secret, "\r\n")] = '\0';
     if (!*settings->oidc_ca_file)
         return true;
     provider->authorities = read_named(folder, settings->oidc_ca_file, err);
     if (!provider->authorities)
-        return false;
+        return config_blame(err, settings->path, "oidc_ca_file");
     AUTO_CERT X509 *first = cert_from_pem(provider->authorities);
     if (first)
         return true;
     error_set(err, ERROR_FAILED, "%s holds no certificate", settings->oidc_ca_file);
-    return advise(err, "Set oidc_ca_file to the provider's authority, as PEM.");
+    error_set_next(err, "Set oidc_ca_file to the provider's authority, as PEM.");
+    return config_blame(err, settings->path, "oidc_ca_file");
 }
 
 struct provider *provider_open(const struct settings *settings, const char *folder,
                                struct error *err)
 {
-    AUTO_FREE char *portal = url_of_portal(settings->url, err);
+    AUTO_FREE char *portal = url_of_portal(settings_browser_url(settings), err);
     if (!portal)
         return NULL;
     struct provider *provider = xcalloc(1, sizeof *provider);

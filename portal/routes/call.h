@@ -3,6 +3,7 @@
 
 #include "api/model/resource.h"
 #include "base/buf.h"
+#include "portal/metrics/tally.h"
 #include "portal/portal.h"
 #include "portal/store/change.h"
 #include "portal/store/holders.h"
@@ -13,6 +14,8 @@ struct peer {
     X509 *certificate; /* NULL if it showed none */
     bool trusted;      /* its chain leads to an authority; the rest holds only if so */
     bool is_card;      /* that is the organisation's own, so it has no id */
+    int generation;    /* of the authority, unless it is a card */
+    bool is_retired;   /* the gate has found that authority so */
     enum holder_kind kind;
     char *id;
     int64_t not_before;
@@ -48,10 +51,12 @@ struct call {
     json_t *body; /* an object, once the gate has been passed */
     char *idempotency_key;
     char *last_event_id;
+    struct stopwatch stopwatch;
 
     /* Set by the gate, even if it refuses. On a public route the holder may be any or none. */
     struct holder holder;
     struct actor actor;
+    const char *notice; /* for the reply, as in api/model/trust.h; may be NULL */
 
     json_t *reply;
     bool keep_changes; /* commit although the handler failed: the failure itself was recorded */
@@ -71,6 +76,8 @@ struct call {
     /* A call that a reader has marked with `needs_writer` is run again, with `may_write`. */
     bool may_write;
     bool needs_writer;
+
+    const struct chore_kind *follow_up; /* optional: the reply waits for a round of it */
 };
 
 /* Sets call->reply and returns true, or fails, and then its changes are undone. */
@@ -95,6 +102,7 @@ enum route_mode {
     WRITES,
     WRITES_ONCE, /* takes an Idempotency-Key; the reply is stored, so it must hold no secret */
     STREAMS,     /* the gate and handler run again after each commit and heartbeat */
+    PROBES,      /* no gate and no handler: portal/http/monitor.h answers */
     CALLS_OUT,   /* `handler` writes, then `outside` runs with no store, then `after` writes */
 };
 
@@ -107,9 +115,10 @@ struct route {
     enum permit permit;
     const struct resource *resource; /* optional; its permit is demanded too */
     store_change_fn *change;         /* for rows_change */
-    bool takes_expired;              /* the certificate need only prove its key */
+    bool takes_expired;              /* or one of a retired authority: it need only prove its key */
     bool costly;                     /* it may read for seconds, like a call with a filter */
     bool bulky;                      /* it reads much, and should give way to all else */
+    bool locks_out;                  /* so it may use the reserve of a full disk */
     enum try_stage stage;            /* optional: what a laptop's failure here is noted as */
     bool for_browser;                /* a reply is a `location` to go to, and a failure is a page */
     route_handler *prepare; /* optional: a reader runs it before `handler`, to fill `notes` */

@@ -2,6 +2,7 @@
  * code for the certificate, after an approval where one is needed. */
 #include "base/secret.h"
 #include "base/text.h"
+#include "portal/routes/approvers.h"
 #include "portal/routes/attempt.h"
 #include "portal/routes/login.h"
 #include "portal/store/lineage.h"
@@ -111,7 +112,7 @@ static bool issue(struct call *call, const struct enrollment *attempt, const cha
     const struct portal *portal = call->portal;
     AUTO_FREE char *id = *kept ? xstrdup(kept) : holder_new_id(HOLDER_DEVICE);
     AUTO_ISSUED struct issued cert = authority_issue(
-        &portal->authority, key, HOLDER_DEVICE, id,
+        &portal_keys(portal)->issuing, key, HOLDER_DEVICE, id,
         validity_from(store_now(call->store), portal->settings.device_certificate_life));
     const struct actor person = {attempt->user, .address = call->address};
     const struct enrolled_device device = {id,           attempt->user, attempt->laptop,
@@ -127,7 +128,7 @@ static bool issue(struct call *call, const struct enrollment *attempt, const cha
         json_pack("{sssssssssssosssI}", "status", enrollment_status_names[ENROLLMENT_DONE], "id",
                   id, "name", stored.name, "user", attempt->user, "certificate", cert.pem,
                   "cert_expires", json_from_time(cert.expires), "authorities",
-                  portal->authority.bundle, "clock_skew", (json_int_t)attempt->clock_skew);
+                  portal_keys(portal)->bundle, "clock_skew", (json_int_t)attempt->clock_skew);
     return true;
 }
 
@@ -178,7 +179,8 @@ bool enrollments_approve(struct call *call, struct error *err)
     }
     if (attempt.status == ENROLLMENT_PENDING) {
         attempt.step = STEP_APPROVED;
-        if (!store_advance_enrollment(call->store, &call->actor, &attempt, err))
+        if (!approvers_check_approval(call, attempt.user, err) ||
+            !store_advance_enrollment(call->store, &call->actor, &attempt, err))
             return false;
     } else if (attempt.status != ENROLLMENT_OPEN || attempt.step != STEP_APPROVED) {
         error_set(err, ERROR_CONFLICT,

@@ -21,7 +21,8 @@ static const char *const invite_faults[] = {
     [INVITE_UNKNOWN] = "this invite code is not known",
     [INVITE_EXPIRED] = "this invite has expired",
     [INVITE_USED] = "this invite has already been used",
-    [INVITE_VOID] = "this invite was cancelled by a revoke, hold or suspension",
+    [INVITE_VOID] =
+        "this invite was cancelled by a revoke, hold or suspension, or a restore of the portal",
 };
 
 static bool read_attempt(const struct call *call, struct enrollment *attempt, struct error *err)
@@ -108,7 +109,7 @@ static bool start_by_sign_in(struct call *call, struct enrollment attempt, struc
         return refuse(call, &attempt, ERROR_INVITE, "this portal has no sign-in, only invites",
                       "Ask your helpdesk for an invite, and give it with --invite.", err);
 
-    AUTO_FREE char *portal = url_of_portal(call->portal->settings.url, err);
+    AUTO_FREE char *portal = url_of_portal(settings_browser_url(&call->portal->settings), err);
     AUTO_WIPE char *state = secret_token();
     AUTO_FREE char *nonce = secret_token();
     AUTO_WIPE char *verifier = secret_random(VERIFIER_CHARACTERS);

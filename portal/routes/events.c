@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "portal/routes/archived.h"
 #include "portal/routes/handlers.h"
 
 #include <inttypes.h>
@@ -115,12 +116,14 @@ bool events_stream(struct call *call, struct error *err)
     if ((!changes_only && !roles_require(call->holder.roles, events_resource.permit, err)) ||
         !store_last_seq(call->store, &last, err) ||
         (!stream->started && !find_start(call, last, err)) ||
+        (!changes_only && !archived_check_stream(call, err)) ||
         !(changes_only ? send_changes : send_events)(call, last, err))
         return false;
 
     if (stream->heartbeat_due || !stream->started) {
         AUTO_JSON json_t *data = json_pack("{sIss}", "seq", (json_int_t)stream->position, "time",
                                            clock_rfc3339_ms(store_now(call->store)).text);
+        json_set_text(data, "authorities", call->notice);
         send_message(call, "heartbeat", stream->position, data);
     }
     stream->started = true;

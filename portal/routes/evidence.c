@@ -1,7 +1,9 @@
 /* What `audit verify` and `audit export` check the log with. The checking is the client's. */
 #include "portal/store/evidence.h"
 
+#include "portal/routes/archived.h"
 #include "portal/routes/handlers.h"
+#include "portal/store/archive.h"
 
 bool evidence_checkpoint(struct call *call, struct error *err)
 {
@@ -9,11 +11,15 @@ bool evidence_checkpoint(struct call *call, struct error *err)
     const struct selection selection = {&events_resource, .filter = &filter};
     if (!rows_filter(call, &events_resource, &filter, err))
         return false;
-    AUTO_JSON json_t *now = store_sign_events(call->store, &call->portal->authority, &selection,
-                                              json_text(call->query, "q"), err);
+    AUTO_JSON json_t *now = store_sign_events(call->store, &portal_keys(call->portal)->serving,
+                                              &selection, json_text(call->query, "q"), err);
     json_t *kept = now ? store_last_checkpoint(call->store, err) : NULL;
-    call->reply = kept ? json_pack("{sOso}", "checkpoint", now, "last_kept", kept) : NULL;
-    return kept != NULL;
+    call->reply = kept ? json_pack("{sOsoss}", "checkpoint", now, "last_kept", kept, "retired",
+                                   portal_keys(call->portal)->retired)
+                       : NULL;
+    return kept &&
+           json_object_set_new(call->reply, "anchor", store_anchor(call->store, err)) == 0 &&
+           archived_describe(call, err);
 }
 
 /* From below zero, since lists would show a row that someone had put before the first event. */
@@ -26,5 +32,5 @@ bool evidence_chain(struct call *call, struct error *err)
         return false;
     json_t *links = store_links(call->store, after, words_after, PAGE_MAX_ROWS, err);
     call->reply = links ? json_pack("{so}", "links", links) : NULL;
-    return links != NULL;
+    return links && archived_describe(call, err);
 }

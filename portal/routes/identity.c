@@ -2,10 +2,11 @@
 #include "base/clock.h"
 #include "base/program.h"
 #include "portal/routes/handlers.h"
+#include "portal/routes/restored.h"
 #include "portal/routes/tries.h"
 #include "portal/store/lineage.h"
 
-bool identity_whoami(struct call *call, UNUSED struct error *err)
+bool identity_whoami(struct call *call, struct error *err)
 {
     const struct holder *holder = &call->holder;
     json_t *reply = json_object();
@@ -24,14 +25,15 @@ bool identity_whoami(struct call *call, UNUSED struct error *err)
     json_set_text(reply, "portal_version", VERSION);
     json_set_text(reply, "portal_time", clock_rfc3339_ms(store_now(call->store)).text);
     call->reply = reply;
-    return true;
+    return restored_describe(call, err);
 }
 
 bool identity_authority(struct call *call, UNUSED struct error *err)
 {
-    const struct authority *authority = &call->portal->authority;
-    AUTO_FREE char *fingerprint = cert_fingerprint(authority->cert);
-    call->reply = json_pack("{ssss}", "authorities", authority->bundle, "fingerprint", fingerprint);
+    const struct keys *keys = portal_keys(call->portal);
+    AUTO_FREE char *fingerprint = cert_fingerprint(keys->serving.cert);
+    call->reply = json_pack("{ssssss}", "authorities", keys->bundle, "fingerprint", fingerprint,
+                            "retired", keys->retired);
     json_set_text(call->reply, "portal_time", clock_rfc3339_ms(store_now(call->store)).text);
     return true;
 }
@@ -59,7 +61,7 @@ bool identity_sign_renewal(struct call *call, struct error *err)
         return false;
     const struct portal *portal = call->portal;
     AUTO_ISSUED struct issued cert = authority_issue(
-        &portal->authority, key, HOLDER_DEVICE, call->holder.id,
+        &portal_keys(portal)->issuing, key, HOLDER_DEVICE, call->holder.id,
         validity_from(store_now(call->store), portal->settings.device_certificate_life));
     call->notes = json_pack("{sssIss}", "pem", cert.pem, "expires", (json_int_t)cert.expires,
                             "serial", cert.serial);
@@ -71,7 +73,7 @@ bool identity_renew(struct call *call, struct error *err)
     const int64_t expires = json_number(call->notes, "expires");
     call->reply =
         json_pack("{sssoss}", "certificate", json_text(call->notes, "pem"), "cert_expires",
-                  json_from_time(expires), "authorities", call->portal->authority.bundle);
+                  json_from_time(expires), "authorities", portal_keys(call->portal)->bundle);
     return check_sign_in(call, err) && call_note_try(call, TRY_RENEWAL, (struct try){0}, err) &&
            store_renew_device(call->store, &call->actor, &call->holder, expires,
                               json_text(call->notes, "serial"), err);

@@ -53,6 +53,6 @@ bool login_issue(struct call *call, const struct enrollment *attempt, struct err
         !(call->reply = store_row(call->store, &selection, id, err)))
         return false;
     json_set_text(call->reply, "certificate", cert.pem);
-    json_set_text(call->reply, "authorities", call->portal->authority.bundle);
+    json_set_text(call->reply, "authorities", portal_keys(call->portal)->bundle);
     return true;
 }

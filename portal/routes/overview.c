@@ -2,6 +2,7 @@
  * a role gets just the lines whose rows it may see. */
 #include "base/text.h"
 #include "portal/routes/handlers.h"
+#include "portal/routes/restored.h"
 #include "portal/store/sources.h"
 #include "portal/store/summary.h"
 
@@ -54,6 +55,8 @@ static const struct line {
     {"expiring_staff", "Staff certificates near expiry", WARNING, &admins_resource,
      "status:active cert:<14d", .example = "email"},
 
+    {"stragglers", "Not yet on the new authority", WARNING, &stragglers_resource, "",
+     .example = "name"},
     {"laptops", "Laptops in use", TOTAL, &devices_resource, "status:active", NULL, "enrolled", ""},
     {"held", "Laptops on hold", TOTAL, &devices_resource, "status:held", NULL, "blocked",
      "status:held"},
@@ -115,8 +118,12 @@ static bool add_line(const struct call *call, const struct line *line, struct er
 bool overview_show(struct call *call, struct error *err)
 {
     call->reply = json_pack("{s[]}", "rows");
+    if (!restored_describe(call, err))
+        return false;
     for (const struct line *line = lines; line < lines + COUNT(lines); line++)
-        if (roles_permit(call->holder.roles, line->resource->permit) && !add_line(call, line, err))
+        if (roles_permit(call->holder.roles, line->resource->permit) &&
+            (line->resource != &stragglers_resource || keys_overlap(portal_keys(call->portal))) &&
+            !add_line(call, line, err))
             return false;
     return !roles_permit(call->holder.roles, sources_resource.permit) ||
            json_object_set_new(call->reply, "sources",

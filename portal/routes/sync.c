@@ -7,6 +7,8 @@
 #include "portal/routes/handlers.h"
 #include "portal/routes/reports.h"
 #include "portal/store/budgets.h"
+#include "portal/store/receipts.h"
+#include "portal/store/reserve.h"
 
 enum {
     MOST_FACT_BYTES = 32 * 1024
@@ -39,6 +41,14 @@ static bool take_news(struct call *call, struct error *err)
         return false;
     const struct sandbox_facts facts = facts_said(call->body, contact.version);
     const char *egress = call->portal->settings.egress;
+    /* On a full disk, only a VM with an order to confirm is heard. The rest keep their reports. */
+    if (store_is_full(call->store)) {
+        bool awaited = false;
+        const bool read = store_awaits_word_of(call->store, &call->holder, &awaited, err);
+        if (!read || !awaited)
+            return read;
+        store_use_reserve(call->store);
+    }
     if (call->may_write)
         return reports_take(call, reports, err) &&
                store_note_vm_contact(call->store, &call->holder, &contact, err) &&
@@ -76,7 +86,8 @@ static bool reply_with_state(struct call *call, struct error *err)
     json_object_set_new(state, "lease_ms", json_integer(portal->settings.lease));
     json_object_set_new(state, "policy",
                         policy_for_vm(&portal->settings, json_object_get(state, "policy"), budget));
-    json_object_set_new(state, "user_authorities", ssh_authority_bundle(&portal->ssh_users));
+    json_object_set_new(state, "user_authorities",
+                        ssh_authority_bundle(&portal_keys(portal)->ssh_users));
     return true;
 }
 
@@ -103,7 +114,7 @@ static bool stop_if_idle(struct call *call, const struct vm_outline *outline, bo
 {
     const int64_t limit = outline->idle_seconds < 0 ? call->portal->settings.idle_stop
                                                     : outline->idle_seconds * SECOND;
-    if (limit == 0 || json_number(call->body, "idle_ms") < limit)
+    if (limit == 0 || json_number(call->body, "idle_ms") < limit || store_is_full(call->store))
         return true;
     call->needs_writer = !call->may_write;
     AUTO_FREE char *reason = xasprintf("idle for %s", clock_span_words(limit).text);

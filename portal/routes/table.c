@@ -3,14 +3,18 @@
 #include "api/model/spend.h"
 #include "base/secret.h"
 #include "base/text.h"
+#include "portal/routes/archived.h"
+#include "portal/routes/authorities.h"
 #include "portal/routes/gate.h"
 #include "portal/routes/google.h"
 #include "portal/routes/handlers.h"
+#include "portal/routes/restored.h"
 #include "portal/routes/spend.h"
 #include "portal/store/admins.h"
 #include "portal/store/devices.h"
 #include "portal/store/people.h"
 #include "portal/store/replies.h"
+#include "portal/store/reserve.h"
 #include "portal/store/sessions.h"
 #include "portal/store/vms.h"
 
@@ -21,17 +25,20 @@
     {                                                                                              \
         __VA_ARGS__, NULL                                                                          \
     }
-#define LIST(of)                                                                                   \
-    READS, rows_list, .resource = &(of),                                                           \
-                      TAKES("q", "sort", "limit", "after", "before", "around", "from")
+#define LIST_BY(handler, of)                                                                       \
+    READS, handler, .resource = &(of),                                                             \
+                    TAKES("q", "sort", "limit", "after", "before", "around", "from")
+#define LIST(of) LIST_BY(rows_list, of)
 #define COUNTED(of) READS, rows_count, .resource = &(of), TAKES("q")
 #define SHOW(of) READS, rows_show, .resource = &(of)
 #define CHANGE(of, how, needed)                                                                    \
     WRITES_ONCE, rows_change, .permit = (needed), .resource = &(of), .change = (how)
 #define BLOCK(how, needed)                                                                         \
-    WRITES_ONCE, devices_block, .permit = (needed), .resource = &devices_resource, .change = (how)
+    WRITES_ONCE, devices_block, .permit = (needed), .resource = &devices_resource,                 \
+                                .change = (how), .locks_out = true
 #define BLOCK_PEOPLE(how, needed)                                                                  \
-    WRITES_ONCE, people_block, .permit = (needed), .resource = &users_resource, .change = (how)
+    WRITES_ONCE, people_block, .permit = (needed), .resource = &users_resource, .change = (how),   \
+                               .locks_out = true
 #define IMPORT(step) WRITES_ONCE, step, .permit = PERMIT_IMPORT_SPEND
 #define VISIT(first, call, last)                                                                   \
     CALLS_OUT, first, FOR_ANYONE, .for_browser = true, .outside = (call), .after = (last)
@@ -40,6 +47,8 @@
 const struct route routes[] = {
     {GET, "/v1/whoami", READS, identity_whoami, .audience = FOR_HOLDER},
     {GET, "/v1/authority", READS, identity_authority, .audience = FOR_ANYONE},
+    {GET, "/v1/health", PROBES, .audience = FOR_ANYONE},
+    {POST, "/v1/authority/confirm", WRITES, authorities_confirm, .audience = FOR_HOLDER},
     {POST, "/v1/device/renew", WRITES, identity_renew, FOR_DEVICE, .stage = TRY_RENEWAL,
      .prepare = identity_sign_renewal},
 
@@ -82,8 +91,9 @@ const struct route routes[] = {
     {POST, "/v1/vms", WRITES, vms_add, .permit = PERMIT_ADD_VM},
     {POST, "/v1/vms/resolve", READS, rows_resolve, .resource = &vms_resource},
     {POST, "/v1/vms/start", CHANGE(vms_resource, store_start_vm, PERMIT_START_VM)},
-    {POST, "/v1/vms/stop", CHANGE(vms_resource, store_stop_vm, PERMIT_STOP_VM)},
-    {POST, "/v1/vms/revoke", CHANGE(vms_resource, store_revoke_vm, PERMIT_REVOKE)},
+    {POST, "/v1/vms/stop", CHANGE(vms_resource, store_stop_vm, PERMIT_STOP_VM), .locks_out = true},
+    {POST, "/v1/vms/revoke", CHANGE(vms_resource, store_revoke_vm, PERMIT_REVOKE),
+     .locks_out = true},
     {POST, "/v1/vms/{id}/egress", WRITES_ONCE, sandboxes_egress, .permit = PERMIT_SET_EGRESS},
     {POST, "/v1/vms/{id}/allow", WRITES_ONCE, sandboxes_allow, .permit = PERMIT_SET_EGRESS},
     {POST, "/v1/vms/{id}/limit", WRITES_ONCE, sandboxes_limit, .permit = PERMIT_SHAPE_VM},
@@ -97,7 +107,8 @@ const struct route routes[] = {
     {GET, "/v1/sessions/count", COUNTED(sessions_resource)},
     {GET, "/v1/sessions/{id}", SHOW(sessions_resource)},
     {POST, "/v1/sessions/resolve", READS, rows_resolve, .resource = &sessions_resource},
-    {POST, "/v1/sessions/end", CHANGE(sessions_resource, store_end_session, PERMIT_END_SESSION)},
+    {POST, "/v1/sessions/end", CHANGE(sessions_resource, store_end_session, PERMIT_END_SESSION),
+     .locks_out = true},
 
     {GET, "/v1/device/vms", READS, ssh_list_vms, .audience = FOR_DEVICE},
     {POST, "/v1/device/vms/start", WRITES, owner_start, .audience = FOR_DEVICE},
@@ -130,7 +141,16 @@ const struct route routes[] = {
     {POST, "/v1/admins/renew", WRITES, admins_renew, .audience = FOR_STAFF},
     {POST, "/v1/admins/resolve", READS, admins_resolve, .resource = &admins_resource},
     {POST, "/v1/admins/revoke", WRITES_ONCE, admins_revoke, .permit = PERMIT_REVOKE,
-     .resource = &admins_resource, .change = store_revoke_admin},
+     .resource = &admins_resource, .change = store_revoke_admin, .locks_out = true},
+
+    {GET, "/v1/authorities", READS, authorities_list, .resource = &authorities_resource,
+     .costly = true},
+    {POST, "/v1/authorities/request", WRITES, authorities_request, .permit = PERMIT_ROTATE},
+    {POST, "/v1/authorities/rotate", WRITES_ONCE, authorities_rotate, .permit = PERMIT_ROTATE},
+    {POST, "/v1/authorities/retire", WRITES_ONCE, authorities_retire, .permit = PERMIT_ROTATE},
+    {GET, "/v1/stragglers", LIST(stragglers_resource), .costly = true},
+    {GET, "/v1/stragglers/count", COUNTED(stragglers_resource), .costly = true},
+    {GET, "/v1/stragglers/{id}", SHOW(stragglers_resource)},
 
     {GET, "/v1/spend", READS, spend_report, .resource = &spend_resources[BY_USER], .bulky = true,
      TAKES("month", "by", "user", "team", "project", "model", "outside", "q", "sort", "offset",
@@ -148,7 +168,7 @@ const struct route routes[] = {
     {POST, "/v1/spend/imports/{id}/settle", IMPORT(imports_settle)},
     {POST, "/v1/spend/imports/{id}/undo", IMPORT(imports_undo)},
 
-    {GET, "/v1/events", LIST(events_resource)},
+    {GET, "/v1/events", LIST_BY(archived_list, events_resource)},
     {GET, "/v1/events/count", READS, rows_count, .resource = &events_resource, TAKES("q", "most")},
     {GET, "/v1/events/stream", STREAMS, events_stream, TAKES("q", "after", "backlog", "changes")},
     {GET, "/v1/events/{seq}", SHOW(events_resource)},
@@ -266,12 +286,15 @@ static bool run_once(struct call *call, struct error *err)
 
 bool route_run(struct call *call, struct error *err)
 {
-    if (!gate_admit(call, err) || !check_parameters(call, err) || !read_body(call, err))
+    if (!gate_admit(call, err) || !restored_admit(call, err) || !check_parameters(call, err) ||
+        !read_body(call, err))
         return false;
     const enum route_mode mode = call->route->mode;
     call->needs_writer = !call->may_write && (mode == WRITES || mode == WRITES_ONCE);
     if (call->needs_writer)
         return !call->route->prepare || call->route->prepare(call, err);
+    if (call->route->locks_out)
+        store_use_reserve(call->store);
     if (mode == WRITES_ONCE && call->idempotency_key)
         return run_once(call, err);
     return call->route->handler(call, err);

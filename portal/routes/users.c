@@ -4,6 +4,7 @@
 #include "api/model/email.h"
 #include "base/date.h"
 #include "base/secret.h"
+#include "portal/routes/approvers.h"
 #include "portal/routes/handlers.h"
 
 bool users_add(struct call *call, struct error *err)
@@ -79,10 +80,12 @@ bool users_invite(struct call *call, struct error *err)
     /* Whoever has a lost laptop in hand could otherwise talk helpdesk into a new invite. */
     if (has_had_device && !roles_require(call->holder.roles, PERMIT_INVITE_ANY, err))
         return false;
+    if (!approvers_check_invite(call, email, err))
+        return false;
 
     const struct portal *portal = call->portal;
     AUTO_WIPE char *code = secret_token();
-    AUTO_FREE char *fingerprint = cert_fingerprint(portal->authority.cert);
+    AUTO_FREE char *fingerprint = cert_fingerprint(portal_keys(portal)->serving.cert);
     const int64_t expires = store_now(call->store) + portal->settings.invite_life;
     call->reply = json_pack("{sssssoss}", "email", email, "code", code, "expires",
                             json_from_time(expires), "fingerprint", fingerprint);

@@ -2,6 +2,7 @@
 
 #include "api/model/checkpoint.h"
 #include "base/clock.h"
+#include "portal/store/archive.h"
 #include "portal/store/events.h"
 #include "portal/store/table.h"
 #include "portal/store/where.h"
@@ -11,9 +12,11 @@
 static bool find_run(struct store *store, const struct selection *selection, int64_t *first,
                      int64_t *last, struct error *err)
 {
-    *first = 1;
-    if (!selection->filter || selection->filter->count == 0)
-        return store_last_seq(store, last, err);
+    if (!selection->filter || selection->filter->count == 0) {
+        AUTO_JSON json_t *anchor = store_anchor(store, err);
+        *first = json_number(anchor, "seq") + 1;
+        return anchor && store_last_seq(store, last, err);
+    }
 
     AUTO(where_free) struct where where = {0};
     if (!where_build(&where, store, selection, err))
@@ -30,9 +33,13 @@ static bool find_run(struct store *store, const struct selection *selection, int
 static bool set_hash(struct store *store, json_t *checkpoint, const char *member, int64_t seq,
                      struct error *err)
 {
+    AUTO_JSON json_t *anchor = store_anchor(store, err);
+    if (!anchor)
+        return false;
+    const char *archived = json_number(anchor, "seq") == seq ? json_text(anchor, "hash") : "";
     struct rows rows =
         sql_select(store, "SELECT hash FROM events WHERE seq = ?", VALUES(NUMBER(seq)));
-    json_set_text(checkpoint, member, sql_next(&rows) ? sql_text(&rows, 0) : "");
+    json_set_text(checkpoint, member, sql_next(&rows) ? sql_text(&rows, 0) : archived);
     return sql_finish(&rows, err);
 }
 
@@ -41,8 +48,14 @@ json_t *store_sign_events(struct store *store, const struct authority *authority
 {
     int64_t first = 0;
     int64_t last = 0;
-    if (!find_run(store, selection, &first, &last, err))
-        return NULL;
+    return find_run(store, selection, &first, &last, err)
+               ? store_sign_run(store, authority, first, last, filter, err)
+               : NULL;
+}
+
+json_t *store_sign_run(struct store *store, const struct authority *authority, int64_t first,
+                       int64_t last, const char *filter, struct error *err)
+{
     AUTO_JSON json_t *checkpoint =
         json_pack("{sIsI}", "first", (json_int_t)first, "seq", (json_int_t)last);
     if (!set_hash(store, checkpoint, "previous", first - 1, err) ||
@@ -124,6 +137,8 @@ json_t *store_links(struct store *store, int64_t after, int64_t words_after, int
         json_t *link = read_link(&rows);
         json_array_append_new(links, link);
         fine = sql_number(&rows, 0) <= words_after || check_words(store, link, err);
+        if (sql_is_late(store)) /* on a busy portal, a short page is better than none */
+            break;
     }
     return sql_finish(&rows, err) && fine ? json_incref(links) : NULL;
 }

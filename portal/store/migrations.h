@@ -10,3 +10,6 @@ extern const char *const migration_issuers[];
 extern const char *const migration_spend[];
 extern const char *const migration_sandboxes[];
 extern const char *const migration_google[];
+extern const char *const migration_rotation[];
+extern const char *const migration_archive[];
+extern const char *const migration_clocks[];

@@ -72,7 +72,7 @@ static bool hold_with_owner(struct store *store, const struct change *change, bo
 bool store_suspend_user(struct store *store, const struct change *change, bool *changed,
                         struct error *err)
 {
-    static const char why[] = "owner suspended";
+    static const char why[] = HELD_WITH_OWNER;
     enum user_status status = USER_ACTIVE;
     if (!store_user_status(store, change->id, &status, err))
         return false;

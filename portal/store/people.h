@@ -4,6 +4,9 @@
 
 #include "portal/store/change.h"
 
+/* The reason on those holds. */
+#define HELD_WITH_OWNER "owner suspended"
+
 /* Holds their laptops, revokes their staff certificates, and voids their invites and attempts. */
 store_change_fn store_suspend_user;
 /* The same, but their laptops are revoked and their VMs stopped. Every record stays. */

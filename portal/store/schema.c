@@ -4,8 +4,7 @@
 #include "portal/store/sql.h"
 
 #include <inttypes.h>
-
-#define APPLICATION_ID 0x53425850 /* "SBXP" */
+#include <sys/stat.h>
 
 /* Times are milliseconds since 1970. `n` is a row's place in cursors and search indexes. `search`
  * and the `_key` columns hold folded text. */
@@ -134,8 +133,24 @@ static const char *const version_1[] = {
 static const char *const *const migrations[] = {
     version_1,           migration_people, migration_checkpoints, migration_people_import,
     migration_staff,     migration_words,  migration_issuers,     migration_spend,
-    migration_sandboxes, migration_google,
+    migration_sandboxes, migration_google, migration_rotation,    migration_archive,
+    migration_clocks,
 };
+
+int64_t schema_format(void)
+{
+    return (int64_t)COUNT(migrations);
+}
+
+/* The last connection to close would fold the write-ahead log into the store. An empty one may go,
+ * since opening made it. */
+static void leave_log_alone(struct store *store)
+{
+    struct stat log;
+    if (stat(sqlite3_filename_wal(sqlite3_db_filename(store->db, "main")), &log) == 0 &&
+        log.st_size)
+        sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+}
 
 bool schema_check(struct store *store, struct error *err)
 {
@@ -146,10 +161,11 @@ bool schema_check(struct store *store, struct error *err)
         return false;
     if (store->access != STORE_CREATE && (application != APPLICATION_ID || version < 1)) {
         error_set(err, ERROR_FAILED, "this is not a portal's store");
-        return advise(err, "Check --dir, or put back the file from a backup.");
+        return advise(err, "Check --dir. A backup becomes a portal by 'sandbox-portal restore'.");
     }
-    if (version > (int64_t)COUNT(migrations)) {
-        error_set(err, ERROR_FAILED,
+    if (version > schema_format()) {
+        leave_log_alone(store);
+        error_set(err, ERROR_CONFLICT,
                   "the store has format %" PRId64 ", and this portal knows only up to %zu", version,
                   COUNT(migrations));
         return advise(err,

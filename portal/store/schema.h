@@ -3,6 +3,11 @@
 
 #include "portal/store/store.h"
 
+#define APPLICATION_ID 0x53425850 /* "SBXP" */
+
+/* The newest that this program knows. */
+int64_t schema_format(void);
+
 /* Refuses, without writing to it, a file that is no portal store or is from a newer portal. */
 bool schema_check(struct store *store, struct error *err);
 

@@ -6,6 +6,9 @@
 #include "portal/store/change.h"
 #include "portal/store/holders.h"
 
+/* Until its agent reports on it again. */
+#define END_BY_RESTORE "portal_restored"
+
 struct session_report {
     const char *id;
     const char *address;

@@ -6,6 +6,9 @@
 
 #include <sqlite3.h>
 
+/* A long read would hold a worker, and keep the write-ahead log from being emptied. */
+#define READ_TIME_LIMIT (8 * SECOND)
+
 struct sql_value {
     const char *text; /* NULL for a number */
     int64_t number;
@@ -64,6 +67,9 @@ bool sql_script(struct store *store, const char *sql, struct error *err);
 /* Has a reader's queries fail once they have taken about that many steps. 0 lifts the limit. */
 void sql_limit_steps(struct store *store, int64_t steps);
 
+/* True once a reader has used a quarter of its time. What can end early should do so then. */
+bool sql_is_late(const struct store *store);
+
 /* Of the latest statement. */
 int64_t sql_last_rowid(const struct store *store);
 int64_t sql_changes(const struct store *store);
@@ -78,7 +84,12 @@ struct store {
     int64_t now;
     int64_t deadline;   /* for a reader's transaction, on the steady clock */
     int64_t steps_left; /* see sql_limit_steps */
+    int64_t booted;     /* the clock less the steady clock, as `now` was read */
     char *epoch;
+    struct reserve *reserve; /* NULL but for the writer of a portal that serves */
+    bool is_full;
+    bool may_write; /* false in a step that a full disk bars */
+    int fault;      /* what made SQLite undo the transaction by itself, if anything has */
     struct strlist touched;
     /* FTS5 writes out a segment at every savepoint, so events are indexed together, at the commit.
      */

@@ -15,6 +15,11 @@
 static const char *const expectations[][2] = {
     {"GET /v1/whoami", STAFF " device vm"},
     {"GET /v1/authority", ANYONE},
+    {"GET /v1/health", ANYONE},
+    {"POST /v1/authority/confirm", STAFF " device vm"},
+    {"GET /v1/authorities", OVERSEERS},
+    {"POST /v1/authorities", "admin"},
+    {"GET /v1/stragglers", OVERSEERS},
     {"GET /v1/sign-in", ANYONE},
     {"POST /v1/enrollments/{reference}/approve", "admin security"},
     {"POST /v1/enrollments", ANYONE},

@@ -118,10 +118,36 @@ static void a_new_block_voids_an_approval_and_a_forwarded_link_earns_none(void *
     assert_string_equal(device_status(seed_device(site, MARIA, "invited", NULL)), "active");
 }
 
+static void staff_vouch_for_their_own_laptop_only_if_nobody_else_could(void **state)
+{
+    struct world *world = *state;
+    struct site *site = world->site;
+    const char *invite = "/v1/users/" SITE_ADMIN "/invite";
+    seed_staff(site, "desk@example.com", "helpdesk", NULL);
+    seed_staff(site, SITE_ADMIN, "security", NULL);
+    const struct caller *colleague = seed_staff(site, "oncall@example.com", "security", NULL);
+    device_change(site->admin, seed_device(site, SITE_ADMIN, "stolen", NULL), "revoke");
+
+    AUTO_LAPTOP_RUN struct laptop_run run = laptop_begin(world, "new", NULL);
+    sign_in_and_wait(world, &run, SITE_ADMIN);
+    assert_contains(approve(site->admin, run.reference),
+                    "role_refused: you may not approve your own enrollment");
+    assert_refused(site->admin, invite, json_object(), "role_refused",
+                   "such as oncall@example.com");
+    assert_int_equal(call_count(site->admin, "enrollments", "status:pending"), 1);
+    assert_int_equal(call_count(site->admin, "events", "type:access.refused"), 2);
+
+    call_post(site->admin, "/v1/admins/revoke", json_pack("{s[s]}", "ids", colleague->id));
+    assert_string_equal(approve(site->admin, run.reference), "ok");
+    laptop_expect(&run, 0, "This laptop is enrolled.");
+    call_post(site->admin, invite, json_object());
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST_WITH(the_revoked_laptop_cannot_enroll_itself_again, "approval_life = 1s"),
+        WORLD_TEST_WITH(staff_vouch_for_their_own_laptop_only_if_nobody_else_could, "invites = on"),
         WORLD_TEST(approving_the_replacement_does_not_let_the_thief_in),
         WORLD_TEST_WITH(a_release_lifts_the_need_once_no_block_remains, "invites = on"),
         WORLD_TEST_WITH(a_new_block_voids_an_approval_and_a_forwarded_link_earns_none,

@@ -100,9 +100,9 @@ static void an_export_opens_in_a_spreadsheet_with_numbers_and_without_formulas(v
     AUTO_ERROR struct error err = {0};
     assert_made(file_read(path, &err),
                 "\xef\xbb\xbfteam,currency,billed,estimated,unbilled,so_far,last_month,change_"
-                "percent,forecast,budget\n"
-                "'=Ομάδα,USD,3.00,0.00,0.00,3.00,16000.00,-100.00,3.00,\n"
-                "(unattributed),USD,-760.50,0.00,0.00,-760.50,0.00,,-760.50,\n");
+                "percent,forecast,budget,month\n"
+                "'=Ομάδα,USD,3.00,0.00,0.00,3.00,16000.00,-100.00,3.00,,2026-08\n"
+                "(unattributed),USD,-760.50,0.00,0.00,-760.50,0.00,,-760.50,,2026-08\n");
     assert_int_equal(call_count(site->admin, "events", "type:export.made target:spend"), 1);
 }
 

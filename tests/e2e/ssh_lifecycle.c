@@ -3,6 +3,10 @@
 #include "base/text.h"
 #include "tests/support/admin.h"
 #include "tests/support/laptop.h"
+#include "tests/support/terminal.h"
+
+#include <signal.h>
+#include <string.h>
 
 #define CONNECT(laptop, ...) START("sandbox-connect", "--dir", (laptop).folder, __VA_ARGS__)
 
@@ -21,7 +25,7 @@ static void the_owner_stops_and_starts_and_ssh_starts_a_stopped_one(void **state
     expect_exit(CONNECT(laptop, "start", VM_NAME), 0, "running (wanted: running)");
     expect_exit(CONNECT(laptop, "stop", "vm-other"), EXIT_NOT_FOUND, "no VM called");
 
-    expect_exit(CONNECT(laptop, "stop"), 0, "");
+    expect_exit(CONNECT(laptop, "stop", "--yes"), 0, "");
     AUTO_PROCESS struct process ssh = CONNECT(laptop, "ssh", "--", "cat note");
     assert_int_equal(process_wait(&ssh), 0);
     assert_string_equal(ssh.out, "kept\n");
@@ -94,7 +98,20 @@ static void an_ephemeral_home_leaves_nothing(void **state)
                   "chmod 0 a/b a",
                   vm->base);
     assert_string_equal(laptop_output(&laptop, litter), ".: /tmp:\n");
-    expect_exit(CONNECT(laptop, "stop", vm->name), 0, "a stop wipes its files");
+    AUTO_TERMINAL struct terminal *person =
+        terminal_start((struct seat){.program = "sandbox-connect",
+                                     .arguments = WORDS("--dir", laptop.folder, "stop", vm->name)});
+    WAIT_UNTIL(strstr(terminal_errors(person), "Press Ctrl-C within 10 seconds"));
+    terminal_signal(person, SIGINT);
+    assert_int_equal(terminal_wait_exit(person), 128 + SIGINT);
+    assert_string_equal(vm_field(vm, "wanted"), "running");
+
+    /* A script is warned too, but not kept waiting. */
+    AUTO_PROCESS struct process script = CONNECT(laptop, "stop", vm->name);
+    assert_int_equal(process_wait(&script), 0);
+    assert_contains(script.err, "vm-scratch is ephemeral, so stopping it wipes its files");
+    assert_lacks(script.err, "Ctrl-C");
+    assert_contains(script.out, "a stop wipes its files");
     expect_nothing_left(vm);
     assert_true(file_exists(site_text(site, "%s/ca.pem", vm->base)));
 

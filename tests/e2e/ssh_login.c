@@ -133,7 +133,7 @@ static void logins_minting_and_renewal_that_race_a_revocation_never_win(void **s
         if (round == 1)
             WAIT_UNTIL(process_has_ended(&racers[0]) || strstr(racers[0].err, "known hosts"));
         else if (round == 2)
-            process_wait_for(&vm->agent, site_text(site, "%s: opened", laptop.device->id));
+            process_wait_for(&vm->agent, site_text(site, "opened\" device=%s", laptop.device->id));
         else if (round == 3)
             process_wait_for(&racers[0], "open");
 

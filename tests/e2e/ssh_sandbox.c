@@ -72,7 +72,11 @@ static void connected_folders_hold_their_mode_and_lead_nowhere_else(void **state
     SET(vm, "connect", VM_NAME, site_text(site, "%s/docs/", root));
     SET(vm, "connect", VM_NAME, site_text(site, "%s/work", root), "--writable", "--as", "my work");
     for (size_t i = 0; i < COUNT(refused); i++)
-        SET(vm, "connect", VM_NAME, site_text(site, "%s/%s", vm->base, refused[i][0]));
+        expect_exit(
+            admin_start(site->admin, WORDS("sandbox-admin", "vms", "connect", VM_NAME,
+                                           site_text(site, "%s/%s", vm->base, refused[i][0]))),
+            EXIT_FAILED, "the agent refused");
+    SET(vm, "connect", VM_NAME, site_text(site, "%s/docs", root));
     ADMIN_EXITS(EXIT_USAGE, site->admin, "vms", "connect", VM_NAME,
                 site_text(site, "%s/../agent", root));
     WAIT_UNTIL(strstr(shown(vm), refused[COUNT(refused) - 1][1]));

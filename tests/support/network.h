@@ -8,6 +8,9 @@
 #define PUBLIC_ADDRESS "198.51.100.7"
 #define PRIVATE_ADDRESS "10.77.0.7"
 
+/* Call it first in main. What the program then mounts, only it and its children see. */
+void mounts_make_private(void);
+
 /* Call it first in main. `hosts` is all that names resolve by, in the form of /etc/hosts. */
 void network_make_private(const char *hosts);
 bool network_is_private(void);

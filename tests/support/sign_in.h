@@ -17,10 +17,12 @@ struct world {
     struct site *site;
     struct process provider;
     const char *issuer;
+    const char *browser_url, *browser_ca; /* how browsers reach the portal, and what they trust */
 };
 
 /* With "oidc_ca_file" among the settings, the provider speaks TLS 1.2 with a certificate that is
- * in the portal's folder as provider.pem. */
+ * in the portal's folder as provider.pem. With "sign_in_cert_file", browsers trust only the
+ * organisation, which has issued web.pem. */
 int world_setup(void **state);
 int world_teardown(void **state);
 

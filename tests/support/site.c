@@ -82,10 +82,10 @@ void site_start(struct site *site)
 {
     const char *listen = site_text(site, "127.0.0.1:%u", (unsigned)site->port);
     process_free(&site->portal);
-    site->portal =
-        process_start((struct launch){.argv = WORDS("sandbox-portal", "serve", "--dir",
-                                                    site->portal_folder, "--listen", listen)});
-    process_wait_for(&site->portal, site_text(site, "listening on %s\n", site->url));
+    site->portal = process_start((struct launch){
+        .argv = WORDS("sandbox-portal", "serve", "--dir", site->portal_folder, "--listen", listen),
+        .environment = site->environment});
+    process_wait_for(&site->portal, site_text(site, "listening on %s\"", site->url));
 }
 
 void site_stop(struct site *site)

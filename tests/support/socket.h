@@ -15,3 +15,6 @@ int socket_accept(int listener);
 
 /* -1 if nobody listens. A read gives up after PATIENCE. */
 int socket_connect(uint16_t port);
+
+/* The same from another loopback address. */
+int socket_connect_from(const char *source, uint16_t port);

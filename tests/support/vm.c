@@ -113,7 +113,7 @@ static struct process start_agent(const struct vm *vm, const char *const *words,
     strlist_add(&argv, vm->program);
     for (; *words; words++)
         strlist_add(&argv, *words);
-    return process_start((struct launch){(const char *const *)argv.items, .input = input});
+    return process_start((struct launch){(const char *const *)argv.items, input, vm->environment});
 }
 
 struct process vm_try_join(struct vm *vm, const char *token)
@@ -159,7 +159,7 @@ void vm_launch(struct vm *vm)
         vm,
         WORDS("run", "--dir", vm->folder, "--listen", listen, vm->lasting ? NULL : "--ephemeral"),
         NULL);
-    process_wait_for(&vm->agent, site_text(vm->site, "listening on %s\n", listen));
+    process_wait_for(&vm->agent, site_text(vm->site, "listening on %s\"", listen));
 }
 
 const json_t *vm_row(struct vm *vm)

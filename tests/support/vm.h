@@ -36,7 +36,8 @@ struct vm {
     int reservation;
     struct relay *relay; /* if the agent reaches the portal through one */
     struct process agent;
-    bool lasting; /* the agent is started without --ephemeral */
+    const char *const *environment; /* optional, for its next start */
+    bool lasting;                   /* the agent is started without --ephemeral */
     struct vm *next;
 };
 

@@ -59,9 +59,7 @@ static void a_host_has_one_spelling_or_is_refused(UNUSED void **state)
 static bool load_settings(struct settings *settings, const char *text, struct error *err)
 {
     AUTO_FREE char *path = path_join(test_folder(), "portal.conf");
-    return file_write(path, text, FILE_PRIVATE, err) &&
-           config_load(settings_keys, path, settings, err) &&
-           settings_check_together(settings, err);
+    return file_write(path, text, FILE_PRIVATE, err) && settings_load(settings, path, err);
 }
 
 /* Why the portal's policy for that level refuses the host at that address, or "ok". */
@@ -75,7 +73,7 @@ static char *judge(const char *level, bool blocked, const char *host, const char
     AUTO_JSON json_t *own = json_pack("{sss[ssss]s[]}", "egress", level, "egress_hosts", "a.test",
                                       "*.b.test", "10.0.0.5", "localhost:8080", "folders");
     AUTO_JSON json_t *policy = policy_for_vm(&settings, own, blocked);
-    config_free(settings_keys, &settings);
+    settings_free(&settings);
     struct endpoint target;
     assert_done(egress_host_parse(host, &target, &err), &err);
     char *why = rules_refuse_address(json_object_get(policy, "egress"), &target, address);
@@ -148,7 +146,7 @@ static void the_portal_refuses_settings_that_no_sandbox_could_keep(UNUSED void *
         AUTO_ERROR struct error err = {0};
         struct settings settings = {0};
         assert_false(load_settings(&settings, cases[i][0], &err));
-        config_free(settings_keys, &settings);
+        settings_free(&settings);
         AUTO_FREE char *said = error_sentence(&err);
         assert_contains(said, cases[i][1]);
     }

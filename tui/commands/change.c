@@ -54,6 +54,8 @@ static void show_aftermath(struct invocation *invocation)
     struct outcome outcome = {invocation->command->resource, invocation->targets,
                               .summary = invocation->summary, .partial = !final};
     aftermath->report(invocation->targets, api_now(invocation->api), final, &outcome, &sheet, &err);
+    if (final && aftermath->judge)
+        aftermath->judge(invocation, &err);
     invocation->reporter->result(invocation, &outcome);
     json_decref(outcome.offers);
     if (final)

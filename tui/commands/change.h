@@ -15,6 +15,9 @@ struct aftermath {
     /* Adds to the outcome's sheet. If it is `final` and something is amiss, it sets the error. */
     void (*report)(const json_t *rows, int64_t now, bool final, struct outcome *outcome,
                    struct sheet *sheet, struct error *err);
+
+    /* Optional, at the end: sets the error if the rows show that what was asked for failed. */
+    void (*judge)(const struct invocation *invocation, struct error *err);
 };
 
 struct change {

@@ -180,9 +180,9 @@ static void report_if_more_to_say(const json_t *devices, int64_t now, bool final
 
 /* The portal ends the wait, when the lease runs out. */
 const struct aftermath receipt_of_change = {"/v1/devices/receipts", "ids", INT64_MAX, is_over,
-                                            report_if_more_to_say};
+                                            .report = report_if_more_to_say};
 static const struct aftermath receipt_asked_for = {"/v1/devices/receipts", "ids", INT64_MAX,
-                                                   is_over, report_in_full};
+                                                   is_over, .report = report_in_full};
 
 static void on_receipts(struct invocation *invocation, json_t *reply)
 {

@@ -26,7 +26,7 @@ static void report(const json_t *sessions, int64_t now, bool final, struct outco
 }
 
 static const struct aftermath closing = {"/v1/sessions/resolve", "names", 5 * SECOND, is_over,
-                                         report};
+                                         .report = report};
 
 static void describe_one(struct sheet *sheet, const json_t *row, UNUSED const json_t *found,
                          int64_t now)

@@ -2,6 +2,7 @@
 
 #include "api/model/spend.h"
 #include "base/text.h"
+#include "tui/commands/authorities.h"
 #include "tui/commands/google.h"
 #include "tui/commands/handlers.h"
 #include "tui/commands/spend.h"
@@ -27,7 +28,7 @@
 
 const struct command commands[] = {
     {"demo", "", "open the console on a throw-away portal", run_demo, .traits = COMMAND_LOCAL,
-     .options = OPTIONS(&option_role, &option_devices, &option_events)},
+     .options = OPTIONS(&option_role, &option_devices, &option_events, &option_offline)},
     {"whoami", "", "show who the portal takes you for", run_whoami, .operands = TAKES_NOTHING},
     {"overview", "", "show what needs attention", run_overview, TAKES_NOTHING, &concerns_resource,
      .traits = COMMAND_OPENS_LIST},
@@ -135,6 +136,18 @@ const struct command commands[] = {
      OPTIONS(&option_reason, &option_yes, &option_compromised, &option_with_added),
      .change = &admin_revoking},
 
+    {"authorities list", "", "show the portal's authorities, and any rotation",
+     run_authorities_list, .resource = &authorities_resource},
+    {"authorities request", "", "print a request for your organisation to sign",
+     run_authorities_request, .permit = PERMIT_ROTATE, .traits = CHANGES},
+    {"authorities rotate", "[--chain FILE]", "add new authorities beside the old",
+     run_authorities_rotate, .permit = PERMIT_ROTATE, .traits = CHANGES,
+     .options = OPTIONS(&option_signed_chain, &option_own_root)},
+    {"authorities retire", "", "stop trusting the old ones", run_authorities_retire,
+     .permit = PERMIT_ROTATE, .traits = ASKS, .options = OPTIONS(&option_reason, &option_yes)},
+    {"stragglers list", "[FILTER]", "list who is not yet on the new authorities",
+     LIST(stragglers_resource)},
+
     {"spend report", "[--month YYYY-MM] [--by WHAT]", "show who spends what", run_spend_report,
      .resource = &spend_resources[BY_USER],
      .options = OPTIONS(&option_month, &option_by, &option_user, &option_team, &option_project,
@@ -159,8 +172,8 @@ const struct command commands[] = {
     {"audit list", "[FILTER]", "list audit events, oldest first", LIST(events_resource)},
     {"audit tail", "[FILTER]", "print audit events as they happen", run_audit_tail, TAKES_FILTER,
      &events_resource, .traits = COMMAND_OPENS_LIST, .options = OPTIONS(&option_after)},
-    {"audit verify", "", "check that no event was edited, removed or cut off", run_audit_verify,
-     .permit = PERMIT_VERIFY_AUDIT,
+    {"audit verify", "[FILE...]", "check that no event was edited, removed or cut off",
+     run_audit_verify, TAKES_ANY, .permit = PERMIT_VERIFY_AUDIT,
      .options = OPTIONS(&option_checkpoint, &option_forget, &option_thorough)},
     {"audit export", "[FILTER]", "write events as JSON Lines or CSV", run_audit_export,
      TAKES_FILTER, &events_resource, PERMIT_VERIFY_AUDIT,

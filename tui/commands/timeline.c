@@ -5,6 +5,7 @@
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "tui/commands/audit_archived.h"
 #include "tui/commands/change.h"
 #include "tui/commands/handlers.h"
 #include "tui/settings.h"
@@ -164,6 +165,8 @@ static void on_page(struct invocation *invocation, json_t *page)
     struct gathering *gathering = invocation->state;
     json_array_extend(list_of(gathering->timeline, gathering->source->member),
                       json_object_get(page, "rows"));
+    AUTO_FREE char *archived = archived_notice(page);
+    json_set_text(gathering->timeline, "archived", archived);
     gathering->source += !*json_text(page, "next");
     ask_for_more(invocation, json_text(page, "next"));
 }

@@ -65,6 +65,11 @@ void describe_overview(struct sheet *sheet, const json_t *reply, int64_t now)
     AUTO_SHEET struct sheet attention = {0};
     AUTO_SHEET struct sheet totals = {0};
     AUTO_BUF struct buf clear = {0};
+    const json_t *waiting = json_object_get(reply, "waiting");
+    if (waiting) {
+        sheet_text(sheet, TONE_BAD, "✗ WAITING: %s.", json_text(waiting, "detail"));
+        sheet_text(sheet, TONE_WARN, "%s", json_text(waiting, "fix"));
+    }
     size_t i = 0;
     const json_t *line = NULL;
     json_array_foreach (json_object_get(reply, "rows"), i, line) {
@@ -80,7 +85,7 @@ void describe_overview(struct sheet *sheet, const json_t *reply, int64_t now)
     if (attention.count)
         add_heading(sheet, "Needs attention");
     /* A manager has no such lines, only spend further down. */
-    else if (clear.length && !sources_have_error(json_object_get(reply, "sources")))
+    else if (clear.length && !waiting && !sources_have_error(json_object_get(reply, "sources")))
         sheet_text(sheet, TONE_GOOD, "✓ Nothing needs attention.");
     sheet_append(sheet, &attention);
     describe_sources(sheet, json_object_get(reply, "sources"), now);

@@ -105,6 +105,7 @@ static void describe_summary(struct sheet *sheet, const json_t *timeline)
     sheet_fact(sheet, "Owner", TONE_PLAIN, "%s", json_text(device, "user"));
     sheet_fact(sheet, "Period", TONE_PLAIN, "%s to %s", json_text(timeline, "since"),
                json_text(timeline, "until"));
+    sheet_fact(sheet, "Incomplete", TONE_WARN, "%s", json_text(timeline, "archived"));
     sheet_fact(sheet, "Traffic", TONE_PLAIN, "%" PRId64 " session%s: %s to the laptop, %s to VMs%s",
                sessions, text_plural(sessions), out, in,
                json_number(totals, "sessions_begun_earlier")

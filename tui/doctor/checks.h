@@ -40,6 +40,9 @@ check_fn check_config, check_permissions, check_key, check_dates;
 /* network.c */
 check_fn check_proxy, check_lookup, check_connection, check_tls, check_clock, check_role;
 
+/* restore.c */
+check_fn check_restore;
+
 /* google.c: rows of {check, status, detail, fix} that the portal has checked, which the caller
  * owns. NULL for a role that may not ask. */
 json_t *checks_of_google(const struct checkup *checkup);

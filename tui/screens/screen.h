@@ -51,7 +51,8 @@ struct screen {
 #define REFERENCES(...) ((const struct reference[]){__VA_ARGS__, {0}})
 
 extern const struct screen overview_screen, search_screen, devices_screen, users_screen, vms_screen,
-    sessions_screen, enrollments_screen, admins_screen, audit_screen, spend_screen, hosts_screen;
+    sessions_screen, enrollments_screen, admins_screen, audit_screen, spend_screen, hosts_screen,
+    stragglers_screen;
 /* A person's laptops, to choose the one to revoke. It is not among `screens`. */
 extern const struct screen choice_screen;
 extern const struct screen *const screens[];
