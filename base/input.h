@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 enum {
-    INPUT_RECORD_MAX_BYTES = 1 << 20, /* of a row or an object */
+    INPUT_RECORD_MAX_BYTES = 1 << 20, /* of a line, a row or an object */
     /* A gzip file may unpack to this much, and beyond it to that many times what has been read.
      * A bill shrinks some thirty times, and only one phrase over and over nears a thousand. */
     INPUT_FREE_UNPACKED_BYTES = 16 << 20,

@@ -53,6 +53,7 @@ static void a_file_past_a_limit_is_refused_in_little_memory(void **state)
          "admin spend import -",
          "maximum parsing depth reached"},
         {BOMB("[{}") "admin audit import $1", "unpacks to more than 400 times its size"},
+        {ENDLESS("", "a") "admin audit verify -", "line 1 is longer than 1 MiB"},
         {"admin --cert /dev/zero whoami", "/dev/zero is larger than 1 MiB"},
     };
     struct site *site = *state;
@@ -118,10 +119,9 @@ static void reply_without_end(struct site *site, int listener, const char *start
     AUTO_ERROR struct error err = {0};
     AUTO_PORTAL struct portal portal = {0};
     assert_done(portal_open(&portal, site->portal_folder, &err), &err);
-    AUTO_STRLIST struct strlist hosts = {0};
-    strlist_add(&hosts, "127.0.0.1");
     AUTO_KEY EVP_PKEY *key = key_generate();
-    AUTO_CERT X509 *cert = authority_issue_server(&portal.authority, key, &hosts);
+    AUTO_CERT X509 *cert = authority_issue_server(&portal_keys(&portal)->serving, key, "127.0.0.1",
+                                                  validity_from(clock_now(), HOUR));
     SSL_CTX *context = SSL_CTX_new(TLS_server_method());
     AUTO_RAW struct raw raw = {.ssl = SSL_new(context)};
     assert_int_equal(SSL_use_cert_and_key(raw.ssl, cert, key, NULL, 1), 1);

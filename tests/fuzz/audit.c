@@ -15,14 +15,14 @@
 #define SECOND_EVENT "{\"seq\":2,\"type\":\"a\"}"
 
 static struct authority authority;
+static char *trusted;
 static char *first_line;
 
 /* No input could guess a signature, so each follows a first line that vouches for two events. */
 static void sign_first_line(void)
 {
-    AUTO_ERROR struct error err = {0};
-    REQUIRE(authority_create(fuzz_folder(), &err));
-    REQUIRE(authority_load(&authority, fuzz_folder(), &err));
+    authority = authority_generate();
+    trusted = cert_to_pem(authority.cert);
     const struct sha256_hex first = event_hash("", FIRST);
     json_t *checkpoint = json_pack("{sisiss}", "first", 1, "seq", 2, "hash",
                                    event_hash(first.text, SECOND_EVENT).text);
@@ -40,7 +40,7 @@ static void only_the_signed_events_pass(struct piece rest)
     buf_printf(&file, "%s\n", first_line);
     buf_add_bytes(&file, rest.bytes, rest.length);
     const char *path = fuzz_file((struct piece){file.data, file.length});
-    AUTO_JSON json_t *checkpoint = exported_check(&walk, path, authority.bundle, &err);
+    AUTO_JSON json_t *checkpoint = exported_check(&walk, path, trusted, (struct onlooker){0}, &err);
     if (!fuzz_outcome(checkpoint, &err) || walk.fault_count)
         return;
     AUTO_JSON json_t *event = json_loadb(rest.bytes, rest.length, 0, NULL);

@@ -85,7 +85,7 @@ static void the_page_has_the_figures_of_the_code(UNUSED void **state)
         {"event in a stream", TAIL_MOST_UNREAD_BYTES},
         {"key, certificate, config or context file", FILE_MAX_BYTES},
         {"line of a config file", INI_MAX_LINE - 2},
-        {"row of a table, or JSON object", INPUT_RECORD_MAX_BYTES},
+        {"row of a table, line of an export, or JSON object", INPUT_RECORD_MAX_BYTES},
         {"lines down to a table's header", HEADER_WITHIN_LINES},
         {"bytes down to a table's header", HEADER_WITHIN_BYTES},
         {"gzip file's unpacked size, in times its packed size", INPUT_MOST_RATIO},
