@@ -3,8 +3,8 @@
 # The portal's pool and its work with Google, and the agent's outlet. None may run a sandbox: TSan
 # starts a thread in every process, and one with threads cannot enter a namespace.
 THREADED_TESTS := $(call chosen,$(addprefix $(BUILD)/asan/tests/e2e/, \
-    audit enrollment gate google_billing google_calls google_provision lists revoke sign_in \
-    spend_import threads threads_outlet users_import webhook wire))
+    audit backup enrollment gate google_billing google_calls google_provision lists monitor \
+    revoke rotation sign_in spend_import threads threads_outlet users_import webhook wire))
 
 .PHONY: tsan tsan-check
 

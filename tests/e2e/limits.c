@@ -53,7 +53,7 @@ static void a_file_past_a_limit_is_refused_in_little_memory(void **state)
          "admin spend import -",
          "maximum parsing depth reached"},
         {BOMB("[{}") "admin audit import $1", "unpacks to more than 400 times its size"},
-        {ENDLESS("", "a") "admin audit verify -", "line 1 is longer than 1 MiB"},
+        {ENDLESS("", "a") "admin audit check -", "line 1 is longer than 1 MiB"},
         {"admin --cert /dev/zero whoami", "/dev/zero is larger than 1 MiB"},
     };
     struct site *site = *state;
