@@ -102,7 +102,7 @@ static struct candidate find_header(struct piece start, const struct layout *lay
                 break;
             if (row.complete && row.filled)
                 weigh_row(&row, *separator, layouts, count, &best);
-            more = more && (best.lacking || !best.found || row.line < best.line);
+            more = more && (!row.complete || best.lacking || !best.found || row.line < best.line);
         }
         cells_free(&row);
     }

@@ -1,7 +1,9 @@
 /* Inputs on which a target in tests/fuzz/ once broke a promise. */
+#include "api/directory/file.h"
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/decimal.h"
+#include "base/file.h"
 #include "tests/support/test.h"
 #include "widgets/keys.h"
 
@@ -30,12 +32,23 @@ static void a_mouse_report_that_is_no_click_leaves_no_trace(UNUSED void **state)
     assert_true(key.x == 0 && key.y == 0);
 }
 
+static void a_header_with_no_line_end_is_tried_with_every_separator(UNUSED void **state)
+{
+    AUTO_ERROR struct error err = {0};
+    AUTO(directory_free) struct directory directory = {0};
+    AUTO_FREE char *path = path_join(test_folder(), "people.csv");
+    assert_done(file_write(path, "UPN;mail;x\tmail\tname\tteam", FILE_PRIVATE, &err), &err);
+    assert_done(directory_read(&directory, path, &err), &err);
+    assert_string_equal(directory.columns, "mail, name, team");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rounding_cannot_carry_an_amount_past_the_largest),
         cmocka_unit_test(a_zone_cannot_move_a_time_to_where_it_cannot_be_written),
         cmocka_unit_test(a_mouse_report_that_is_no_click_leaves_no_trace),
+        cmocka_unit_test(a_header_with_no_line_end_is_tried_with_every_separator),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
