@@ -12,7 +12,6 @@
 #define GIVE_UP_AFTER (10 * SECOND)
 #define FIRST_RETRY (SECOND / 10)
 #define LONGEST_RETRY SECOND
-#define MOST_UNREAD_BYTES ((size_t)8 << 20)
 
 struct tail {
     struct api *api;
@@ -147,14 +146,25 @@ static void on_readable(void *context)
         handle_failure(context);
 }
 
+/* JSON holds neither byte bare. Lines may end in CRLF, and a zero would hide all that follows. */
+static void add_text(struct buf *unread, const char *bytes, size_t length)
+{
+    size_t kept = unread->length;
+    buf_add_bytes(unread, bytes, length);
+    for (size_t i = 0; i < length; i++)
+        if (bytes[i] != '\r' && bytes[i] != '\0')
+            unread->data[kept++] = bytes[i];
+    buf_truncate(unread, kept);
+}
+
 static bool on_data(void *context, const char *bytes, size_t length)
 {
     struct tail *tail = context;
-    buf_add_bytes(&tail->unread, bytes, length);
+    add_text(&tail->unread, bytes, length);
     timer_start(tail->api->loop, &tail->reader, 0);
     timer_start(tail->api->loop, &tail->silence, STALLED_AFTER);
     tail->warned_of_silence = false;
-    return tail->unread.length < MOST_UNREAD_BYTES;
+    return tail->unread.length < TAIL_MOST_UNREAD_BYTES;
 }
 
 static void explain_loss(struct tail *tail, const char *cause)
@@ -170,7 +180,9 @@ static void on_closed(void *context, const struct http_reply *reply)
     struct tail *tail = context;
     tail->call = NULL;
     if (read_messages(tail)) {
-        if (reply->status == 200)
+        if (tail->unread.length >= TAIL_MOST_UNREAD_BYTES)
+            explain_loss(tail, "it sent an event that is too large");
+        else if (reply->status == 200)
             explain_loss(tail, "the connection was closed");
         else
             api_explain(tail->api, tail->url, reply, &tail->link.error);

@@ -3,6 +3,10 @@
 
 #include "api/client.h"
 
+enum {
+    TAIL_MOST_UNREAD_BYTES = 8 << 20
+};
+
 struct tail;
 
 enum link_state {

@@ -13,7 +13,6 @@
 #include <string.h>
 
 #define CONNECT_TIMEOUT (5 * SECOND)
-#define MAX_REPLY_BYTES ((size_t)32 << 20)
 
 struct http {
     struct loop *loop;
@@ -28,6 +27,7 @@ struct http_call {
     struct curl_slist *headers;
     struct buf body;
     bool sent;
+    bool too_large;
     bool at_most_once;
     const char *wanted_header;
     uint16_t port; /* of the URL */
@@ -66,6 +66,8 @@ static void describe_failure(const struct http_call *call, CURLcode result, stru
     curl_easy_getinfo(call->easy, CURLINFO_HTTP_CONNECTCODE, &refusal);
     if (proxy_is_malformed(call))
         error_set(err, code, "its address is not valid");
+    else if (call->too_large)
+        error_set(err, code, "its reply is larger than %d MiB", HTTP_REPLY_MAX_BYTES >> 20);
     else if (refusal > 299)
         error_set(err, code, "the proxy answered with HTTP %ld", refusal);
     else if (result == CURLE_COULDNT_CONNECT && system_error)
@@ -239,7 +241,8 @@ static size_t on_body(char *bytes, UNUSED size_t one, size_t length, void *conte
     struct http_call *call = context;
     if (call->data && status_of(call) == 200)
         return call->data(call->context, bytes, length) ? length : 0;
-    if (call->body.length + length > MAX_REPLY_BYTES)
+    call->too_large = call->body.length + length > HTTP_REPLY_MAX_BYTES;
+    if (call->too_large)
         return 0;
     buf_add_bytes(&call->body, bytes, length);
     return length;

@@ -7,6 +7,10 @@
 struct http;
 struct http_call;
 
+enum {
+    HTTP_REPLY_MAX_BYTES = 32 << 20
+};
+
 enum http_method {
     HTTP_GET,
     HTTP_POST,

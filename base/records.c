@@ -8,11 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    HEADER_WITHIN_BYTES = 1 << 16,
-    HEADER_WITHIN_LINES = 100,
-};
-
 #define ABSENT SIZE_MAX
 
 struct records {
@@ -107,7 +102,7 @@ static struct candidate find_header(struct piece start, const struct layout *lay
                 break;
             if (row.complete && row.filled)
                 weigh_row(&row, *separator, layouts, count, &best);
-            more = more && (best.lacking || !best.found || row.line < best.line);
+            more = more && (!row.complete || best.lacking || !best.found || row.line < best.line);
         }
         cells_free(&row);
     }

@@ -47,8 +47,7 @@ static bool receive(int fd, size_t length, struct buf *into)
     return true;
 }
 
-/* True once it has signed, which it does only once. */
-static bool answer(const struct loan *loan, struct buf *request, struct buf *reply)
+bool keyholder_answer(const struct loan *loan, struct buf *request, struct buf *reply)
 {
     const char type = *buf_text(request);
     buf_drop_front(request, LESSER(request->length, 1));
@@ -82,7 +81,7 @@ static void serve(const struct loan *loan, int fd)
         if (!receive(fd, sizeof length, &request) || !ssh_take_u32(&request, &length) ||
             length > MESSAGE_MAX_BYTES || !receive(fd, length, &request))
             return;
-        has_signed = answer(loan, &request, &reply);
+        has_signed = keyholder_answer(loan, &request, &reply);
         ssh_put_bytes(&framed, &reply);
         if (write(fd, framed.data, framed.length) != (ssize_t)framed.length)
             return;

@@ -1,6 +1,7 @@
 /* Lends one key to one ssh, over the ssh-agent protocol, so that the key is never in a file. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/error.h"
 
 #include <openssl/types.h>
@@ -18,3 +19,6 @@ struct loan {
 /* Listens, and leaves a child process to serve the first caller. The child removes the socket when
  * that caller comes, and ends when it leaves or the borrower does. */
 bool keyholder_start(const struct loan *loan, struct error *err);
+
+/* Uses up one request, and adds the reply. True once it has signed, which ends the loan. */
+bool keyholder_answer(const struct loan *loan, struct buf *request, struct buf *reply);

@@ -8,10 +8,6 @@
 
 #define BY_PORTAL "the portal signed"
 
-enum {
-    LINE_MAX_BYTES = 1 << 20
-};
-
 struct lines {
     struct input *input;
     int64_t number;
@@ -22,7 +18,7 @@ struct lines {
 static bool next_line(struct lines *lines, struct piece *line)
 {
     lines->number++;
-    for (size_t wanted = 1; wanted <= LINE_MAX_BYTES; wanted = line->length + 1) {
+    for (size_t wanted = 1; wanted <= INPUT_RECORD_MAX_BYTES; wanted = line->length + 1) {
         if (!input_peek(lines->input, wanted, line, &lines->fault))
             return false;
         const char *end = memchr(line->bytes, '\n', line->length);

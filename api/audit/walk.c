@@ -71,6 +71,10 @@ bool walk_step(struct walk *walk, int64_t seq, const char *bytes, const json_t *
                const char *hash)
 {
     walk->events++;
+    if (seq == INT64_MAX) {
+        walk_note(walk, FAULT_ADDED, seq, seq, "was added: no log is that long");
+        return false;
+    }
     if (seq <= walk->seq) {
         if (walk->seq == 0)
             walk_note(walk, FAULT_ADDED, seq, seq, "was added before the start of the log");

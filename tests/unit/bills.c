@@ -131,7 +131,7 @@ static void a_report_takes_its_month_from_its_name_or_title(UNUSED void **state)
     assert_made(READ("2026-08-01 – 2026-08-31\n" REPORTS ROWS), expected);
     assert_made(READ(REPORTS ROWS), ": neither its name nor its columns say which month it is for");
     assert_made(READ("Date,Project ID,Subtotal （£）\n08/09/2026,p,1\n31/08/2026,p,2\n"),
-                "2026-09 p=1.00 GBP; 2026-08 p=2.00 GBP; download");
+                "2026-08 p=2.00 GBP; 2026-09 p=1.00 GBP; download");
 }
 
 static void what_is_doubtful_is_refused_with_its_line(UNUSED void **state)
@@ -150,6 +150,15 @@ static void what_is_doubtful_is_refused_with_its_line(UNUSED void **state)
                 ", line 2: the JSON that is open here never closes");
     assert_made(READ("Service description,Unrounded subtotal ($)\nx,1\n"),
                 ", line 1: the header has no column 'Project ID'");
+}
+
+static void what_the_portal_would_refuse_is_never_sent(UNUSED void **state)
+{
+    assert_made(READ(FLAT "1;p;USD;;199912\n"), ", line 2: there can be no bill for 1999-12");
+    assert_made(READ(FLAT "1;p;USD;;2099-12-31 23:00\n"),
+                ", line 2: there can be no bill for 2100-01");
+    struct charge twins[] = {{LARGEST_CHARGE - 1, .rows = 1}, {1, .rows = 1}};
+    assert_int_equal(charges_merge(twins, COUNT(twins)), 2);
 }
 
 static void exactly_100_rows_draw_a_warning(UNUSED void **state)
@@ -172,6 +181,7 @@ int main(void)
         cmocka_unit_test(a_cost_table_is_checked_against_its_total),
         cmocka_unit_test(a_report_takes_its_month_from_its_name_or_title),
         cmocka_unit_test(what_is_doubtful_is_refused_with_its_line),
+        cmocka_unit_test(what_the_portal_would_refuse_is_never_sent),
         cmocka_unit_test(exactly_100_rows_draw_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

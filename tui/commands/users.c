@@ -77,10 +77,11 @@ static void on_invited(struct invocation *invocation, json_t *invite)
         json_set_text(invite, "portal", invocation->api->identity->portal);
     AUTO_FREE char *command = enroll_command(invite);
     json_set_text(invite, "command", command);
-    AUTO_FREE char *advice =
-        xasprintf("Send this to %s alone, to run on their laptop. It works once, and expires %s.",
-                  json_text(invite, "email"),
-                  clock_relative(json_time(invite, "expires"), api_now(invocation->api)).text);
+    AUTO_FREE char *advice = xasprintf(
+        "Send this to %s alone, to run on their laptop. It works once, and expires %s. "
+        "With --invite -, it asks for the code, which then stays out of the shell's history.",
+        json_text(invite, "email"),
+        clock_relative(json_time(invite, "expires"), api_now(invocation->api)).text);
     invocation_succeed(invocation,
                        &(struct outcome){.value = invite, .text = command, .advice = advice});
 }

@@ -23,7 +23,8 @@ static void on_added(struct invocation *invocation, json_t *vm)
         json_text(vm, "name"), portal, token);
     AUTO_FREE char *advice = xasprintf(
         "Added %s. Copy the authority (your --ca file) to it as ca.pem, and run this there. The "
-        "token works once, and expires %s.",
+        "token works once, and expires %s. With --token -, it asks for the token, which then stays "
+        "out of the process list.",
         json_text(vm, "name"),
         clock_relative(json_time(vm, "token_expires"), api_now(invocation->api)).text);
     invocation_succeed(invocation,

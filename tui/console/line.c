@@ -84,7 +84,6 @@ void line_run(struct console *console, const char *line)
     AUTO_STRLIST struct strlist words = split.words;
     if (words.count == 0)
         return;
-    prompt_remember(line);
 
     /* Advice names commands as a shell would run them. */
     const size_t skipped = text_equal(words.items[0], "sandbox-admin");
@@ -98,6 +97,8 @@ void line_run(struct console *console, const char *line)
         arguments_parse(&arguments, &known, words.items + skipped, words.count - skipped, &err) &&
         run_words(console, &arguments, &err);
     free(known.items);
+    /* No command here takes a secret, but a line that was pasted by mistake may hold one. */
+    prompt_remember(line, ran);
     if (ran)
         return;
     if (!err.next)
