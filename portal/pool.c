@@ -198,6 +198,7 @@ struct pool *pool_start(struct event_base *base, const char *store_path, pool_ne
             *worker = (struct worker){.pool = pool, .lane = lane};
             if (!start_worker(worker, store_path, err)) {
                 pool_stop(pool);
+                pool_free(pool);
                 return NULL;
             }
         }
@@ -262,16 +263,20 @@ void pool_stop(struct pool *pool)
         pthread_cond_broadcast(&pool->filled[lane]);
     pthread_mutex_unlock(&pool->lock);
 
-    /* The writer closes last, and so folds the write-ahead log into the store. */
-    for (size_t i = pool->worker_count; i > 0; i--) {
-        if (pool->workers[i - 1].started)
-            pthread_join(pool->workers[i - 1].thread, NULL);
-        if (pool->workers[i - 1].lane == LANE_WRITE)
-            log_copier_stop(pool->copier);
-        store_close(pool->workers[i - 1].store);
-    }
+    for (size_t i = 0; i < pool->worker_count; i++)
+        if (pool->workers[i].started)
+            pthread_join(pool->workers[i].thread, NULL);
+    log_copier_stop(pool->copier);
     event_free(pool->wake);
     close(pool->wake_fd);
+}
+
+void pool_free(struct pool *pool)
+{
+    if (!pool)
+        return;
+    for (size_t i = pool->worker_count; i > 0; i--)
+        store_close(pool->workers[i - 1].store);
     free(pool->workers);
     free(pool);
 }

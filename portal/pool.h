@@ -48,5 +48,9 @@ void pool_submit(struct pool *pool, enum lane lane, struct job *job);
 typedef bool pool_task(void *context, struct store *store, struct error *err);
 bool pool_call(struct pool *pool, enum lane lane, pool_task *task, void *context,
                struct error *err);
-/* Finishes every job, those that `done` submits included, and frees the pool. */
+/* Finishes every job, those that `done` submits included, and ends the threads. */
 void pool_stop(struct pool *pool);
+
+/* After pool_stop. The writer folds the write-ahead log into the store if it is the last of all
+ * connections to close, so close any other first. */
+void pool_free(struct pool *pool);

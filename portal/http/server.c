@@ -209,6 +209,7 @@ void server_stop(struct server *server)
     connections_free(server->connections);
     listener_free(server->listener);
     tls_free(server->tls);
+    pool_free(service->pool);
     limiter_free(service->limiter);
     free(server);
 }

@@ -92,11 +92,23 @@ void store_use_reserve(struct store *store)
     store->may_write = true;
 }
 
-void reserve_leave_log(struct store *store)
+static struct stat log_of(const struct store *store)
 {
     const char *path = sqlite3_db_filename(store->db, "main");
     struct stat log;
-    if (path && stat(sqlite3_filename_wal(path), &log) == 0 && (log.st_size || log.st_blocks))
+    return path && stat(sqlite3_filename_wal(path), &log) == 0 ? log : (struct stat){0};
+}
+
+/* One that a portal has left, say, for a command on its host to find. */
+static bool has_reserve(const struct store *store)
+{
+    const struct stat log = log_of(store);
+    return log.st_blocks * S_BLKSIZE >= log.st_size + MIB / 2;
+}
+
+void reserve_leave_log(struct store *store)
+{
+    if (log_of(store).st_size || has_reserve(store))
         sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 }
 
@@ -104,7 +116,7 @@ void reserve_leave_log(struct store *store)
 void reserve_close_with(struct store *store)
 {
     struct reserve *reserve = store->reserve;
-    if (store->access == STORE_READ)
+    if (store->access == STORE_READ || (!reserve && has_reserve(store)))
         reserve_leave_log(store);
     if (!reserve_top_up(reserve))
         sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);

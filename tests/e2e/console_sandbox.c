@@ -48,8 +48,9 @@ static void a_selection_that_is_pushed_out_of_view_stays_selected(void **state)
     console_press(console, DOWN DOWN, "A allow");
 
     for (int i = 0; i < 6; i++)
-        ADMIN_EXITS(EXIT_FAILED, vm->site->admin, "vms", "connect", VM_NAME,
-                    site_text(vm->site, "/srv/folder-%d", i));
+        expect_exit(admin_start(vm->site->admin, WORDS("sandbox-admin", "vms", "connect", VM_NAME,
+                                                       site_text(vm->site, "/srv/folder-%d", i))),
+                    EXIT_FAILED, "the agent refused");
     terminal_wait_for(console, "/mnt/folder-5");
     WATCH_UNTIL(console, strstr(terminal_selected_row(console), "other.test"));
 

@@ -57,6 +57,8 @@ static void make_room(const char *folder)
 static void move_portal(struct site *site)
 {
     site_stop(site);
+    /* A clean stop leaves all in portal.db. */
+    expect_exit(START("test", "!", "-s", site_path(site, "portal/portal.db-wal")), 0, "");
     give_small_disk(site, site->portal_folder);
     site_start(site);
     seed_events(site, "before", 1);

@@ -53,14 +53,14 @@ static void add_person(void *context)
 static void note_session(struct load *load)
 {
     struct coder *coder = &load->coder;
-    AUTO_FREE char *opened = xasprintf(" of %s: opened", coder->laptop.device->id);
+    AUTO_FREE char *opened =
+        xasprintf("\"session opened\" device=%s session=", coder->laptop.device->id);
     process_has_ended(&load->vm->agent);
     const char *last = NULL;
     for (const char *at = load->vm->agent.err; (at = strstr(at, opened)); at++)
         last = at;
     assert_non_null(last);
-    json_array_append_new(coder->sessions,
-                          json_stringn(last - SESSION_ID_LENGTH, SESSION_ID_LENGTH));
+    json_array_append_new(coder->sessions, json_stringn(last + strlen(opened), SESSION_ID_LENGTH));
 }
 
 /* True if no session is under way. */

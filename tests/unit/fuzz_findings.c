@@ -1,4 +1,5 @@
 /* Inputs on which a target in tests/fuzz/ once broke a promise. */
+#include "api/audit/walk.h"
 #include "api/directory/file.h"
 #include "api/model/filter.h"
 #include "base/clock.h"
@@ -42,6 +43,14 @@ static void a_header_with_no_line_end_is_tried_with_every_separator(UNUSED void 
     assert_string_equal(directory.columns, "mail, name, team");
 }
 
+static void no_event_can_take_the_last_number(UNUSED void **state)
+{
+    struct walk walk = {0};
+    assert_false(walk_step(&walk, INT64_MAX, "{}", NULL, ""));
+    assert_int_equal(walk.seq, 0);
+    walk_free(&walk);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -49,6 +58,7 @@ int main(void)
         cmocka_unit_test(a_zone_cannot_move_a_time_to_where_it_cannot_be_written),
         cmocka_unit_test(a_mouse_report_that_is_no_click_leaves_no_trace),
         cmocka_unit_test(a_header_with_no_line_end_is_tried_with_every_separator),
+        cmocka_unit_test(no_event_can_take_the_last_number),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
