@@ -8,6 +8,12 @@ groups:
         labels: {severity: page}
         annotations:
           summary: The portal or its store is down. Nobody can revoke, and SSH sessions may be paused.
+      - alert: RestoreIsPending
+        expr: sandbox_portal_restore_pending == 1
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: The portal was restored, and lets nobody in. Run sandbox-portal replay on its host.
       - alert: CutUnconfirmed
         expr: sandbox_portal_unconfirmed_cuts > 0
         for: 2m

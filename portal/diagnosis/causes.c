@@ -18,6 +18,11 @@ static const struct {
          "Everything looks right from here. Please open a terminal, type sandbox-connect "
          "ssh, and read me what it says.",
          .fix = ""},
+    [CAUSE_RESTORE_PENDING] =
+        {"restore_pending",
+         "Nobody can connect just now, while we recover from a fault of ours. Please try again "
+         "later.",
+         .fix = "The portal's operator runs, on its host: sandbox-portal replay"},
     [CAUSE_UNKNOWN_PERSON] =
         {"unknown_person", "I can't find you under that address. Could you spell your work email?",
          .fix = "If it is right: users add {email}"},

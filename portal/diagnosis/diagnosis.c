@@ -5,11 +5,18 @@
 
 #include <stdlib.h>
 
+static struct finding check_portal(UNUSED const struct facts *facts)
+{
+    return link_broken(CAUSE_RESTORE_PENDING,
+                       "it was restored from a backup, and lets nobody in yet");
+}
+
 static const struct {
     const char *name; /* part of the API */
     const char *title;
     link_check *check;
 } chain[] = {
+    {"portal", "Portal", check_portal},
     {"person", "Person", check_person},
     {"provisioning", "Provisioned", check_provisioning},
     {"sign_in", "Signed in", check_sign_in},
@@ -53,8 +60,8 @@ static enum cause walk(const struct facts *facts, json_t *diagnosis)
 {
     enum cause cause = CAUSE_NONE;
 
-    /* The last is no step of connecting, and so is named only when it stands in the way. */
-    for (size_t i = 0; i < COUNT(chain) - !facts->budget; i++) {
+    /* The first and last are no steps of connecting, and are named only when in the way. */
+    for (size_t i = !facts->is_waiting; i < COUNT(chain) - !facts->budget; i++) {
         const struct finding finding = cause ? (struct finding){0} : chain[i].check(facts);
         if (chain[i].check == check_provisioning && !finding.text)
             continue;

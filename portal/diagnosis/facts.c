@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "portal/store/budgets.h"
 #include "portal/store/list.h"
+#include "portal/store/restores.h"
 
 enum {
     MOST_ROWS = 100
@@ -129,7 +130,9 @@ static bool latest_attempt(struct store *store, struct facts *facts, struct erro
 
 bool facts_gather(struct facts *facts, struct store *store, const char *laptop, struct error *err)
 {
-    if (!first_with(store, &users_resource, "email", facts->email, &facts->user, err) ||
+    AUTO_JSON json_t *restore = store_last_restore(store, err);
+    facts->is_waiting = json_flag(restore, "waiting");
+    if (!restore || !first_with(store, &users_resource, "email", facts->email, &facts->user, err) ||
         !store_find_provision(store, facts->email, &facts->provision, err) ||
         !store_latest_invite(store, facts->email, &facts->invite, err) ||
         !latest_attempt(store, facts, err) ||

@@ -13,6 +13,7 @@ struct facts {
     const char *email;
     int64_t now;
 
+    bool is_waiting; /* the portal, after a restore */
     json_t *user;
     enum invite_state invite; /* the latest */
     json_t *devices;

@@ -103,7 +103,8 @@ static void finish_scrape(void *context, struct findings gauges)
     gauge_add(&text, METRIC("healthy"), "1 if the store can be written and read.", scrape->healthy);
     buf_add(&text, gauges.text);
     gauges_of_process(monitor->portal, monitor->started,
-                      SSL_CTX_get0_certificate(tls_context(monitor->tls)), &text);
+                      SSL_CTX_get0_certificate(tls_context(monitor->tls)),
+                      tls_sign_in_certificate(monitor->tls), &text);
     requests_describe(&text);
     tally_describe(&text);
     plain_answer(scrape->visitor, "200 OK", "text/plain; version=0.0.4; charset=utf-8", text.data);

@@ -118,6 +118,11 @@ SSL_CTX *tls_context(const struct tls *tls)
     return tls->context;
 }
 
+const X509 *tls_sign_in_certificate(const struct tls *tls)
+{
+    return tls->browser.cert;
+}
+
 static bool follow_store(struct tls *tls, struct error *err)
 {
     if (!tls->store)

@@ -16,6 +16,9 @@ void tls_free(struct tls *tls);
 /* It stays the same for as long as `tls` lasts. */
 SSL_CTX *tls_context(const struct tls *tls);
 
+/* The organisation's certificate for the sign-in pages, or NULL. It lasts until tls_refresh. */
+const X509 *tls_sign_in_certificate(const struct tls *tls);
+
 /* Follows a rotation, renews the server's certificate when that is due, and takes up a replaced
  * sign-in certificate. Open connections go on as they are. It logs its own failures. */
 void tls_refresh(struct tls *tls);

@@ -8,6 +8,7 @@
 #include "portal/metrics/exposition.h"
 #include "portal/store/events.h"
 #include "portal/store/list.h"
+#include "portal/store/restores.h"
 #include "portal/store/sources.h"
 #include "portal/store/vitals.h"
 
@@ -74,8 +75,12 @@ bool gauges_of_store(const struct portal *portal, struct store *store, struct bu
     int64_t seq = 0;
     struct vitals vitals;
     AUTO_JSON json_t *sources = store_sources(store, &portal->settings.google, err);
-    if (!sources || !store_last_seq(store, &seq, err) || !store_vitals(store, &vitals, err))
+    AUTO_JSON json_t *restore = sources ? store_last_restore(store, err) : NULL;
+    if (!restore || !store_last_seq(store, &seq, err) || !store_vitals(store, &vitals, err))
         return false;
+    gauge_add(&text, METRIC("restore_pending"),
+              "1 while it waits after a restore, and lets nobody in.",
+              json_flag(restore, "waiting"));
     gauge_add(&text, METRIC("audit_last_seq"), "The seq of the latest audit event.", (double)seq);
     gauge_add(&text, METRIC("last_admin_expiry_timestamp_seconds"),
               "When no certificate with the role admin will be left, unless one is renewed.",
@@ -97,7 +102,8 @@ static void add_disk(const struct portal *portal, struct buf *out)
               (double)disk.f_blocks * (double)disk.f_frsize);
 }
 
-static void add_expiries(const struct portal *portal, const X509 *served, struct buf *out)
+static void add_expiries(const struct portal *portal, const X509 *served, const X509 *sign_in,
+                         struct buf *out)
 {
     const struct family family =
         family_begin(out, METRIC("certificate_expiry_timestamp_seconds"), "gauge",
@@ -105,6 +111,8 @@ static void add_expiries(const struct portal *portal, const X509 *served, struct
     family_add(family, "certificate", "server", in_seconds(cert_not_after(served)));
     family_add(family, "certificate", "authority",
                in_seconds(certs_not_after(portal_keys(portal)->serving.chain)));
+    if (sign_in)
+        family_add(family, "certificate", "sign_in", in_seconds(cert_not_after(sign_in)));
     AUTO_CERTS STACK_OF(X509) *cards =
         portal->cards ? X509_STORE_get1_all_certs(portal->cards) : NULL;
     if (cards)
@@ -136,11 +144,11 @@ static void add_process(int64_t started, struct buf *out)
 }
 
 void gauges_of_process(const struct portal *portal, int64_t started, const X509 *served,
-                       struct buf *out)
+                       const X509 *sign_in, struct buf *out)
 {
     family_add(family_begin(out, METRIC("build_info"), "gauge", "Always 1."), "version", VERSION,
                1);
     add_disk(portal, out);
-    add_expiries(portal, served, out);
+    add_expiries(portal, served, sign_in, out);
     add_process(started, out);
 }

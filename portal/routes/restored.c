@@ -3,16 +3,18 @@
 #include "portal/routes/handlers.h"
 #include "portal/store/restores.h"
 
-static bool grants_nothing(const struct route *route)
+/* A laptop that asks who it is would take an answer to mean that it is let in. */
+static bool grants_nothing(const struct call *call)
 {
+    const struct route *route = call->route;
     return route->locks_out || route->handler == exports_record ||
-           ((route->mode == READS || route->mode == STREAMS) && route->audience != FOR_DEVICE &&
-            route->audience != FOR_VM);
+           ((route->mode == READS || route->mode == STREAMS) &&
+            (route->audience == FOR_ANYONE || call->holder.kind == HOLDER_ADMIN));
 }
 
 bool restored_admit(const struct call *call, struct error *err)
 {
-    return grants_nothing(call->route) || store_check_not_waiting(call->store, err);
+    return grants_nothing(call) || store_check_not_waiting(call->store, err);
 }
 
 bool restored_describe(const struct call *call, struct error *err)

@@ -1,10 +1,13 @@
 /* Health, metrics and the portal's log. */
 #include "base/file.h"
 #include "base/json.h"
+#include "base/pki.h"
 #include "base/text.h"
 #include "tests/support/calls.h"
 #include "tests/support/cloud.h"
 #include "tests/support/files.h"
+#include "tests/support/host.h"
+#include "tests/support/organisation.h"
 #include "tests/support/raw.h"
 #include "tests/support/seed.h"
 #include "tests/support/socket.h"
@@ -198,6 +201,27 @@ static void metrics_follow_what_happens_and_name_nobody(void **state)
         assert_lacks(scrape(site), *word);
 }
 
+static void a_waiting_portal_and_the_sign_in_certificate_are_seen(void **state)
+{
+    struct site *site = *state;
+    const char *sign_in = "certificate_expiry_timestamp_seconds{certificate=\"sign_in\"}";
+    assert_true(sample(site, "restore_pending") == 0);
+    assert_true(isnan(sample(site, sign_in)));
+    org_issue(site, "web", "/CN=web", "subjectAltName=DNS:web.localhost", NULL);
+    staff_write(site, "portal/portal.conf",
+                site_text(site,
+                          "metrics_listen = 127.0.0.1:%u\nsign_in_url = https://web.localhost\n"
+                          "sign_in_cert_file = ../web.pem\nsign_in_key_file = ../web.key\n",
+                          metrics_port));
+    host_restore(site, host_backup(site, "b"));
+    assert_true(sample(site, "restore_pending") == 1);
+    assert_string_equal(health(site), "ok");
+    AUTO_CERT X509 *cert = cert_from_pem(staff_read(site, site_path(site, "web.pem")));
+    assert_true(sample(site, sign_in) * SECOND == (double)cert_not_after(cert));
+    HOST(site, EXIT_DONE, "accept-risk", "--reason", "a drill");
+    WAIT_UNTIL(sample(site, "restore_pending") == 0);
+}
+
 static void a_held_poll_is_not_counted_as_slow(void **state)
 {
     struct site *site = *state;
@@ -297,6 +321,7 @@ int main(void)
         WATCHED_TEST(health_fails_while_the_store_cannot_be_written_or_read, ""),
         WATCHED_TEST(health_does_not_hang_with_the_writer, ""),
         WATCHED_TEST(metrics_follow_what_happens_and_name_nobody, ""),
+        WATCHED_TEST(a_waiting_portal_and_the_sign_in_certificate_are_seen, ""),
         WATCHED_TEST(a_held_poll_is_not_counted_as_slow, "lease = 3s"),
         WATCHED_TEST(google_adds_its_metrics_and_the_manual_has_them_all, ""),
         WATCHED_TEST(odd_and_silent_visitors_do_not_keep_a_scrape_out, ""),
