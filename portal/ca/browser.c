@@ -127,8 +127,9 @@ static bool check_name(const char *host, const struct settings *settings, struct
         is_own = is_own && strcasecmp(host, taken.items[i]) != 0;
     if (is_own)
         return true;
-    error_set(err, ERROR_FAILED, "in portal.conf, sign_in_url cannot be at %s", host);
-    return advise(err, "Give it a DNS name of its own, which is in neither hosts nor url.");
+    error_set(err, ERROR_FAILED, "sign_in_url cannot be at %s", host);
+    error_set_next(err, "Give it a DNS name of its own, which is in neither hosts nor url.");
+    return config_blame(err, settings->path, "sign_in_url");
 }
 
 static char *place_of(const char *portal_folder, const char *name)
@@ -144,10 +145,13 @@ bool browser_cert_open(struct browser_cert *browser, const struct settings *sett
     if (given == 0)
         return true;
     if (given < 3) {
-        error_set(
-            err, ERROR_FAILED,
-            "in portal.conf, sign_in_url, sign_in_cert_file and sign_in_key_file go together");
-        return advise(err, "Set all three, or none.");
+        error_set(err, ERROR_FAILED,
+                  "sign_in_url, sign_in_cert_file and sign_in_key_file go together");
+        error_set_next(err, "Set all three, or none.");
+        return config_blame(err, settings->path,
+                            *settings->sign_in_url         ? "sign_in_url"
+                            : *settings->sign_in_cert_file ? "sign_in_cert_file"
+                                                           : "sign_in_key_file");
     }
     AUTO_FREE char *url = url_of_portal(settings->sign_in_url, err);
     if (!url)
@@ -156,7 +160,9 @@ bool browser_cert_open(struct browser_cert *browser, const struct settings *sett
         (struct browser_cert){url_host(url), place_of(portal_folder, settings->sign_in_cert_file),
                               .key_path = place_of(portal_folder, settings->sign_in_key_file)};
     bool changed = false;
-    return check_name(browser->host, settings, err) && browser_cert_refresh(browser, &changed, err);
+    return check_name(browser->host, settings, err) &&
+           (browser_cert_refresh(browser, &changed, err) ||
+            config_blame(err, settings->path, "sign_in_cert_file sign_in_key_file"));
 }
 
 void browser_cert_free(struct browser_cert *browser)
