@@ -38,6 +38,7 @@ bool replace_authorities(const char *folder, const struct arguments *arguments, 
     AUTO_HOST struct host host = {0};
     const bool self_signed = arguments_value(arguments, &option_self_signed);
     if (!read_chain_option(arguments, &chain, err) || !host_open(&host, folder, err) ||
+        !host_may_write(&host, err) ||
         !rotation_replace(&host.portal, (struct successor){chain, self_signed}, err))
         return false;
 

@@ -68,7 +68,7 @@ static bool check(const struct arguments *arguments, struct error *err)
 {
     const char *folder = arguments_require(arguments, &host_dir, err);
     AUTO_HOST struct host host = {0};
-    return folder && host_open(&host, folder, err) &&
+    return folder && host_check(&host, folder, err) &&
            puts("The settings, the files that they name and the authorities are in order.") >= 0;
 }
 
@@ -79,7 +79,7 @@ static bool recover_admin(const struct arguments *arguments, struct error *err)
     const char *path = admin ? arguments_require(arguments, &option_csr, err) : NULL;
     AUTO_WIPE char *csr = path ? file_read(path, err) : NULL;
     AUTO_HOST struct host host = {0};
-    AUTO_FREE char *cert = csr && host_open(&host, folder, err)
+    AUTO_FREE char *cert = csr && host_open(&host, folder, err) && host_may_write(&host, err)
                                ? portal_recover_admin(&host.portal, admin, csr, err)
                                : NULL;
     return cert && fputs(cert, stdout) >= 0;

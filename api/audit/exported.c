@@ -53,7 +53,8 @@ static bool next_event(struct lines *lines, json_t **event)
     return false;
 }
 
-static bool check_signature(const json_t *checkpoint, const char *authorities, struct error *err)
+static bool check_signature(struct walk *walk, const json_t *checkpoint, const char *authorities,
+                            struct error *err)
 {
     if (!checkpoint) {
         error_set(err, ERROR_FAILED, "its first line holds no checkpoint");
@@ -62,11 +63,13 @@ static bool check_signature(const json_t *checkpoint, const char *authorities, s
     }
     AUTO(signers_free) struct signers signers = signers_read(authorities);
     const enum signature signature = checkpoint_check(checkpoint, &signers);
-    if (signature == SIGNATURE_UNKNOWN) {
+    walk->signer_unknown = signature == SIGNATURE_UNKNOWN;
+    if (walk->signer_unknown) {
         error_set(err, ERROR_FAILED, "it is not signed by an authority that you trust");
         return advise(
             err,
-            "Check that it is from this portal. 'audit check' takes another authority with --ca.");
+            "Check that it is from this portal. 'audit check' takes another authority with --ca, "
+            "such as a retired one from 'authorities list -o json'.");
     }
     if (signature == SIGNATURE_BAD) {
         error_set(err, ERROR_FAILED, "its checkpoint was edited: the signature does not fit");
@@ -98,7 +101,7 @@ static json_t *walk_lines(struct walk *walk, struct lines *lines, const char *au
     next_event(lines, &event);
     AUTO_JSON json_t *checkpoint =
         authorities ? json_incref(json_object_get(event, EXPORT_CHECKPOINT)) : NULL;
-    if (authorities && !check_signature(checkpoint, authorities, err))
+    if (authorities && !check_signature(walk, checkpoint, authorities, err))
         return NULL;
     json_object_del(event, EXPORT_CHECKPOINT);
     const int64_t first = checkpoint ? json_number(checkpoint, "first") : json_number(event, "seq");

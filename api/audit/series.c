@@ -57,6 +57,7 @@ bool series_follow(struct series *series, const char *path, const char *authorit
     AUTO_JSON json_t *checkpoint =
         exported_check(&walk, path, authorities, (struct onlooker){see, &following}, err);
     AUTO_ERROR struct error fault = following.fault;
+    series->signer_unknown = walk.signer_unknown;
     if (!checkpoint)
         return false;
     if (walk.fault_count) {

@@ -10,6 +10,7 @@ struct series {
     bool adrift;              /* it starts wherever the first file does */
     int64_t last;             /* optional: later events are left alone */
     struct onlooker onlooker; /* is shown each event that takes the series further, once */
+    bool signer_unknown;      /* set if that is why it failed */
 };
 
 /* Fails if the file was altered, leaves a gap or holds another history. What the onlooker was shown

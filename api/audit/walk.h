@@ -25,9 +25,10 @@ struct witness {
 /* Zero-initialised means before the first event. */
 struct walk {
     int64_t seq;
-    char *hash;     /* as that event carries it; NULL is "" */
-    char *due_hash; /* as it should be, if that differs */
-    bool adrift;    /* the next event has nothing to be checked against */
+    char *hash;          /* as that event carries it; NULL is "" */
+    char *due_hash;      /* as it should be, if that differs */
+    bool adrift;         /* the next event has nothing to be checked against */
+    bool signer_unknown; /* why a file could not be walked, if that is why */
     int64_t events;
     int64_t fault_count;
     json_t *faults; /* the first few, as {kind, first, last, text} */

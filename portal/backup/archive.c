@@ -9,6 +9,7 @@
 #include "portal/backup/draft.h"
 #include "portal/backup/host.h"
 #include "portal/store/events.h"
+#include "portal/store/reserve.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -95,6 +96,16 @@ static bool record(struct host *host, const char *path, const json_t *checkpoint
                         (struct event_draft){EVENT_AUDIT_ARCHIVED, path, .detail = detail}, err);
 }
 
+/* Deleting writes to the log, and would spend the room that is kept there for revoking. */
+static bool check_room(const struct host *host, struct error *err)
+{
+    if (!store_is_full(host->store))
+        return true;
+    error_set(err, ERROR_DISK_FULL, "the portal's disk is full");
+    return advise(err,
+                  "Free some space first. Archiving needs room, and does not shrink portal.db.");
+}
+
 /* Each commit moves the anchor, so the log verifies wherever this is interrupted. */
 static bool drop_events(struct host *host, const char *path, const json_t *checkpoint,
                         struct error *err)
@@ -103,7 +114,7 @@ static bool drop_events(struct host *host, const char *path, const json_t *check
     const int64_t last = json_number(checkpoint, "seq");
     for (int64_t next = first; next <= last; next += EVENTS_PER_COMMIT) {
         const int64_t began = clock_steady();
-        if (!store_begin(host->store, err) ||
+        if (!store_begin(host->store, err) || !check_room(host, err) ||
             (next == first && !record(host, path, checkpoint, err)) ||
             !store_drop_archived(host->store, host_authority(host), next,
                                  LESSER(next + EVENTS_PER_COMMIT - 1, last), err) ||
@@ -126,7 +137,8 @@ bool run_archive(const struct arguments *arguments, struct error *err)
     AUTO_HOST struct host host = {0};
     AUTO_DRAFT struct draft draft = {0};
     if (!path || !read_before(arguments, &before, err) || !host_open(&host, folder, err) ||
-        !host_open_store(&host, err) || !draft_open(&draft, path, folder, err))
+        !host_open_store(&host, err) || !check_room(&host, err) ||
+        !draft_open(&draft, path, folder, err))
         return false;
     AUTO_JSON json_t *checkpoint =
         store_sign_archive(host.store, host_authority(&host), before, err);

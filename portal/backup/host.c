@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "portal/ca/browser.h"
+#include "portal/store/reserve.h"
 #include "portal/store/snapshot.h"
 
 #include <pwd.h>
@@ -24,7 +26,7 @@ static char *account_name(void)
     return account ? xasprintf("host:%s", account->pw_name) : xasprintf("host:%u", getuid());
 }
 
-bool host_open(struct host *host, const char *folder, struct error *err)
+bool host_look(struct host *host, const char *folder, struct error *err)
 {
     AUTO_FREE char *store_path = path_join(folder, PORTAL_STORE_FILE);
     host->actor.name = host->name = account_name();
@@ -32,19 +34,39 @@ bool host_open(struct host *host, const char *folder, struct error *err)
     snapshot_check_format(store_path, &host->is_older, &fault);
     /* Any other fault is left to whoever opens the store, and may know a way round it. */
     if (fault.code != ERROR_CONFLICT)
-        return portal_open(&host->portal, folder, err);
+        return true;
     error_copy(err, &fault);
     return false;
 }
 
+bool host_open(struct host *host, const char *folder, struct error *err)
+{
+    return host_look(host, folder, err) && portal_open(&host->portal, folder, err);
+}
+
+bool host_check(struct host *host, const char *folder, struct error *err)
+{
+    AUTO(browser_cert_free) struct browser_cert browser = {0};
+    return host_open(host, folder, err) &&
+           browser_cert_open(&browser, &host->portal.settings, folder, err);
+}
+
+bool host_may_write(const struct host *host, struct error *err)
+{
+    if (!host->is_older)
+        return true;
+    error_set(err, ERROR_FAILED, "%s has an older format", host->portal.store_path);
+    return advise(err, "First serve it with this sandbox-portal, which brings it up to date.");
+}
+
 bool host_open_store(struct host *host, struct error *err)
 {
-    if (host->is_older) {
-        error_set(err, ERROR_FAILED, "%s has an older format", host->portal.store_path);
-        return advise(err, "First serve it with this sandbox-portal, which brings it up to date.");
-    }
-    host->store = store_open(host->portal.store_path, STORE_WRITE, err);
-    return host->store != NULL;
+    if (!host_may_write(host, err) ||
+        !(host->store = store_open(host->portal.store_path, STORE_WRITE, err)))
+        return false;
+    /* Or closing it would take a stopped portal's reserve away. */
+    store_keep_reserve(host->store, host->portal.settings.disk_reserve_mb << 20);
+    return true;
 }
 
 const struct authority *host_authority(const struct host *host)

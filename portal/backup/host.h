@@ -22,7 +22,16 @@ struct host {
  * wrongly or written. Call host_close whatever the result. */
 bool host_open(struct host *host, const char *folder, struct error *err);
 
-/* Opens `store` for writing. An older one is refused, since an older portal may be serving it. */
+/* The same, and tries the files that only serving reads. */
+bool host_check(struct host *host, const char *folder, struct error *err);
+
+/* The same without reading the settings or the keys: `portal` stays closed. */
+bool host_look(struct host *host, const char *folder, struct error *err);
+
+/* Refuses an older store, since an older portal may be serving it. */
+bool host_may_write(const struct host *host, struct error *err);
+
+/* Opens `store` for writing, if it may. */
 bool host_open_store(struct host *host, struct error *err);
 
 /* The authority that signs checkpoints, and the PEM of those whose checkpoints count. */

@@ -3,7 +3,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "portal/backup/commands.h"
-#include "portal/backup/host.h"
+#include "portal/backup/dropped.h"
+#include "portal/rotation.h"
 #include "portal/store/events.h"
 #include "portal/store/list.h"
 #include "portal/store/replay.h"
@@ -15,7 +16,8 @@
 
 #define RISK                                                                                       \
     "Any laptop, VM or member of staff that was revoked, held, suspended or offboarded after %s "  \
-    "gets in again, until that is done anew."
+    "gets in again, until that is done anew. If the authorities were retired or replaced since, "  \
+    "whoever has the old keys gets in too, until 'sandbox-portal replace-authorities'."
 
 const struct option_spec host_unsigned = {
     "unsigned", .value = "FILE", .help = "also events that nobody signed, as from 'audit tail'"};
@@ -26,6 +28,7 @@ struct reading {
     struct series series;
     json_t *latest;
     json_t *passed_over; /* by type, how many */
+    json_t *drops;       /* the events that retired or replaced authorities */
     int64_t time;        /* of the last event */
     bool is_waiting;     /* the portal that wrote it was itself waiting after a restore */
     bool is_signed;
@@ -36,6 +39,7 @@ static void reading_free(struct reading *reading)
     series_free(&reading->series);
     json_decref(reading->latest);
     json_decref(reading->passed_over);
+    json_decref(reading->drops);
 }
 
 static void see(void *context, json_t *event, UNUSED const char *hash)
@@ -47,7 +51,7 @@ static void see(void *context, json_t *event, UNUSED const char *hash)
         (type == EVENT_RESTORE_REPLAYED && json_flag(json_object_get(event, "detail"), "signed")))
         reading->is_waiting = type == EVENT_PORTAL_RESTORED;
     reading->time = json_time(event, "time");
-    if (!replay_note(reading->latest, event))
+    if (!replay_note(reading->latest, event) && !dropped_note(reading->drops, event))
         json_object_set_new(reading->passed_over, name,
                             json_integer(json_number(reading->passed_over, name) + 1));
 }
@@ -67,6 +71,15 @@ static bool check_source(struct host *host, const struct reading *reading, struc
     return advise(err, "Give an export from the portal that was backed up. Nothing was changed.");
 }
 
+static bool explain_unknown_signer(struct error *err)
+{
+    return advise(err,
+                  "If it is this portal's, the authorities were changed after the backup, which "
+                  "has brought back old ones that may be stolen.\n"
+                  "Restore a later backup. If there is none, give this file with --unsigned, "
+                  "and then run 'sandbox-portal replace-authorities'.");
+}
+
 static bool read_files(struct host *host, const struct arguments *arguments,
                        struct reading *reading, struct error *err)
 {
@@ -74,7 +87,7 @@ static bool read_files(struct host *host, const struct arguments *arguments,
     const char *tail = arguments_value(arguments, &host_unsigned);
     for (size_t i = 1; i < arguments->words.count; i++)
         if (!series_follow(&reading->series, arguments->words.items[i], host_signers(host), err))
-            return false;
+            return reading->series.signer_unknown && explain_unknown_signer(err);
     reading->is_signed = reading->series.seq > known && !reading->is_waiting;
     if (tail && !series_follow(&reading->series, tail, NULL, err))
         return false;
@@ -147,22 +160,33 @@ bool run_replay(const struct arguments *arguments, struct error *err)
     struct reading reading = {{json_number(restore, "seq"), xstrdup(json_text(restore, "hash")),
                                .onlooker = {see, &reading}},
                               json_object(),
-                              .passed_over = json_object()};
+                              .passed_over = json_object(),
+                              .drops = json_array()};
+    AUTO_FREE char *dropped = NULL;
     AUTO_JSON json_t *made = json_array();
     if (!restore || !read_files(&host, arguments, &reading, err) ||
         !begin_unless_changed(&host, restore, err) ||
-        !store_replay(host.store, reading.latest, host.portal.settings.lease, made, err))
+        !store_replay(host.store, reading.latest, host.portal.settings.lease, made, err) ||
+        !dropped_redo(&host, restore, reading.drops, made, &dropped, err))
         return false;
-    const struct replayed replayed = {reading.series.seq, reading.series.hash, reading.time,
-                                      (int64_t)json_array_size(made), reading.is_signed};
+    const struct replayed replayed = {reading.series.seq,
+                                      reading.series.hash,
+                                      reading.time,
+                                      (int64_t)json_array_size(made),
+                                      reading.is_signed && !dropped,
+                                      dropped};
     AUTO_JSON json_t *admins =
         store_first_rows(host.store, (struct selection){.resource = &admins_resource},
                          "status:active roles:admin", NULL, 1, err);
     if (!admins || !store_note_replay(host.store, &host.actor, &replayed, err) ||
-        !store_commit(host.store, err))
+        !store_commit(host.store, err) || !rotation_follow(&host.portal, host.store, err))
         return false;
 
     describe_replay(&reading, json_number(restore, "seq") + 1, made);
+    if (dropped) {
+        fflush(stdout);
+        return dropped_check(&host, dropped, err);
+    }
     if (json_flag(restore, "waiting"))
         host_say(reading.is_signed ? "The portal grants certificates and leases again."
                                    : "No signed event was new, so the portal still waits. "
@@ -184,6 +208,8 @@ bool run_accept_risk(const struct arguments *arguments, struct error *err)
         host_say("The portal is not waiting. Nothing was changed.");
         return true;
     }
+    if (!dropped_check(&host, json_text(restore, "dropped"), err))
+        return false;
     if (!reason || !reason[strspn(reason, " \t")]) {
         error_set(err, ERROR_USAGE, "the risk has not been accepted");
         return advise(err,

@@ -64,7 +64,7 @@ static json_t *fill_stage(const char *stage, const struct arguments *arguments, 
     AUTO_HOST struct host host = {0};
     return manifest && snapshot_mark(store_path, false, err) &&
                    contents_write(json_object_get(manifest, "files"), stage, err) &&
-                   host_open(&host, stage, err) &&
+                   host_look(&host, stage, err) &&
                    backup_examine(store_path, arguments, manifest, err) &&
                    (host.store = store_open(store_path, STORE_WRITE, err)) &&
                    store_begin(host.store, err) &&
@@ -105,8 +105,20 @@ static void describe_restore(const json_t *manifest, const char *folder)
            "  sandbox-portal replay --dir %s EXPORT...\n\n"
            "If there is none, this states the risk of going on without:\n\n"
            "  sandbox-portal accept-risk --dir %s\n\n"
-           "Invites, join tokens and staff roles that were waiting to be used are void.\n",
+           "Invites, join tokens and staff roles that were waiting to be used are void.\n"
+           "Authorities that were retired or replaced since the backup are trusted again.\n",
            dir, dir);
+}
+
+/* The settings may name files outside the folder, which a new host does not have yet. */
+static void warn_of_settings(const char *folder)
+{
+    AUTO_HOST struct host host = {0};
+    AUTO_ERROR struct error fault = {0};
+    if (host_check(&host, folder, &fault))
+        return;
+    puts("");
+    host_say("Mend this first, and run 'sandbox-portal check': %s", fault.cause);
 }
 
 bool run_restore(const struct arguments *arguments, struct error *err)
@@ -121,9 +133,11 @@ bool run_restore(const struct arguments *arguments, struct error *err)
     AUTO_JSON json_t *manifest = fill_stage(stage, arguments, err);
     const bool restored = manifest && leave_stage(stage, folder, err);
     folder_remove(stage);
-    if (restored)
+    if (restored) {
         describe_restore(manifest, folder);
-    else if (!existed)
+        warn_of_settings(folder);
+    } else if (!existed) {
         rmdir(folder);
+    }
     return restored;
 }

@@ -10,14 +10,18 @@ enum {
     CHAIN_MAX_BYTES = 64 << 10
 };
 
-void authorities_judge_peer(struct call *call)
+bool authorities_judge_peer(struct call *call, struct error *err)
 {
     struct peer *peer = &call->peer;
-    if (!peer->trusted || peer->is_card ||
-        peer->generation >= portal_keys(call->portal)->rotation.oldest)
-        return;
-    peer->is_retired = true;
-    peer->trusted = call->route->takes_expired;
+    struct rotation step = portal_keys(call->portal)->rotation;
+    if (!peer->trusted || peer->is_card || peer->generation >= step.newest)
+        return true;
+    /* A replay retires in the commit that ends the wait, and the keys follow only later. */
+    if (peer->generation >= step.oldest && !store_rotation(call->store, &step, err))
+        return false;
+    peer->is_retired = peer->generation < step.oldest;
+    peer->trusted = !peer->is_retired || call->route->takes_expired;
+    return true;
 }
 
 static bool has_old_certificate(const struct call *call, const struct keys *keys)

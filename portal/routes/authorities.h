@@ -8,7 +8,7 @@ route_handler authorities_confirm;
 
 /* For the gate. Marks a peer whose authority has been retired, and takes its trust away unless the
  * route's handler knows its holder by the key alone. */
-void authorities_judge_peer(struct call *call);
+bool authorities_judge_peer(struct call *call, struct error *err);
 
 /* For the gate, once it has the holder: sets call->notice. Only an overlap costs it a read. */
 bool authorities_give_notice(struct call *call, struct error *err);

@@ -102,8 +102,8 @@ static bool find_holder(struct call *call, struct error *err)
 bool gate_admit(struct call *call, struct error *err)
 {
     const struct route *route = call->route;
-    authorities_judge_peer(call);
-    const bool found = find_holder(call, err) && authorities_give_notice(call, err);
+    const bool found = authorities_judge_peer(call, err) && find_holder(call, err) &&
+                       authorities_give_notice(call, err);
     const bool known = call->holder.kind != HOLDER_NONE;
     const char *name = call->holder.kind == HOLDER_VM ? call->holder.name : call->holder.email;
     call->actor = (struct actor){known ? name : "unknown", call->address, call->holder.roles};

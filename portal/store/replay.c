@@ -205,13 +205,18 @@ bool replay_note(json_t *latest, json_t *event)
     return rule->redo != NULL;
 }
 
+char *replay_reason(const json_t *event)
+{
+    const char *given = json_text(json_object_get(event, "detail"), "reason");
+    return xasprintf(REPLAYED "%" PRId64 ", by %s at %s%s%s", json_number(event, "seq"),
+                     json_text(event, "actor"), json_text(event, "time"), *given ? ": " : "",
+                     given);
+}
+
 static bool redo_event(struct redoing *redo, const struct rule *rule, int64_t lease)
 {
     const json_t *event = redo->event;
-    const char *given = json_text(redo->detail, "reason");
-    AUTO_FREE char *reason =
-        xasprintf(REPLAYED "%" PRId64 ", by %s at %s%s%s", json_number(event, "seq"),
-                  json_text(event, "actor"), json_text(event, "time"), *given ? ": " : "", given);
+    AUTO_FREE char *reason = replay_reason(event);
     /* The admin who took over from the last one may be unknown to the backup. */
     redo->change = (struct change){&(struct actor){"portal", .roles = {1U << ROLE_ADMIN}},
                                    id_in(event, rule), reason, lease, .compromised = true};

@@ -9,6 +9,9 @@
  * so on. So a hold that was released is not made again. False if it will change nothing. */
 bool replay_note(json_t *latest, json_t *event);
 
+/* The reason to give for making that event's change again. The caller frees it. */
+char *replay_reason(const json_t *event);
+
 /* Makes the changes, and adds to `made` the events that did change something. */
 bool store_replay(struct store *store, json_t *latest, int64_t lease, json_t *made,
                   struct error *err);

@@ -5,7 +5,7 @@
 
 #include "portal/store/store.h"
 
-/* For the writer of a portal that serves, which must be the last of its process to close. */
+/* For a writer, which must be the last of its process to close. */
 void store_keep_reserve(struct store *store, int64_t bytes);
 
 /* As of this transaction's start. Never true of a store that keeps no reserve. */

@@ -74,10 +74,12 @@ bool store_note_replay(struct store *store, const struct actor *by, const struct
                        struct error *err)
 {
     AUTO_JSON json_t *before = store_last_restore(store, err);
+    const bool waiting =
+        replayed->dropped || (json_flag(before, "waiting") && !replayed->is_signed);
     AUTO_JSON json_t *after =
-        json_pack("{sbsIssso}", "waiting", json_flag(before, "waiting") && !replayed->is_signed,
-                  "seq", (json_int_t)replayed->seq, "hash", replayed->hash, "known_until",
-                  json_from_time(replayed->time));
+        json_pack("{sbsIssso}", "waiting", waiting, "seq", (json_int_t)replayed->seq, "hash",
+                  replayed->hash, "known_until", json_from_time(replayed->time));
+    json_set_nonempty(after, "dropped", replayed->dropped);
     return before && meta_set(store, RESTORE, after, err) &&
            record(store, by, EVENT_RESTORE_REPLAYED,
                   json_pack("{sIsIsssosIsb}", "first", (json_int_t)json_number(before, "seq") + 1,

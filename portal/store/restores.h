@@ -6,7 +6,8 @@
 #include "portal/store/store.h"
 
 /* JSON null if it was never restored. Otherwise {waiting, seq, hash, known_until}, where the last
- * three say how far the history before the restore is known. The caller owns the result. */
+ * three say how far the history before the restore is known, and `dropped` as in struct replayed.
+ * The caller owns the result. */
 json_t *store_last_restore(struct store *store, struct error *err);
 
 /* Fails with ERROR_RESTORE_PENDING, and the fix, while it waits. */
@@ -22,7 +23,8 @@ struct replayed {
     const char *hash;
     int64_t time;
     int64_t changes;
-    bool is_signed; /* at least in part, which ends the wait */
+    bool is_signed;      /* at least in part, which ends the wait */
+    const char *dropped; /* optional: an authority that must go first, so that it waits after all */
 };
 
 bool store_note_replay(struct store *store, const struct actor *by, const struct replayed *replayed,

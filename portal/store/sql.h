@@ -86,7 +86,7 @@ struct store {
     int64_t steps_left; /* see sql_limit_steps */
     int64_t booted;     /* the clock less the steady clock, as `now` was read */
     char *epoch;
-    struct reserve *reserve; /* NULL but for the writer of a portal that serves */
+    struct reserve *reserve; /* NULL but for a writer that keeps one */
     bool is_full;
     bool may_write; /* false in a step that a full disk bars */
     int fault;      /* what made SQLite undo the transaction by itself, if anything has */

@@ -73,6 +73,7 @@ static void the_console_and_doctor_say_so_until_the_risk_is_accepted(void **stat
     assert_contains(SAYS_AS(helpdesk, EXIT_FAILED, "doctor"), "FAILED: the portal was restored");
 
     assert_contains(HOST(site, EXIT_USAGE, "accept-risk"), "gets in again");
+    assert_contains(HOST(site, EXIT_USAGE, "accept-risk"), "whoever has the old keys");
     HOST(site, EXIT_USAGE, "accept-risk", "--reason", " ");
     assert_true(is_waiting(site));
     HOST(site, EXIT_DONE, "accept-risk", "--reason", "ticket 42");

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "tests/support/admin.h"
+#include "tests/support/host.h"
 #include "tests/support/laptop.h"
 #include "tests/support/network.h"
 #include "tests/support/seed.h"
@@ -124,6 +125,25 @@ static void on_a_full_disk_changes_are_refused_but_a_revoke_reaches_the_vm(void 
     assert_string_equal(laptop_output(&kept, "echo back"), "back\n");
 }
 
+static void on_a_full_disk_a_backup_works_but_no_archive_spends_the_reserve(void **state)
+{
+    struct site *site = *state;
+    const char *path = site_path(site, "archive");
+    move_portal(site);
+    struct caller *lost = seed_device(site, VM_OWNER, "lost", NULL);
+    fill(site->portal_folder);
+    assert_contains(HOST(site, EXIT_FAILED, "archive", "--before", "0s", "--file", path),
+                    "disk is full");
+    assert_false(file_exists(path));
+    ADMIN_EXITS(EXIT_FAILED, site->admin, "authorities", "rotate");
+    assert_contains(HOST(site, EXIT_FAILED, "replace-authorities", "--lock-out-all"), "No space");
+    host_backup(site, "b");
+    device_change(site->admin, lost, "revoke");
+    check_recovery(site);
+    HOST(site, EXIT_DONE, "archive", "--before", "0s", "--file", path);
+    assert_contains(ADMIN(site->admin, "audit", "verify", path), "intact");
+}
+
 static void the_reserve_outlasts_a_stop_a_kill_and_a_disk_that_fills_meanwhile(void **state)
 {
     struct site *site = *state;
@@ -134,6 +154,8 @@ static void the_reserve_outlasts_a_stop_a_kill_and_a_disk_that_fills_meanwhile(v
         laptops[i] = seed_device(site, VM_OWNER, site_text(site, "laptop-%zu", i), NULL);
     for (size_t i = 0; i < COUNT(ends); i++) {
         ends[i](site);
+        if (i == 0)
+            host_backup(site, "of a stopped portal");
         fill(site->portal_folder);
         site_start(site);
         fill(site->portal_folder);
@@ -240,6 +262,8 @@ int main(void)
     mounts_make_private();
     const struct CMUnitTest tests[] = {
         VM_TEST_WITH(on_a_full_disk_changes_are_refused_but_a_revoke_reaches_the_vm, SMALL_RESERVE),
+        SITE_TEST_WITH(on_a_full_disk_a_backup_works_but_no_archive_spends_the_reserve,
+                       SMALL_RESERVE),
         SITE_TEST_WITH(the_reserve_outlasts_a_stop_a_kill_and_a_disk_that_fills_meanwhile,
                        SMALL_RESERVE),
         SITE_TEST_WITH(what_succeeds_as_the_last_byte_goes_is_kept_and_what_fails_is_not,

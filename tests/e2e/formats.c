@@ -91,6 +91,11 @@ static void serve(const struct fixture *fixture)
     const char *said = HOST(site, EXIT_DONE, "backup", "--file", site_path(site, "b"));
     if (strtol(fixture->folder + strlen(FORMATS), NULL, 10) < schema_format()) {
         assert_contains(said, "older format");
+        assert_contains(HOST(site, EXIT_FAILED, "replace-authorities", "--lock-out-all"),
+                        "older format");
+        assert_contains(HOST(site, EXIT_FAILED, "recover-admin", "--admin", "x@example.com",
+                             "--csr", site->ca_path),
+                        "older format");
         assert_string_equal(host_checksums(site, site->portal_folder), before);
     }
     TOOL(site, "sandbox-portal", "restore", "--dir", site_path(site, "restored"), "--file",

@@ -1,5 +1,7 @@
 /* The organisation's own certificate on the sign-in pages. */
+#include "base/text.h"
 #include "tests/support/calls.h"
+#include "tests/support/host.h"
 #include "tests/support/organisation.h"
 #include "tests/support/sign_in.h"
 #include "tests/support/staff.h"
@@ -79,11 +81,28 @@ static void what_is_wrong_with_the_settings_is_named_at_the_start(void **state)
     for (size_t i = 0; i < COUNT(cases); i++) {
         org_issue(site, "web", "/CN=web", cases[i][1], NULL);
         staff_write(site, "portal/portal.conf", cases[i][0]);
-        assert_contains(staff_run(site, NULL, EXIT_FAILED,
-                                  WORDS("sandbox-portal", "serve", "--dir", site->portal_folder,
-                                        "--listen", "127.0.0.1:0")),
-                        cases[i][2]);
+        const char *said = HOST(site, EXIT_FAILED, "serve", "--listen", "127.0.0.1:0");
+        assert_contains(said, cases[i][2]);
+        assert_contains(said, text_starts_with(cases[i][0], NAMED) ? "portal.conf:2: "
+                                                                   : "portal.conf:1: ");
+        assert_string_equal(HOST(site, EXIT_FAILED, "check"), said);
     }
+}
+
+static void a_restore_does_not_need_the_files_outside_the_folder(void **state)
+{
+    struct site *site = *state;
+    org_issue(site, "web", "/CN=web", FOR_SIGN_IN, NULL);
+    staff_write(site, "portal/portal.conf", NAMED FILES "webhook_url_file = ../hook\n");
+    const char *hook = staff_write(site, "hook", "http://127.0.0.1:1/");
+    const char *backup = host_backup(site, "b");
+    assert_lacks(
+        TOOL(site, "sandbox-portal", "restore", "--file", backup, "--dir", site_path(site, "here")),
+        "Mend");
+    TOOL(site, "rm", hook);
+    assert_contains(
+        TOOL(site, "sandbox-portal", "restore", "--file", backup, "--dir", site_path(site, "new")),
+        "Mend this first");
 }
 
 int main(void)
@@ -92,6 +111,7 @@ int main(void)
         WORLD_TEST_WITH(a_browser_that_trusts_only_the_organisation_signs_a_laptop_in, FILES),
         SITE_TEST(a_replaced_pair_is_taken_up_and_half_of_one_is_not),
         SITE_TEST(what_is_wrong_with_the_settings_is_named_at_the_start),
+        SITE_TEST(a_restore_does_not_need_the_files_outside_the_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
