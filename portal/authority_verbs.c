@@ -1,8 +1,8 @@
 #include "portal/authority_verbs.h"
 
 #include "base/chain.h"
-#include "portal/backup/host.h"
 #include "portal/ca/subordinate.h"
+#include "portal/host.h"
 #include "portal/rotation.h"
 
 #include <stdio.h>

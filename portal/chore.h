@@ -41,6 +41,6 @@ static inline bool chore_then(struct chore *chore, enum lane lane, chore_step *n
     return true;
 }
 
-/* portal/host.c, portal/spend/chores.c, portal/webhook.c and portal/pulses.c */
-extern const struct chore_kind host_chore, spend_review_chore, spend_sweep_chore, webhook_chore,
+/* portal/watch.c, portal/spend/chores.c, portal/webhook.c and portal/pulses.c */
+extern const struct chore_kind watch_chore, spend_review_chore, spend_sweep_chore, webhook_chore,
     pulses_chore;

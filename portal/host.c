@@ -1,55 +1,99 @@
-/* Watching the portal's own disk and clock, and putting their faults on record. */
-#include "base/clock.h"
-#include "base/log.h"
-#include "portal/chore.h"
-#include "portal/store/events.h"
+#include "portal/host.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "portal/ca/browser.h"
 #include "portal/store/reserve.h"
+#include "portal/store/snapshot.h"
 
+#include <pwd.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-#define LEAST_JUMP (5 * SECOND)
+enum {
+    COLUMNS = 79
+};
 
-static bool record(struct chore *chore, enum event_type type, json_t *detail, struct error *err)
+const struct option_spec host_dir = {"dir", .value = "DIR", .help = "the portal's folder"};
+
+static char *account_name(void)
 {
-    return store_record(chore->store, &(struct actor){.name = "portal"},
-                        (struct event_draft){type, "portal", .detail = detail}, err);
+    const char *behind_sudo = getenv("SUDO_USER");
+    const struct passwd *account = getpwuid(getuid());
+    if (behind_sudo && *behind_sudo)
+        return xasprintf("host:%.64s", behind_sudo);
+    return account ? xasprintf("host:%s", account->pw_name) : xasprintf("host:%u", getuid());
 }
 
-static bool watch_disk(struct chore *chore, struct error *err)
+bool host_look(struct host *host, const char *folder, struct error *err)
 {
-    store_keep_reserve(chore->store, chore->portal->settings.disk_reserve_mb << 20);
-    const bool full = store_is_full(chore->store);
-    if (full == json_flag(chore->notes, "full"))
+    AUTO_FREE char *store_path = path_join(folder, PORTAL_STORE_FILE);
+    host->actor.name = host->name = account_name();
+    AUTO_ERROR struct error fault = {0};
+    snapshot_check_format(store_path, &host->is_older, &fault);
+    /* Any other fault is left to whoever opens the store, and may know a way round it. */
+    if (fault.code != ERROR_CONFLICT)
         return true;
-    json_object_set_new(chore->notes, "full", json_boolean(full));
-    if (full)
-        log_line("error: the disk is full, so the only changes taken are those that lock out");
-    else
-        log_line("the disk has room again");
-    store_use_reserve(chore->store);
-    return record(chore, full ? EVENT_PORTAL_DISK_FULL : EVENT_PORTAL_DISK_FREED, NULL, err);
+    error_copy(err, &fault);
+    return false;
 }
 
-/* Whoever reads the log must be able to tell why its times leap, or run backwards. */
-static bool watch_clock(struct chore *chore, struct error *err)
+bool host_open(struct host *host, const char *folder, struct error *err)
 {
-    const int64_t booted = store_booted(chore->store);
-    const int64_t before = json_number(chore->notes, "booted");
-    const int64_t jump = before ? booted - before : 0;
-    if (llabs(jump) >= LEAST_JUMP) {
-        log_line("warning: the clock was set %s by %s", jump > 0 ? "forward" : "back",
-                 clock_span_words(llabs(jump)).text);
-        store_use_reserve(chore->store);
-    }
-    json_object_set_new(chore->notes, "booted", json_integer(booted));
-    return llabs(jump) < LEAST_JUMP ||
-           record(chore, EVENT_PORTAL_CLOCK_JUMPED,
-                  json_pack("{sI}", "seconds", (json_int_t)(jump / SECOND)), err);
+    return host_look(host, folder, err) && portal_open(&host->portal, folder, err);
 }
 
-static bool watch(struct chore *chore, struct error *err)
+bool host_check(struct host *host, const char *folder, struct error *err)
 {
-    return watch_disk(chore, err) && watch_clock(chore, err);
+    AUTO(browser_cert_free) struct browser_cert browser = {0};
+    return host_open(host, folder, err) &&
+           browser_cert_open(&browser, &host->portal.settings, folder, err);
 }
 
-const struct chore_kind host_chore = {watch, LANE_WRITE, .interval = SECOND};
+bool host_may_write(const struct host *host, struct error *err)
+{
+    if (!host->is_older)
+        return true;
+    error_set(err, ERROR_FAILED, "%s has an older format", host->portal.store_path);
+    return advise(err, "First serve it with this sandbox-portal, which brings it up to date.");
+}
+
+bool host_open_store(struct host *host, struct error *err)
+{
+    if (!host_may_write(host, err) ||
+        !(host->store = store_open(host->portal.store_path, STORE_WRITE, err)))
+        return false;
+    /* Or closing it would take a stopped portal's reserve away. */
+    store_keep_reserve(host->store, host->portal.settings.disk_reserve_mb << 20);
+    return true;
+}
+
+const struct authority *host_authority(const struct host *host)
+{
+    return &portal_keys(&host->portal)->serving;
+}
+
+const char *host_signers(const struct host *host)
+{
+    return portal_keys(&host->portal)->bundle;
+}
+
+void host_close(struct host *host)
+{
+    store_close(host->store);
+    portal_close(&host->portal);
+    free(host->name);
+}
+
+void host_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    AUTO_STRLIST struct strlist lines = {0};
+    text_wrap(&lines, text, COLUMNS);
+    for (size_t i = 0; i < lines.count; i++)
+        puts(lines.items[i]);
+}

@@ -4,7 +4,7 @@
 #include "base/shell.h"
 #include "portal/authority_verbs.h"
 #include "portal/backup/commands.h"
-#include "portal/backup/host.h"
+#include "portal/host.h"
 #include "portal/http/server.h"
 
 #include <stdio.h>

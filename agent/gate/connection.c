@@ -211,7 +211,7 @@ static void on_sshd_end(void *context)
     shutdown(connection->sshd, SHUT_RDWR);
 }
 
-void connection_open(struct gate *gate, int client, const char *address)
+void connection_begin(struct gate *gate, int client, const char *address)
 {
     AUTO_FD int owned = client;
     AUTO_FD int sshd = -1, log = -1, their_talk = -1, their_log = -1;

@@ -24,7 +24,7 @@ struct connection {
 };
 
 /* Takes the socket, and adds the connection to the gate's unless it fails. */
-void connection_open(struct gate *gate, int client, const char *address);
+void connection_begin(struct gate *gate, int client, const char *address);
 
 /* Waits for whatever can move next; for nothing but the log while there is no lease. */
 void connection_watch(struct connection *connection);

@@ -41,7 +41,7 @@ static void on_caller(void *context, int listener, UNUSED short events)
     AUTO_FD int client = listener_accept(listener, &address);
     gate->last_knock = clock_steady();
     if (client >= 0 && gate->admitting && lease_holds(gate->lease) && has_room(gate, address)) {
-        connection_open(gate, fd_take(&client), address);
+        connection_begin(gate, fd_take(&client), address);
     } else if (client < 0 && errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
         log_line("error: cannot accept a connection: %s", strerror(errno));
         loop_unwatch(gate->loop, listener);
@@ -57,7 +57,7 @@ static void await_callers(void *context)
 
 bool gate_open(struct gate *gate, struct endpoint *endpoint, struct error *err)
 {
-    gate->listener = listener_open(endpoint, err);
+    gate->listener = listener_bind(endpoint, err);
     if (gate->listener < 0)
         return false;
     gate->refusals = json_object();

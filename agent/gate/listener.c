@@ -42,7 +42,7 @@ static int listen_at(const struct addrinfo *place, uint16_t *port)
     return fd_take(&fd);
 }
 
-int listener_open(struct endpoint *endpoint, struct error *err)
+int listener_bind(struct endpoint *endpoint, struct error *err)
 {
     AUTO_FREE char *port = xasprintf("%u", (unsigned)endpoint->port);
     const struct addrinfo hints = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};

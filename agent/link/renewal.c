@@ -30,6 +30,11 @@ static void on_reply(void *context, json_t *reply, const struct error *refusal)
         error_copy(&err, refusal);
     if (refusal || !credentials_save(renewal->settings, key, reply, &err)) {
         error_prefix(&err, "cannot renew the certificates");
+        if (err.code == ERROR_PORTAL_UNTRUSTED)
+            error_set_next(
+                &err,
+                "If the portal has new authorities, put its ca.pem in %s and restart the agent.",
+                renewal->settings->folder);
         retry_later(renewal, &err);
         return;
     }

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "portal/backup/commands.h"
 #include "portal/backup/draft.h"
-#include "portal/backup/host.h"
+#include "portal/host.h"
 #include "portal/store/events.h"
 #include "portal/store/reserve.h"
 

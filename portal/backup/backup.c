@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "portal/backup/commands.h"
 #include "portal/backup/contents.h"
-#include "portal/backup/host.h"
 #include "portal/backup/parcel.h"
+#include "portal/host.h"
 #include "portal/store/events.h"
 #include "portal/store/snapshot.h"
 

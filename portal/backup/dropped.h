@@ -2,7 +2,7 @@
  * been stolen, so the restored one must drop them too before it lets anyone in. */
 #pragma once
 
-#include "portal/backup/host.h"
+#include "portal/host.h"
 
 /* Adds the event to the list if it retired or replaced an authority. */
 bool dropped_note(json_t *events, json_t *event);

@@ -26,7 +26,7 @@ static const struct chore_kind importing = {advance_import, LANE_WRITE, DAY,
                                             .topic = PEOPLE_IMPORT_NEWS};
 
 static const struct chore_kind *const kinds[] = {
-    &host_chore,        &signing,       &importing,   &spend_review_chore,
+    &watch_chore,       &signing,       &importing,   &spend_review_chore,
     &spend_sweep_chore, &webhook_chore, &pulses_chore};
 
 struct follower {

@@ -221,7 +221,7 @@ static enum lane first_lane(const struct call *call)
     if (route->mode == READS || (!call->peer.trusted && route->audience != FOR_ANYONE))
         return reading_lane(call);
     const bool is_long = route->mode != CALLS_OUT && strlen(call->raw_body) > LONG_BODY_BYTES;
-    return route->prepare || is_long ? LANE_SEARCH : LANE_WRITE;
+    return route->prepare || is_long ? LANE_READ : LANE_WRITE;
 }
 
 void exchange_start(struct service *service, struct evhttp_request *request, struct call *call)

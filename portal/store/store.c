@@ -1,93 +1,22 @@
 #include "portal/store/store.h"
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/fold.h"
 #include "base/log.h"
 #include "portal/store/bulk.h"
+#include "portal/store/functions.h"
 #include "portal/store/reserve.h"
 #include "portal/store/schema.h"
 #include "portal/store/seal.h"
 #include "portal/store/sql.h"
-#include "portal/store/table.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {
     STEPS_BETWEEN_LOOKS = 2000
 };
-
-/* Two readings of two clocks differ by this much with neither having been set. */
-#define CLOCK_NOISE (SECOND / 10)
-
-static char *this_boot; /* NULL if the system does not say */
-
-static const char *argument_text(sqlite3_value *value)
-{
-    return sql_or_empty((const char *)sqlite3_value_text(value));
-}
-
-static void function_now(sqlite3_context *context, UNUSED int count, UNUSED sqlite3_value **values)
-{
-    sqlite3_result_int64(context, store_now(sqlite3_user_data(context)));
-}
-
-static void function_boot(sqlite3_context *context, UNUSED int count, UNUSED sqlite3_value **values)
-{
-    sqlite3_result_text(context, sql_or_empty(this_boot), -1, SQLITE_STATIC);
-}
-
-/* Given boot() and store_booted as they once were: how far the clock has been set forward since.
- * The steady clock starts anew with each boot, so of an earlier one nothing can be said. */
-static void function_clock_jump(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
-{
-    const int64_t jump = store_booted(sqlite3_user_data(context)) - sqlite3_value_int64(values[1]);
-    const bool known = this_boot && strcmp(argument_text(values[0]), this_boot) == 0;
-    sqlite3_result_int64(context, known && llabs(jump) > CLOCK_NOISE ? jump : 0);
-}
-
-static void function_fold(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
-{
-    sqlite3_result_text(context, fold(argument_text(values[0])), -1, free);
-}
-
-/* Several times as fast as instr(), which counts characters as it goes. */
-static void function_contains(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
-{
-    sqlite3_result_int(context, strstr(argument_text(values[0]), argument_text(values[1])) != NULL);
-}
-
-static void function_words_match(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
-{
-    sqlite3_result_int(context,
-                       fold_words_match(argument_text(values[0]), argument_text(values[1])));
-}
-
-static void function_event_words(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
-{
-    AUTO_JSON json_t *event = json_loads(argument_text(values[0]), 0, NULL);
-    sqlite3_result_text(context, table_search_text(&events_resource, event), -1, free);
-}
-
-/* now() counts as deterministic, which lets SQLite call it once per query and not once per row. */
-static void add_functions(struct store *store)
-{
-    const int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
-    sqlite3_create_function(store->db, "now", 0, flags, store, function_now, NULL, NULL);
-    sqlite3_create_function(store->db, "boot", 0, flags, NULL, function_boot, NULL, NULL);
-    sqlite3_create_function(store->db, "clock_jump", 2, flags, store, function_clock_jump, NULL,
-                            NULL);
-    sqlite3_create_function(store->db, "fold", 1, flags, NULL, function_fold, NULL, NULL);
-    sqlite3_create_function(store->db, "event_words", 1, flags, NULL, function_event_words, NULL,
-                            NULL);
-    sqlite3_create_function(store->db, "contains", 2, flags, NULL, function_contains, NULL, NULL);
-    sqlite3_create_function(store->db, "words_match", 2, flags, NULL, function_words_match, NULL,
-                            NULL);
-}
 
 static int must_stop(void *context)
 {
@@ -107,7 +36,7 @@ static bool read_epoch(struct store *store, struct error *err)
 static bool prepare(struct store *store, struct error *err)
 {
     sqlite3_busy_timeout(store->db, 5 * SECOND);
-    add_functions(store);
+    functions_add(store);
     if (store->access == STORE_READ) {
         sqlite3_progress_handler(store->db, STEPS_BETWEEN_LOOKS, must_stop, store);
         /* Each commit empties a reader's cache, so a larger one would only hold memory. */
@@ -128,8 +57,6 @@ static void set_up_process(void)
 {
     /* Counting memory takes a lock that all connections share, on every allocation. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    AUTO_ERROR struct error unknown = {0};
-    this_boot = file_read("/proc/sys/kernel/random/boot_id", &unknown);
 }
 
 static void read_clocks(struct store *store)

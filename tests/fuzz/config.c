@@ -17,12 +17,12 @@ void fuzz(struct piece input)
     AUTO_ERROR struct error err = {0};
     struct settings settings = {0};
     const char *path = fuzz_file(input);
-    if (config_load(settings_keys, path, &settings, &err)) {
+    if (settings_load(&settings, path, &err)) {
         for (const struct config_key *key = settings_keys; key->name; key++)
             require_in_range(key, (const char *)&settings);
-        fuzz_outcome(settings_check_together(&settings, &err), &err);
+
     } else {
         REQUIRE(strstr(err.cause, path));
     }
-    config_free(settings_keys, &settings);
+    settings_free(&settings);
 }

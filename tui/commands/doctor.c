@@ -19,7 +19,7 @@ static const struct check {
     {"lookup", check_lookup, NEEDS(check_proxy)},
     {"connection", check_connection, NEEDS(check_lookup)},
     {"tls", check_tls, NEEDS(check_connection)},
-    {"clock", check_clock, NEEDS(check_connection)},
+    {"clock", check_local_clock, NEEDS(check_connection)},
     {"role", check_role, NEEDS(check_dates, check_tls)},
     {"restore", check_restore, NEEDS(check_role)},
 };

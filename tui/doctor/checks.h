@@ -38,7 +38,7 @@ typedef enum verdict check_fn(struct checkup *checkup, struct buf *found, struct
 check_fn check_config, check_permissions, check_key, check_dates;
 
 /* network.c */
-check_fn check_proxy, check_lookup, check_connection, check_tls, check_clock, check_role;
+check_fn check_proxy, check_lookup, check_connection, check_tls, check_local_clock, check_role;
 
 /* restore.c */
 check_fn check_restore;

@@ -137,7 +137,7 @@ enum verdict check_tls(struct checkup *checkup, struct buf *found, struct error 
 
 /* A wrong clock may be why TLS failed. The time is then asked of a portal that is not verified,
  * which is told nothing, and whose answer only chooses these words. */
-enum verdict check_clock(struct checkup *checkup, struct buf *found, struct error *err)
+enum verdict check_local_clock(struct checkup *checkup, struct buf *found, struct error *err)
 {
     struct probe probe = checkup->probe;
     if (probe.error.code == ERROR_PORTAL_UNTRUSTED) {
