@@ -10,8 +10,9 @@ struct selection {
     const struct filter *filter; /* may be NULL */
     const char *teams;           /* a JSON list of the only teams to be seen; NULL for all */
 
-    /* These two are for this folder. */
+    /* These are for this folder. */
     bool read_whole;       /* every match will be read, and not just a page */
+    bool sieves;           /* see `struct where` */
     const char *shortlist; /* a JSON list of the row ids of all the matches */
 };
 

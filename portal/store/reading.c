@@ -101,7 +101,7 @@ struct leg {
     const json_t *from; /* optional */
     bool backwards;
     enum stretch stretch;
-    bool scans; /* sorts what matches, in place of walking an index in order */
+    bool is_far; /* its rows lie too far down the order for a plain walk */
 };
 
 static bool select_leg(struct where *where, const struct reading *reading, struct leg leg,
@@ -111,13 +111,15 @@ static bool select_leg(struct where *where, const struct reading *reading, struc
     const char *beyond = descending ? "<" : ">";
     const char *direction = descending ? "DESC" : "ASC";
     const char *order = table_order(reading->table, reading->sort.field);
-    const char *unindexed = leg.scans ? "+" : "";
+    struct selection selection = *reading->selection;
+    selection.sieves = leg.is_far;
     const bool by_rowid = text_equal(order, reading->table->rowid);
     const json_t *value = json_array_get(leg.from, PLACE_VALUE);
     if (!(by_rowid && leg.from
               ? build_from_cursor(where, reading, json_integer_value(value), descending, err)
-              : where_build(where, reading->store, reading->selection, err)))
+              : where_build(where, reading->store, &selection, err)))
         return false;
+    const char *unindexed = leg.is_far && !where->has_common_words ? "+" : "";
     const int64_t start = leg.from ? json_integer_value(value) : descending ? INT64_MAX : 1;
     if (by_rowid &&
         !where_narrow_by_time(where, reading->store, reading->selection, start, descending, err))
@@ -154,7 +156,7 @@ static bool find_places(const struct reading *reading, struct leg leg, int64_t c
 }
 
 /* Many rows may match and yet lie far down the order, as one maker's serials do. A walk fetches
- * rows at random, so one that does not soon fill its page gives way to a scan. */
+ * rows at random, so one that does not soon fill its page gives way to a sieve or a scan. */
 static bool read_leg(const struct reading *reading, struct leg leg, int64_t limit, struct run *run)
 {
     const struct selection *selection = reading->selection;
@@ -166,7 +168,7 @@ static bool read_leg(const struct reading *reading, struct leg leg, int64_t limi
         if (find_places(reading, leg, count, LEAST_WALK_STEPS + count * STEPS_PER_MATCH, places,
                         &gave_way))
             return read_rows(reading, places, limit, run);
-        leg.scans = true;
+        leg.is_far = true;
     }
     return find_places(reading, leg, count, 0, places, reading->err) &&
            read_rows(reading, places, limit, run);

@@ -76,9 +76,10 @@ static bool look_up(struct store *store, const struct selection *selection, cons
     return true;
 }
 
-static bool add_source(struct where *where, struct store *store, const struct table *table,
-                       const char *query, struct error *err)
+static bool add_source(struct where *where, struct store *store, const struct selection *selection,
+                       const char *query, bool only_words, struct error *err)
 {
+    const struct table *table = table_of(selection->resource);
     const char *name = table->resource->name;
     int64_t candidates = 0;
     if (*query && table->resource->word_match == MATCH_ANYWHERE) {
@@ -91,6 +92,12 @@ static bool add_source(struct where *where, struct store *store, const struct ta
     if (!*query || candidates == FEW_CANDIDATES) {
         buf_printf(&where->sql, " FROM %s WHERE 1", name);
         where->rowid = table->rowid;
+        where->has_common_words = *query && only_words;
+        if (where->has_common_words && selection->sieves) {
+            buf_printf(&where->sql, " AND +%s IN (SELECT rowid FROM %s_index(?))", table->rowid,
+                       name);
+            where_bind(where, TEXT(query));
+        }
         return true;
     }
     buf_printf(&where->sql, " FROM %s_index(?) AS found CROSS JOIN %s WHERE %s = found.rowid", name,
@@ -204,12 +211,14 @@ bool where_build(struct where *where, struct store *store, const struct selectio
     struct lookup *lookups = xcalloc(count + 1, sizeof *lookups);
     AUTO_BUF struct buf query = {0};
     bool fine = true;
+    bool only_words = true;
     for (size_t i = 0; fine && i < count; i++) {
         fine = look_up(store, selection, &selection->filter->terms[i], &lookups[i], err);
+        only_words &= lookups[i].reach && !selection->filter->terms[i].field;
         if (lookups[i].reach && !selection->filter->terms[i].negated)
             buf_join(&query, " AND ", buf_text(&lookups[i].query));
     }
-    fine = fine && add_source(where, store, table, buf_text(&query), err);
+    fine = fine && add_source(where, store, selection, buf_text(&query), only_words, err);
     add_scope(where, table, selection->teams);
     for (size_t i = 0; i < count; i++) {
         if (fine)
@@ -230,6 +239,8 @@ bool where_shortlist(struct store *store, const struct selection *selection, cha
     AUTO_WHERE struct where where = {0};
     if (!where_build(&where, store, selection, err))
         return false;
+    if (where.has_common_words)
+        return true;
     AUTO_FREE char *sql = xasprintf(
         "SELECT count(*), json_group_array(n) FROM (SELECT n%s LIMIT ?)", buf_text(&where.sql));
     where_bind(&where, NUMBER(FEW_CANDIDATES));

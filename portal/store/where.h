@@ -12,6 +12,10 @@ struct where {
     struct sql_value *values;
     size_t value_count;
     struct strlist texts; /* what the values point to */
+
+    /* The filter is nothing but words, and the index has many rows for them. If the selection
+     * `sieves`, a row is then fetched only if its id is among those. */
+    bool has_common_words;
 };
 
 /* Call where_free whatever the result. */

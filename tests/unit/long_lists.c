@@ -1,0 +1,78 @@
+/* The ways of finding a page that only thousands of matches call for. */
+#include "api/model/filter.h"
+#include "base/json.h"
+#include "portal/store/list.h"
+#include "tests/support/sample.h"
+#include "tests/support/test.h"
+
+enum {
+    DEVICES = 12000,
+    PAGE = 20,
+    MANY = 3000,
+};
+
+static json_t *page(struct store *store, const struct filter *filter, struct page_request request)
+{
+    AUTO_ERROR struct error err = {0};
+    json_t *result =
+        store_page(store, &(struct selection){&devices_resource, .filter = filter}, &request, &err);
+    assert_done(result, &err);
+    return result;
+}
+
+/* Read whole, a list is allowed a walk of any length. */
+static void check(struct store *store, const char *text, const char *sort)
+{
+    AUTO_ERROR struct error err = {0};
+    AUTO_FILTER struct filter filter = {0};
+    struct page_request request = {.limit = DEVICES};
+    assert_done(filter_parse(&filter, &devices_resource, text, store_now(store), &err) &&
+                    sort_parse(&devices_resource, sort, &request.sort, &err),
+                &err);
+    AUTO_JSON json_t *whole = page(store, &filter, request);
+    const json_t *all = json_object_get(whole, "rows");
+    assert_in_range(json_array_size(all), MANY, DEVICES - MANY);
+
+    request.limit = PAGE;
+    AUTO_JSON json_t *first = page(store, &filter, request);
+    request.place = PAGE_BEFORE;
+    request.at = json_text(first, "next");
+    AUTO_JSON json_t *before_its_last = page(store, &filter, request);
+    request.place = PAGE_LAST;
+    AUTO_JSON json_t *last = page(store, &filter, request);
+    const struct {
+        const json_t *page;
+        size_t from, count;
+    } parts[] = {{first, 0, PAGE},
+                 {before_its_last, 0, PAGE - 1},
+                 {last, json_array_size(all) - PAGE, PAGE}};
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        const json_t *rows = json_object_get(parts[i].page, "rows");
+        assert_int_equal(json_array_size(rows), parts[i].count);
+        for (size_t row = 0; row < parts[i].count; row++)
+            assert_true(
+                json_equal(json_array_get(rows, row), json_array_get(all, parts[i].from + row)));
+    }
+}
+
+static void matches_that_lie_far_down_the_order_give_the_same_pages(UNUSED void **state)
+{
+    AUTO_ERROR struct error err = {0};
+    struct sample sample = {0};
+    assert_done(sample_open(&sample, test_folder(), DEVICES, &err), &err);
+    struct store *reader = store_open(sample.portal.store_path, STORE_READ, &err);
+    assert_done(reader && store_begin(reader, &err), &err);
+    for (const char *const *text = WORDS("macos", "macbook !air", "model:macbook"); *text; text++)
+        for (const char *const *sort = WORDS("model", "-serial", "status"); *sort; sort++)
+            check(reader, *text, *sort);
+    store_close(reader);
+    sample_close(&sample);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(matches_that_lie_far_down_the_order_give_the_same_pages),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
