@@ -125,6 +125,22 @@ bool phrase_of_word_start(struct store *store, const char *value, bool must_be_e
     return true;
 }
 
+/* Trigrams that lie end to end, and the last. Asking for every one in its place takes twice as
+ * long, and each row that is found is tried anyway. */
+static void add_trigrams(struct buf *query, const char *value, int characters)
+{
+    for (int at = 0; at + 3 <= characters; at++, text_next(&value)) {
+        if (at % 3 != 0 && at + 3 != characters)
+            continue;
+        const char *end = value;
+        for (int i = 0; i < 3; i++)
+            text_next(&end);
+        AUTO_FREE char *trigram = xstrndup(value, (size_t)(end - value));
+        buf_add(query, at ? " AND " : "");
+        phrase_quote(query, trigram);
+    }
+}
+
 /* Two characters are always the start of a trigram, since a line break ends each value. */
 bool phrase_of_part(struct store *store, const char *table, const char *value, struct buf *query,
                     enum phrase_reach *reach, struct error *err)
@@ -138,7 +154,9 @@ bool phrase_of_part(struct store *store, const char *table, const char *value, s
     *reach = characters < 2 || trigrams.count > FEW_TRIGRAMS ? PHRASE_NONE : PHRASE_ROUGH;
     if (trigrams.count)
         add_alternatives(query, "", &trigrams);
+    else if (characters >= 3)
+        add_trigrams(query, value, characters);
     else
-        phrase_quote(query, value); /* which finds nothing, if it is shorter than a trigram */
+        phrase_quote(query, value); /* which finds nothing */
     return true;
 }

@@ -2,6 +2,7 @@
 #include "api/model/filter.h"
 #include "base/json.h"
 #include "portal/store/list.h"
+#include "tests/support/process.h"
 #include "tests/support/sample.h"
 #include "tests/support/test.h"
 
