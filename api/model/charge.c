@@ -6,6 +6,9 @@
 #include <string.h>
 
 #define LARGEST_NUMBER 70000000 /* as a minute, in the year 2103 */
+enum {
+    MOST_NUMBERS = 5
+};
 
 const char *const source_kind_names[] = {"export", "statement", "download", "invoice", NULL};
 
@@ -23,22 +26,34 @@ bool currency_is_valid(const char *code)
 }
 
 /* Without printf, which took a third of an import's time. */
-void charge_write(struct buf *text, const struct charge *charge)
+static void add_numbers(struct buf *text, const int32_t *numbers, size_t count)
 {
-    const int32_t numbers[] = {charge->item, charge->rows, charge->start, charge->end,
-                               charge->exported};
-    char line[COUNT(numbers) * sizeof "2147483647"];
+    char line[MOST_NUMBERS * sizeof "2147483647"];
     char *at = line + sizeof line;
-    for (size_t i = COUNT(numbers); i-- > 0;) {
+    while (count-- > 0) {
         *--at = ' ';
-        int32_t rest = numbers[i];
+        int32_t rest = numbers[count];
         do
             *--at = (char)('0' + rest % 10);
         while (rest /= 10);
     }
     buf_add_bytes(text, at, (size_t)(line + sizeof line - at));
+}
+
+void charge_write(struct buf *text, const struct charge *charge)
+{
+    const int32_t numbers[MOST_NUMBERS] = {charge->item, charge->rows, charge->start, charge->end,
+                                           charge->exported};
+    add_numbers(text, numbers, COUNT(numbers));
     buf_add(text, decimal_exact(charge->amount).text);
     buf_add_char(text, ';');
+}
+
+void charge_renumber(struct buf *text, const char *start, const char *end, int32_t item)
+{
+    const char *rest = strchr(start, ' ') + 1;
+    add_numbers(text, &item, 1);
+    buf_add_bytes(text, rest, (size_t)(end - rest));
 }
 
 static bool take_number(const char **text, int32_t *number)

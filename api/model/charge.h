@@ -40,6 +40,8 @@ struct charge {
 /* "item rows start end exported amount;" */
 void charge_write(struct buf *text, const struct charge *charge);
 bool charge_take(const char **text, struct charge *charge);
+/* Adds the text that charge_take has passed over, with another item. */
+void charge_renumber(struct buf *text, const char *start, const char *end, int32_t item);
 
 /* For qsort and bsearch: by bundle, start, and then all else but rows and amount. */
 int charge_order(const void *left, const void *right);

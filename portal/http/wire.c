@@ -129,8 +129,12 @@ void wire_send(struct evhttp_request *request, int status, const char *content_t
         connection_extend(connection);
     wire_set_headers(request, content_type);
     struct evbuffer *output = evhttp_request_get_output_buffer(request);
-    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
-        evbuffer_add_printf(output, "%s\n", body);
+    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD) {
+        const size_t length = strlen(body);
+        evbuffer_expand(output, length + 1);
+        evbuffer_add(output, body, length);
+        evbuffer_add(output, "\n", 1);
+    }
     evhttp_send_reply(request, status, NULL, NULL);
     if (connection)
         connection_join_output(connection);

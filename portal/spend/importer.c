@@ -75,12 +75,12 @@ static bool stage_bundle(struct store *store, struct import *import, const json_
         return false;
     AUTO_BUF struct buf renumbered = {0};
     for (const char *text = json_text(given, "charges"); *text;) {
+        const char *start = text;
         struct charge charge;
         if (!charge_take(&text, &charge) || (size_t)charge.item >= item_count ||
             (charge.end && charge.start < EARLIEST_USAGE / MINUTE))
             return refuse("a charge that cannot be read", err);
-        charge.item = numbers[charge.item];
-        charge_write(&renumbered, &charge);
+        charge_renumber(&renumbered, start, text, numbers[charge.item]);
         import->rows += charge.rows;
     }
     bundle.charges = buf_text(&renumbered);

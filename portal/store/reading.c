@@ -112,14 +112,14 @@ static bool select_leg(struct where *where, const struct reading *reading, struc
     const char *direction = descending ? "DESC" : "ASC";
     const char *order = table_order(reading->table, reading->sort.field);
     struct selection selection = *reading->selection;
-    selection.sieves = leg.is_far;
+    selection.sieves = leg.is_far && *order != '('; /* an expression has no index to walk */
     const bool by_rowid = text_equal(order, reading->table->rowid);
     const json_t *value = json_array_get(leg.from, PLACE_VALUE);
     if (!(by_rowid && leg.from
               ? build_from_cursor(where, reading, json_integer_value(value), descending, err)
               : where_build(where, reading->store, &selection, err)))
         return false;
-    const char *unindexed = leg.is_far && !where->has_common_words ? "+" : "";
+    const char *unindexed = leg.is_far && !(selection.sieves && where->has_common_words) ? "+" : "";
     const int64_t start = leg.from ? json_integer_value(value) : descending ? INT64_MAX : 1;
     if (by_rowid &&
         !where_narrow_by_time(where, reading->store, reading->selection, start, descending, err))

@@ -20,6 +20,10 @@
     " AND location <> '' AND location IN"                                                          \
     "  (SELECT place FROM used WHERE place NOT IN (SELECT value FROM json_each(?3)))"
 
+enum {
+    GROUPS_PER_SWEEP = 100
+};
+
 static struct series series_at(const struct rows *rows, int column)
 {
     const char *bytes = sqlite3_column_blob(rows->slot->statement, column);
@@ -104,13 +108,24 @@ bool store_has_ended_sums(struct store *store, bool *any, struct error *err)
     return fine;
 }
 
+/* One group at a time: given a list of them, SQLite would read the whole month for each sweep. */
 bool store_sweep_sums(struct store *store, struct error *err)
 {
-    return sql_run(store,
-                   "DELETE FROM spend_sums WHERE (month, detailed, owner, currency, born) IN"
-                   " (SELECT month, both.column1, owner, currency, born FROM (SELECT month, owner,"
-                   "  currency, born" ENDED " LIMIT 200), (VALUES (0), (1)) AS both)",
-                   NO_VALUES, err);
+    bool fine = true;
+    for (int i = 0; fine && i < GROUPS_PER_SWEEP; i++) {
+        struct rows ended =
+            sql_select(store, "SELECT month, owner, currency, born" ENDED " LIMIT 1", NO_VALUES);
+        if (!sql_next(&ended))
+            return sql_finish(&ended, err);
+        const int64_t month = sql_number(&ended, 0);
+        AUTO_FREE char *owner = xstrdup(sql_text(&ended, 1));
+        AUTO_FREE char *currency = xstrdup(sql_text(&ended, 2));
+        const int64_t born = sql_number(&ended, 3);
+        fine = sql_finish(&ended, err) &&
+               sql_run(store, "DELETE FROM spend_sums" GROUP " AND born = ?4",
+                       VALUES(NUMBER(month), TEXT(owner), TEXT(currency), NUMBER(born)), err);
+    }
+    return fine;
 }
 
 bool store_add_estimate(struct store *store, const struct sum *sum, int slot, decimal amount,
