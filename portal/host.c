@@ -64,7 +64,7 @@ bool host_open_store(struct host *host, struct error *err)
     if (!host_may_write(host, err) ||
         !(host->store = store_open(host->portal.store_path, STORE_WRITE, err)))
         return false;
-    /* Or closing it would take a stopped portal's reserve away. */
+    /* So that a command knows of a full disk, and leaves the reserve to revoking. */
     store_keep_reserve(host->store, host->portal.settings.disk_reserve_mb << 20);
     return true;
 }

@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "tests/support/bills.h"
 
+#include <sqlite3.h>
+
 #define AUGUST "month=2026-08&by=project"
 #define assert_billed(site, expected)                                                              \
     assert_string_equal(spend_column((site)->admin, AUGUST, "billed"), expected)
@@ -40,6 +42,30 @@ static void overlapping_exports_never_double_and_partial_ones_never_erase(void *
     bill_import(site, "project_id,currency,invoice_month,usage_start_time,cost\np,USD,202608,2026-"
                       "08-05T12:00:00Z,20\n");
     assert_billed(site, "p=121.00 q=0.000000000007");
+}
+
+static int64_t stored_sums(struct site *site)
+{
+    sqlite3 *db = NULL;
+    sqlite3_stmt *count = NULL;
+    sqlite3_open_v2(site_path(site, "portal/portal.db"), &db, SQLITE_OPEN_READONLY, NULL);
+    sqlite3_busy_timeout(db, PATIENCE);
+    sqlite3_prepare_v2(db, "SELECT count(*) FROM spend_sums", -1, &count, NULL);
+    assert_int_equal(sqlite3_step(count), SQLITE_ROW);
+    const int64_t sums = sqlite3_column_int64(count, 0);
+    sqlite3_finalize(count);
+    sqlite3_close(db);
+    return sums;
+}
+
+static void replaced_sums_are_swept_away_and_no_others(void **state)
+{
+    struct site *site = *state;
+    bill_import(site, EXPORT_HEADER FIRST OTHER);
+    const int64_t sums = stored_sums(site);
+    bill_import(site, EXPORT_HEADER FIRST LAST);
+    WAIT_UNTIL(stored_sums(site) == sums);
+    assert_billed(site, "p=101.00 q=0.000000000007");
 }
 
 static void late_rows_and_corrections_apply_and_any_import_can_be_undone(void **state)
@@ -193,6 +219,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SITE_TEST(overlapping_exports_never_double_and_partial_ones_never_erase),
+        SITE_TEST(replaced_sums_are_swept_away_and_no_others),
         SITE_TEST(late_rows_and_corrections_apply_and_any_import_can_be_undone),
         SITE_TEST(a_download_restates_its_period_and_an_invoice_its_month),
         SITE_TEST(accounts_and_currencies_stay_apart_and_shards_are_one_export),
