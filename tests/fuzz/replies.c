@@ -24,6 +24,10 @@ void http_use_certificate(UNUSED struct http *http, UNUSED const char *cert)
 {
 }
 
+void http_use_authorities(UNUSED struct http *http, UNUSED const char *authorities)
+{
+}
+
 struct http_call *http_send(UNUSED struct http *http, const struct http_request *request)
 {
     pending = *request;
