@@ -18,6 +18,7 @@ static json_t *row_of(const struct caller *vm)
 static void gauges_arrive_soon_and_news_before_the_reply(void **state)
 {
     struct site *site = *state;
+    seed_user(site, "maria@example.com", NULL, NULL);
     struct caller *vm = seed_vm(site, "maria@example.com");
     const json_t *orders = call_post(vm, "/v1/agent/sync", json_pack("{ss}", "actual", "running"));
     sync_with(vm, orders, "running", 1);
