@@ -32,7 +32,6 @@ static void one_person_sees_nothing_of_anothers(void **state)
         &maria, site_text(site, "echo merger | tee ~/plan /tmp/plan /dev/shm/plan; id -u; exec %s",
                           sleeper));
     WAIT_UNTIL(sleeper_runs(sleeper));
-    process_has_ended(&working);
 
     const char *seen = laptop_output(
         &bob,
@@ -43,7 +42,7 @@ static void one_person_sees_nothing_of_anothers(void **state)
             vm_path(vm, "home/plan"), vm_path(vm, "vm.pem"), vm_path(other, "vm.pem")));
     assert_string_equal(seen, "0\n");
     if (!vm->mode->rootless) {
-        assert_contains(working.out, "61000\n");
+        process_wait_for(&working, "61000\n");
         assert_string_equal(laptop_output(&bob, "id -u"), "61001\n");
     }
     assert_int_equal(strstr(vm_in_force(vm, "walls"), "account") == NULL, vm->mode->rootless);
