@@ -18,6 +18,11 @@ char *path_join(const char *folder, const char *name)
     return xasprintf("%s/%s", folder, name);
 }
 
+char *path_from(const char *folder, const char *name)
+{
+    return *name == '/' ? xstrdup(name) : path_join(folder, name);
+}
+
 char *path_in_home(const char *variable, const char *fallback, const char *name)
 {
     const char *base = getenv(variable);
@@ -139,6 +144,12 @@ bool file_write(const char *path, const char *text, mode_t mode, struct error *e
 char *file_read_in(const char *folder, const char *name, struct error *err)
 {
     AUTO_FREE char *path = path_join(folder, name);
+    return file_read(path, err);
+}
+
+char *file_read_from(const char *folder, const char *name, struct error *err)
+{
+    AUTO_FREE char *path = path_from(folder, name);
     return file_read(path, err);
 }
 

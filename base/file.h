@@ -14,6 +14,9 @@ enum {
 /* The caller frees the result. */
 char *path_join(const char *folder, const char *name);
 
+/* The same for a name from a setting, which stands as it is if it is absolute. */
+char *path_from(const char *folder, const char *name);
+
 /* $variable/name, or ~/fallback/name where the variable is unset: the XDG rule. NULL with no
  * home. */
 char *path_in_home(const char *variable, const char *fallback, const char *name);
@@ -36,6 +39,9 @@ bool file_write(const char *path, const char *text, mode_t mode, struct error *e
 char *file_read_in(const char *folder, const char *name, struct error *err);
 bool file_write_in(const char *folder, const char *name, const char *text, mode_t mode,
                    struct error *err);
+
+/* Reads the file at path_from(folder, name). */
+char *file_read_from(const char *folder, const char *name, struct error *err);
 
 /* Creates the folder and any missing parents, for the owner only. */
 bool folder_create(const char *path, struct error *err);

@@ -58,7 +58,7 @@ bool webhook_load_url(struct settings *settings, const char *folder, struct erro
         error_set(err, ERROR_FAILED, "in portal.conf, webhook_url_file holds an address");
         return advise(err, "Save the address in a file, and name that.");
     }
-    AUTO_WIPE char *url = *path == '/' ? file_read(path, err) : file_read_in(folder, path, err);
+    AUTO_WIPE char *url = file_read_from(folder, path, err);
     if (!url)
         return config_blame(err, settings->path, "webhook_url_file");
     url[strcspn(url, " \r\n")] = '\0';

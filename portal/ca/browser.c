@@ -132,11 +132,6 @@ static bool check_name(const char *host, const struct settings *settings, struct
     return config_blame(err, settings->path, "sign_in_url");
 }
 
-static char *place_of(const char *portal_folder, const char *name)
-{
-    return *name == '/' ? xstrdup(name) : path_join(portal_folder, name);
-}
-
 bool browser_cert_open(struct browser_cert *browser, const struct settings *settings,
                        const char *portal_folder, struct error *err)
 {
@@ -157,8 +152,8 @@ bool browser_cert_open(struct browser_cert *browser, const struct settings *sett
     if (!url)
         return false;
     *browser =
-        (struct browser_cert){url_host(url), place_of(portal_folder, settings->sign_in_cert_file),
-                              .key_path = place_of(portal_folder, settings->sign_in_key_file)};
+        (struct browser_cert){url_host(url), path_from(portal_folder, settings->sign_in_cert_file),
+                              .key_path = path_from(portal_folder, settings->sign_in_key_file)};
     bool changed = false;
     return check_name(browser->host, settings, err) &&
            (browser_cert_refresh(browser, &changed, err) ||

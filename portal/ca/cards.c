@@ -9,7 +9,7 @@
 
 X509_STORE *cards_load(const char *folder, const char *name, struct error *err)
 {
-    AUTO_FREE char *path = *name == '/' ? xstrdup(name) : path_join(folder, name);
+    AUTO_FREE char *path = path_from(folder, name);
     AUTO_FREE char *text = file_read(path, err);
     if (!text)
         return NULL;

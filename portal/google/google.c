@@ -15,11 +15,6 @@ enum {
     INSTALL_SCRIPT_MAX_BYTES = 150000
 };
 
-static char *read_named(const char *folder, const char *path, struct error *err)
-{
-    return *path == '/' ? file_read(path, err) : file_read_in(folder, path, err);
-}
-
 static const char *past_mark(const char *text)
 {
     return text + (text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
@@ -29,7 +24,7 @@ static const char *past_mark(const char *text)
 static bool read_key(struct google *google, const char *folder, struct error *err)
 {
     const char *path = google->settings->google.key_file;
-    AUTO_WIPE char *text = read_named(folder, path, err);
+    AUTO_WIPE char *text = file_read_from(folder, path, err);
     if (!text)
         return false;
     AUTO_JSON json_t *file = json_loads(past_mark(text), 0, NULL);
@@ -47,7 +42,7 @@ static bool read_install_script(struct google *google, const char *folder, struc
 {
     const char *path = google->settings->google.install_script;
     const char *script = google->install_script =
-        *path ? read_named(folder, path, err) : xstrdup("");
+        *path ? file_read_from(folder, path, err) : xstrdup("");
     if (!script || !*path)
         return script != NULL;
     if (!text_starts_with(script, "#!") || strstr(script, "\r\n")) {

@@ -30,23 +30,18 @@ struct provider_cache {
     int refetches;
 };
 
-static char *read_named(const char *folder, const char *path, struct error *err)
-{
-    return *path == '/' ? file_read(path, err) : file_read_in(folder, path, err);
-}
-
 static bool read_files(struct provider *provider, const char *folder, struct error *err)
 {
     const struct settings *settings = provider->settings;
     provider->client_secret = *settings->oidc_client_secret_file
-                                  ? read_named(folder, settings->oidc_client_secret_file, err)
+                                  ? file_read_from(folder, settings->oidc_client_secret_file, err)
                                   : xstrdup(settings->oidc_client_secret);
     if (!provider->client_secret)
         return config_blame(err, settings->path, "oidc_client_secret_file");
     provider->client_secret[strcspn(provider->client_secret, "\r\n")] = '\0';
     if (!*settings->oidc_ca_file)
         return true;
-    provider->authorities = read_named(folder, settings->oidc_ca_file, err);
+    provider->authorities = file_read_from(folder, settings->oidc_ca_file, err);
     if (!provider->authorities)
         return config_blame(err, settings->path, "oidc_ca_file");
     AUTO_CERT X509 *first = cert_from_pem(provider->authorities);

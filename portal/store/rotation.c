@@ -1,28 +1,26 @@
 #include "portal/store/rotation.h"
 
+#include "portal/store/meta.h"
 #include "portal/store/sql.h"
+
+#define ROTATION "rotation"
 
 bool store_rotation(struct store *store, struct rotation *rotation, struct error *err)
 {
-    struct rows rows = sql_select(
-        store, "SELECT value ->> 'oldest', value ->> 'newest' FROM meta WHERE key = 'rotation'",
-        NO_VALUES);
-    *rotation = (struct rotation){0};
-    if (sql_next(&rows))
-        *rotation = (struct rotation){sql_number(&rows, 0), sql_number(&rows, 1)};
-    return sql_finish(&rows, err);
+    AUTO_JSON json_t *saved = meta_get(store, ROTATION, err);
+    *rotation = (struct rotation){json_number(saved, "oldest"), json_number(saved, "newest")};
+    return saved != NULL;
 }
 
 bool store_set_rotation(struct store *store, const struct actor *by, struct rotation rotation,
                         struct event_draft event, struct error *err)
 {
+    AUTO_JSON json_t *saved = json_pack("{sIsI}", "oldest", (json_int_t)rotation.oldest, "newest",
+                                        (json_int_t)rotation.newest);
     strlist_add(&store->touched, ROTATION_NEWS);
     return store_record(store, by, event, err) &&
            sql_run(store, "DELETE FROM moves", NO_VALUES, err) &&
-           sql_run(store,
-                   "INSERT OR REPLACE INTO meta VALUES"
-                   " ('rotation', json_object('oldest', ?, 'newest', ?))",
-                   VALUES(NUMBER(rotation.oldest), NUMBER(rotation.newest)), err);
+           meta_set(store, ROTATION, saved, err);
 }
 
 bool store_has_moved(struct store *store, const char *holder_id, bool *moved, struct error *err)

@@ -53,9 +53,9 @@ static bool prepare(struct store *store, struct error *err)
            read_epoch(store, err);
 }
 
-static void set_up_process(void)
+/* Counting memory takes a lock that all connections share, on every allocation. */
+static void configure_sqlite(void)
 {
-    /* Counting memory takes a lock that all connections share, on every allocation. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 }
 
@@ -101,7 +101,7 @@ static struct store *store_new(enum store_access access)
 struct store *store_open(const char *path, enum store_access access, struct error *err)
 {
     static pthread_once_t configured = PTHREAD_ONCE_INIT;
-    pthread_once(&configured, set_up_process);
+    pthread_once(&configured, configure_sqlite);
 
     /* Made here, because SQLite would make it readable by everyone. */
     const int created = access == STORE_CREATE ? open(path, O_CREAT | O_EXCL | O_WRONLY, 0600) : -1;

@@ -42,7 +42,7 @@ struct column {
 struct table {
     const struct resource *resource; /* whose name is the table's */
     const char *rowid;
-    bool has_gaps; /* in its row ids, so that the highest is not their count */
+    bool has_gaps; /* in its row ids, so that their range is not their count */
     const struct column *columns;
 
     /* If set, this column holds the row as JSON, all but its `hash`. */
