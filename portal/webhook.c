@@ -55,8 +55,9 @@ bool webhook_load_url(struct settings *settings, const char *folder, struct erro
     if (!*path)
         return true;
     if (strstr(path, "://")) {
-        error_set(err, ERROR_FAILED, "in portal.conf, webhook_url_file holds an address");
-        return advise(err, "Save the address in a file, and name that.");
+        error_set(err, ERROR_FAILED, "webhook_url_file holds an address");
+        error_set_next(err, "Save the address in a file, and name that.");
+        return config_blame(err, settings->path, "webhook_url_file");
     }
     AUTO_WIPE char *url = file_read_from(folder, path, err);
     if (!url)

@@ -19,6 +19,7 @@ static void the_portals_settings_are_checked_while_it_serves(void **state)
         {"\nstaff_ca_file = gone.pem", "portal.conf:2: cannot read"},
         {"\n\nwebhook_url_file = gone", "portal.conf:3: cannot read"},
         {"webhook_url_file = portal.conf", "portal.conf:1: the webhook's address"},
+        {"\nwebhook_url_file = https://chat.test/a", "portal.conf:2: webhook_url_file holds"},
         {"# note\ngoogle_key_file = gone.json", "portal.conf:2: cannot read"},
         {PROVIDER "oidc_client_secret_file = gone", "portal.conf:4: cannot read"},
         {PROVIDER "oidc_ca_file = portal.conf", "portal.conf:4: portal.conf holds no certificate"},
