@@ -13,3 +13,4 @@ extern const char *const migration_google[];
 extern const char *const migration_rotation[];
 extern const char *const migration_archive[];
 extern const char *const migration_clocks[];
+extern const char *const migration_14[];

@@ -134,7 +134,7 @@ static const char *const *const migrations[] = {
     version_1,           migration_people, migration_checkpoints, migration_people_import,
     migration_staff,     migration_words,  migration_issuers,     migration_spend,
     migration_sandboxes, migration_google, migration_rotation,    migration_archive,
-    migration_clocks,
+    migration_clocks,    migration_14,
 };
 
 int64_t schema_format(void)
