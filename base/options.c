@@ -114,7 +114,31 @@ bool arguments_allow(const struct arguments *arguments, const struct option_spec
     return true;
 }
 
-/* The last one wins, so that an alias or wrapper can give defaults. */
+/* The message quotes neither value, because one may be a token. */
+bool arguments_check_repeats(const struct arguments *arguments,
+                             const struct option_spec *const *repeatable, struct error *err)
+{
+    for (size_t i = 0; i < arguments->given_count; i++) {
+        const struct option_spec *option = arguments->given[i].option;
+        if (!option->value || options_include(repeatable, option))
+            continue;
+        for (size_t later = i + 1; later < arguments->given_count; later++) {
+            if (arguments->given[later].option == option) {
+                error_set(err, ERROR_USAGE, "--%s was given more than once", option->name);
+                return advise(err, "It takes one value. Keep the one that you mean.");
+            }
+        }
+    }
+    return true;
+}
+
+bool arguments_exclude(const struct arguments *arguments, const struct option_spec *one,
+                       const struct option_spec *other, struct error *err)
+{
+    return !arguments_value(arguments, one) || !arguments_value(arguments, other) ||
+           fail(err, ERROR_USAGE, "give only one of --%s and --%s", one->name, other->name);
+}
+
 const char *arguments_value(const struct arguments *arguments, const struct option_spec *option)
 {
     for (size_t i = arguments->given_count; i > 0; i--)

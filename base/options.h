@@ -60,6 +60,15 @@ bool arguments_parse(struct arguments *arguments, const struct option_set *known
 bool arguments_allow(const struct arguments *arguments, const struct option_spec *const *common,
                      const struct option_spec *const *own, const char *command, struct error *err);
 
+/* Fails if an option that takes a value was given twice, unless it is in `repeatable`, which may be
+ * NULL. A switch may be repeated, since no value is lost. */
+bool arguments_check_repeats(const struct arguments *arguments,
+                             const struct option_spec *const *repeatable, struct error *err);
+
+/* Fails if both options were given. */
+bool arguments_exclude(const struct arguments *arguments, const struct option_spec *one,
+                       const struct option_spec *other, struct error *err);
+
 void arguments_set(struct arguments *arguments, const struct option_spec *option,
                    const char *value);
 

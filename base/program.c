@@ -107,8 +107,10 @@ static void run(const struct program *program, const struct arguments *arguments
         return;
     }
     const struct verb *verb = find_verb(program, &arguments->words, err);
-    if (verb && arguments_allow(arguments, program->options, verb->options,
-                                verb->name ? verb->name : program->name, err))
+    if (verb &&
+        arguments_allow(arguments, program->options, verb->options,
+                        verb->name ? verb->name : program->name, err) &&
+        arguments_check_repeats(arguments, verb->repeatable, err))
         verb->run(arguments, err);
 }
 

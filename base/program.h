@@ -11,7 +11,8 @@ struct verb {
     const char *summary;
     const struct option_spec *const *options;
     bool (*run)(const struct arguments *arguments, struct error *err);
-    bool takes_operands; /* the words after its own name */
+    bool takes_operands;                         /* the words after its own name */
+    const struct option_spec *const *repeatable; /* those of its options that may be given twice */
 };
 
 struct program {

@@ -18,6 +18,7 @@ static bool open_console(const struct arguments *arguments, struct error *err)
     struct console_options options = console_options_from(arguments);
     options.history_path = history;
     return arguments_allow(arguments, common_options, NULL, "the console", err) &&
+           arguments_check_repeats(arguments, NULL, err) &&
            settings_load_identity(arguments, &identity, err) &&
            console_run(&identity, &options, err);
 }
@@ -36,7 +37,8 @@ static void run(struct arguments *arguments, struct error *err)
     } else {
         const struct command *command = command_take(&arguments->words, err);
         if (command &&
-            arguments_allow(arguments, common_options, command->options, command->name, err))
+            arguments_allow(arguments, common_options, command->options, command->name, err) &&
+            arguments_check_repeats(arguments, command->repeatable, err))
             shell_run(command, arguments, err);
     }
 }

@@ -16,7 +16,8 @@ static char *parsed(const char *line)
     AUTO_ERROR struct error err = {0};
     struct option_set known = {0};
     option_set_add(&known, OPTIONS(&output, &yes));
-    const bool fine = arguments_parse(&arguments, &known, words.items, words.count, &err);
+    const bool fine = arguments_parse(&arguments, &known, words.items, words.count, &err) &&
+                      arguments_check_repeats(&arguments, NULL, &err);
     free(known.items);
     if (!fine)
         return xstrdup(err.cause);
@@ -31,7 +32,7 @@ static void options_stand_anywhere_in_any_spelling(UNUSED void **state)
     assert_made(parsed("devices list"), "devices list / none / no");
     assert_made(parsed("--output json devices --yes list"), "devices list / json / yes");
     assert_made(parsed("list --output=a=b"), "list / a=b / no");
-    assert_made(parsed("-o json list -ocsv"), "list / csv / no");
+    assert_made(parsed("list -ocsv"), "list / csv / no");
     assert_made(parsed("revoke - -- --yes"), "revoke - --yes / none / no");
 }
 
@@ -41,6 +42,14 @@ static void a_wrong_option_is_named(UNUSED void **state)
     assert_made(parsed("--ye"), "unknown option --ye");
     assert_made(parsed("--yes=no"), "--yes takes no value");
     assert_made(parsed("list -o"), "--output needs a value: --output FORMAT");
+}
+
+static void a_second_value_is_refused_in_any_spelling(UNUSED void **state)
+{
+    assert_made(parsed("-o json list -ocsv"), "--output was given more than once");
+    assert_made(parsed("--output=json --yes -o json"), "--output was given more than once");
+    assert_made(parsed("--yes list --yes"), "list / none / yes");
+    assert_made(parsed("-o json -- -o csv"), "-o csv / json / no");
 }
 
 static void values_are_checked_when_they_are_read(UNUSED void **state)
@@ -53,6 +62,7 @@ static void values_are_checked_when_they_are_read(UNUSED void **state)
     assert_string_equal(err.cause, "--output is missing");
     arguments_set(&arguments, &output, "a,b");
     arguments_set(&arguments, &output, "11");
+    assert_true(arguments_check_repeats(&arguments, OPTIONS(&output), &err));
     arguments_values(&arguments, &output, &values);
     assert_made(strlist_join(&values, "|"), "a|b|11");
     assert_true(arguments_number(&arguments, &output, 1, 11, &number, &err));
@@ -67,6 +77,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(options_stand_anywhere_in_any_spelling),
         cmocka_unit_test(a_wrong_option_is_named),
+        cmocka_unit_test(a_second_value_is_refused_in_any_spelling),
         cmocka_unit_test(values_are_checked_when_they_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,8 +37,9 @@ struct command {
     enum permit permit;
     unsigned traits;
     const struct option_spec *const *options;
-    const struct change *change;         /* for run_change */
-    const struct option_spec *asks_with; /* optional: it asks only if this is given */
+    const struct change *change;                 /* for run_change */
+    const struct option_spec *asks_with;         /* optional: it asks only if this is given */
+    const struct option_spec *const *repeatable; /* those of its options that may be given twice */
 };
 
 /* Whether, with those arguments, it may ask. */

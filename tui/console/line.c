@@ -59,11 +59,15 @@ static bool run_words(struct console *console, struct arguments *arguments, stru
     const struct screen *screen = screen_named(only);
     if (screen) {
         strlist_free(words);
-        return open_list(console, screen, arguments, err);
+        return arguments_allow(arguments, NULL, OPTIONS(&option_sort), screen->resource->name,
+                               err) &&
+               arguments_check_repeats(arguments, NULL, err) &&
+               open_list(console, screen, arguments, err);
     }
 
     const struct command *command = command_take(words, err);
-    if (!command || !arguments_allow(arguments, NULL, command->options, command->name, err))
+    if (!command || !arguments_allow(arguments, NULL, command->options, command->name, err) ||
+        !arguments_check_repeats(arguments, command->repeatable, err))
         return false;
     if (command->traits & COMMAND_LOCAL) {
         error_set(err, ERROR_USAGE, "%s does not run inside the console", command->name);
