@@ -12,8 +12,8 @@
 #include "portal/store/budgets.h"
 #include "portal/store/events.h"
 #include "portal/store/outbox.h"
+#include "portal/webhook_message.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -23,22 +23,6 @@
 enum {
     MOST_REJECTIONS = 5, /* of one message, before the rest get their turn */
     EVENTS_PER_SAVE = 10000,
-};
-
-/* These are posted as well as every alarm. */
-static const struct {
-    enum event_type type;
-    const char *words;
-} phrases[] = {
-    {EVENT_BUDGET_WARNING, "has used 80% of the month's budget"},
-    {EVENT_BUDGET_SPENT, "has spent the month's budget"},
-    {EVENT_BUDGET_BLOCKED, "is blocked from model calls"},
-    {EVENT_SPEND_SPIKE, "had a day far above their usual spend"},
-    {EVENT_RESIDENCY_FLAGGED, "used a model outside the allowed locations"},
-    {EVENT_DEVICE_HELD, "was put on hold"},
-    {EVENT_DEVICE_REVOKED, "was revoked"},
-    {EVENT_ADMIN_ADDED, "was given a staff certificate"},
-    {EVENT_SESSION_OUTFLOW, "took an unusual amount of data out"},
 };
 
 bool webhook_check_url(const char *url, struct error *err)
@@ -70,18 +54,9 @@ bool webhook_load_url(struct settings *settings, const char *folder, struct erro
     return config_blame(err, settings->path, "webhook_url_file");
 }
 
-static const char *phrase_for(enum event_type type)
-{
-    for (size_t i = 0; i < COUNT(phrases); i++)
-        if (phrases[i].type == type)
-            return phrases[i].words;
-    return NULL;
-}
-
 static bool may_be_alert(const char *name)
 {
-    const enum event_type type = event_type_named(name);
-    return phrase_for(type) || event_kind(type)->weight == EVENT_ALARMS;
+    return webhook_posts(event_type_named(name));
 }
 
 /* Anyone on the network can get themselves refused, and every certificate expires. */
@@ -90,54 +65,6 @@ static bool is_routine_refusal(const json_t *event)
     const char *reason = json_text(json_object_get(event, "detail"), "reason");
     return text_equal(json_text(event, "outcome"), "refused") && !text_equal(reason, "revoked") &&
            !text_equal(reason, "held");
-}
-
-/* A laptop chooses its own name, and must not get to mention a channel or show a link by it. */
-static char *for_chat(const char *text)
-{
-    AUTO_FREE char *safe = text_safe(text);
-    struct buf inert = {0};
-    for (const char *c = safe; *c; c++) {
-        const bool mentions = *c == '@' && (c == safe || !isalnum((unsigned char)c[-1]));
-        const char *entity = *c == '<'   ? "‹"
-                             : *c == '>' ? "›"
-                             : *c == '[' ? "("
-                             : *c == ']' ? ")"
-                             : mentions  ? "(at)"
-                                         : NULL;
-        if (entity)
-            buf_add(&inert, entity);
-        else
-            buf_add_char(&inert, *c);
-    }
-    return buf_take(&inert);
-}
-
-static json_t *compose(const struct chore *chore, json_t *event, json_t *alert)
-{
-    const char *portal = chore->portal->settings.name;
-    const char *phrase = phrase_for(event_type_named(json_text(event, "type")));
-    const json_t *detail = json_object_get(event, "detail");
-    AUTO_FREE char *details = json_display(detail);
-    AUTO_BUF struct buf text = {0};
-    buf_printf(&text, "%s%s", portal, *portal ? ": " : "");
-    if (*json_text(alert, "text"))
-        buf_add(&text, json_text(alert, "text"));
-    else if (phrase)
-        buf_printf(&text, "%s %s", json_text(event, "target"), phrase);
-    else
-        buf_printf(&text, "%s %s", json_text(event, "type"), json_text(event, "target"));
-    if (!text_equal(json_text(event, "actor"), "portal"))
-        buf_printf(&text, ", by %s", json_text(event, "actor"));
-    if (*details && !alert)
-        buf_printf(&text, " (%s)", details);
-
-    AUTO_FREE char *words = for_chat(buf_text(&text));
-    if (chore->portal->settings.webhook_text_only)
-        return json_pack("{ss}", "text", words);
-    AUTO_FREE char *id =
-        xasprintf("%s-%" PRId64, store_epoch(chore->store), json_number(event, "seq"));
-    return json_pack("{sssssOsO*}", "text", words, "id", id, "event", event, "alert", alert);
 }
 
 static bool save_place(struct chore *chore, struct error *err)
@@ -209,7 +136,9 @@ static bool find_alert(struct chore *chore, struct error *err)
     if (chore->portal->settings.webhook_amounts && !store_notice_of(chore->store, seq, &alert, err))
         return false;
     json_object_set_new(chore->notes, "message_seq", json_integer(seq));
-    json_object_set_new(chore->notes, "message", compose(chore, event, alert));
+    json_object_set_new(
+        chore->notes, "message",
+        webhook_message(&chore->portal->settings, store_epoch(chore->store), event, alert));
     return chore_then(chore, LANE_OUTSIDE, deliver);
 }
 

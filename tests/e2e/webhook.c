@@ -1,5 +1,6 @@
 /* Alerts on their way to a chat service, which this test plays on loopback. */
 #include "base/text.h"
+#include "portal/chat_text.h"
 #include "tests/support/bills.h"
 #include "tests/support/socket.h"
 
@@ -62,7 +63,7 @@ static void an_alert_is_retried_across_a_restart_and_delays_no_revocation(UNUSED
     const struct post unanswered = await_post(site, listener);
     device_change(site->admin, second, "hold");
     assert_string_equal(answer(unanswered, 503),
-                        "prod: ‹!channel› (at)all was revoked, by " SITE_ADMIN);
+                        "prod: ‹!channel› (at)all was revoked, by root(at)example(.)com");
     answer(await_post(site, listener), 429);
     site_kill(site);
     for (int late; (late = socket_accept(listener)) >= 0;)
@@ -96,11 +97,80 @@ static char *post_about_budget(const char *settings)
 static void amounts_go_to_chat_only_if_the_settings_say_so(UNUSED void **state)
 {
     AUTO_FREE char *discreet = post_about_budget("webhook_text_only = on");
-    assert_contains(discreet, "{\"text\":\"" MARIA " has used 80% of the month's budget (month=");
+    assert_contains(
+        discreet, "{\"text\":\"maria(at)example(.)com has used 80% of the month's budget (month=");
     assert_lacks(discreet, "81.25");
     assert_lacks(discreet, "seq");
     AUTO_FREE char *open = post_about_budget("webhook_amounts = on");
     assert_contains(open, "81.25 of 100.00 USD");
+}
+
+static const char *next_body(struct site *site, int listener)
+{
+    const struct post post = await_post(site, listener);
+    answer(post, 200);
+    AUTO_FREE char *body = json_encode(post.body);
+    return site_text(site, "%s", body);
+}
+
+static void no_reason_that_staff_typed_is_posted(UNUSED void **state)
+{
+    int listener = -1;
+    struct site *site = site_with_hook(&listener, "");
+    const struct caller *laptop = seed_device(site, "bob@example.com", "bob-mbp", NULL);
+    seed_user(site, MARIA, NULL, NULL);
+    ADMIN(site->admin, "users", "suspend", MARIA, "--reason", "under investigation", "--yes");
+    ADMIN(site->admin, "devices", "revoke", laptop->id, "--reason", "under investigation", "--yes");
+    assert_int_equal(call_count(site->admin, "events", "investigation"), 2);
+
+    const char *suspension = next_body(site, listener);
+    assert_contains(suspension, "\"maria(at)example(.)com was suspended, by root(at)");
+    assert_contains(suspension, "\"user\":\"" MARIA "\"");
+    assert_lacks(suspension, "investigation");
+    const char *revocation = next_body(site, listener);
+    assert_contains(revocation, laptop->id);
+    assert_lacks(revocation, "investigation");
+    site_free(site);
+    close(listener);
+}
+
+static void a_laptops_name_is_no_link_in_any_member(UNUSED void **state)
+{
+    int listener = -1;
+    struct site *site = site_with_hook(&listener, "");
+    struct caller *laptop = seed_device(site, MARIA, "<https://evil.test|reset> #all", NULL);
+    device_change(site->admin, laptop, "revoke");
+    call_outcome(laptop, "/v1/whoami", NULL);
+    for (const char *const *type = WORDS("device.revoked", "access.refused"); *type; type++) {
+        const char *body = next_body(site, listener);
+        assert_contains(body, *type);
+        assert_contains(body, "evil(.)test");
+        for (const char *const *live = WORDS("<", "://", "evil.test", "#"); *live; live++)
+            assert_lacks(body, *live);
+    }
+    site_free(site);
+    close(listener);
+}
+
+static void links_mentions_and_markup_become_plain_text(UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"www.evil.test", "www(.)evil(.)test"},
+        {"mailto:eve@evil.test", "mailto(:)eve(at)evil(.)test"},
+        {"203.0.113.25", "203(.)0(.)113(.)25"},
+        {"evil。test evil．test", "evil\uFFFDtest evil\uFFFDtest"},
+        {"<users/all> <at>Eve</at>", "‹users(/)all› ‹at›Eve‹(/)at›"},
+        {"x@here #general", "x(at)here (hash)general"},
+        {"[reset](//evil)", "(reset)((/)(/)evil)"},
+        {"&#64;all {{DATE}}", "(and)(hash)64;all ((DATE))"},
+        {"*a* _b_ `c`\n", "\uFFFDa\uFFFD \uFFFDb\uFFFD \uFFFDc\uFFFD\uFFFD"},
+        {"Μαρία’s 東京 dev_1 → box", "Μαρία’s 東京 dev_1 → box"},
+        {"at 81% of budget: 1,081.25 of 100.00", "at 81% of budget: 1,081.25 of 100.00"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        AUTO_FREE char *shown = chat_text(cases[i][0]);
+        assert_string_equal(shown, cases[i][1]);
+    }
 }
 
 int main(void)
@@ -108,6 +178,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_alert_is_retried_across_a_restart_and_delays_no_revocation),
         cmocka_unit_test(amounts_go_to_chat_only_if_the_settings_say_so),
+        cmocka_unit_test(no_reason_that_staff_typed_is_posted),
+        cmocka_unit_test(a_laptops_name_is_no_link_in_any_member),
+        cmocka_unit_test(links_mentions_and_markup_become_plain_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
