@@ -2577,6 +2577,33 @@ paths:
                         checkpoint: {$ref: "#/components/schemas/checkpoint"}
         default: {$ref: "#/components/responses/problem"}
 
+  /v1/audit/rows:
+    get:
+      operationId: read_audited_rows
+      summary: Read the rows that are compared with the audit log
+      description: |
+        Roles: admin, auditor. At most 1,000 a request, oldest first. Each page is one snapshot.
+      parameters:
+        - {name: resource, in: query, schema: {type: string, enum: [devices, users, admins, vms], default: devices}}
+        - {name: from, in: query, description: The `next` of the page before., schema: {type: integer}}
+      responses:
+        "200":
+          description: The rows.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  seq: {type: integer, description: The latest event when the page was read.}
+                  next: {type: [integer, "null"]}
+                  rows:
+                    type: array
+                    items:
+                      type: object
+                      description: Its `id` and the fields that docs/audit.md lists. A list is JSON text.
+                      additionalProperties: {type: string}
+        default: {$ref: "#/components/responses/problem"}
+
   /v1/user-imports:
     post:
       operationId: start_user_import

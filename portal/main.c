@@ -102,7 +102,8 @@ int main(int argc, char **argv)
     const struct verb verbs[] = {
         {"init", "init --dir DIR --admin EMAIL [--host NAME]... [--chain FILE]",
          "Make a portal: its authority, its store and the first admin's certificate.",
-         OPTIONS(&option_admin, &option_host, &option_chain), .run = init},
+         OPTIONS(&option_admin, &option_host, &option_chain), .run = init,
+         .repeatable = OPTIONS(&option_host)},
         {"serve", "serve --dir DIR [--listen HOST:PORT]", "Serve until interrupted.",
          OPTIONS(&option_listen), .run = serve},
         {"check", "check --dir DIR", "Check the settings as serve would, and change nothing.",

@@ -4,6 +4,7 @@
 #include "base/secret.h"
 #include "base/text.h"
 #include "portal/routes/archived.h"
+#include "portal/routes/audited.h"
 #include "portal/routes/authorities.h"
 #include "portal/routes/gate.h"
 #include "portal/routes/google.h"
@@ -177,6 +178,8 @@ const struct route routes[] = {
      TAKES("q")},
     {GET, "/v1/audit/chain", READS, evidence_chain, .permit = PERMIT_VERIFY_AUDIT, .bulky = true,
      TAKES("after", "words_after")},
+    {GET, "/v1/audit/rows", READS, audited_rows, .permit = PERMIT_VERIFY_AUDIT, .bulky = true,
+     TAKES("resource", "from")},
 
     {POST, "/v1/user-imports", WRITES, people_import_start, .permit = PERMIT_IMPORT_USERS},
     {GET, "/v1/user-imports/{id}", READS, people_import_show, .permit = PERMIT_IMPORT_USERS},

@@ -4,7 +4,45 @@
 #include <stddef.h>
 
 const char *const migration_14[] = {
-    "ALTER TABLE receipts ADD COLUMN gaps TEXT NOT NULL DEFAULT '[]'",
     "ALTER TABLE vms ADD COLUMN spooled INTEGER NOT NULL DEFAULT 0",
+
+    /* `others` counts the sessions of other laptops whose programs still ran in the sandbox after
+     * the cut, or is -1 if the VM has not said. A `deadline` of 0 is known to have passed. */
+    "ALTER TABLE receipts ADD COLUMN others INTEGER NOT NULL DEFAULT -1;"
+    "UPDATE receipts SET deadline = 0 WHERE state = 'waiting'"
+    " AND deadline < (unixepoch() - 86400) * 1000",
+
+    /* Only security or an admin may lift a stop that has `security_stop` set. */
+    "ALTER TABLE vms ADD COLUMN security_stop INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE vms SET security_stop = 1 WHERE stop = 'staff'",
+
+    /* For a VM that is not in service, `last_device` is the `n` of the newest laptop that may have
+     * programs there. It is 0 if the VM never joined, or has reported that everything has ended. */
+    "ALTER TABLE vms ADD COLUMN last_device INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE vms SET last_device = (SELECT ifnull(max(n), 1) FROM devices)"
+    " WHERE state = 'revoked' AND key_hash <> ''",
+
+    /* Periods that the store lost to a restore or a rollback. A replay has read the events up to
+     * `replayed`. `last_device` is the `n` of the newest laptop that the store had afterwards. */
+    "CREATE TABLE lost_periods (n INTEGER PRIMARY KEY, cause TEXT NOT NULL, since INTEGER NOT NULL,"
+    "  until INTEGER NOT NULL, replayed INTEGER NOT NULL, last_device INTEGER NOT NULL) STRICT;"
+    "INSERT INTO lost_periods (cause, since, until, replayed, last_device)"
+    " SELECT 'restore', ifnull(unixepoch(body ->> '$.detail.backup_made'), 0) * 1000, time, 0,"
+    "  (SELECT ifnull(max(n), 0) FROM devices WHERE enrolled <= time)"
+    " FROM events WHERE EXISTS (SELECT 1 FROM meta WHERE key = 'restore')"
+    " AND type = 'portal.restored'",
+
+    /* `block_stamp` orders a laptop's blocks across a rollback: it is the time of the latest one,
+     * and rises even if the clock is set back. `witnessed` is the time of the latest lost state
+     * that the VM has shown. */
+    "ALTER TABLE devices ADD COLUMN block_stamp INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE devices SET block_stamp = max(blocked_at, 1) WHERE state <> 'active';"
+    "ALTER TABLE vms ADD COLUMN witnessed INTEGER NOT NULL DEFAULT 0",
+
+    /* `concern_stamp` rises when staff stop the VM or end a session on it, and at an outflow alert.
+     * `set_aside` lists the ephemeral homes that its agent keeps. */
+    "ALTER TABLE vms ADD COLUMN concern_stamp INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE vms ADD COLUMN set_aside TEXT NOT NULL DEFAULT '[]'",
+
     NULL,
 };
