@@ -7,6 +7,7 @@
 #include "portal/backup/commands.h"
 #include "portal/backup/contents.h"
 #include "portal/backup/parcel.h"
+#include "portal/folder_lock.h"
 #include "portal/host.h"
 #include "portal/store/restores.h"
 #include "portal/store/snapshot.h"
@@ -37,12 +38,12 @@ static bool list_folder(const char *folder, struct strlist *names, struct error 
     return count >= 0 || fail_on_file(err, "read", folder);
 }
 
-/* The stage is inside the folder, whose parent may be closed to this user. It is also the lock. */
+/* The stage is inside the folder, whose parent may be closed to this user. */
 static bool make_stage(const char *folder, const char *stage, struct error *err)
 {
     AUTO_STRLIST struct strlist names = {0};
     struct stat status;
-    if (!folder_create(folder, err) || !list_folder(folder, &names, err))
+    if (!list_folder(folder, &names, err))
         return false;
     if (names.count) {
         error_set(err, ERROR_CONFLICT, "%s is not empty: it has %s", folder, names.items[0]);
@@ -128,7 +129,10 @@ bool run_restore(const struct arguments *arguments, struct error *err)
         return false;
     const bool existed = file_exists(folder);
     AUTO_FREE char *stage = path_join(folder, STAGE);
-    if (!make_stage(folder, stage, err))
+    /* A portal whose files were deleted under it may still be serving. */
+    AUTO_FOLDER_LOCK struct folder_lock lock = FOLDER_LOCK_NONE;
+    if (!folder_create(folder, err) || !folder_lock_take(&lock, folder, err) ||
+        !make_stage(folder, stage, err))
         return false;
     AUTO_JSON json_t *manifest = fill_stage(stage, arguments, err);
     const bool restored = manifest && leave_stage(stage, folder, err);

@@ -1,6 +1,7 @@
 #include "portal/http/server.h"
 
 #include "base/clock.h"
+#include "portal/folder_lock.h"
 #include "portal/google/crew.h"
 #include "portal/http/chores.h"
 #include "portal/http/monitor.h"
@@ -22,6 +23,7 @@ static const int stop_signals[] = {SIGINT, SIGTERM};
 
 struct server {
     struct service service;
+    struct folder_lock lock;
     struct event_base *base;
     struct evhttp *http;
     struct listener *listener;
@@ -121,7 +123,12 @@ static bool start_listening(struct server *server, const char *listen, struct er
 
 struct server *server_start(const struct portal *portal, const char *listen, struct error *err)
 {
+    struct folder_lock lock;
+    if (!folder_lock_take(&lock, portal->folder, err))
+        return NULL;
+    folder_lock_name_holder(&lock, portal->folder);
     struct server *server = xcalloc(1, sizeof *server);
+    server->lock = lock;
     struct service *service = &server->service;
     service->portal = portal;
     service->limiter = limiter_new(portal->settings.anonymous_rate);
@@ -211,5 +218,6 @@ void server_stop(struct server *server)
     tls_free(server->tls);
     pool_free(service->pool);
     limiter_free(service->limiter);
+    folder_lock_release(&server->lock);
     free(server);
 }

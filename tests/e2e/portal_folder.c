@@ -1,5 +1,6 @@
 /* sandbox-portal and its folder: it overwrites nothing, and says what is wrong and where. */
 #include "base/file.h"
+#include "tests/support/host.h"
 #include "tests/support/seed.h"
 
 #include <sqlite3.h>
@@ -81,7 +82,34 @@ static void a_port_in_use_is_reported(void **state)
 {
     struct site *site = *state;
     const char *listen = site_text(site, "127.0.0.1:%u", (unsigned)site->port);
-    assert_contains(failure_to_serve(site, listen), "cannot listen on 127.0.0.1:");
+    struct site *other = site_new("");
+    site_stop(other);
+    assert_contains(failure_to_serve(other, listen), "cannot listen on 127.0.0.1:");
+    site_free(other);
+}
+
+static void a_second_portal_on_the_folder_is_refused_and_names_the_first(void **state)
+{
+    struct site *site = *state;
+    for (int round = 0; round < 2; round++) {
+        const char *holder = site_text(site, ": process %ld on ", (long)site->portal.pid);
+        assert_contains(failure_to_serve(site, "127.0.0.1:0"), holder);
+        assert_contains(failure_to_serve(site, site->url + strlen("https://")), holder);
+        call_get(site->admin, "/v1/whoami");
+        site_kill(site);
+        site_start(site);
+    }
+}
+
+static void deleting_a_serving_portals_files_lets_no_restore_in_beside_it(void **state)
+{
+    struct site *site = *state;
+    const char *backup = host_backup(site, "b");
+    TOOL(site, "sh", "-c", "rm -r \"$0\"/*", site->portal_folder);
+    assert_contains(HOST(site, EXIT_FAILED, "restore", "--file", backup),
+                    "another sandbox-portal is using");
+    assert_true(folder_is_empty(site->portal_folder));
+    site_kill(site);
 }
 
 static void port_0_is_any_free_one_and_the_log_names_it(void **state)
@@ -105,6 +133,8 @@ int main(void)
         SITE_TEST(the_store_itself_refuses_to_rewrite_events),
         SITE_TEST(a_wrong_setting_is_named_by_file_and_line),
         SITE_TEST(a_port_in_use_is_reported),
+        SITE_TEST(a_second_portal_on_the_folder_is_refused_and_names_the_first),
+        SITE_TEST(deleting_a_serving_portals_files_lets_no_restore_in_beside_it),
         SITE_TEST(port_0_is_any_free_one_and_the_log_names_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
