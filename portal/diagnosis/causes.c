@@ -18,11 +18,11 @@ static const struct {
          "Everything looks right from here. Please open a terminal, type sandbox-connect "
          "ssh, and read me what it says.",
          .fix = ""},
-    [CAUSE_RESTORE_PENDING] =
-        {"restore_pending",
+    [CAUSE_PORTAL] =
+        {"",
          "Nobody can connect just now, while we recover from a fault of ours. Please try again "
          "later.",
-         .fix = "The portal's operator runs, on its host: sandbox-portal replay"},
+         .fix = ""},
     [CAUSE_UNKNOWN_PERSON] =
         {"unknown_person", "I can't find you under that address. Could you spell your work email?",
          .fix = "If it is right: users add {email}"},
@@ -129,9 +129,9 @@ static const struct {
          .fix = "Their manager raises it with: spend budget"},
 };
 
-const char *cause_name(enum cause cause)
+const char *cause_name(enum cause cause, const struct facts *facts)
 {
-    return causes[cause].name;
+    return cause == CAUSE_PORTAL ? json_text(facts->condition, "cause") : causes[cause].name;
 }
 
 /* A laptop goes by its id, since it chose its own name and these commands get pasted. */
@@ -159,6 +159,8 @@ char *cause_say(enum cause cause, const struct facts *facts)
 
 char *cause_fix(enum cause cause, const struct facts *facts)
 {
+    if (cause == CAUSE_PORTAL)
+        return xstrdup(json_text(facts->condition, "fix"));
     if (cause == CAUSE_NO_VM && *facts->portal->settings.google.folder)
         return fill_in("An admin runs: users provision {email}", "", facts);
     const char *how =

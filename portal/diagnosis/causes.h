@@ -5,7 +5,7 @@
 
 enum cause {
     CAUSE_NONE,
-    CAUSE_RESTORE_PENDING,
+    CAUSE_PORTAL, /* its name and its fix are those of the portal's condition */
     CAUSE_UNKNOWN_PERSON,
     CAUSE_SUSPENDED,
     CAUSE_OFFBOARDED,
@@ -36,7 +36,7 @@ enum cause {
 };
 
 /* Part of the API. */
-const char *cause_name(enum cause cause);
+const char *cause_name(enum cause cause, const struct facts *facts);
 
 /* The caller frees both: words to read out to the person, and what staff must do, or "". */
 char *cause_say(enum cause cause, const struct facts *facts);

@@ -5,10 +5,11 @@
 
 #include <stdlib.h>
 
-static struct finding check_portal(UNUSED const struct facts *facts)
+static struct finding check_portal(const struct facts *facts)
 {
-    return link_broken(CAUSE_RESTORE_PENDING,
-                       "it was restored from a backup, and lets nobody in yet");
+    const char *detail = json_text(facts->condition, "detail");
+    return *json_text(facts->condition, "cause") ? link_broken(CAUSE_PORTAL, "%s", detail)
+                                                 : link_doubtful("not known: %s", detail);
 }
 
 static const struct {
@@ -61,7 +62,7 @@ static enum cause walk(const struct facts *facts, json_t *diagnosis)
     enum cause cause = CAUSE_NONE;
 
     /* The first and last are no steps of connecting, and are named only when in the way. */
-    for (size_t i = !facts->is_waiting; i < COUNT(chain) - !facts->budget; i++) {
+    for (size_t i = !facts->condition; i < COUNT(chain) - !facts->budget; i++) {
         const struct finding finding = cause ? (struct finding){0} : chain[i].check(facts);
         if (chain[i].check == check_provisioning && !finding.text)
             continue;
@@ -110,7 +111,7 @@ json_t *diagnose(struct store *store, const struct portal *portal, const char *e
     AUTO_FREE char *say = cause_say(cause, &facts);
     AUTO_FREE char *fix = cause_fix(cause, &facts);
     json_set_text(diagnosis, "status", cause ? "broken" : "ok");
-    json_set_text(diagnosis, "cause", cause_name(cause));
+    json_set_text(diagnosis, "cause", cause_name(cause, &facts));
     json_set_text(diagnosis, "say", say);
     json_set_text(diagnosis, "fix", fix);
     return diagnosis;

@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "base/fold.h"
 #include "base/text.h"
+#include "portal/conditions.h"
 #include "portal/store/budgets.h"
 #include "portal/store/list.h"
-#include "portal/store/restores.h"
 
 enum {
     MOST_ROWS = 100
@@ -130,9 +130,8 @@ static bool latest_attempt(struct store *store, struct facts *facts, struct erro
 
 bool facts_gather(struct facts *facts, struct store *store, const char *laptop, struct error *err)
 {
-    AUTO_JSON json_t *restore = store_last_restore(store, err);
-    facts->is_waiting = json_flag(restore, "waiting");
-    if (!restore || !first_with(store, &users_resource, "email", facts->email, &facts->user, err) ||
+    facts->condition = conditions_first_blocking(facts->portal, store);
+    if (!first_with(store, &users_resource, "email", facts->email, &facts->user, err) ||
         !store_find_provision(store, facts->email, &facts->provision, err) ||
         !store_latest_invite(store, facts->email, &facts->invite, err) ||
         !latest_attempt(store, facts, err) ||
@@ -156,6 +155,7 @@ bool facts_gather(struct facts *facts, struct store *store, const char *laptop, 
 
 void facts_free(struct facts *facts)
 {
+    json_decref(facts->condition);
     json_decref(facts->user);
     json_decref(facts->devices);
     json_decref(facts->device);

@@ -13,7 +13,7 @@ struct facts {
     const char *email;
     int64_t now;
 
-    bool is_waiting; /* the portal, after a restore */
+    json_t *condition; /* of the portal, as from conditions_first_blocking */
     json_t *user;
     enum invite_state invite; /* the latest */
     json_t *devices;

@@ -5,6 +5,9 @@
 /* From an SSH certificate to its agent's report of the login. */
 #define LOGIN_TIME (5 * SECOND)
 
+/* After this long an agent is out of contact, as in the list of VMs. */
+#define AGENT_SILENCE (25 * SECOND)
+
 static bool vm_is(const struct facts *facts, const char *field, const char *value)
 {
     return text_equal(json_text(facts->vm, field), value);
@@ -33,7 +36,12 @@ struct finding check_vm(const struct facts *facts)
 struct finding check_agent(const struct facts *facts)
 {
     const int64_t heard = json_time(facts->vm, "last_seen");
-    if (!vm_is(facts, "actual", "unknown"))
+    /* A sandbox that has stopped stays "stopped" however long its agent is silent. */
+    const bool silent_while_stopped =
+        vm_is(facts, "actual", "stopped") && facts->now - heard > AGENT_SILENCE;
+    if (silent_while_stopped && *json_text(facts->vm, "machine"))
+        return link_doubtful("not known while its machine is switched off");
+    if (!silent_while_stopped && !vm_is(facts, "actual", "unknown"))
         return link_holds("in contact");
     return link_broken(CAUSE_AGENT_SILENT, "the agent of %s %s%s", json_text(facts->vm, "name"),
                        heard ? "was last heard " : "has joined, but never run",

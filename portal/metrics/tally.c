@@ -44,6 +44,11 @@ void tally_webhook(int64_t waiting_since)
     webhook_waiting_since = waiting_since;
 }
 
+int64_t tally_webhook_waiting_since(void)
+{
+    return webhook_waiting_since;
+}
+
 void tally_describe(struct buf *out)
 {
     family_add_histogram(family_begin(out, METRIC("commit_duration_seconds"), "histogram",

@@ -1,9 +1,12 @@
 /* What needs attention. Each line is a filter, so its count is that of the rows that it opens, and
  * a role gets just the lines whose rows it may see. */
+#include "api/model/billing_day.h"
 #include "base/text.h"
+#include "portal/conditions.h"
 #include "portal/routes/handlers.h"
 #include "portal/routes/restored.h"
 #include "portal/store/sources.h"
+#include "portal/store/spend_state.h"
 #include "portal/store/summary.h"
 
 enum {
@@ -18,6 +21,49 @@ enum urgency {
 };
 
 static const char *const urgency_names[] = {"alarm", "warning", "total"};
+
+/* Sets *reason if a line's count would stay 0 whatever happened, because nothing feeds it. */
+typedef bool gap_check(const struct call *call, const char **reason, struct error *err);
+
+static bool outflow_gap(const struct call *call, const char **reason, UNUSED struct error *err)
+{
+    if (call->portal->settings.outflow_alert_mb == 0)
+        *reason = "outflow_alert_mb is 0";
+    return true;
+}
+
+static bool model_calls_gap(const struct call *call, const char **reason, struct error *err)
+{
+    AUTO_JSON json_t *sources = store_sources(call->store, &call->portal->settings.google, err);
+    *reason = "google_logs is off";
+    size_t i = 0;
+    const json_t *source = NULL;
+    json_array_foreach (sources, i, source)
+        if (text_equal(json_text(source, "name"), "logs"))
+            *reason = *json_text(source, "error")         ? "reading the logs fails"
+                      : json_time(source, "last_success") ? NULL
+                                                          : "the logs have not been read yet";
+    return sources != NULL;
+}
+
+static bool residency_gap(const struct call *call, const char **reason, struct error *err)
+{
+    struct billed_month billed;
+    if (!store_billed_month(call->store, billing_month(store_now(call->store)), &billed, err))
+        return false;
+    if (!billed.imported)
+        *reason = "this month has no bill yet";
+    return true;
+}
+
+static const struct {
+    const char *line;
+    gap_check *check;
+} gaps[] = {
+    {"outflow", outflow_gap},
+    {"calls_outside", model_calls_gap},
+    {"residency", residency_gap},
+};
 
 static const struct line {
     const char *name;
@@ -110,6 +156,11 @@ static bool add_line(const struct call *call, const struct line *line, struct er
                   urgency_names[line->urgency], "count", (json_int_t)count, "resource",
                   line->resource->name, "filter", line->filter, "examples", "trend");
     json_array_append_new(json_object_get(call->reply, "rows"), row);
+    const char *gap = NULL;
+    for (size_t i = 0; i < COUNT(gaps); i++)
+        if (text_equal(gaps[i].line, line->name) && !gaps[i].check(call, &gap, err))
+            return false;
+    json_set_text(row, "not_known", gap);
     const bool charted = line->trend_time && text_equal(call_parameter(call, "trends"), "on");
     return (!count || !line->example || add_examples(call, line, row, err)) &&
            (!charted || add_trend(call, line, row, err));
@@ -117,7 +168,8 @@ static bool add_line(const struct call *call, const struct line *line, struct er
 
 bool overview_show(struct call *call, struct error *err)
 {
-    call->reply = json_pack("{s[]}", "rows");
+    call->reply = json_pack("{s[]so}", "rows", "conditions",
+                            conditions_for_roles(call->portal, call->store, call->holder.roles));
     if (!restored_describe(call, err))
         return false;
     for (const struct line *line = lines; line < lines + COUNT(lines); line++)

@@ -26,6 +26,9 @@ struct reserve {
     bool is_short;
 };
 
+/* The writer's last finding, for the readers of its process. A quota shows only in this. */
+static _Atomic bool writer_is_short;
+
 static bool allocate(int fd, int64_t bytes)
 {
     return fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, bytes) == 0;
@@ -51,18 +54,30 @@ static bool grow(struct reserve *reserve, int64_t bytes)
     return true;
 }
 
+/* What the log should have allocated, for the reserve to be whole. */
+static int64_t wanted_by(const struct stat *log, int64_t reserve_bytes)
+{
+    return (log->st_size / MIB + 1) * MIB + reserve_bytes;
+}
+
+static int64_t lacking_from(const struct stat *log, int64_t reserve_bytes)
+{
+    return GREATER(wanted_by(log, reserve_bytes) - log->st_blocks * S_BLKSIZE, 0);
+}
+
 bool reserve_top_up(struct reserve *reserve)
 {
     struct stat log;
     if (!reserve || reserve->bytes == 0 || fstat(reserve->log, &log) != 0)
         return true;
-    const int64_t wanted = (log.st_size / MIB + 1) * MIB + reserve->bytes;
-    const int64_t lacking = GREATER(wanted - log.st_blocks * S_BLKSIZE, 0);
+    const int64_t wanted = wanted_by(&log, reserve->bytes);
+    const int64_t lacking = lacking_from(&log, reserve->bytes);
 
     /* It takes more to end a shortage than to begin one, or the two would alternate. */
     const int64_t margin = reserve->is_short ? 2 * MIB : MIB;
     reserve->is_short =
         free_bytes(reserve->log) < lacking + margin || (lacking > 0 && !grow(reserve, wanted));
+    writer_is_short = reserve->is_short;
     return !reserve->is_short;
 }
 
@@ -97,6 +112,26 @@ static struct stat log_of(const struct store *store)
     const char *path = sqlite3_db_filename(store->db, "main");
     struct stat log;
     return path && stat(sqlite3_filename_wal(path), &log) == 0 ? log : (struct stat){0};
+}
+
+bool store_disk_room(const struct store *store, int64_t reserve_bytes, struct disk_room *room,
+                     struct error *err)
+{
+    struct statvfs disk;
+    const bool answered = statvfs(sqlite3_db_filename(store->db, "main"), &disk) == 0;
+    *room = (struct disk_room){.is_full = writer_is_short};
+    if (room->is_full)
+        return true;
+    if (!answered || disk.f_blocks == 0) {
+        error_set(err, ERROR_FAILED, "the free space on the portal's disk cannot be measured: %s",
+                  answered ? "its file system reports no size" : strerror(errno));
+        return advise(err, "Check it on the portal's host.");
+    }
+    const struct stat log = log_of(store);
+    const int64_t lacking = reserve_bytes ? lacking_from(&log, reserve_bytes) : 0;
+    room->bytes = GREATER((int64_t)(disk.f_bavail * disk.f_frsize) - lacking, 0);
+    room->is_full = room->bytes < MIB;
+    return true;
 }
 
 /* One that a portal has left, say, for a command on its host to find. */

@@ -11,6 +11,15 @@ void store_keep_reserve(struct store *store, int64_t bytes);
 /* As of this transaction's start. Never true of a store that keeps no reserve. */
 bool store_is_full(const struct store *store);
 
+struct disk_room {
+    int64_t bytes; /* free, once the reserve is whole */
+    bool is_full;
+};
+
+/* The state of the store's disk right now, for any connection, given the size of the reserve. */
+bool store_disk_room(const struct store *store, int64_t reserve_bytes, struct disk_room *room,
+                     struct error *err);
+
 /* Lets the rest of this step write although the disk is full. */
 void store_use_reserve(struct store *store);
 

@@ -3,14 +3,20 @@
 #include "portal/store/reserve.h"
 #include "portal/store/sql.h"
 
-bool store_try_writing(struct store *store, struct error *err)
+bool store_check_in_place(struct store *store, struct error *err)
 {
     int moved = 0;
     sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-    if (moved) {
-        error_set(err, ERROR_FAILED, "the store's file was moved or removed while in use");
-        return advise(err, "Put it back before stopping the portal.");
-    }
+    if (!moved)
+        return true;
+    error_set(err, ERROR_FAILED, "the store's file was moved or removed while in use");
+    return advise(err, "Put it back before stopping the portal.");
+}
+
+bool store_try_writing(struct store *store, struct error *err)
+{
+    if (!store_check_in_place(store, err))
+        return false;
     /* A portal with a full disk can still revoke, so a balancer must not drop it. SQLite would skip
      * the writing of a value that is already there. */
     return store_is_full(store) || sql_run(store,

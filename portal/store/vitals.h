@@ -3,8 +3,10 @@
 
 #include "portal/store/store.h"
 
-/* Changes one row, so that the commit has to reach the disk. Fails also if the store's file has
- * been removed or replaced, which no write would notice. */
+/* Fails if the store's file has been removed or replaced, which no read or write would notice. */
+bool store_check_in_place(struct store *store, struct error *err);
+
+/* Changes one row, so that the commit has to reach the disk. It checks the file's place too. */
 bool store_try_writing(struct store *store, struct error *err);
 
 /* Reads that row, and the latest event. */

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "tests/support/admin.h"
+#include "tests/support/diagnosis.h"
 #include "tests/support/host.h"
 #include "tests/support/laptop.h"
 #include "tests/support/network.h"
@@ -125,6 +126,27 @@ static void on_a_full_disk_changes_are_refused_but_a_revoke_reaches_the_vm(void 
         rows_column(site, call_rows(site->admin, "events", "type:access.refused"), "detail"),
         "repeats=3");
     assert_string_equal(laptop_output(&kept, "echo back"), "back\n");
+}
+
+static void a_full_disk_shows_in_the_overview_the_diagnosis_and_doctor(void **state)
+{
+    struct site *site = *state;
+    move_portal(site);
+    seed_device(site, VM_OWNER, "mbp", NULL);
+    struct caller *helpdesk = seed_staff(site, "help@example.com", "helpdesk", NULL);
+    assert_contains(ADMIN(helpdesk, "doctor"), "WARNING: the portal's disk has 1");
+
+    fill(site->portal_folder);
+    const char *overview = ADMIN(helpdesk, "overview");
+    assert_contains(overview, "the portal's disk is full");
+    assert_lacks(overview, "Nothing needs attention");
+    assert_contains(rows_column(site, ADMIN_JSON(helpdesk, "overview"), "name"), "disk");
+    assert_contains(SAYS_AS(helpdesk, EXIT_FAILED, "doctor"), "FAILED: the portal's disk is full");
+    expect_diagnosis(site, "portal", "portal_disk_full", "Free at least");
+
+    check_recovery(site);
+    ADMIN(helpdesk, "doctor");
+    assert_string_equal(diagnosed_cause(site), "no_vm");
 }
 
 static void on_a_full_disk_a_backup_works_but_no_archive_spends_the_reserve(void **state)
@@ -264,6 +286,9 @@ int main(void)
     mounts_make_private();
     const struct CMUnitTest tests[] = {
         VM_TEST_WITH(on_a_full_disk_changes_are_refused_but_a_revoke_reaches_the_vm, SMALL_RESERVE),
+        SITE_TEST_WITH(a_full_disk_shows_in_the_overview_the_diagnosis_and_doctor, SMALL_RESERVE),
+        SITE_TEST_WITH(a_full_disk_shows_in_the_overview_the_diagnosis_and_doctor,
+                       "disk_reserve_mb = 0"),
         SITE_TEST_WITH(on_a_full_disk_a_backup_works_but_no_archive_spends_the_reserve,
                        SMALL_RESERVE),
         SITE_TEST_WITH(the_reserve_outlasts_a_stop_a_kill_and_a_disk_that_fills_meanwhile,

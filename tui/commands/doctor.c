@@ -32,13 +32,14 @@ static const struct {
     [VERDICT_WARNING] = {"warning", "WARNING", TONE_WARN},
     [VERDICT_FAILED] = {"failed", "FAILED", TONE_BAD},
     [VERDICT_SKIPPED] = {"skipped", "skipped", TONE_QUIET},
+    [VERDICT_UNKNOWN] = {"unknown", "UNKNOWN", TONE_WARN},
 };
 
-static bool can_run(const struct check *check, const enum verdict *earlier)
+static bool have_passed(check_fn *const *needs, const enum verdict *results)
 {
-    for (check_fn *const *needed = check->needs; needed && *needed; needed++)
-        for (const struct check *other = checks; other < check; other++)
-            if (other->run == *needed && earlier[other - checks] >= VERDICT_FAILED)
+    for (check_fn *const *needed = needs; needed && *needed; needed++)
+        for (size_t i = 0; i < COUNT(checks); i++)
+            if (checks[i].run == *needed && results[i] >= VERDICT_FAILED)
                 return false;
     return true;
 }
@@ -54,18 +55,18 @@ static void describe(struct sheet *sheet, const char *name, enum verdict verdict
         sheet_fact(sheet, "", TONE_PLAIN, "%s", lines.items[i]);
 }
 
-/* Returns whether any failed. */
-static bool add_google(const struct checkup *checkup, json_t *rows, struct sheet *sheet,
-                       struct buf *failed)
+/* Adds checks that the portal has made, and releases them. Returns whether any failed. */
+static bool add_reported(json_t *reported, const char *prefix, json_t *rows, struct sheet *sheet,
+                         struct buf *failed)
 {
-    AUTO_JSON json_t *checked = checks_of_google(checkup);
+    AUTO_JSON json_t *checked = reported;
     const size_t before = failed->length;
     size_t i = 0;
     json_t *row = NULL;
     json_array_foreach (checked, i, row) {
-        AUTO_FREE char *name = xasprintf("google.%s", json_text(row, "check"));
+        AUTO_FREE char *name = xasprintf("%s%s", prefix, json_text(row, "check"));
         enum verdict verdict = VERDICT_OK;
-        while (verdict < VERDICT_SKIPPED &&
+        while (verdict < VERDICT_UNKNOWN &&
                !text_equal(verdicts[verdict].name, json_text(row, "status")))
             verdict++;
         describe(sheet, name, verdict, json_text(row, "detail"), json_text(row, "fix"));
@@ -96,8 +97,8 @@ void run_doctor(struct invocation *invocation)
         const struct check *check = &checks[i];
         AUTO_BUF struct buf found = {0};
         AUTO_ERROR struct error fault = {0};
-        results[i] =
-            can_run(check, results) ? check->run(&checkup, &found, &fault) : VERDICT_SKIPPED;
+        results[i] = have_passed(check->needs, results) ? check->run(&checkup, &found, &fault)
+                                                        : VERDICT_SKIPPED;
         const char *detail = fault.cause ? fault.cause : buf_text(&found);
         describe(&sheet, check->name, results[i], detail, fault.next);
         json_array_append_new(
@@ -108,7 +109,12 @@ void run_doctor(struct invocation *invocation)
         buf_join(&failed, ", ", check->name);
         first = first == ERROR_NONE ? fault.code : first;
     }
-    if (first == ERROR_NONE && add_google(&checkup, rows, &sheet, &failed))
+    const bool may_ask_google = first == ERROR_NONE;
+    if (have_passed(NEEDS(check_role), results) &&
+        add_reported(checks_of_portal(&checkup), "", rows, &sheet, &failed) && first == ERROR_NONE)
+        first = ERROR_FAILED;
+    if (may_ask_google &&
+        add_reported(checks_of_google(&checkup), "google.", rows, &sheet, &failed))
         first = ERROR_FAILED;
     invocation->reporter->result(invocation, &(struct outcome){.value = rows, .sheet = &sheet});
 

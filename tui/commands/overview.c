@@ -5,10 +5,29 @@
 const struct option_spec option_device = {"device", .value = "DEVICE",
                                           .help = "which of their laptops"};
 
+/* A script that reads only the rows must not miss a fault of the portal itself. */
+static void add_conditions(json_t *rows, const json_t *conditions)
+{
+    size_t i = 0;
+    const json_t *condition = NULL;
+    json_array_foreach (conditions, i, condition) {
+        const char *status = json_text(condition, "status");
+        if (text_equal(status, "ok"))
+            continue;
+        json_array_append_new(rows, json_pack("{sssssssisssss[s]s[]}", "name",
+                                              json_text(condition, "name"), "title",
+                                              json_text(condition, "title"), "urgency",
+                                              text_equal(status, "failed") ? "alarm" : "warning",
+                                              "count", 1, "resource", "", "filter", "", "examples",
+                                              json_text(condition, "detail"), "trend"));
+    }
+}
+
 static void on_overview(struct invocation *invocation, json_t *reply)
 {
     AUTO_SHEET struct sheet sheet = {0};
     describe_overview(&sheet, reply, api_now(invocation->api));
+    add_conditions(json_object_get(reply, "rows"), json_object_get(reply, "conditions"));
     invocation_succeed(
         invocation,
         &(struct outcome){&concerns_resource, json_object_get(reply, "rows"), .sheet = &sheet});

@@ -60,17 +60,35 @@ static void add_heading(struct sheet *sheet, const char *title)
     sheet_clip_last(sheet);
 }
 
+/* A check of the portal itself. Returns whether it needs attention. */
+static bool describe_condition(struct sheet *sheet, const json_t *condition)
+{
+    const char *status = json_text(condition, "status");
+    if (text_equal(status, "ok"))
+        return false;
+    const bool failed = text_equal(status, "failed");
+    const bool is_wait = failed && text_equal(json_text(condition, "name"), "restore");
+    sheet_text(sheet, failed ? TONE_BAD : TONE_WARN, "%s %s: %s.",
+               failed                          ? "✗"
+               : text_equal(status, "warning") ? "!"
+                                               : "?",
+               is_wait ? "WAITING" : json_text(condition, "title"), json_text(condition, "detail"));
+    sheet_text(sheet, TONE_PLAIN, "%s", json_text(condition, "fix"));
+    return true;
+}
+
 void describe_overview(struct sheet *sheet, const json_t *reply, int64_t now)
 {
     AUTO_SHEET struct sheet attention = {0};
     AUTO_SHEET struct sheet totals = {0};
     AUTO_BUF struct buf clear = {0};
-    const json_t *waiting = json_object_get(reply, "waiting");
-    if (waiting) {
-        sheet_text(sheet, TONE_BAD, "✗ WAITING: %s.", json_text(waiting, "detail"));
-        sheet_text(sheet, TONE_WARN, "%s", json_text(waiting, "fix"));
-    }
+    AUTO_SHEET struct sheet unknown = {0};
+    bool portal_is_well = true;
     size_t i = 0;
+    const json_t *condition = NULL;
+    json_array_foreach (json_object_get(reply, "conditions"), i, condition)
+        if (describe_condition(sheet, condition))
+            portal_is_well = false;
     const json_t *line = NULL;
     json_array_foreach (json_object_get(reply, "rows"), i, line) {
         if (has_urgency(line, "total") || json_number(line, "count") > 0) {
@@ -80,17 +98,24 @@ void describe_overview(struct sheet *sheet, const json_t *reply, int64_t now)
         AUTO_FREE char *title = xstrdup(json_text(line, "title"));
         if (*title && islower((unsigned char)title[1]))
             *title = (char)tolower((unsigned char)*title);
-        buf_join(&clear, "; ", title);
+        if (*json_text(line, "not_known"))
+            sheet_fact(&unknown, unknown.count ? "" : "? Not known", TONE_QUIET, "%s: %s", title,
+                       json_text(line, "not_known"));
+        else
+            buf_join(&clear, "; ", title);
     }
     if (attention.count)
         add_heading(sheet, "Needs attention");
     /* A manager has no such lines, only spend further down. */
-    else if (clear.length && !waiting && !sources_have_error(json_object_get(reply, "sources")))
-        sheet_text(sheet, TONE_GOOD, "✓ Nothing needs attention.");
+    else if (clear.length && portal_is_well &&
+             !sources_have_error(json_object_get(reply, "sources")))
+        sheet_text(sheet, TONE_GOOD, "✓ Nothing needs attention%s.",
+                   unknown.count ? ", as far as is known" : "");
     sheet_append(sheet, &attention);
     describe_sources(sheet, json_object_get(reply, "sources"), now);
     add_heading(sheet, "At a glance");
     sheet_append(sheet, &totals);
     sheet_gap(sheet);
     sheet_fact(sheet, "✓ All clear", TONE_QUIET, "%s", buf_text(&clear));
+    sheet_append(sheet, &unknown);
 }

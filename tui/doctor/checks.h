@@ -29,6 +29,7 @@ enum verdict {
     VERDICT_WARNING,
     VERDICT_FAILED,
     VERDICT_SKIPPED,
+    VERDICT_UNKNOWN, /* it was tried, and gave no answer */
 };
 
 /* For VERDICT_OK it says what it found. Otherwise it sets the error, whose next step is the fix. */
@@ -40,8 +41,11 @@ check_fn check_config, check_permissions, check_key, check_dates;
 /* network.c */
 check_fn check_proxy, check_lookup, check_connection, check_tls, check_local_clock, check_role;
 
-/* restore.c */
+/* portal.c */
 check_fn check_restore;
+
+/* Rows of {check, status, detail, fix} for the portal's other conditions. The caller owns them. */
+json_t *checks_of_portal(const struct checkup *checkup);
 
 /* google.c: rows of {check, status, detail, fix} that the portal has checked, which the caller
  * owns. NULL for a role that may not ask. */
