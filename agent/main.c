@@ -31,8 +31,6 @@ static const struct option_spec option_listen = {
     .help = "where laptops connect (default: listen in agent.conf)"};
 static const struct option_spec option_ephemeral = {
     "ephemeral", .help = "stop with the parent process, and leave nothing running"};
-static const struct option_spec option_device = {"device", .value = "ID",
-                                                 .help = "the laptop that logged in"};
 
 static bool read_portal(const struct arguments *arguments, struct identity *identity,
                         struct error *err)
@@ -123,19 +121,22 @@ static bool check(const struct arguments *arguments, struct error *err)
            puts("The settings and the paths that they name are in order.") >= 0;
 }
 
-static bool session(const struct arguments *arguments, struct error *err)
-{
-    const char *device = arguments_require(arguments, &option_device, err);
-    return device && session_run(device, err);
-}
-
 static bool outlet(UNUSED const struct arguments *arguments, struct error *err)
 {
     return outlet_serve(err);
 }
 
+static int run_as_login_shell(int argc, char *const *argv)
+{
+    AUTO_ERROR struct error err = {0};
+    session_run(argc, argv, &err);
+    return program_finish("sandbox-agent", &err);
+}
+
 int main(int argc, char **argv)
 {
+    if (session_is_login_shell())
+        return run_as_login_shell(argc, argv);
     const struct verb verbs[] = {
         {"join", "join --dir DIR --portal URL --ca FILE --token TOKEN [--kind KIND]",
          "Get this machine its certificates. Its private keys never leave it.",
@@ -147,9 +148,6 @@ int main(int argc, char **argv)
          OPTIONS(&option_dir, &option_listen, &option_ephemeral), .run = run},
         {"check", "check --dir DIR", "Check agent.conf, and change nothing.", OPTIONS(&option_dir),
          .run = check},
-        {"session", "session --device ID",
-         "Start a shell or command under the transfer policy. Only sshd runs this.",
-         OPTIONS(&option_device), .run = session},
         {"outlet", "outlet", "Serve a sandbox's proxy and telemetry. Only the agent runs this.",
          .run = outlet},
     };

@@ -1,6 +1,7 @@
 #include "agent/session.h"
 
 #include "agent/sandbox/inside.h"
+#include "agent/sftp_filter.h"
 #include "base/file.h"
 #include "base/shell.h"
 #include "base/text.h"
@@ -9,6 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -58,17 +60,39 @@ enum transfer transfer_of_command(const char *command)
     return TRANSFER_NONE;
 }
 
-static bool check_policy(enum transfer transfer, const char *policy, struct error *err)
+static bool read_policy(enum transfer_policy *policy, struct error *err)
 {
-    if (transfer == TRANSFER_NONE || text_equal(policy, "both"))
-        return true;
-    if (!text_equal(policy, "upload"))
-        error_set(err, ERROR_FAILED, "file transfer is turned off for this sandbox");
-    else if (transfer == TRANSFER_DOWNLOAD)
-        error_set(err, ERROR_FAILED, "files may be copied to this sandbox, but not from it");
-    else
-        return true;
+    AUTO_FREE char *name = file_read_in(INSIDE_ETC, TRANSFER_POLICY_FILE, err);
+    *policy = text_equal(name, "both")     ? TRANSFER_POLICY_BOTH
+              : text_equal(name, "upload") ? TRANSFER_POLICY_UPLOAD
+                                           : TRANSFER_POLICY_OFF;
+    return name != NULL;
+}
+
+static bool refuse(enum transfer_policy policy, struct error *err)
+{
+    error_set(err, ERROR_FAILED, "%s",
+              policy == TRANSFER_POLICY_OFF
+                  ? "file transfer is turned off for this sandbox"
+                  : "files may be copied to this sandbox, but not from it");
     return advise(err, "Work on them in the sandbox, or ask your security team.");
+}
+
+static bool become(const char *program, char *const *argv, struct error *err)
+{
+    signal(SIGPIPE, SIG_DFL);
+    execv(program, argv);
+    return fail(err, ERROR_FAILED, "cannot run %s: %s", program, strerror(errno));
+}
+
+static bool serve_sftp(enum transfer_policy policy, struct error *err)
+{
+    if (policy == TRANSFER_POLICY_BOTH)
+        return become(SFTP_SERVER, (char *[]){"sftp-server", NULL}, err);
+    AUTO_ERROR struct error refusal = {0};
+    refuse(policy, &refusal);
+    AUTO_FREE char *why = error_sentence(&refusal);
+    return sftp_filter_serve(SFTP_SERVER, policy, why, err);
 }
 
 /* A tmux server runs in the cell of the connection that started it. Shared between laptops, it
@@ -80,30 +104,45 @@ static void give_own_tmux(const char *device)
     setenv("TMUX_TMPDIR", folder, 1);
 }
 
-bool session_run(const char *device, struct error *err)
+static bool start_session(char *shell, const char *device, struct error *err)
 {
-    AUTO_FREE char *policy = file_read_in(INSIDE_ETC, TRANSFER_POLICY_FILE, err);
-    if (!policy)
-        return advise(err, "This command is for sshd to run, inside a sandbox.");
+    enum transfer_policy policy;
+    if (!read_policy(&policy, err))
+        return false;
     AUTO_FREE char *command = NULL;
     string_set(&command, getenv("SSH_ORIGINAL_COMMAND"));
     const enum transfer transfer = command ? transfer_of_command(command) : TRANSFER_NONE;
-    if (!check_policy(transfer, policy, err))
-        return false;
+    if (transfer == TRANSFER_SFTP)
+        return serve_sftp(policy, err);
+    if ((transfer == TRANSFER_DOWNLOAD && policy != TRANSFER_POLICY_BOTH) ||
+        (transfer == TRANSFER_UPLOAD && policy == TRANSFER_POLICY_OFF))
+        return refuse(policy, err);
 
     unsetenv("SSH_ORIGINAL_COMMAND");
+    setenv("SHELL", shell, 1);
     give_own_tmux(device);
-    signal(SIGPIPE, SIG_DFL);
-    const char *shell = getenv("SHELL");
-    const char *program = transfer == TRANSFER_SFTP ? SFTP_SERVER : shell ? shell : "/bin/sh";
-    AUTO_FREE char *login_name = xasprintf("-%s", basename(program));
-    if (transfer == TRANSFER_SFTP && text_equal(policy, "both"))
-        execl(program, "sftp-server", NULL);
-    else if (transfer == TRANSFER_SFTP)
-        execl(program, "sftp-server", "-P", "read", NULL);
-    else if (command)
-        execl(program, basename(program), "-c", command, NULL);
-    else
-        execl(program, login_name, NULL);
-    return fail(err, ERROR_FAILED, "cannot run %s: %s", program, strerror(errno));
+    if (command)
+        return become(shell, (char *[]){basename(shell), "-c", command, NULL}, err);
+    AUTO_FREE char *login_name = xasprintf("-%s", basename(shell));
+    return become(shell, (char *[]){login_name, NULL}, err);
+}
+
+/* By the path that was executed, since argv[0] holds only the shell's name. */
+bool session_is_login_shell(void)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number */
+    const char *path = (const char *)getauxval(AT_EXECFN);
+    return path && text_starts_with(path, INSIDE_LOGIN "/");
+}
+
+bool session_run(int argc, char *const *argv, struct error *err)
+{
+    AUTO_FREE char *shell = file_read_in(INSIDE_ETC, SHELL_FILE, err);
+    if (!shell)
+        return false;
+    if (argc == 3 && text_equal(argv[1], "-c") && text_starts_with(argv[2], SESSION_COMMAND))
+        return start_session(shell, argv[2] + strlen(SESSION_COMMAND), err);
+
+    /* Some other program has looked up the account's shell. */
+    return become(shell, argv, err);
 }

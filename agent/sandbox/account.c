@@ -131,8 +131,8 @@ static bool write_account_files(const struct account *account,
 {
     AUTO_BUF struct buf users = {0};
     AUTO_BUF struct buf groups = {0};
-    buf_printf(&users, "%s:*:%u:%u::%s:%s\n", account->name, account->uid, account->gid,
-               account->home, account->shell);
+    buf_printf(&users, "%s:*:%u:%u::%s:" INSIDE_LOGIN "/%s\n", account->name, account->uid,
+               account->gid, account->home, basename(account->shell));
     if (agent_is_container(settings)) {
         buf_add(&users, "root:*:0:0::" NO_LOGIN "nobody:*:65534:65534::" NO_LOGIN SEPARATION_USER);
         buf_printf(&groups, "%s:*:%u:\nroot:*:0:\nnogroup:*:65534:\n", account->name, account->gid);
@@ -152,6 +152,20 @@ static bool write_account_files(const struct account *account,
            file_swap_in(settings->sshd_folder, "shadow", shadow, err);
 }
 
+/* agent/session.h says why the login shell is the agent. */
+static bool link_login_shell(const struct account *account, const struct agent_settings *settings,
+                             struct error *err)
+{
+    AUTO_FREE char *folder = path_join(settings->sshd_folder, LOGIN_FOLDER);
+    AUTO_FREE char *link = path_join(folder, basename(account->shell));
+    if (!folder_create(folder, err))
+        return false;
+    if (chmod(folder, 0755) != 0 ||
+        (symlink(INSIDE_BIN "/sandbox-agent", link) != 0 && errno != EEXIST))
+        return fail(err, ERROR_FAILED, "cannot create %s: %s", link, strerror(errno));
+    return file_keep_as(settings->sshd_folder, SHELL_FILE, account->shell, err);
+}
+
 static bool lend_folder(const struct account *account, const struct agent_settings *settings,
                         const char *name, struct error *err)
 {
@@ -167,7 +181,8 @@ static bool lend_folder(const struct account *account, const struct agent_settin
 bool account_prepare(const struct account *account, const struct agent_settings *settings,
                      struct error *err)
 {
-    return write_account_files(account, settings, err) &&
+    return link_login_shell(account, settings, err) &&
+           write_account_files(account, settings, err) &&
            lend_folder(account, settings, AGENT_TMUX_FOLDER, err) &&
            (!account->borrows_home || lend_folder(account, settings, AGENT_HOME_FOLDER, err)) &&
            (!agent_is_container(settings) || lend_folder(account, settings, AGENT_TMP_FOLDER, err));

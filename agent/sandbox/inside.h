@@ -4,6 +4,7 @@
 #define INSIDE "/run/sandbox-agent"
 #define INSIDE_BIN INSIDE "/bin"
 #define INSIDE_ETC INSIDE "/etc" /* sshd's folder */
+#define INSIDE_LOGIN INSIDE_ETC "/" LOGIN_FOLDER
 #define INSIDE_HOME INSIDE "/home"
 #define INSIDE_TMUX INSIDE "/tmux"
 #define INSIDE_FOLDERS "/mnt" /* connected ones */
@@ -11,6 +12,11 @@
 #define CLAUDE_FOLDER "claude-code" /* in sshd's, and so in /etc */
 #define SSHD_CONFIG_FILE "sshd_config"
 #define TRANSFER_POLICY_FILE "transfer"
+#define LOGIN_FOLDER "login" /* a link to the agent, under the name of the account's real shell */
+#define SHELL_FILE "shell"   /* the path of that shell */
+
+/* The forced command of every login. The laptop's id follows it. */
+#define SESSION_COMMAND "sandbox-session "
 
 /* A format that takes the port. */
 #define DOOR_URL "http://127.0.0.1:%u"

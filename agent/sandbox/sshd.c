@@ -59,9 +59,7 @@ static char *make_principals(const struct orders *orders)
     json_array_foreach (orders->devices, i, device) {
         const char *id = json_text(device, "id");
         if (orders_allow(orders, id))
-            buf_printf(&text,
-                       "command=\"exec " INSIDE_BIN "/sandbox-agent session --device %s\" %s@%s\n",
-                       id, id, orders->vm);
+            buf_printf(&text, "command=\"" SESSION_COMMAND "%s\" %s@%s\n", id, id, orders->vm);
     }
     return buf_take(&text);
 }

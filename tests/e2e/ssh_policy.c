@@ -11,14 +11,10 @@ enum {
     WAYS = 4
 };
 
-static bool succeeds(struct process process)
-{
-    const bool succeeded = process_wait(&process) == 0;
-    process_free(&process);
-    return succeeded;
-}
+#define EARLIER_TEXT "what the file held before\n"
 
-/* Tries one of WAYS to copy a file, and checks that the outcome is what the program says. */
+/* Tries one of WAYS to copy a file, and checks that the outcome is what the program says: a copy,
+ * or an untouched file and a refusal. */
 static bool copies(const struct laptop *laptop, size_t way, bool upload)
 {
     struct vm *vm = laptop->vm;
@@ -39,9 +35,21 @@ static bool copies(const struct laptop *laptop, size_t way, bool upload)
                VM_NAME),
          .input = batch},
     };
-    const bool succeeded = succeeds(process_start(ways[way]));
     const char *copy = upload ? vm_path(vm, site_text(site, "home/%s", name)) : here;
-    assert_int_equal(succeeds(START("test", "-s", copy)), succeeded);
+    AUTO_ERROR struct error err = {0};
+    if (upload)
+        laptop_output(laptop, site_text(site, "printf '" EARLIER_TEXT "' >%s", name));
+    else
+        assert_true(file_write(copy, EARLIER_TEXT, FILE_PRIVATE, &err));
+
+    AUTO_PROCESS struct process process = process_start(ways[way]);
+    const bool succeeded = process_wait(&process) == 0;
+    AUTO_FREE char *after = file_read(copy, &err);
+    AUTO_FREE char *sent = upload ? file_read(here, &err) : xstrdup("classified\n");
+    assert_string_equal(after, succeeded ? sent : EARLIER_TEXT);
+    if (!succeeded && !strstr(process.err, "ask your security team") &&
+        !strstr(process.err, "Permission denied"))
+        fail_msg("no reason is given in: %s", process.err);
     return succeeded;
 }
 
@@ -70,6 +78,41 @@ static void with_transfer_off_no_file_is_copied(void **state)
 static void with_transfer_both_files_go_either_way(void **state)
 {
     check_transfers(*state, true, true);
+}
+
+static void with_transfer_off_sftp_says_why(void **state)
+{
+    const struct laptop laptop = laptop_new(*state, VM_OWNER, "laptop");
+    expect_exit(START("sftp", "-F", laptop.config, VM_NAME), SSH_FAILED, "transfer is turned off");
+}
+
+/* Debian's bash reads ~/.bashrc before any command that sshd gives it. */
+static void a_start_up_file_runs_only_after_the_policy_is_checked(void **state)
+{
+    struct vm *vm = *state;
+    const struct laptop laptop = laptop_new(vm, VM_OWNER, "laptop");
+    laptop_output(&laptop, "echo classified >secret; echo 'case $SSH_ORIGINAL_COMMAND in"
+                           " *sftp-server) exec $SSH_ORIGINAL_COMMAND;;"
+                           " scp*) exec $SSH_ORIGINAL_COMMAND;; esac; export READ=yes' >.bashrc");
+    for (size_t way = 0; way < WAYS; way++)
+        assert_false(copies(&laptop, way, false));
+    assert_string_equal(laptop_output(&laptop, "echo $READ $SHELL"), "yes /bin/bash\n");
+    assert_string_equal(
+        laptop_output(&laptop,
+                      "$(getent passwd $(id -u) | head -1 | cut -d: -f7) -c 'echo $((6*7))'"),
+        "42\n");
+}
+
+static void a_large_upload_of_many_files_arrives_whole(void **state)
+{
+    struct vm *vm = *state;
+    const struct laptop laptop = laptop_new(vm, VM_OWNER, "laptop");
+    const char *folder = site_path(vm->site, "papers");
+    const char *remote = VM_NAME ":";
+    const char *script = "mkdir $0 && cd $0 && for n in 1 9 900 900000; do seq $n >$n; done";
+    expect_exit(START("sh", "-c", script, folder), 0, "");
+    expect_exit(START("scp", "-F", laptop.config, "-r", folder, remote), 0, "");
+    expect_exit(START("diff", "-r", folder, vm_path(vm, "home/papers")), 0, "");
 }
 
 static void by_default_nothing_is_forwarded_and_no_planted_file_is_obeyed(void **state)
@@ -131,6 +174,9 @@ int main(void)
         VM_TEST(by_default_files_go_in_and_do_not_come_out),
         VM_TEST_WITH(with_transfer_off_no_file_is_copied, "file_transfer = off"),
         VM_TEST_WITH(with_transfer_both_files_go_either_way, "file_transfer = both"),
+        VM_TEST_WITH(with_transfer_off_sftp_says_why, "file_transfer = off"),
+        VM_TEST(a_start_up_file_runs_only_after_the_policy_is_checked),
+        VM_TEST(a_large_upload_of_many_files_arrives_whole),
         VM_TEST(by_default_nothing_is_forwarded_and_no_planted_file_is_obeyed),
         VM_TEST_WITH(where_policy_allows_it_a_port_is_forwarded, "forwarding = on"),
         VM_TEST_WITH(a_large_outflow_arrives_whole_and_raises_an_alert_while_it_is_open,
