@@ -1,6 +1,5 @@
 #include "agent/settings.h"
 
-#include "base/buf.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -9,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -170,16 +168,8 @@ bool agent_settings_check(const char *folder, struct error *err)
 
 bool agent_settings_save(const struct agent_settings *settings, struct error *err)
 {
-    AUTO_BUF struct buf text = {0};
-    for (const struct config_key *key = keys; key->name; key++) {
-        const void *member = (const char *)settings + key->offset;
-        AUTO_FREE char *value = key->kind == CONFIG_TEXT
-                                    ? xstrdup(*(char *const *)member)
-                                    : xasprintf("%" PRId64, *(const int64_t *)member);
-        buf_printf(&text, "%s# %s\n%s%s = %s\n", key == keys ? "" : "\n", key->help,
-                   text_equal(value, key->fallback) ? "#" : "", key->name, value);
-    }
-    return file_write_in(settings->folder, AGENT_SETTINGS_FILE, buf_text(&text), FILE_PRIVATE, err);
+    AUTO_FREE char *path = path_join(settings->folder, AGENT_SETTINGS_FILE);
+    return config_save(keys, path, settings, FILE_PRIVATE, err);
 }
 
 void agent_settings_free(struct agent_settings *settings)

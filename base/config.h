@@ -1,9 +1,11 @@
-/* Config files of `key = value` lines. One table per file gives its keys, defaults and checks. */
+/* Config files of `key = value` lines, as docs/settings.md describes them. One table per file gives
+ * its keys, defaults and checks. */
 #pragma once
 
 #include "base/error.h"
 
 #include <stdint.h>
+#include <sys/types.h>
 
 enum config_kind {
     CONFIG_TEXT,   /* char * */
@@ -22,6 +24,7 @@ struct config_key {
     const char *choices; /* optional, for text: the words that it may be, between spaces */
     bool (*check)(const char *text, struct error *err); /* optional, for text that is not empty */
     bool required;                                      /* for text: the file must set it */
+    bool is_command; /* for text that a shell will run: quotes and # are left for the shell */
 };
 
 /* Fills zeroed settings from the defaults and then the file, where an empty value means the
@@ -38,3 +41,8 @@ bool config_blame(struct error *err, const char *path, const char *names);
 
 /* A file with every key explained and its default commented out. The caller frees it. */
 char *config_template(const struct config_key *keys);
+
+/* Makes the file say what the settings hold, where NULL text counts as empty. Only the lines whose
+ * values differ are rewritten, so comments stay. A file that does not load is replaced. */
+bool config_save(const struct config_key *keys, const char *path, const void *settings, mode_t mode,
+                 struct error *err);

@@ -1,6 +1,7 @@
 #include "base/input.h"
 
 #include "base/buf.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -169,4 +170,24 @@ int64_t input_position(const struct input *input)
 int64_t input_size(const struct input *input)
 {
     return input->size;
+}
+
+char *input_read_text(const char *path, struct error *err)
+{
+    struct input *input = input_open(path, err);
+    struct piece all = {0};
+    char *text = NULL;
+    if (input && input_peek(input, FILE_MAX_BYTES + 1, &all, err)) {
+        if (all.length <= FILE_MAX_BYTES && !memchr(all.bytes, '\0', all.length)) {
+            text = xstrndup(all.bytes, all.length);
+        } else {
+            error_set(err, ERROR_FAILED, "%s is %s", input->name,
+                      all.length > FILE_MAX_BYTES ? "larger than 1 MiB" : "not a plain text file");
+            error_set_next(err, "Check that it is the right file, saved as UTF-8 text.");
+        }
+    }
+    if (!text && !err->next)
+        error_set_next(err, "Check the path and its permissions.");
+    input_close(input);
+    return text;
 }

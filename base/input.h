@@ -41,3 +41,7 @@ void input_skip(struct input *input, size_t length);
 /* Bytes of the file itself: how many were read, and how many there are (0 for a pipe). */
 int64_t input_position(const struct input *input);
 int64_t input_size(const struct input *input);
+
+/* The whole of a file that a person may have saved in an editor, up to FILE_MAX_BYTES. The caller
+ * frees the result. */
+char *input_read_text(const char *path, struct error *err);

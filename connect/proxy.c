@@ -11,11 +11,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* Not connect.conf, which each renewal writes afresh. */
 #define SETTINGS_FILE "proxy.conf"
 
 static const struct config_key keys[] = {
-    {"proxy_command", CONFIG_TEXT, 0, "", .help = "What carries SSH to a Compute Engine VM."},
+    {"proxy_command", CONFIG_TEXT, 0, "", .help = "What carries SSH to a Compute Engine VM.",
+     .is_command = true},
     {0},
 };
 

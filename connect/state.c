@@ -71,12 +71,13 @@ bool state_save(const char *folder, const char *portal, const EVP_PKEY *key, con
         error_set(err, ERROR_FAILED, "the portal sent no certificate for this laptop's key");
         return advise(err, "Nothing was changed here. Tell your helpdesk.");
     }
-    AUTO_FREE char *settings = xasprintf("portal = %s\n", portal);
+    AUTO_FREE char *settings_path = path_join(folder, SETTINGS_FILE);
+    AUTO_FREE char *address = xstrdup(portal);
     AUTO_FREE char *cert_pem = cert_to_pem(cert);
     AUTO_WIPE char *key_pem = key_to_pem(key);
     AUTO_WIPE char *device = xasprintf("%s%s", key_pem, cert_pem);
     return state_save_authorities(folder, reply, err) &&
-           file_write_in(folder, SETTINGS_FILE, settings, FILE_PUBLIC, err) &&
+           config_save(keys, settings_path, &(struct laptop_settings){address}, FILE_PUBLIC, err) &&
            file_write_in(folder, DEVICE_FILE, device, FILE_PRIVATE, err);
 }
 

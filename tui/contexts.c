@@ -1,6 +1,5 @@
 #include "tui/contexts.h"
 
-#include "base/buf.h"
 #include "base/config.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -10,7 +9,6 @@
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define CONTEXT_FILE "context.conf"
 #define KEY(name, setting) name, CONFIG_TEXT, (setting) * sizeof(char *), ""
@@ -30,8 +28,16 @@ static const struct config_key context_keys[] = {
     {0},
 };
 
+static bool check_name(const char *name, struct error *err)
+{
+    if (context_name_is_valid(name))
+        return true;
+    error_set(err, ERROR_USAGE, "\"%s\" cannot be a context's name", name);
+    return advise(err, "Use letters, digits, dots and hyphens, like prod.");
+}
+
 static const struct config_key config_keys[] = {
-    {KEY("context", 0), .help = "The context in use."},
+    {KEY("context", 0), .check = check_name, .help = "The context in use."},
     {0},
 };
 
@@ -73,10 +79,8 @@ static bool read_values(struct context *context, const char *path, struct error 
 bool context_find(struct context *context, const char *name, struct error *err)
 {
     context_free(context);
-    if (!context_name_is_valid(name)) {
-        error_set(err, ERROR_USAGE, "\"%s\" cannot be a context's name", name);
-        return advise(err, "Use letters, digits, dots and hyphens, like prod.");
-    }
+    if (!check_name(name, err))
+        return false;
     AUTO_FREE char *all = config_path("contexts");
     if (!all) {
         error_set(err, ERROR_USAGE, "HOME is not set, so there is no place for contexts");
@@ -104,37 +108,18 @@ bool context_require(struct context *context, const char *name, struct error *er
     return advise(err, "Make it with 'sandbox-admin login' or 'sandbox-admin context add'.");
 }
 
-/* The format has no quoting and a limit on a line, so a draft is read back before it counts. */
-static bool check_draft(const struct context *context, const char *text, struct error *err)
-{
-    AUTO_FREE char *draft = xasprintf("%s/draft.%ld", context->folder, (long)getpid());
-    if (!file_write(draft, text, FILE_PRIVATE, err))
-        return false;
-    AUTO_CONTEXT struct context copy = {.folder = xstrdup(context->folder)};
-    bool same = read_values(&copy, draft, err);
-    unlink(draft);
-    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
-        same &=
-            !context->values[setting] || text_equal(copy.values[setting], context->values[setting]);
-    if (same)
-        return true;
-    error_set(err, ERROR_USAGE, "a path or URI is too long or too odd for a context's file");
-    return advise(err, "Keep to 180 bytes, with no line break or \" ;\". In a pkcs11: URI, token= "
-                       "and id= are enough.");
-}
-
 bool context_save(const struct context *context, struct error *err)
 {
     AUTO_FREE char *inside = path_join(context->folder, "");
-    AUTO_BUF struct buf text = {0};
+    const char *values[SETTING_COUNT] = {0};
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
         const char *value = context->values[setting];
         if (value)
-            buf_printf(&text, "%s = %s\n", context_keys[setting].name,
-                       value + (text_starts_with(value, inside) ? strlen(inside) : 0));
+            values[setting] = value + (text_starts_with(value, inside) ? strlen(inside) : 0);
     }
-    return folder_create(context->folder, err) && check_draft(context, buf_text(&text), err) &&
-           file_write_in(context->folder, CONTEXT_FILE, buf_text(&text), FILE_PRIVATE, err);
+    AUTO_FREE char *path = path_join(context->folder, CONTEXT_FILE);
+    return folder_create(context->folder, err) &&
+           config_save(context_keys, path, values, FILE_PRIVATE, err);
 }
 
 bool context_blame(const struct context *context, enum setting setting, struct error *err)
@@ -164,8 +149,7 @@ bool context_in_use(char **name, struct error *err)
 bool context_use(const char *name, struct error *err)
 {
     AUTO_FREE char *path = config_path("config");
-    AUTO_FREE char *text = xasprintf("%s = %s\n", config_keys[0].name, name);
-    return file_write(path, text, FILE_PRIVATE, err);
+    return config_save(config_keys, path, &name, FILE_PRIVATE, err);
 }
 
 void context_names(struct strlist *names)

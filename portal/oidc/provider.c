@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/http.h"
+#include "base/input.h"
 #include "base/pki.h"
 #include "base/text.h"
 #include "base/url.h"
@@ -33,8 +34,9 @@ struct provider_cache {
 static bool read_files(struct provider *provider, const char *folder, struct error *err)
 {
     const struct settings *settings = provider->settings;
+    AUTO_FREE char *secret_path = path_from(folder, settings->oidc_client_secret_file);
     provider->client_secret = *settings->oidc_client_secret_file
-                                  ? file_read_from(folder, settings->oidc_client_secret_file, err)
+                                  ? input_read_text(secret_path, err)
                                   : xstrdup(settings->oidc_client_secret);
     if (!provider->client_secret)
         return config_blame(err, settings->path, "oidc_client_secret_file");

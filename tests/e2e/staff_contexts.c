@@ -1,4 +1,5 @@
 /* Named portals, and what outranks them. */
+#include "base/file.h"
 #include "tests/support/seed.h"
 #include "tests/support/staff.h"
 
@@ -75,13 +76,30 @@ static void what_could_not_be_read_back_is_not_saved(void **state)
                     "--ca is missing");
     assert_contains(SAYS(site, EXIT_USAGE, "context", "add", "prod", "--cert", "absent.pem"),
                     "is not a file");
-    const char *const odd[] = {staff_write(site, "a ;b.pem", ""),
-                               staff_write(site, "a\nkey = b", ""),
-                               site_text(site, "pkcs11:id=%0200d", 0)};
-    for (size_t i = 0; i < COUNT(odd); i++)
-        assert_contains(SAYS(site, EXIT_USAGE, "context", "add", "prod", "--cert", odd[i]),
-                        "too long or too odd");
+    assert_contains(SAYS(site, EXIT_USAGE, "context", "add", "prod", "--cert",
+                         staff_write(site, "a\nkey = b", "")),
+                    "cannot hold that value of cert");
     assert_contains(SAYS(site, 0, "whoami"), SITE_ADMIN);
+}
+
+static void a_long_or_odd_path_is_saved_and_comments_stay(void **state)
+{
+    struct site *site = *state;
+    add(site->admin, "prod");
+    AUTO_FREE char *home = process_home();
+    const char *path = site_text(site, "%s/.config/sandbox-admin/contexts/prod/context.conf", home);
+    AUTO_ERROR struct error err = {0};
+    assert_done(file_write(path, site_text(site, "# ask Maria\r%s", staff_read(site, path)),
+                           FILE_PRIVATE, &err),
+                &err);
+    const char *const names[] = {"a ;b.pem", "a # b.pem", site_text(site, "%0240d.pem", 0)};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        const char *cert = staff_write(site, names[i], staff_read(site, site->admin->cert_path));
+        SAYS(site, 0, "context", "add", "prod", "--cert", cert, "--key", site->admin->key_path);
+        assert_contains(staff_read(site, path), names[i]);
+        assert_contains(SAYS(site, 0, "whoami"), SITE_ADMIN);
+    }
+    assert_contains(staff_read(site, path), "# ask Maria\n");
 }
 
 int main(void)
@@ -91,6 +109,7 @@ int main(void)
         SITE_TEST(the_first_context_is_used_until_another_is_chosen),
         SITE_TEST(flags_outrank_the_environment_which_outranks_a_context),
         SITE_TEST(what_could_not_be_read_back_is_not_saved),
+        SITE_TEST(a_long_or_odd_path_is_saved_and_comments_stay),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
