@@ -12,6 +12,7 @@ enum {
     FIELD_MAX_BYTES = 400,
     FIELD_ROWS = 3,
     LABEL_WIDTH = 22,
+    PAST_THE_END = 1 << 24, /* drawing brings it back to the last rows */
 };
 
 void dialog_open(struct dialog *dialog, const char *title, const char *verb, enum tone tone,
@@ -63,18 +64,36 @@ static void edit(struct dialog *dialog, const struct key *key)
         dialog->complaint = "That is too long.";
 }
 
+static size_t count_targets(const struct sheet *body)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < body->count; i++)
+        count += body->lines[i].is_target;
+    return count;
+}
+
+/* What has to be typed. The caller frees it. */
+static char *expected_answer(const struct dialog *dialog)
+{
+    const size_t count = count_targets(&dialog->body);
+    return count > 1 ? xasprintf("%zu", count) : xstrdup("yes");
+}
+
 static enum dialog_result submit(struct dialog *dialog)
 {
     if (dialog->on_reason) {
         dialog->on_reason = false;
         return DIALOG_OPEN;
     }
-    if (strcasecmp(buf_text(&dialog->answer), "yes") == 0)
+    AUTO_FREE char *expected = expected_answer(dialog);
+    if (strcasecmp(buf_text(&dialog->answer), expected) == 0)
         return DIALOG_CONFIRMED;
     if (strcasecmp(buf_text(&dialog->answer), "no") == 0)
         return DIALOG_CANCELLED;
     buf_truncate(&dialog->answer, 0);
-    dialog->complaint = "Nothing was done. Type the word yes, or press Esc.";
+    dialog->complaint = count_targets(&dialog->body) > 1
+                            ? "Nothing was done. Type how many are listed, or press Esc."
+                            : "Nothing was done. Type the word yes, or press Esc.";
     return DIALOG_OPEN;
 }
 
@@ -95,6 +114,10 @@ enum dialog_result dialog_key(struct dialog *dialog, const struct key *key)
     case PRESS_PAGE_UP:
         dialog->scroll -= key->code == PRESS_UP ? 1 : 10;
         break;
+    case PRESS_HOME:
+    case PRESS_END:
+        dialog->scroll = key->code == PRESS_HOME ? 0 : PAST_THE_END;
+        break;
     case PRESS_WHEEL_UP:
     case PRESS_WHEEL_DOWN:
         dialog->scroll += key->code == PRESS_WHEEL_UP ? -1 : 1;
@@ -111,7 +134,8 @@ enum dialog_result dialog_key(struct dialog *dialog, const struct key *key)
 
 static void draw_field(struct area line, const char *label, const struct buf *text, bool focused)
 {
-    struct area label_area = area_take_left(&line, LESSER(LABEL_WIDTH, line.width / 2));
+    struct area label_area =
+        area_take_left(&line, LESSER(GREATER(LABEL_WIDTH, text_width(label) + 1), line.width / 2));
     draw_text(&label_area, STYLE(focused ? TONE_STRONG : TONE_QUIET), label);
     if (!focused) {
         draw_text(&line, STYLE(TONE_PLAIN), buf_text(text));
@@ -122,11 +146,33 @@ static void draw_field(struct area line, const char *label, const struct buf *te
     draw_edited(line, style, buf_text(text), text->length);
 }
 
+/* For a body that does not fit: which part of it is in the `shown` rows. `starts` is from
+ * sheet_rows. */
+static void draw_position(const struct dialog *dialog, const int *starts, int shown,
+                          struct area line)
+{
+    const struct sheet *body = &dialog->body;
+    if (starts[body->count] <= shown)
+        return;
+    size_t above = 0;
+    size_t seen = 0;
+    for (size_t i = 0; i < body->count && starts[i] < dialog->scroll + shown; i++) {
+        above += body->lines[i].is_target && starts[i] < dialog->scroll;
+        seen += body->lines[i].is_target;
+    }
+    if (seen > above && count_targets(body) > 1)
+        draw_format(&line, STYLE(TONE_WARN), "Showing %zu to %zu of %zu. ", above + 1, seen,
+                    count_targets(body));
+    else
+        draw_text(&line, STYLE(TONE_WARN), "There is more. ");
+    draw_text(&line, STYLE(TONE_QUIET), "Scroll with ↑ ↓ PgUp PgDn Home End.");
+}
+
 void dialog_draw(struct dialog *dialog, struct area screen)
 {
     const int width = LESSER(WIDTH, screen.width);
-    const int height =
-        LESSER(sheet_height(&dialog->body, width - 4) + FIELD_ROWS + 3, screen.height);
+    int *starts = sheet_rows(&dialog->body, width - 4);
+    const int height = LESSER(starts[dialog->body.count] + FIELD_ROWS + 3, screen.height);
     const struct area box = {screen.y + (screen.height - height) / 3,
                              screen.x + (screen.width - width) / 2, height, width};
     if (screen.width - width < 8) /* slivers of the rows beside it would only be noise */
@@ -140,9 +186,12 @@ void dialog_draw(struct dialog *dialog, struct area screen)
         draw_format(&hint, STYLE(TONE_QUIET), "Enter %s   Tab %s   Esc cancel",
                     dialog->on_reason ? "done" : "confirm",
                     dialog->on_reason ? "back" : "edit the reason");
-    AUTO_FREE char *question = xasprintf("Type yes to %s", dialog->verb);
+    AUTO_FREE char *expected = expected_answer(dialog);
+    AUTO_FREE char *question = xasprintf("Type %s to %s", expected, dialog->verb);
     draw_field(area_take_bottom(&inside, 1), question, &dialog->answer, !dialog->on_reason);
     draw_field(area_take_bottom(&inside, 1), "Reason", &dialog->reason, dialog->on_reason);
-    area_take_bottom(&inside, inside.height > 1);
+    const struct area position = area_take_bottom(&inside, inside.height > 1);
     sheet_draw(&dialog->body, inside, &dialog->scroll);
+    draw_position(dialog, starts, inside.height, position);
+    free(starts);
 }

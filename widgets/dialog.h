@@ -1,4 +1,5 @@
-/* Asks before something is destroyed. Only the typed word "yes" and Enter confirm it. */
+/* Asks before something is destroyed. Only the typed word "yes" and Enter confirm it. If its body
+ * lists several targets (sheet_mark_target), their number must be typed in place of "yes". */
 #pragma once
 
 #include "widgets/keys.h"

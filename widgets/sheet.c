@@ -79,12 +79,19 @@ void sheet_link_fact(struct sheet *sheet, const char *label, json_t *link)
     json_decref(link);
 }
 
+void sheet_mark_target(struct sheet *sheet, size_t index)
+{
+    if (index < sheet->count)
+        sheet->lines[index].is_target = true;
+}
+
 void sheet_append(struct sheet *sheet, const struct sheet *more)
 {
     for (size_t i = 0; i < more->count; i++) {
         const struct sheet_line *line = &more->lines[i];
         add_line(sheet, line->label, xstrdup(line->text), line->style);
         sheet->lines[sheet->count - 1].clipped = line->clipped;
+        sheet->lines[sheet->count - 1].is_target = line->is_target;
         sheet_link_last(sheet, json_incref(line->link));
     }
 }

@@ -13,8 +13,9 @@ struct sheet_line {
     char *label; /* NULL for a line that takes the whole width */
     char *text;
     struct style style;
-    bool clipped; /* cut at the edge, not wrapped */
-    json_t *link; /* optional: where the line leads, in the caller's terms */
+    bool clipped;   /* cut at the edge, not wrapped */
+    bool is_target; /* it stands for one of the rows that a dialog will act on */
+    json_t *link;   /* optional: where the line leads, in the caller's terms */
 };
 
 struct sheet {
@@ -38,6 +39,9 @@ void sheet_clip_last(struct sheet *sheet);
 /* Each takes the reference. The second is for the first fact with that label, if there is one. */
 void sheet_link_last(struct sheet *sheet, json_t *link);
 void sheet_link_fact(struct sheet *sheet, const char *label, json_t *link);
+
+/* Says that the line at that index, if there is one, stands for a row that will be acted on. */
+void sheet_mark_target(struct sheet *sheet, size_t index);
 
 void sheet_append(struct sheet *sheet, const struct sheet *more);
 void sheet_free(struct sheet *sheet);

@@ -98,7 +98,7 @@ static void the_console_offers_them_too(void **state)
     const struct family family = seed_family(site);
     AUTO_TERMINAL struct terminal *console = console_for(family.kim);
     const char *const answers[][2] = {{CTRL_C, "To revoke them too"},
-                                      {"yes\r", "Also revoked the 2"}};
+                                      {"2\r", "Also revoked the 2"}};
     for (size_t i = 0; i < COUNT(answers); i++) {
         console_press(console, site_text(site, ":admins revoke %s\r", family.mallory->id),
                       "This does not revoke the 2");

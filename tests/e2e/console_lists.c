@@ -103,7 +103,8 @@ static void the_filter_narrows_as_it_is_typed_and_esc_clears_one_thing_at_a_time
     console_press(console, CTRL_U "παπαδοπουλος", "▸ Παπαδόπουλος");
     console_press(console, "\r ", "1 marked");
     console_press(console, ESC, "5 devices");
-    terminal_wait_for(console, "1 marked");
+    terminal_wait_gone(console, "1 marked");
+    console_press(console, " ", "1 marked");
     terminal_type(console, ESC);
     terminal_wait_gone(console, "1 marked");
     console_press(console, "/bob\r/", "Tab brings back bob");

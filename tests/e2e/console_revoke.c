@@ -96,7 +96,7 @@ static void one_burst_revokes_nothing_when_the_target_is_in_doubt(void **state)
     console_press(console, "/maria\rRyes\r", "Nothing was done: more than one matches");
     console_press(console, "/nobody\rRyes\r", "Nothing was done: no laptop matches");
     console_press(console, "/anna\r ", "1 marked");
-    console_press(console, "/bob\rRyes\r", "Nothing was done: some laptops are marked");
+    console_press(console, "*Ryes\r", "Nothing was done: some laptops are marked");
     console_press(console, "/seen:>soon\rRyes\r", "soonRyes");
     console_press(console, ESC, "4 devices");
     console_quit(console);
@@ -171,6 +171,59 @@ static void marked_laptops_are_revoked_together_whatever_is_selected(void **stat
     console_quit(console);
 }
 
+static void every_change_of_the_filter_drops_the_marks(void **state)
+{
+    struct site *site = *state;
+    seed_laptops(site);
+    AUTO_TERMINAL struct terminal *console = console_for(site->admin);
+    console_press(console, "*", "4 marked");
+    console_press(console, "/maria\r", "2 of 4");
+    terminal_wait_for(console, "4 marks were dropped");
+    terminal_wait_gone(console, "4 marked");
+    console_press(console, "*", "2 marked");
+    console_press(console, ":devices list anna\r", "1 of 4");
+    terminal_wait_gone(console, "2 marked");
+    console_press(console, " ", "1 marked");
+    console_press(console, ESC, "4 devices");
+    terminal_wait_gone(console, "1 marked");
+
+    /* The answer to * is still on its way when the filter changes. */
+    terminal_type(console, "*/bob\r");
+    terminal_wait_for(console, "1 of 4");
+    terminal_type(console, "R");
+    console_confirm_revoke(console, "bob-xps");
+    assert_string_equal(laptops_that_are(site, "revoked"), "bob-xps");
+    console_quit(console);
+}
+
+static void a_dialog_for_many_shows_each_one_and_takes_only_their_number(void **state)
+{
+    enum {
+        MANY = 40
+    };
+    struct site *site = *state;
+    for (int i = 1; i <= MANY; i++)
+        seed_device(site, "maria@example.com", site_text(site, "pool-%02d", i), NULL);
+    AUTO_TERMINAL struct terminal *console =
+        console_start((struct seat){site->admin, .columns = 80, .rows = 24});
+    console_press(console, "*", "40 marked");
+    console_press(console, "R", "Type 40 to revoke");
+    terminal_wait_for(console, "Showing 1 to ");
+    for (int i = 1; i <= MANY; i++) {
+        const char *row = site_text(site, "│ pool-%02d", i);
+        console_press(console, i > 1 ? DOWN : "", row);
+    }
+    terminal_wait_for(console, " to 40 of 40.");
+    console_press(console, "yes\r", "Type how many are listed");
+    terminal_type(console, "4");
+    terminal_wait_gone(console, "Type how many are listed");
+    console_press(console, "\r", "Type how many are listed");
+    assert_string_equal(laptops_that_are(site, "revoked"), "");
+    console_confirm_revoke(console, "40 laptops");
+    assert_string_equal(laptops_that_are(site, "active"), "");
+    console_quit(console);
+}
+
 static void one_laptop_or_many_are_held_and_released(void **state)
 {
     struct site *site = *state;
@@ -185,12 +238,12 @@ static void one_laptop_or_many_are_held_and_released(void **state)
     console_press(console, "/maria\r", "2 of 4");
     console_press(console, "*", "2 marked");
     console_press(console, "H", "Hold 2 laptops?");
-    console_press(console, "yes\r", "Held 2 laptops");
+    console_press(console, "2\r", "Held 2 laptops");
     assert_string_equal(laptops_that_are(site, "held"), "maria-air maria-mbp");
     terminal_wait_gone(console, "2 marked");
     console_press(console, "*", "2 marked");
     console_press(console, "U", "Release 2 laptops?");
-    console_press(console, "yes\r", "Released 2 laptops");
+    console_press(console, "2\r", "Released 2 laptops");
     assert_string_equal(laptops_that_are(site, "held"), "");
     console_quit(console);
 }
@@ -206,6 +259,8 @@ int main(void)
         SITE_TEST(a_paste_triggers_nothing),
         SITE_TEST(only_the_word_yes_confirms),
         SITE_TEST(the_reason_can_be_edited),
+        SITE_TEST(every_change_of_the_filter_drops_the_marks),
+        SITE_TEST(a_dialog_for_many_shows_each_one_and_takes_only_their_number),
         SITE_TEST(marked_laptops_are_revoked_together_whatever_is_selected),
         SITE_TEST(one_laptop_or_many_are_held_and_released),
     };

@@ -1,5 +1,7 @@
 #include "tests/support/console.h"
 
+#include <string.h>
+
 struct laptops seed_laptops(struct site *site)
 {
     struct laptops laptops;
@@ -51,7 +53,9 @@ void console_confirm_revoke(struct terminal *terminal, const char *what)
 {
     AUTO_FREE char *question = xasprintf("Revoke %s?", what);
     terminal_wait_for(terminal, question);
-    terminal_type(terminal, "yes\r");
+    const int digits = (int)strspn(what, "0123456789");
+    AUTO_FREE char *answer = digits ? xasprintf("%.*s\r", digits, what) : xstrdup("yes\r");
+    terminal_type(terminal, answer);
     console_await_revoke(terminal, what);
 }
 

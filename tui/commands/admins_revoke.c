@@ -52,8 +52,10 @@ static void describe_additions(struct sheet *sheet, const json_t *added, int64_t
 {
     sheet_text(sheet, TONE_WARN,
                "These were added by them, or by someone they added, and go on working:");
-    for (size_t i = 0; i < json_array_size(added); i++)
+    for (size_t i = 0; i < json_array_size(added); i++) {
         describe_in_a_line(sheet, json_array_get(added, i), now);
+        sheet_mark_target(sheet, sheet->count - 1);
+    }
 }
 
 static void describe_one(struct sheet *sheet, const json_t *admin, UNUSED const json_t *found,

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #define LIST_PATH "/v1/authorities"
@@ -190,7 +191,8 @@ static void ask(struct invocation *invocation, json_t *page)
     for (size_t i = 0; i < json_array_size(rows); i++)
         describe_straggler(&body, json_array_get(rows, i), api_now(invocation->api));
     if (total > MOST_NAMED)
-        sheet_text(&body, TONE_QUIET, "For the rest: stragglers list");
+        sheet_text(&body, TONE_QUIET, "and %" PRId64 " more, whom 'stragglers list' shows",
+                   total - MOST_NAMED);
     if (total && !invocation_asks(invocation)) {
         AUTO_FREE char *warning = xasprintf("locking out %s", who.data);
         invocation->reporter->progress(invocation, warning);

@@ -158,10 +158,12 @@ static void ask(struct invocation *invocation, const json_t *found)
     sheet_text(&body, TONE_PLAIN, "%s", change->effect);
     sheet_gap(&body);
     for (size_t i = 0; i < json_array_size(targets); i++) {
+        const size_t first_line = body.count;
         if (json_array_size(targets) == 1)
             change->describe_one(&body, json_array_get(targets, i), found, now);
         else
             change->describe_in_a_line(&body, json_array_get(targets, i), now);
+        sheet_mark_target(&body, first_line);
     }
     if (change->describe_found)
         change->describe_found(&body, found, now);

@@ -157,7 +157,7 @@ static void ask(struct invocation *invocation, const struct plan *plan)
     sheet_text(&body, TONE_PLAIN,
                "Their laptops are held, their sessions cut, their staff certificates revoked.");
     sheet_gap(&body);
-    describe_plan(&body, plan, true, NAMED_IN_QUESTION);
+    describe_plan_to_confirm(&body, plan, NAMED_IN_QUESTION);
     invocation_confirm(
         invocation,
         &(struct confirmation){title, "suspend", TONE_WARN, &body, reason ? reason : USUAL_REASON},

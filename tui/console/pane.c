@@ -83,6 +83,9 @@ void pane_set_filter(struct pane *pane, const char *typed, bool keep_selection)
         filter_for_portal(pane->view.screen->resource, whole, &pane->filter_error);
     if (!filter || text_equal(filter, pane->window.filter))
         return;
+    /* Marks that outlived their filter would be acted on while nobody could see them. */
+    pane->marks_dropped += json_object_size(pane->marks);
+    pane_clear_marks(pane);
     if (pane->view.screen->is_log)
         window_follow(&pane->window);
     window_set_filter(&pane->window, filter, keep_selection);

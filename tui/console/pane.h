@@ -22,6 +22,7 @@ struct pane {
     json_t *marks; /* rows by key, as they were when marked */
     struct api_call *marking;
     struct error marking_error;
+    size_t marks_dropped; /* by a new filter, until the console has said so */
 
     struct poller counter;
     char *counted_filter;
@@ -37,6 +38,7 @@ struct view *pane_new(struct api *api, const struct screen *screen, const char *
 /* NULL if the view is of another kind. */
 struct pane *pane_of(struct view *view);
 
+/* A filter that differs from the present one drops the marks. */
 void pane_set_filter(struct pane *pane, const char *typed, bool keep_selection);
 
 /* Sorts by the next column on screen that can be sorted by. */

@@ -126,6 +126,13 @@ static void tidy(struct console *console)
         notices_add_error(&console->notices, NOTICE_RESULT, "", marking_error);
         error_clear(marking_error);
     }
+    const size_t dropped = console->pane ? console->pane->marks_dropped : 0;
+    if (dropped) {
+        notices_add(&console->notices, NOTICE_RESULT, TONE_QUIET,
+                    "The filter changed, so %zu mark%s dropped.", dropped,
+                    dropped == 1 ? " was" : "s were");
+        console->pane->marks_dropped = 0;
+    }
     tasks_sweep(console);
 }
 

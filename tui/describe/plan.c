@@ -21,11 +21,12 @@ static void describe_rows(struct sheet *sheet, const char *label, enum tone tone
         sheet_fact(sheet, "", tone, "and %s more", rest);
 }
 
-void describe_plan(struct sheet *sheet, const struct plan *plan, bool suspended, size_t most)
+static void describe_parts(struct sheet *sheet, const struct plan *plan, bool suspended,
+                           size_t most_suspended, size_t most)
 {
     const int64_t missing = (int64_t)json_array_size(plan->missing);
     if (suspended)
-        describe_rows(sheet, "Suspend", TONE_WARN, plan->missing, most);
+        describe_rows(sheet, "Suspend", TONE_WARN, plan->missing, most_suspended);
     describe_rows(sheet, "Add", TONE_PLAIN, plan->added, most);
     describe_rows(sheet, "Change", TONE_PLAIN, plan->changed, most);
     sheet_fact(sheet, "Columns", TONE_QUIET, "%s", plan->directory.columns);
@@ -40,6 +41,19 @@ void describe_plan(struct sheet *sheet, const struct plan *plan, bool suspended,
     if (plan->blocked)
         sheet_fact(sheet, "Blocked", TONE_WARN, "%" PRId64 " in the file, until 'users restore'",
                    plan->blocked);
+}
+
+void describe_plan(struct sheet *sheet, const struct plan *plan, bool suspended, size_t most)
+{
+    describe_parts(sheet, plan, suspended, most, most);
+}
+
+void describe_plan_to_confirm(struct sheet *sheet, const struct plan *plan, size_t most)
+{
+    const size_t first_line = sheet->count;
+    describe_parts(sheet, plan, true, json_array_size(plan->missing), most);
+    for (size_t i = 0; i < json_array_size(plan->missing); i++)
+        sheet_mark_target(sheet, first_line + i);
 }
 
 char *plan_in_a_line(const struct plan *plan, bool suspended)

@@ -167,7 +167,7 @@ void measure_mass_revoke(struct stage *stage)
     console_press(console, "*", "1000 marked");
     console_press(console, "R", "Revoke 1000 laptops?");
     const double began = timing_now();
-    console_press(console, "yes\r", "Revoked 1000 laptops");
+    console_press(console, "1000\r", "Revoked 1000 laptops");
     terminal_wait_gone(console, "Waiting for the VMs");
     result_add("revoke 1,000 marked laptops, until confirmed", timing_now() - began, " ms", AT_MOST,
                SECOND);
