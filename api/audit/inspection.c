@@ -27,6 +27,7 @@ bool inspection_begin(struct inspection *inspection, const char *authorities, co
     json_keep(&inspection->last_kept, json_object_get(reply, "last_kept"));
     if (json_is_object(json_object_get(reply, "anchor")))
         json_keep(&inspection->anchor, json_object_get(reply, "anchor"));
+    inspection->has_rows = json_flag(reply, "has_rows");
     inspection->after = memory_begin(checkpoint);
     return true;
 }
@@ -54,6 +55,7 @@ static void see_archived(void *context, json_t *event, const char *hash)
     if (inspection->walk.events++ == 0)
         inspection->archives_from = json_number(event, "seq");
     stand_at(inspection, json_number(event, "seq"), hash);
+    expected_apply(inspection->expected, event);
 }
 
 static bool follow_archives(struct inspection *inspection, const struct strlist *archives,
@@ -151,6 +153,7 @@ static void take_link(struct inspection *inspection, const json_t *link)
     if (!inspection->client.differs && !inspection->portal.differs)
         check_filing(walk, link, event);
     note_upkeep(inspection, event);
+    expected_apply(inspection->expected, event);
 }
 
 bool inspection_take(struct inspection *inspection, const json_t *links)

@@ -1,6 +1,7 @@
 /* Checking a portal's whole log: the chain, the portal's checkpoints, and what was seen before. */
 #pragma once
 
+#include "api/audit/comparison.h"
 #include "api/audit/memory.h"
 #include "api/audit/walk.h"
 
@@ -20,6 +21,8 @@ struct inspection {
     json_t *archiving;     /* the latest event that records that */
     int64_t archives_from; /* the first event that was checked in an archive, or 0 */
     json_t *restoring;     /* the latest event that records a restore */
+    bool has_rows; /* the portal serves GET /v1/audit/rows */
+    struct expected *expected; /* set by the caller: it is given each sound event */
 };
 
 /* Takes the reply of GET /v1/audit/checkpoint. Load `before` next, if there is a memory. Call

@@ -7,10 +7,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum {
-    MOST_FAULTS = 50
-};
-
 static const char *const fault_names[] = {
     [FAULT_EDITED] = "edited",     [FAULT_REMOVED] = "removed", [FAULT_MOVED] = "moved",
     [FAULT_ADDED] = "added",       [FAULT_CUT_OFF] = "cut_off", [FAULT_REPLACED] = "replaced",
@@ -28,7 +24,7 @@ void walk_free(struct walk *walk)
 void walk_note(struct walk *walk, enum fault kind, int64_t first, int64_t last, const char *format,
                ...)
 {
-    if (++walk->fault_count > MOST_FAULTS)
+    if (++walk->fault_count > MOST_FAULTS_LISTED)
         return;
     va_list arguments;
     va_start(arguments, format);

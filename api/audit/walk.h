@@ -5,6 +5,10 @@
 
 #define AUTO_WALK AUTO(walk_free)
 
+enum {
+    MOST_FAULTS_LISTED = 50
+};
+
 enum fault {
     FAULT_EDITED,
     FAULT_REMOVED,

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "tui/commands/audit_archived.h"
+#include "tui/commands/audit_compare.h"
 #include "tui/commands/handlers.h"
 #include "tui/settings.h"
 
@@ -25,6 +26,7 @@ enum {
 };
 
 struct verifying {
+    struct comparing comparing; /* first, as audit_compare.h asks */
     int64_t words_after; /* the search index is tried on the events after this */
     struct inspection inspection;
     char *path;
@@ -36,40 +38,64 @@ static void verifying_free(void *state)
 {
     struct verifying *verifying = state;
     inspection_free(&verifying->inspection);
+    comparing_free(&verifying->comparing);
     free(verifying->path);
     free(verifying->set_aside);
     free(verifying);
 }
 
-/* Shows the verdict above the facts, and fails if there is any fault. */
-static void conclude(struct invocation *invocation, const struct walk *walk, json_t *checkpoint,
-                     const struct sheet *facts, const char *subject, const char *next)
+static void list_faults(struct sheet *sheet, const json_t *faults, int64_t count)
 {
-    const int64_t unlisted = walk->fault_count - (int64_t)json_array_size(walk->faults);
+    const int64_t unlisted = count - (int64_t)json_array_size(faults);
+    for (size_t i = 0; i < json_array_size(faults); i++)
+        sheet_text(sheet, TONE_BAD, "  %s", json_text(json_array_get(faults, i), "text"));
+    if (unlisted)
+        sheet_text(sheet, TONE_BAD, "  and %" PRId64 " more", unlisted);
+}
+
+/* Adds the verdict on a chain of events, and returns it as JSON, which the caller owns. */
+static json_t *describe_chain(struct sheet *sheet, const struct walk *walk, json_t *checkpoint,
+                              const char *subject)
+{
     AUTO_FREE char *count = text_count(walk->events);
-    AUTO_SHEET struct sheet sheet = {0};
     if (walk->fault_count == 0)
-        sheet_text(&sheet, TONE_GOOD, "The %s is intact: %s event%s.", subject, count,
+        sheet_text(sheet, TONE_GOOD, "The %s is intact: %s event%s.", subject, count,
                    text_plural(walk->events));
     else
-        sheet_text(&sheet, TONE_BAD, "The %s was ALTERED.", subject);
-    for (size_t i = 0; i < json_array_size(walk->faults); i++)
-        sheet_text(&sheet, TONE_BAD, "  %s", json_text(json_array_get(walk->faults, i), "text"));
-    if (unlisted)
-        sheet_text(&sheet, TONE_BAD, "  and %" PRId64 " more", unlisted);
-    sheet_gap(&sheet);
-    sheet_append(&sheet, facts);
+        sheet_text(sheet, TONE_BAD, "The %s was ALTERED.", subject);
+    list_faults(sheet, walk->faults, walk->fault_count);
+    return json_pack("{sbsIsIsosO}", "intact", walk->fault_count == 0, "events",
+                     (json_int_t)walk->events, "fault_count", (json_int_t)walk->fault_count,
+                     "faults", walk->faults ? json_incref(walk->faults) : json_array(),
+                     "checkpoint", checkpoint);
+}
 
-    AUTO_JSON json_t *value = json_pack(
-        "{sbsIsIsosO}", "intact", walk->fault_count == 0, "events", (json_int_t)walk->events,
-        "fault_count", (json_int_t)walk->fault_count, "faults",
-        walk->faults ? json_incref(walk->faults) : json_array(), "checkpoint", checkpoint);
-    invocation->reporter->result(invocation, &(struct outcome){.value = value, .sheet = &sheet});
+/* Shows the verdict above the facts. */
+static void show(struct invocation *invocation, struct sheet *verdict, const struct sheet *facts,
+                 json_t *value)
+{
+    sheet_gap(verdict);
+    sheet_append(verdict, facts);
+    invocation->reporter->result(invocation, &(struct outcome){.value = value, .sheet = verdict});
+}
 
+/* Ends the command, which fails if the chain has any fault. */
+static void judge_chain(struct invocation *invocation, const struct walk *walk, const char *subject,
+                        const char *next)
+{
     AUTO_ERROR struct error err = {0};
     error_set(&err, ERROR_FAILED, "the %s was altered: %s", subject, walk_first_fault(walk));
     error_set_next(&err, "%s", next);
     invocation_finish(invocation, walk->fault_count ? &err : NULL);
+}
+
+static void conclude(struct invocation *invocation, const struct walk *walk, json_t *checkpoint,
+                     const struct sheet *facts, const char *subject, const char *next)
+{
+    AUTO_SHEET struct sheet verdict = {0};
+    AUTO_JSON json_t *value = describe_chain(&verdict, walk, checkpoint, subject);
+    show(invocation, &verdict, facts, value);
+    judge_chain(invocation, walk, subject, next);
 }
 
 /* Then nothing that was read could be held against it. */
@@ -147,21 +173,48 @@ static bool remember(const struct invocation *invocation, struct error *err)
     return memory_save(&verifying->inspection.after, verifying->path, err);
 }
 
+/* The store is compared only with an intact log, so the faults are all of one or the other. */
+static void show_log_and_store(struct invocation *invocation)
+{
+    const struct verifying *verifying = invocation->state;
+    const struct inspection *inspection = &verifying->inspection;
+    const struct comparison *comparison = &verifying->comparing.comparison;
+    AUTO_SHEET struct sheet verdict = {0};
+    AUTO_SHEET struct sheet facts = {0};
+    AUTO_JSON json_t *value =
+        describe_chain(&verdict, &inspection->walk, inspection->after.checkpoint, "audit log");
+    json_object_set_new(value, "store", comparing_describe(&verifying->comparing, &verdict, &facts));
+    if (comparison->fault_count) {
+        list_faults(&verdict, comparison->faults, comparison->fault_count);
+        json_object_set_new(value, "intact", json_false());
+        json_object_set_new(value, "fault_count", json_integer(comparison->fault_count));
+        json_object_set(value, "faults", comparison->faults);
+    }
+    describe_basis(&facts, verifying);
+    show(invocation, &verdict, &facts, value);
+}
+
 static void finish(struct invocation *invocation)
 {
-    struct inspection *inspection = &((struct verifying *)invocation->state)->inspection;
+    const struct verifying *verifying = invocation->state;
+    const json_t *difference = json_array_get(verifying->comparing.comparison.faults, 0);
     AUTO_ERROR struct error err = {0};
-    inspection_end(inspection);
-    if (!remember(invocation, &err)) {
+    if (!remember(invocation, &err) && !difference) {
         error_prefix(&err, "the audit log is intact, but that cannot be remembered");
         invocation_finish(invocation, &err);
         return;
     }
-    AUTO_SHEET struct sheet facts = {0};
-    describe_basis(&facts, invocation->state);
-    conclude(invocation, &inspection->walk, inspection->after.checkpoint, &facts, "audit log",
-             "Keep a copy of portal.db, and find out who could write it.\n"
-             "If it was restored from a backup, run this once with --forget.");
+    show_log_and_store(invocation);
+    if (!difference) {
+        judge_chain(invocation, &verifying->inspection.walk, "audit log",
+                    "Keep a copy of portal.db, and find out who could write it.\n"
+                    "If it was restored from a backup, run this once with --forget.");
+        return;
+    }
+    error_set(&err, ERROR_FAILED, "the store was altered: %s", json_text(difference, "text"));
+    error_set_next(&err, "Keep a copy of portal.db, and find out who could write it.\n"
+                         "Then revoke, hold or suspend again whatever was let back in.");
+    invocation_finish(invocation, &err);
 }
 
 static void on_links(struct invocation *invocation, json_t *reply);
@@ -183,7 +236,8 @@ static void on_links(struct invocation *invocation, json_t *reply)
     if (stop_if_archived(invocation, reply, inspection->walk.seq))
         return;
     if (!inspection_take(inspection, json_object_get(reply, "links"))) {
-        finish(invocation);
+        inspection_end(inspection);
+        comparing_start(invocation, inspection, finish);
         return;
     }
     invocation_report_count(invocation, "checked", inspection->walk.seq,
@@ -195,6 +249,7 @@ static bool begin(struct invocation *invocation, const json_t *reply, struct err
 {
     struct verifying *verifying = invocation_keep(invocation, sizeof *verifying, verifying_free);
     struct inspection *inspection = &verifying->inspection;
+    inspection->expected = &verifying->comparing.comparison.expected;
     if (!inspection_begin(inspection, api_authorities(invocation->api), reply, err))
         return false;
     if (!invocation_option(invocation, &option_thorough))
