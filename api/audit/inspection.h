@@ -17,11 +17,11 @@ struct inspection {
     int64_t signed_count; /* kept checkpoints with a good signature */
     int64_t signed_since; /* the time of the first */
     int64_t unknown_count;
-    json_t *anchor;        /* NULL unless old events are archived */
-    json_t *archiving;     /* the latest event that records that */
-    int64_t archives_from; /* the first event that was checked in an archive, or 0 */
-    json_t *restoring;     /* the latest event that records a restore */
-    bool has_rows; /* the portal serves GET /v1/audit/rows */
+    json_t *anchor;            /* NULL unless old events are archived */
+    json_t *archiving;         /* the latest event that records that */
+    int64_t archives_from;     /* the first event that was checked in an archive, or 0 */
+    json_t *restoring;         /* the latest event that records a restore */
+    bool has_rows;             /* the portal serves GET /v1/audit/rows */
     struct expected *expected; /* set by the caller: it is given each sound event */
 };
 

@@ -15,7 +15,7 @@ bool evidence_checkpoint(struct call *call, struct error *err)
                                               &selection, json_text(call->query, "q"), err);
     json_t *kept = now ? store_last_checkpoint(call->store, err) : NULL;
     call->reply = kept ? json_pack("{sOsosssb}", "checkpoint", now, "last_kept", kept, "retired",
- portal_keys(call->portal)->retired, "has_rows", true)
+                                   portal_keys(call->portal)->retired, "has_rows", true)
                        : NULL;
     return kept &&
            json_object_set_new(call->reply, "anchor", store_anchor(call->store, err)) == 0 &&

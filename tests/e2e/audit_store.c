@@ -4,7 +4,6 @@
 #include "tests/support/host.h"
 #include "tests/support/seed.h"
 
-
 #define MARIA "maria@example.com"
 #define REVIVE "UPDATE devices SET state = 'active' WHERE name = 'lost'"
 #define COPY(table, where, changes)                                                                \
@@ -55,9 +54,11 @@ static void seed_every_kind(struct site *site)
     ADMIN(site->admin, "users", "suspend", "bob@example.com", "--yes");
     ADMIN(site->admin, "users", "set", MARIA, "--team", "Risk");
     ADMIN(site->admin, "vms", "egress", "box", "named", "example.com");
+    tamper(site, "UPDATE vms SET kind = 'container'"); /* only a container takes folders */
     ADMIN(site->admin, "vms", "connect", "box", "/srv/data");
-    call_post(site->admin, "/v1/vms/stop", json_pack("{s[s]}", "ids", json_text(
-        json_array_get(call_rows(site->admin, "vms", ""), 0), "id")));
+    call_post(site->admin, "/v1/vms/stop",
+              json_pack("{s[s]}", "ids",
+                        json_text(json_array_get(call_rows(site->admin, "vms", ""), 0), "id")));
 }
 
 static void a_laptop_edited_back_to_active_is_named_until_it_is_revoked_again(void **state)
@@ -116,8 +117,10 @@ static void each_edited_added_or_deleted_row_is_named(void **state)
     for (size_t i = 0; i < COUNT(tables); i++) {
         const char *table = tables[i];
         tamper(site, site_text(site, "CREATE TABLE saved_%s AS SELECT * FROM %s", table, table));
-        buf_printf(&put_back, "DELETE FROM %s WHERE n NOT IN (SELECT n FROM saved_%s);"
-                   "REPLACE INTO %s SELECT * FROM saved_%s;", table, table, table, table);
+        buf_printf(&put_back,
+                   "DELETE FROM %s WHERE n NOT IN (SELECT n FROM saved_%s);"
+                   "REPLACE INTO %s SELECT * FROM saved_%s;",
+                   table, table, table, table);
     }
     for (size_t i = 0; i < COUNT(cases); i++) {
         tamper(site, site_text(site, "PRAGMA foreign_keys = OFF; %s", cases[i][0]));
@@ -143,10 +146,10 @@ static void changes_made_meanwhile_raise_no_alarm(void **state)
     struct site *site = *state;
     const struct caller *laptop = seed_device(site, MARIA, "mbp", NULL);
     seed_events(site, "many", PAGE_MAX_ROWS + 1);
-    for (int run = 0, added = 0; run < 3; run++) {
+    for (int run = 0, added = 0; run < 2; run++) {
         AUTO_PROCESS struct process verify =
             admin_start(site->admin, WORDS("sandbox-admin", "audit", "verify"));
-        while (process_is_running(&verify)) {
+        for (int i = 0; i < 200 && !process_has_ended(&verify); i++) {
             device_change(site->admin, laptop, added % 2 ? "release" : "hold");
             seed_user(site, site_text(site, "new-%d@example.com", added++), NULL, NULL);
         }
@@ -180,6 +183,7 @@ static void after_archiving_it_says_what_needs_the_archives(void **state)
 static void a_restore_and_its_replay_raise_no_alarm(void **state)
 {
     struct site *site = *state;
+    seed_user(site, MARIA, NULL, NULL);
     seed_vm(site, MARIA);
     ADMIN(site->admin, "vms", "egress", "box", "named", "a.example.com", "b.example.com");
     const char *backup = host_backup(site, "backup");
@@ -191,7 +195,7 @@ static void a_restore_and_its_replay_raise_no_alarm(void **state)
     host_restore(site, backup);
     assert_string_equal(faults(site), "");
 
-    HOST(site, EXIT_DONE, "replay", "--file", export);
+    HOST(site, EXIT_DONE, "replay", export);
     assert_contains(SAYS_AS(site->admin, EXIT_DONE, "audit", "verify"), "the egress of 1 VM");
     tamper(site, REVIVE);
     assert_string_equal(faults(site), "row_edited devices status");

@@ -3,6 +3,7 @@
 #include "tests/support/admin.h"
 #include "tests/support/calls.h"
 #include "tests/support/files.h"
+#include "tests/support/host.h"
 #include "tests/support/seed.h"
 
 #include <inttypes.h>
@@ -148,6 +149,11 @@ static void a_cut_is_found_even_once_the_log_has_grown_again(void **state)
     seed_events(site, "later", 5);
     assert_string_equal(faults(site), "replaced 8-8");
 
+    /* Forgetting the old log does not explain the people whose events were cut. */
+    assert_contains(SAYS_AS(site->admin, EXIT_FAILED, "audit", "verify", "--forget"),
+                    "p-005@example.com is in the store, but no event added it");
+    tamper(site, "DELETE FROM users WHERE email > 'p-005'");
+    assert_string_equal(faults(site), "");
     assert_contains(ADMIN(site->admin, "audit", "verify", "--forget"), ".json.until-");
     assert_string_equal(faults(site), "");
 }

@@ -27,7 +27,7 @@ enum {
 
 struct verifying {
     struct comparing comparing; /* first, as audit_compare.h asks */
-    int64_t words_after; /* the search index is tried on the events after this */
+    int64_t words_after;        /* the search index is tried on the events after this */
     struct inspection inspection;
     char *path;
     char *set_aside;
@@ -183,7 +183,8 @@ static void show_log_and_store(struct invocation *invocation)
     AUTO_SHEET struct sheet facts = {0};
     AUTO_JSON json_t *value =
         describe_chain(&verdict, &inspection->walk, inspection->after.checkpoint, "audit log");
-    json_object_set_new(value, "store", comparing_describe(&verifying->comparing, &verdict, &facts));
+    json_object_set_new(value, "store",
+                        comparing_describe(&verifying->comparing, &verdict, &facts));
     if (comparison->fault_count) {
         list_faults(&verdict, comparison->faults, comparison->fault_count);
         json_object_set_new(value, "intact", json_false());
