@@ -1,11 +1,10 @@
 #include "api/model/checkpoint.h"
 
+#include "base/signature.h"
 #include "base/text.h"
 
 #include <inttypes.h>
-#include <openssl/err.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* The authority's key signs certificates too, and no certificate can begin like this. */
 static char *signed_text(const json_t *checkpoint)
@@ -19,33 +18,16 @@ static char *signed_text(const json_t *checkpoint)
 void checkpoint_sign(json_t *checkpoint, EVP_PKEY *key, const X509 *authority)
 {
     AUTO_FREE char *text = signed_text(checkpoint);
-    size_t length = (size_t)EVP_PKEY_get_size(key);
-    AUTO_FREE char *signature = xcalloc(length, 1);
-    EVP_MD_CTX *context = EVP_MD_CTX_new();
-    if (!context || EVP_DigestSignInit(context, NULL, EVP_sha256(), NULL, key) != 1 ||
-        EVP_DigestSign(context, (unsigned char *)signature, &length, (unsigned char *)text,
-                       strlen(text)) != 1)
-        fatal("cannot sign a checkpoint: %s", pki_failure());
-    EVP_MD_CTX_free(context);
-
+    AUTO_FREE char *signature = signature_make(key, text);
     AUTO_FREE char *fingerprint = cert_fingerprint(authority);
-    AUTO_FREE char *encoded = base64_encode(signature, length);
     json_set_text(checkpoint, "authority", fingerprint);
-    json_set_text(checkpoint, "signature", encoded);
+    json_set_text(checkpoint, "signature", signature);
 }
 
 static bool is_signed_by(const json_t *checkpoint, EVP_PKEY *key)
 {
     AUTO_FREE char *text = signed_text(checkpoint);
-    AUTO_BUF struct buf signature = {0};
-    EVP_MD_CTX *context = EVP_MD_CTX_new();
-    const bool good = context && base64_decode(json_text(checkpoint, "signature"), &signature) &&
-                      EVP_DigestVerifyInit(context, NULL, EVP_sha256(), NULL, key) == 1 &&
-                      EVP_DigestVerify(context, (const unsigned char *)buf_text(&signature),
-                                       signature.length, (unsigned char *)text, strlen(text)) == 1;
-    EVP_MD_CTX_free(context);
-    ERR_clear_error();
-    return good;
+    return signature_is_good(key, text, json_text(checkpoint, "signature"));
 }
 
 struct signers signers_read(const char *bundle)

@@ -40,6 +40,7 @@ enum permit {
     PERMIT_PROVISION,
     PERMIT_IMPORT_CALLS,
     PERMIT_ROTATE,
+    PERMIT_PROVE_RECOVERY_KEY,
 };
 
 enum role {
