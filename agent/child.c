@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -107,6 +108,25 @@ void child_kill(pid_t pid)
     /* In this order, because it may not have made its group yet. */
     kill(pid, SIGKILL);
     kill(-pid, SIGKILL);
+}
+
+static void reap(void *context, int process, UNUSED short events)
+{
+    waitid(P_PIDFD, (id_t)process, &(siginfo_t){0}, WEXITED | WNOHANG);
+    fd_drop(context, &process);
+}
+
+void child_reap_later(struct loop *loop, pid_t pid)
+{
+    const int process = pidfd_open(pid, 0);
+    if (process >= 0)
+        loop_watch(loop, process, POLLIN, reap, loop);
+}
+
+void child_abandon(struct loop *loop, pid_t pid)
+{
+    child_kill(pid);
+    child_reap_later(loop, pid);
 }
 
 void child_explain(const char *program, int output, struct error *err)

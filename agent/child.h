@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/loop.h"
 #include "base/strlist.h"
 
 #include <sys/types.h>
@@ -34,6 +35,12 @@ pid_t child_start(const struct child *child, struct error *err);
 
 /* Kills the child, which must not have been reaped, and its process group. */
 void child_kill(pid_t pid);
+
+/* Reaps the child from the loop, whenever it ends. */
+void child_reap_later(struct loop *loop, pid_t pid);
+
+/* Kills the child without waiting for it: one that is stuck in the kernel may take long to end. */
+void child_abandon(struct loop *loop, pid_t pid);
 
 /* Runs a short program to its end. Unless it succeeds, the cause is what it wrote. */
 bool child_run(const struct strlist *argv, int enter, const struct descriptors *more,

@@ -68,15 +68,35 @@ static void end_sessions(struct agent *agent)
     }
 }
 
+/* What programs wrote to their tunnels while the sandbox was locked is still queued there. None of
+ * it may leave if it could be a blocked laptop's, and a tunnel does not tell whose it is. */
+static void drop_queued_egress(struct agent *agent)
+{
+    struct outlet *outlet = &agent->sandbox.outlet;
+    if (!lease_holds(&outlet->lease) &&
+        (json_object_size(agent->pending_cuts) > 0 || cells_are_dying(&agent->sandbox.cells)))
+        outlet_stop(outlet);
+}
+
+static void resume_egress(struct agent *agent)
+{
+    AUTO_ERROR struct error err = {0};
+    if (!outlet_set_lease(&agent->sandbox.outlet, &agent->sync.lease, &err))
+        log_error(&err);
+}
+
 /* Connections are closed before any file is written, and resumed only after that. */
 static void on_orders(void *context)
 {
     struct agent *agent = context;
     cuts_begin(agent->pending_cuts, &agent->gate);
     end_sessions(agent);
+    drop_queued_egress(agent);
     agent->visits.window = GREATER(json_number(agent->sync.orders.egress, "window_ms"), SECOND);
-    if (!agent->stopping)
+    if (!agent->stopping) {
         steward_obey(&agent->steward);
+        resume_egress(agent);
+    }
     gate_resume(&agent->gate);
     sync_hold(&agent->sync, KILL_PATIENCE);
     take_stock(agent);

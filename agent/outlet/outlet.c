@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 /* So a flood costs the agent no more than a few writes a second. */
 #define REST_BETWEEN_BATCHES (SECOND / 5)
@@ -111,8 +110,7 @@ void outlet_stop(struct outlet *outlet)
 {
     if (!outlet->pid)
         return;
-    child_kill(outlet->pid);
-    waitpid(outlet->pid, NULL, 0);
+    child_abandon(outlet->loop, outlet->pid);
     outlet->pid = 0;
     while (take_visit(outlet))
         continue;
@@ -133,6 +131,17 @@ bool outlet_set_rules(struct outlet *outlet, json_t *rules, struct error *err)
     if (fd_send(outlet->control, text, strlen(text), -1))
         return true;
     error_set(err, ERROR_FAILED, "cannot give the outlet its rules: %s", strerror(errno));
+    outlet_stop(outlet);
+    return false;
+}
+
+bool outlet_set_lease(struct outlet *outlet, const struct lease *lease, struct error *err)
+{
+    outlet->lease = *lease;
+    const struct lease_message message = {WIRE_LEASE, *lease};
+    if (!outlet->pid || fd_send(outlet->control, &message, sizeof message, -1))
+        return true;
+    error_set(err, ERROR_FAILED, "cannot give the outlet its lease: %s", strerror(errno));
     outlet_stop(outlet);
     return false;
 }

@@ -77,6 +77,13 @@ static void *serve_door(void *argument)
     }
 }
 
+static void take_lease(const char *bytes)
+{
+    struct lease_message message;
+    memcpy(&message, bytes, sizeof message);
+    tunnels_set_lease(&message.lease);
+}
+
 static bool give_up_root(struct error *err)
 {
     if (geteuid() != 0 ||
@@ -103,6 +110,8 @@ bool outlet_serve(struct error *err)
     for (ssize_t size; (size = fd_receive(WIRE_CONTROL, message, sizeof message, &door)) > 0;) {
         if (door >= 0)
             start_thread(serve_door, door);
+        else if (*message == WIRE_LEASE && size == sizeof(struct lease_message))
+            take_lease(message);
         else if (size > 1)
             tunnels_set_rules(json_loadb(message, (size_t)size, 0, NULL));
     }

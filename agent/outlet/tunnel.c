@@ -22,7 +22,8 @@
 #define HALF_CLOSED_PATIENCE MINUTE
 
 enum {
-    CONNECT_SECONDS = 10
+    CONNECT_SECONDS = 10,
+    MOST_UNSENT_BYTES = 16 * 1024,
 };
 
 struct tunnel {
@@ -31,12 +32,15 @@ struct tunnel {
     struct flow out, in; /* `out` goes from the sandbox to the server */
     char *refusal;
     const char *fault; /* why no allowed address could be reached */
+    bool locked;       /* the lease had run out */
     LIST_ENTRY(tunnel) neighbours;
 };
 
-/* The lock covers both. */
+/* The lock covers the rules, the lease and the list. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t lease_changed = PTHREAD_COND_INITIALIZER;
 static json_t *rules;
+static struct lease lease;
 static LIST_HEAD(, tunnel) open_tunnels;
 
 static void tell_agent(const struct endpoint *target, const char *refusal)
@@ -72,6 +76,25 @@ void tunnels_set_rules(json_t *new_rules)
     pthread_mutex_unlock(&lock);
 }
 
+void tunnels_set_lease(const struct lease *new_lease)
+{
+    pthread_mutex_lock(&lock);
+    lease = *new_lease;
+    pthread_cond_broadcast(&lease_changed);
+    pthread_mutex_unlock(&lock);
+}
+
+/* Waits until the lease holds, and returns it. */
+static struct lease await_lease(void)
+{
+    pthread_mutex_lock(&lock);
+    while (!lease_holds(&lease))
+        pthread_cond_wait(&lease_changed, &lock);
+    const struct lease held = lease;
+    pthread_mutex_unlock(&lock);
+    return held;
+}
+
 /* Judges the host, and the address if there is one yet. A tunnel that has its server is listed in
  * the same step, so that no change of the rules can fall in between. */
 static bool is_allowed(struct tunnel *tunnel)
@@ -79,12 +102,13 @@ static bool is_allowed(struct tunnel *tunnel)
     pthread_mutex_lock(&lock);
     char *why = *tunnel->address ? rules_refuse_address(rules, &tunnel->target, tunnel->address)
                                  : rules_refuse_host(rules, &tunnel->target);
-    if (!why && tunnel->out.to >= 0)
+    tunnel->locked = !lease_holds(&lease);
+    if (!why && !tunnel->locked && tunnel->out.to >= 0)
         LIST_INSERT_HEAD(&open_tunnels, tunnel, neighbours);
     pthread_mutex_unlock(&lock);
     free(tunnel->refusal);
     tunnel->refusal = why;
-    return !why;
+    return !why && !tunnel->locked;
 }
 
 static bool try_address(struct tunnel *tunnel, const struct addrinfo *place)
@@ -137,11 +161,14 @@ static struct pollfd watch_side(const struct flow *from, const struct flow *to)
 
 static void relay(struct tunnel *tunnel)
 {
-    static const struct lease endless = {.granted = true};
     struct flow *const flows[] = {&tunnel->out, &tunnel->in};
     for (size_t i = 0; i < COUNT(flows); i++) {
         setsockopt(flows[i]->to, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         setsockopt(flows[i]->to, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+
+        /* The kernel sends what it has taken even after the lease, so it is given little. */
+        setsockopt(flows[i]->to, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MOST_UNSENT_BYTES},
+                   sizeof(int));
     }
     while (!tunnel->out.ended || !tunnel->in.ended) {
         struct pollfd sides[] = {watch_side(flows[0], flows[1]), watch_side(flows[1], flows[0])};
@@ -149,7 +176,8 @@ static void relay(struct tunnel *tunnel)
         if (poll(sides, COUNT(sides), half_closed ? (int)HALF_CLOSED_PATIENCE : -1) == 0)
             return;
         for (size_t i = 0; i < COUNT(flows); i++) {
-            flow_advance(flows[i], &endless);
+            const struct lease held = await_lease();
+            flow_advance(flows[i], &held);
             if (flows[i]->ended)
                 shutdown(flows[i]->to, SHUT_WR);
         }
@@ -159,6 +187,11 @@ static void relay(struct tunnel *tunnel)
 
 static void refuse(struct request *request, const struct tunnel *tunnel)
 {
+    if (tunnel->locked) {
+        request_answer(request, STATUS_TRY_LATER,
+                       "This sandbox is locked until its agent hears from the portal again");
+        return;
+    }
     AUTO_FREE char *host = egress_host_format(&tunnel->target);
     const bool refused = tunnel->refusal && !tunnel->fault;
     AUTO_FREE char *why =

@@ -64,7 +64,8 @@ static bool keep_fenced(struct sandbox *sandbox, const char *vm, struct error *e
 static bool open_outlet(struct sandbox *sandbox, const struct orders *orders, struct error *err)
 {
     if (!outlet_start(&sandbox->outlet, err) ||
-        !outlet_set_rules(&sandbox->outlet, orders->egress, err))
+        !outlet_set_rules(&sandbox->outlet, orders->egress, err) ||
+        !outlet_set_lease(&sandbox->outlet, &sandbox->outlet.lease, err))
         return false;
 
     /* A program may have taken the port while no agent ran. That harms only its own container. */

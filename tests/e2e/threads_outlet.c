@@ -49,6 +49,8 @@ static void set_level(const struct stage *stage, const char *level)
 {
     AUTO_FREE char *rules =
         xasprintf("{\"level\":\"%s\",\"hosts\":[\"127.0.0.1:%u\"]}", level, stage->server_port);
+    const struct lease_message endless = {WIRE_LEASE, {.granted = true}};
+    assert_true(fd_send(stage->control, &endless, sizeof endless, -1));
     assert_true(fd_send(stage->control, rules, strlen(rules), -1));
 }
 
