@@ -34,7 +34,7 @@ static bool take_news(struct call *call, struct error *err)
     const bool has_lease = json_is_integer(json_object_get(call->body, "lease_ms"));
     AUTO_FREE char *detail = text_fit(json_text(call->body, "detail"), REASON_MAX_BYTES);
     const struct vm_contact contact = {
-        same_epoch ? json_number(call->body, "version") : 0,
+        same_epoch && !json_flag(call->body, "applying") ? json_number(call->body, "version") : 0,
         has_lease ? LESSER(report_amount(call->body, "lease_ms"), DAY) : -1,
         call_choice(call, "actual", &vms_resource, err), detail};
     if (!contact.actual)

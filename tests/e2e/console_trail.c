@@ -130,7 +130,7 @@ static void a_person_is_held_suspended_and_restored_by_keys(void **state)
     AUTO_TERMINAL struct terminal *console = open_overview(site->admin);
     console_press(console, "3/maria\r\r", "Users › maria@example.com");
     console_press(console, "H", "Hold 2 laptops?");
-    console_press(console, "yes\r", "Held 2 laptops");
+    console_press(console, "2\r", "Held 2 laptops");
     terminal_wait_for(console, "This laptop is on hold");
     console_press(console, "3/bob\rS", "Suspend bob@example.com?");
     console_press(console, "yes\r", "Suspended bob@example.com");
