@@ -35,8 +35,9 @@ static bool take_word(const char **text, const char *word)
 
 static void skip(const char **text, const char *these)
 {
-    while ((**text && strchr(these, **text) && ++*text) ||
-           (**text < 0 && (take_word(text, "\u00a0") || take_word(text, "\u202f"))))
+    while (
+        (**text && strchr(these, **text) && ++*text) ||
+        ((unsigned char)**text >= 0x80 && (take_word(text, "\u00a0") || take_word(text, "\u202f"))))
         continue;
 }
 

@@ -100,7 +100,8 @@ static int sequence_length(const char *text)
     int length = 1;
     while (text[length] >= 0x20 && text[length] <= 0x3f)
         length++;
-    return text[length] ? length + (text[length] >= 0x40) : -1;
+    return text[length] ? length + (text[length] >= 0x40 && (unsigned char)text[length] < 0x80)
+                        : -1;
 }
 
 /* xterm reports a button, a column and a row, from 1: in decimal, or as bytes with 32 added. */

@@ -63,6 +63,7 @@ static void unknown_sequences_and_invalid_bytes_give_no_keys(UNUSED void **state
     assert_keys(ESC "[24;80R" ESC "OR" ESC "[1;2H" ESC "[[A" ESC "[201~x", "x");
     assert_keys("\xffx\xc3y\xe7\x94z\x80", "xyz");
     assert_keys(ESC "[1\003", "<ctrl-c>");
+    assert_keys(ESC "[1άx", "άx");
 }
 
 static void a_paste_is_one_key_with_one_printable_line(UNUSED void **state)

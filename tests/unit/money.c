@@ -77,6 +77,7 @@ static void a_date_is_read_in_any_spelling_or_refused(UNUSED void **state)
                                        "2026-08-13T17:00:00+02:00",
                                        "2026/08/13 08:00:00-0700",
                                        "8/13/2026 3:00 PM",
+                                       "8/13/2026\u00a03:00\u202fPM",
                                        "13.08.26 15:00",
                                        "Thu, 13 Aug 2026 15:00:00 GMT",
                                        "August 13th, 2026 15:00",
