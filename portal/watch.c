@@ -23,7 +23,7 @@ static bool watch_disk(struct chore *chore, struct error *err)
         return true;
     json_object_set_new(chore->notes, "full", json_boolean(full));
     if (full)
-        log_line("error: the disk is full, so the only changes taken are those that lock out");
+        log_line("error: the disk is full, so the only changes taken are those that narrow access");
     else
         log_line("the disk has room again");
     store_use_reserve(chore->store);

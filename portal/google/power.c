@@ -6,6 +6,7 @@
 #include "portal/google/operations.h"
 #include "portal/google/worker.h"
 #include "portal/store/machines.h"
+#include "portal/store/reserve.h"
 
 /* Compute Engine restarts a machine by itself after a fault of its host. */
 #define SECOND_LOOK MINUTE
@@ -28,6 +29,7 @@ static const struct move {
 struct look {
     struct machine machine;
     bool found_off;
+    bool is_stopping; /* a stop is wanted, and had not been carried out as this look began */
 };
 
 static const struct move *move_for(const char *aim, const char *status)
@@ -52,6 +54,8 @@ static bool find_next(void *context, struct store *store, struct error *err)
 static bool save(void *context, struct store *store, struct error *err)
 {
     const struct look *look = context;
+    if (look->is_stopping)
+        store_use_reserve(store);
     return store_save_machine(store, &look->machine, err) &&
            (!look->found_off || store_note_machine_off(store, &look->machine, err));
 }
@@ -127,6 +131,8 @@ bool power_round(const struct worker_kit *kit, int64_t *rest, struct error *err)
     *rest = machine->vm_id ? machine->due - clock_now() : HOUR;
     if (*rest > 0)
         return true;
+    look.is_stopping = text_equal(machine->wanted, "stopped") &&
+                       !(text_equal(machine->aim, "stopped") && machine->reached);
     if (!take_aim(kit, &look, err))
         return false;
     if (!look_at(kit->client, &look, &fault) && fault.code != ERROR_CANCELLED) {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "portal/ca/subordinate.h"
 #include "portal/rotation.h"
+#include "portal/store/reserve.h"
 #include "portal/store/rotation.h"
 
 enum {
@@ -135,5 +136,6 @@ bool authorities_retire(struct call *call, struct error *err)
         return advise(err, "Run 'sandbox-admin whoami', which moves you, and try again.");
     }
     call->reply = json_object();
+    store_use_reserve(call->store);
     return rotation_retire(call->portal, call->store, &call->actor, &retirement, err);
 }

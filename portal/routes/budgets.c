@@ -11,6 +11,7 @@
 #include "portal/routes/spend.h"
 #include "portal/spend/forecast.h"
 #include "portal/spend/rate.h"
+#include "portal/store/reserve.h"
 
 #include <string.h>
 
@@ -121,6 +122,37 @@ static bool choose_currency(const struct call *call, int month, char chosen[4], 
     return true;
 }
 
+struct comparison {
+    const struct budget *wanted;
+    const char *key;
+    bool loosens;
+};
+
+static void compare_budget(void *context, const char *key, const struct budget *present)
+{
+    struct comparison *comparison = context;
+    const struct budget *wanted = comparison->wanted;
+    if (text_equal(key, comparison->key) && present->blocks)
+        comparison->loosens =
+            !text_equal(wanted->currency, present->currency) || wanted->amount > present->amount;
+}
+
+/* A blocking budget takes access away, unless it replaces one that blocked sooner. */
+static bool use_reserve_if_narrowing(const struct call *call, const struct budget *budget,
+                                     struct error *err)
+{
+    if (!store_is_full(call->store) || !budget->exists || !budget->blocks)
+        return true;
+    AUTO_FREE char *key = fold(budget->name);
+    struct comparison comparison = {budget, .key = key};
+    if (!store_each_budget(call->store, budget->kind, budget->month, compare_budget, &comparison,
+                           err))
+        return false;
+    if (!comparison.loosens)
+        store_use_reserve(call->store);
+    return true;
+}
+
 bool budgets_set(struct call *call, struct error *err)
 {
     const char *user = call_text(call, "user", OPTIONAL, REASON_MAX_BYTES, err);
@@ -138,6 +170,7 @@ bool budgets_set(struct call *call, struct error *err)
         !spend_month(call, json_text(call->body, "month"), &budget.month, err) ||
         !check_subject(call, &budget, err) ||
         (budget.exists && !choose_currency(call, budget.month, currency, err)) ||
+        !use_reserve_if_narrowing(call, &budget, err) ||
         !store_set_budget(call->store, &call->actor, &budget, err))
         return false;
     call->follow_up = &spend_review_chore;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "portal/routes/handlers.h"
+#include "portal/store/reserve.h"
 #include "portal/store/vms.h"
 
 #include <strings.h>
@@ -88,6 +89,7 @@ bool owner_start(struct call *call, struct error *err)
 
 bool owner_stop(struct call *call, struct error *err)
 {
+    store_use_reserve(call->store);
     call->reply = owner_choose_vm(call, err);
     return call->reply && change_own(call, store_stop_own_vm, &call->reply, err);
 }

@@ -5,7 +5,9 @@
 #include "api/model/folder.h"
 #include "api/model/limits.h"
 #include "base/text.h"
+#include "portal/narrowing.h"
 #include "portal/routes/handlers.h"
+#include "portal/store/reserve.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -35,6 +37,8 @@ static bool edit(struct call *call, row_editor *editor, enum event_type type, st
     if (!row || !editor(call, row, detail, err))
         return false;
     json_set_nonempty(detail, "reason", reason);
+    if (sandbox_change_narrows(&call->portal->settings, before, row))
+        store_use_reserve(call->store);
     const bool changed = !json_equal(row, before);
     if (changed &&
         !store_set_sandbox(call->store, &call->actor, &vm, row, type, json_incref(detail), err))

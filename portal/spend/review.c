@@ -7,6 +7,7 @@
 #include "portal/spend/alerts.h"
 #include "portal/spend/locations.h"
 #include "portal/store/budgets.h"
+#include "portal/store/reserve.h"
 
 enum {
     MOST_DUE = 200 /* in one transaction */
@@ -85,8 +86,10 @@ static bool add_blocks(struct store *store, json_t *due, const json_t *alerts, s
     json_object_foreach (present, user, budget)
         if (!json_object_get(wanted, user) && json_array_size(due) < MOST_DUE)
             json_array_append_new(due, json_pack("{ss}", "user", user));
+    /* New blocks have room of their own, since on a full disk nothing before them is recorded. */
+    const size_t most = json_array_size(due) + MOST_DUE;
     json_object_foreach (wanted, user, budget)
-        if (!json_equal(budget, json_object_get(present, user)) && json_array_size(due) < MOST_DUE)
+        if (!json_equal(budget, json_object_get(present, user)) && json_array_size(due) < most)
             json_array_append_new(due, json_pack("{sssO}", "user", user, "budget", budget));
     return true;
 }
@@ -112,11 +115,30 @@ static bool give_once(struct store *store, const json_t *alert, struct error *er
            (given || store_give_notice(store, key, alert, err));
 }
 
+static bool is_block(const json_t *entry)
+{
+    return json_object_get(entry, "budget") != NULL;
+}
+
+static bool has_block(const json_t *due)
+{
+    for (size_t i = 0; i < json_array_size(due); i++)
+        if (is_block(json_array_get(due, i)))
+            return true;
+    return false;
+}
+
+/* On a full disk, blocks use the reserve. Alerts and the lifting of blocks stay due. */
 bool review_record(struct store *store, const json_t *due, struct error *err)
 {
+    const bool only_blocks = store_is_full(store) && has_block(due);
+    if (only_blocks)
+        store_use_reserve(store);
     for (size_t i = 0; i < json_array_size(due); i++) {
         const json_t *entry = json_array_get(due, i);
         const json_t *alert = json_object_get(entry, "alert");
+        if (only_blocks && !is_block(entry))
+            continue;
         if (!(alert ? give_once(store, alert, err)
                     : store_set_budget_block(store, json_text(entry, "user"),
                                              json_string_value(json_object_get(entry, "budget")),
