@@ -74,6 +74,15 @@ static bool is_still_dying(const struct cells *cells, const char *device)
     return false;
 }
 
+/* The laptop could have handed work to any of these, such as another laptop's tmux server. */
+static int64_t count_other_sessions(const struct cells *cells)
+{
+    int64_t count = 0;
+    for (const struct cell *cell = cells->first; cell; cell = cell->next)
+        count += cell->device && !cell->dying && !sandbox_is_keeper(cell);
+    return count;
+}
+
 void cuts_confirm(json_t *pending, const struct cells *cells, struct spool *spool)
 {
     const char *device = NULL;
@@ -85,6 +94,7 @@ void cuts_confirm(json_t *pending, const struct cells *cells, struct spool *spoo
         LOG(INFO, "laptop cut", LOG_TEXT("device", device),
             LOG_NUMBER("sessions", json_number(report, "sessions")),
             LOG_NUMBER("processes", json_number(report, "processes")));
+        json_object_set_new(report, "others", json_integer(count_other_sessions(cells)));
         spool_set_cuts(spool, device, json_number(report, "cuts"));
         spool_add(spool, json_incref(report));
         spool->urgent_seq = spool->last_seq;

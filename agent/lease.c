@@ -15,7 +15,10 @@ int64_t lease_clock(void)
 
 void lease_grant(struct lease *lease, int64_t sent, int64_t length)
 {
-    *lease = (struct lease){.granted = true, .from = GREATER(lease->from, sent), .length = length};
+    /* A reply that was overtaken may carry the longer lease of a portal that has since restarted.
+     */
+    if (!lease->granted || sent >= lease->from)
+        *lease = (struct lease){.granted = true, .from = sent, .length = length};
 }
 
 bool lease_lasts(const struct lease *lease, int64_t span)

@@ -24,6 +24,11 @@ static uint32_t hash_of(const char *text, size_t length)
 }
 
 /* The text's own slot or else a free one; with no text, always a free one. */
+uint32_t name_hash(const char *text)
+{
+    return hash_of(text, strlen(text));
+}
+
 static struct name_slot *slot_for(const struct names *names, uint32_t hash, const char *text)
 {
     for (size_t at = hash;; at++) {

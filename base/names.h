@@ -26,3 +26,6 @@ void names_free(struct names *names);
 
 /* Makes room in an array for that index, with the new elements zeroed. */
 void *array_reach(void *array, size_t *capacity, size_t index, size_t size);
+
+/* The hash that the table uses. It is fast, and not for secrets. */
+uint32_t name_hash(const char *text);

@@ -597,6 +597,27 @@ paths:
                   rows: {type: array, items: {$ref: "#/components/schemas/address"}}
         default: {$ref: "#/components/responses/problem"}
 
+  /v1/devices/{id}/gaps:
+    get:
+      operationId: device_gaps
+      summary: What the portal cannot say about a laptop's activity
+      description: |
+        Roles: admin, security, auditor. A timeline lists these under `not_known`, together with
+        what the lists of events and sessions say in `archived` and `pruned`.
+      parameters:
+        - {$ref: "#/components/parameters/id"}
+        - {name: since, in: query, schema: {type: string, format: date-time}}
+      responses:
+        "200":
+          description: The gaps from then until now.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/gap"}}
+        default: {$ref: "#/components/responses/problem"}
+
   /v1/devices/resolve:
     post:
       operationId: resolve_devices
@@ -605,7 +626,7 @@ paths:
         Changes nothing. Fails with `not_found` or `ambiguous` unless each name means one device.
         For a single device, `others` has some of the owner's other unrevoked laptops, and `vms`
         and `sessions` what a revoke would cut. `admins` has the owner's staff certificates, for a
-        role that may see them.
+        role that may see them. Each row has its `other_records`.
       requestBody:
         required: true
         content:
@@ -649,6 +670,7 @@ paths:
               properties:
                 ids: {$ref: "#/components/schemas/keys"}
                 reason: {$ref: "#/components/schemas/reason"}
+                alone: {$ref: "#/components/schemas/alone"}
       responses:
         "200":
           description: The devices.
@@ -678,6 +700,7 @@ paths:
               properties:
                 ids: {$ref: "#/components/schemas/keys"}
                 reason: {$ref: "#/components/schemas/reason"}
+                alone: {$ref: "#/components/schemas/alone"}
       responses:
         "200":
           description: The devices.
@@ -707,6 +730,7 @@ paths:
               properties:
                 ids: {$ref: "#/components/schemas/keys"}
                 reason: {$ref: "#/components/schemas/reason"}
+                alone: {$ref: "#/components/schemas/alone"}
       responses:
         "200":
           description: The devices.
@@ -724,7 +748,8 @@ paths:
       summary: Revoke a device
       description: |
         Roles: admin, security. Final; a repeat succeeds and keeps the first reason. Voids the
-        owner's open invites and enrollments.
+        owner's open invites and enrollments. Also revokes each of the device's `other_records` that
+        has `goes_with_it`, as a hold also holds them.
       parameters:
         - {$ref: "#/components/parameters/id"}
         - {$ref: "#/components/parameters/idempotency_key"}
@@ -735,6 +760,7 @@ paths:
               type: object
               properties:
                 reason: {$ref: "#/components/schemas/reason"}
+                alone: {$ref: "#/components/schemas/alone"}
       responses:
         "200":
           description: The device.
@@ -760,6 +786,7 @@ paths:
               type: object
               properties:
                 reason: {$ref: "#/components/schemas/reason"}
+                alone: {$ref: "#/components/schemas/alone"}
       responses:
         "200":
           description: The device.
@@ -773,7 +800,8 @@ paths:
       operationId: release_device
       summary: Release a device
       description: |
-        Roles: admin, security; helpdesk for its own holds. A revoked device is a `conflict`.
+        Roles: admin, security; helpdesk for its own holds. A revoked device is a `conflict`. The
+        same laptop's other records are released too if they were held together with it.
       parameters:
         - {$ref: "#/components/parameters/id"}
         - {$ref: "#/components/parameters/idempotency_key"}
@@ -784,6 +812,7 @@ paths:
               type: object
               properties:
                 reason: {$ref: "#/components/schemas/reason"}
+                alone: {$ref: "#/components/schemas/alone"}
       responses:
         "200":
           description: The device.
@@ -930,7 +959,8 @@ paths:
       operationId: start_vms
       summary: Ask for VMs to run
       description: |
-        Roles: admin, helpdesk. Sets `wanted`; `actual` follows when the agent says so.
+        Roles: admin, security; helpdesk unless `who_can_start` is `security`. Sets `wanted`; `actual`
+        follows when the agent says so.
       parameters:
         - {$ref: "#/components/parameters/idempotency_key"}
       requestBody:
@@ -1482,6 +1512,7 @@ paths:
                 memory_bytes: {type: integer}
                 disk_bytes: {type: integer}
                 idle_ms: {type: integer}
+                spooled: {type: integer, description: How many reports it has beyond those in this request.}
                 reports: {type: array, maxItems: 200, items: {$ref: "#/components/schemas/report"}}
       responses:
         "200":
@@ -1489,6 +1520,34 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/agent_state"}
+        default: {$ref: "#/components/responses/problem"}
+
+  /v1/agent/final-report:
+    post:
+      operationId: final_report
+      summary: Report that everything on a revoked VM has ended
+      description: |
+        The only route that takes a revoked VM's certificate; a VM in service gets `conflict`. The
+        agent calls it once no process of the sandbox is left. The VM's open sessions are closed, and
+        receipt lines that wait for it become `stopped`. Only the first report counts, and of its
+        `reports` only those of sessions and cuts.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reports: {type: array, maxItems: 200, items: {$ref: "#/components/schemas/report"}}
+                spooled: {type: integer, description: How many reports it has beyond these.}
+      responses:
+        "200":
+          description: Taken.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  changed: {type: boolean, description: False if no report was awaited.}
         default: {$ref: "#/components/responses/problem"}
 
   /v1/users:
@@ -2966,19 +3025,44 @@ components:
         enrolled: {$ref: "#/components/schemas/time"}
         signed_in: {$ref: "#/components/schemas/time"}
         clock_skew: {$ref: "#/components/schemas/clock_skew"}
-        replaces: {type: string, description: The id of an older record with the same serial.}
+        replaces: {type: string, description: The id of an older record with the same serial or key.}
         replaced_by: {type: string, description: The id of a newer one.}
         blocked_at: {$ref: "#/components/schemas/time"}
         blocked_by: {type: string}
         reason: {type: string}
-        cut: {enum: [none, unconfirmed, confirmed], description: By the VMs that are not revoked.}
+        cut:
+          enum: [none, unconfirmed, confirmed, unknown]
+          description: |
+            `confirmed` once every VM that the laptop could have used has reported. `unknown` if a
+            revoked VM has not reported for a week, or if a restore or rollback may have lost a VM.
     changed_device:
       allOf: [{$ref: "#/components/schemas/device"}]
       properties:
         changed: {type: boolean, description: False if the request altered nothing.}
         receipt: {type: array, items: {$ref: "#/components/schemas/receipt_line"}}
+        not_known: {type: array, items: {$ref: "#/components/schemas/gap"}, description: What the receipt cannot vouch for.}
+        other_records:
+          type: array
+          description: The records that `replaces` and `replaced_by` lead to, each with its own receipt.
+          items:
+            allOf: [{$ref: "#/components/schemas/changed_device"}]
+            properties:
+              goes_with_it: {type: boolean, description: A revoke or hold of the device applies to this record too.}
         admins: {type: array, items: {$ref: "#/components/schemas/admin"}, description: "The owner's, which still work."}
     ssh_line: {type: string, description: An Ed25519 key or certificate as in a .pub file.}
+    alone: {type: boolean, description: Leave the same laptop's other records as they are.}
+    gap:
+      type: object
+      description: Something that a receipt or a timeline cannot vouch for. More kinds may be added.
+      properties:
+        kind:
+          enum: [vm_unconfirmed, other_laptops, files, lost_period, source_not_set_up, source_failing,
+                 source_behind, vm_out_of_contact, reports_spooled, events_archived, sessions_deleted,
+                 not_checked]
+        subject: {type: string, description: "A VM's name, or portal, model_calls, events or sessions."}
+        since: {$ref: "#/components/schemas/time"}
+        until: {$ref: "#/components/schemas/time"}
+        reason: {type: string, description: A sentence for people.}
     receipt_line:
       type: object
       description: One VM. Until it confirms, `locked_by` is when its lease ends at the latest.
@@ -2991,6 +3075,7 @@ components:
         milliseconds: {type: integer, description: "From the change to the confirmation."}
         started: {$ref: "#/components/schemas/time"}
         locked_by: {$ref: "#/components/schemas/time"}
+        out_of_service: {type: boolean, description: "The VM is revoked, or is not known to have joined."}
     vm:
       type: object
       properties:
@@ -3027,6 +3112,9 @@ components:
         machine: {type: string, description: "Its Compute Engine instance, as projects/P/zones/Z/instances/N."}
         machine_status: {type: string, description: As Google last gave it.}
         machine_error: {type: string}
+        who_can_start:
+          enum: [owner, helpdesk, security]
+          description: Empty unless it is stopped. Each value includes those after it, and admins.
     in_force:
       type: object
       description: What the agent has set up. Empty unless the sandbox is known to run.
@@ -3127,6 +3215,7 @@ components:
         cuts: {type: integer, description: "For a cut: the counter that is now dealt with."}
         sessions: {type: integer}
         processes: {type: integer}
+        others: {type: integer, description: "For a cut: other laptops' sessions that still have programs."}
     agent_state:
       type: object
       properties:

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "portal/chore.h"
 #include "portal/store/events.h"
+#include "portal/store/receipts.h"
 #include "portal/store/reserve.h"
 
 #include <stdlib.h>
@@ -49,7 +50,8 @@ static bool watch_clock(struct chore *chore, struct error *err)
 
 static bool watch(struct chore *chore, struct error *err)
 {
-    return watch_disk(chore, err) && watch_clock(chore, err);
+    return watch_disk(chore, err) && watch_clock(chore, err) &&
+           (store_is_full(chore->store) || store_note_overdue_cuts(chore->store, err));
 }
 
 const struct chore_kind watch_chore = {watch, LANE_WRITE, .interval = SECOND};

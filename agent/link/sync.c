@@ -6,6 +6,7 @@
 
 #define AFTER_STALE_REPLY (SECOND / 20)
 #define AFTER_UNTAKEN_REPORTS (2 * SECOND)
+#define FINAL_REPORT_TIMEOUT (10 * SECOND)
 #define IDLE_LOOK (SECOND / 4)
 
 enum {
@@ -137,6 +138,15 @@ static void on_reply(void *context, json_t *reply, const struct error *failure)
     sync_soon(sync);
 }
 
+/* Tells the portal how many reports will be left once it has taken those in this request. */
+static void add_spooled(const struct sync *sync, json_t *body)
+{
+    const size_t all = json_array_size(sync->spool->reports);
+    const size_t sent = json_array_size(json_object_get(body, "reports"));
+    if (sent > 0 || all == 0)
+        json_object_set_new(body, "spooled", json_integer((json_int_t)(all - sent)));
+}
+
 static void send_call(struct sync *sync, struct sync_call *slot, bool with_reports)
 {
     const struct orders *orders = &sync->orders;
@@ -148,6 +158,7 @@ static void send_call(struct sync *sync, struct sync_call *slot, bool with_repor
     json_set_text(body, "actual", sync->actual ? sync->actual : "running");
     json_set_text(body, "detail", sync->detail);
     json_object_set(body, "in_force", sync->in_force);
+    add_spooled(sync, body);
     sync->describe(sync->context, body);
     sync->has_news = false;
     if (with_reports)
@@ -257,6 +268,21 @@ bool sync_start(struct sync *sync, struct error *err)
     sync->api = api_new(sync->loop, &sync->identity);
     sync_soon(sync);
     return true;
+}
+
+void sync_send_final_report(struct sync *sync)
+{
+    AUTO_JSON json_t *body = json_pack("{so}", "reports", spool_batch(sync->spool));
+    add_spooled(sync, body);
+    AUTO_ERROR struct error err = {0};
+    AUTO_JSON json_t *reply = api_call_once(
+        &sync->identity,
+        (struct api_request){"/v1/agent/final-report", body, .timeout = FINAL_REPORT_TIMEOUT},
+        &err);
+    if (reply)
+        log_line("told the portal that everything here has ended");
+    else
+        log_line("warning: cannot tell the portal that everything here has ended: %s", err.cause);
 }
 
 void sync_stop(struct sync *sync)

@@ -58,6 +58,9 @@ struct sync {
 bool sync_start(struct sync *sync, struct error *err);
 void sync_stop(struct sync *sync);
 
+/* For a revoked VM on which no process of the sandbox is left. It waits for the reply. */
+void sync_send_final_report(struct sync *sync);
+
 /* Sends what there is to send, from the loop. */
 void sync_soon(struct sync *sync);
 

@@ -37,7 +37,7 @@ static const struct field device_fields[] = {
     {"blocked_by", "Blocked by", FIELD_TEXT, .traits = FILTERS, .alias = "by"},
     {"reason", "Reason", FIELD_TEXT, .traits = FILTERS},
     {"cut", "Cut", FIELD_CHOICE, .traits = FILTERS,
-     .choices = CHOICES("none", "unconfirmed", "confirmed")},
+     .choices = CHOICES("none", "unconfirmed", "confirmed", "unknown")},
 };
 
 const struct resource devices_resource = {
@@ -172,6 +172,8 @@ static const struct field vm_fields[] = {
     {"machine", "Machine", FIELD_TEXT, .traits = FINDS},
     {"machine_status", "Machine is", FIELD_TEXT, .traits = FILTERS},
     {"machine_error", "Machine's error", FIELD_TEXT, .traits = FILTERS},
+    {"who_can_start", "Who can start it", FIELD_CHOICE, .traits = FILTERS,
+     .choices = CHOICES("owner", "helpdesk", "security")},
 };
 
 const struct resource vms_resource = {

@@ -35,7 +35,7 @@ static const struct {
     [PERMIT_ADD_ADMIN] = {"add an admin", {ADMIN}},
     [PERMIT_READ_VMS] = {"see VMs and sessions", {ADMIN | SECURITY | HELPDESK | AUDITOR}},
     [PERMIT_ADD_VM] = {"add a VM", {ADMIN}},
-    [PERMIT_START_VM] = {"start a VM", {ADMIN | HELPDESK}},
+    [PERMIT_START_VM] = {"start a VM", {ADMIN | SECURITY | HELPDESK}},
     [PERMIT_STOP_VM] = {"stop a VM", {ADMIN | SECURITY}},
     [PERMIT_SET_EGRESS] = {"set egress", {ADMIN | SECURITY}},
     [PERMIT_SHAPE_VM] = {"set a sandbox's limits or folders", {ADMIN}},

@@ -166,7 +166,7 @@ bool run_replay(const struct arguments *arguments, struct error *err)
     AUTO_JSON json_t *made = json_array();
     if (!restore || !read_files(&host, arguments, &reading, err) ||
         !begin_unless_changed(&host, restore, err) ||
-        !store_replay(host.store, reading.latest, host.portal.settings.lease, made, err) ||
+        !store_replay(host.store, reading.latest, 0, made, err) ||
         !dropped_redo(&host, restore, reading.drops, made, &dropped, err))
         return false;
     const struct replayed replayed = {reading.series.seq,

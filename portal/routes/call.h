@@ -116,6 +116,7 @@ struct route {
     const struct resource *resource; /* optional; its permit is demanded too */
     store_change_fn *change;         /* for rows_change */
     bool takes_expired;              /* or one of a retired authority: it need only prove its key */
+    bool takes_revoked;              /* the holder need only be on record */
     bool costly;                     /* it may read for seconds, like a call with a filter */
     bool bulky;                      /* it reads much, and should give way to all else */
     bool locks_out;         /* so it works on a full disk, and in the wait after a restore */

@@ -120,7 +120,7 @@ static bool issue(struct call *call, const struct enrollment *attempt, const cha
     AUTO_HOLDER struct holder stored = {0};
     if (!store_enroll_device(call->store, &person, &device, err) ||
         !store_note_sign_in(call->store, attempt, id, err) ||
-        (!*kept && !store_link_device(call->store, id, attempt->laptop.serial, err)) ||
+        (!*kept && !store_link_device(call->store, id, attempt, err)) ||
         !store_finish_enrollment(call->store, attempt, id, err) ||
         !store_find_holder(call->store, HOLDER_DEVICE, id, &stored, err))
         return false;

@@ -114,7 +114,8 @@ bool gate_admit(struct call *call, struct error *err)
      * is the cure for expiry, is not what it should be sent to do. */
     const bool blocked = known && call->holder.status != STATUS_ACTIVE;
     return check_chain(call, err) && check_kind(call, err) &&
-           (blocked || route->takes_expired || check_dates(call, err)) && check_status(call, err) &&
+           (blocked || route->takes_expired || check_dates(call, err)) &&
+           ((blocked && route->takes_revoked) || check_status(call, err)) &&
            roles_require(call->holder.roles, route->permit, err) &&
            (!route->resource || roles_require(call->holder.roles, route->resource->permit, err));
 }

@@ -35,12 +35,16 @@ bool rows_refuse_ambiguous(const struct resource *resource, const char *name, co
 route_handler identity_whoami, identity_authority, identity_sign_renewal, identity_renew;
 
 /* devices.c */
-route_handler devices_resolve, devices_block, devices_receipts, devices_addresses;
-/* Gives each of the devices its `receipt`. */
+route_handler devices_resolve, devices_block, devices_release, devices_receipts;
+route_handler devices_addresses, devices_gaps;
+/* Gives each of the devices its `receipt`, `not_known` and `other_records`. */
 bool devices_add_receipts(const struct call *call, const json_t *devices, struct error *err);
 
 /* vms.c, sync.c and ssh.c */
 route_handler vms_add, vms_join, vms_renew, agent_sync, ssh_list_vms, ssh_mint;
+
+/* final_report.c */
+route_handler agent_final_report;
 
 /* sandboxes.c and owner.c */
 route_handler sandboxes_egress, sandboxes_allow, sandboxes_limit, sandboxes_connect;

@@ -44,8 +44,10 @@ static bool take_session(struct call *call, const struct holder *device, const j
 static bool take_cut(struct call *call, const struct holder *device, const json_t *report,
                      struct error *err)
 {
-    const struct cut_report cut = {report_amount(report, "cuts"), report_amount(report, "sessions"),
-                                   report_amount(report, "processes")};
+    const struct cut_report cut = {
+        report_amount(report, "cuts"), report_amount(report, "sessions"),
+        report_amount(report, "processes"),
+        json_object_get(report, "others") ? report_amount(report, "others") : -1};
     return store_confirm_cut(call->store, &call->holder, device, &cut, err);
 }
 

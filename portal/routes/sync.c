@@ -7,6 +7,7 @@
 #include "portal/routes/handlers.h"
 #include "portal/routes/reports.h"
 #include "portal/store/budgets.h"
+#include "portal/store/lease_fence.h"
 #include "portal/store/receipts.h"
 #include "portal/store/reserve.h"
 
@@ -26,17 +27,32 @@ static struct sandbox_facts facts_said(const json_t *body, int64_t version)
          json_object_get(body, "disk_bytes") ? report_amount(body, "disk_bytes") : -1}};
 }
 
+/* Of two leases, where 0 never runs out. */
+static int64_t longer_lease(int64_t one, int64_t other)
+{
+    return one && other ? GREATER(one, other) : 0;
+}
+
+static bool note_spooled(const struct call *call, struct error *err)
+{
+    return !json_object_get(call->body, "spooled") ||
+           store_note_spooled(call->store, &call->holder, report_amount(call->body, "spooled"),
+                              err);
+}
+
 /* A reader takes a mere pulse, and leaves anything more to the writer. */
 static bool take_news(struct call *call, struct error *err)
 {
     const json_t *reports = json_object_get(call->body, "reports");
     const bool same_epoch = text_equal(json_text(call->body, "epoch"), store_epoch(call->store));
     const bool has_lease = json_is_integer(json_object_get(call->body, "lease_ms"));
+    const int64_t granted = call->portal->settings.lease;
+    const int64_t held = has_lease ? LESSER(report_amount(call->body, "lease_ms"), DAY) : granted;
     AUTO_FREE char *detail = text_fit(json_text(call->body, "detail"), REASON_MAX_BYTES);
     const struct vm_contact contact = {
         same_epoch && !json_flag(call->body, "applying") ? json_number(call->body, "version") : 0,
-        has_lease ? LESSER(report_amount(call->body, "lease_ms"), DAY) : -1,
-        call_choice(call, "actual", &vms_resource, err), detail};
+        longer_lease(held, granted), call_choice(call, "actual", &vms_resource, err), detail,
+        .holds_lease = same_epoch && has_lease && held == granted};
     if (!contact.actual)
         return false;
     const struct sandbox_facts facts = facts_said(call->body, contact.version);
@@ -44,18 +60,18 @@ static bool take_news(struct call *call, struct error *err)
     /* On a full disk, only a VM with an order to confirm is heard. The rest keep their reports. */
     if (store_is_full(call->store)) {
         bool awaited = false;
-        const bool read = store_awaits_word_of(call->store, &call->holder, &awaited, err);
+        const bool read = store_awaits_word_of(call->store, &call->holder, granted, &awaited, err);
         if (!read || !awaited)
             return read;
         store_use_reserve(call->store);
     }
     if (call->may_write)
-        return reports_take(call, reports, err) &&
+        return reports_take(call, reports, err) && note_spooled(call, err) &&
                store_note_vm_contact(call->store, &call->holder, &contact, err) &&
                store_note_sandbox_facts(call->store, &call->holder, &facts, err) &&
                store_follow_default_egress(call->store, call->holder.id, egress, err);
     bool mere = false;
-    if (json_array_size(reports) == 0 &&
+    if (json_array_size(reports) == 0 && !lease_fence_stands(call->store, call->holder.email) &&
         !store_is_mere_pulse(call->store, &call->holder, &contact, &facts, egress, &mere, err))
         return false;
     if (mere)

@@ -37,6 +37,9 @@
 #define BLOCK(how, needed)                                                                         \
     WRITES_ONCE, devices_block, .permit = (needed), .resource = &devices_resource,                 \
                                 .change = (how), .locks_out = true
+#define RELEASE                                                                                    \
+    WRITES_ONCE, devices_release, .permit = PERMIT_HOLD, .resource = &devices_resource,            \
+                                  .change = store_release_device
 #define BLOCK_PEOPLE(how, needed)                                                                  \
     WRITES_ONCE, people_block, .permit = (needed), .resource = &users_resource, .change = (how),   \
                                .locks_out = true
@@ -77,14 +80,16 @@ const struct route routes[] = {
     {GET, "/v1/devices/{id}", SHOW(devices_resource)},
     {GET, "/v1/devices/{id}/addresses", READS, devices_addresses, .permit = PERMIT_READ_AUDIT,
      .costly = true, TAKES("since")},
+    {GET, "/v1/devices/{id}/gaps", READS, devices_gaps, .permit = PERMIT_READ_AUDIT,
+     TAKES("since")},
     {POST, "/v1/devices/resolve", READS, devices_resolve, .resource = &devices_resource},
     {POST, "/v1/devices/receipts", READS, devices_receipts, .resource = &devices_resource},
     {POST, "/v1/devices/revoke", BLOCK(store_revoke_device, PERMIT_REVOKE)},
     {POST, "/v1/devices/hold", BLOCK(store_hold_device, PERMIT_HOLD)},
-    {POST, "/v1/devices/release", CHANGE(devices_resource, store_release_device, PERMIT_HOLD)},
+    {POST, "/v1/devices/release", RELEASE},
     {POST, "/v1/devices/{id}/revoke", BLOCK(store_revoke_device, PERMIT_REVOKE)},
     {POST, "/v1/devices/{id}/hold", BLOCK(store_hold_device, PERMIT_HOLD)},
-    {POST, "/v1/devices/{id}/release", CHANGE(devices_resource, store_release_device, PERMIT_HOLD)},
+    {POST, "/v1/devices/{id}/release", RELEASE},
 
     {GET, "/v1/vms", LIST(vms_resource)},
     {GET, "/v1/vms/count", COUNTED(vms_resource)},
@@ -118,6 +123,8 @@ const struct route routes[] = {
     {POST, "/v1/agent/join", WRITES, vms_join, .audience = FOR_ANYONE},
     {POST, "/v1/agent/renew", WRITES, vms_renew, FOR_VM, .takes_expired = true},
     {POST, "/v1/agent/sync", MOSTLY_READS, agent_sync, .audience = FOR_VM},
+    {POST, "/v1/agent/final-report", WRITES, agent_final_report, FOR_VM, .takes_revoked = true,
+     .locks_out = true},
 
     {GET, "/v1/users", LIST(users_resource)},
     {GET, "/v1/users/count", COUNTED(users_resource)},

@@ -9,9 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Two readings of two clocks differ by this much with neither having been set. */
-#define CLOCK_NOISE (SECOND / 10)
-
 static char *this_boot; /* NULL if the system does not say */
 
 static const char *argument_text(sqlite3_value *value)
@@ -27,6 +24,12 @@ static void function_now(sqlite3_context *context, UNUSED int count, UNUSED sqli
 static void function_boot(sqlite3_context *context, UNUSED int count, UNUSED sqlite3_value **values)
 {
     sqlite3_result_text(context, sql_or_empty(this_boot), -1, SQLITE_STATIC);
+}
+
+static void function_booted(sqlite3_context *context, UNUSED int count,
+                            UNUSED sqlite3_value **values)
+{
+    sqlite3_result_int64(context, store_booted(sqlite3_user_data(context)));
 }
 
 /* Given boot() and store_booted as they once were: how far the clock has been set forward since.
@@ -75,13 +78,10 @@ void functions_add(struct store *store)
         int arguments;
         void (*call)(sqlite3_context *context, int count, sqlite3_value **values);
     } functions[] = {
-        {"now", 0, function_now},
-        {"boot", 0, function_boot},
-        {"clock_jump", 2, function_clock_jump},
-        {"fold", 1, function_fold},
-        {"event_words", 1, function_event_words},
-        {"contains", 2, function_contains},
-        {"words_match", 2, function_words_match},
+        {"now", 0, function_now},           {"boot", 0, function_boot},
+        {"booted", 0, function_booted},     {"clock_jump", 2, function_clock_jump},
+        {"fold", 1, function_fold},         {"event_words", 1, function_event_words},
+        {"contains", 2, function_contains}, {"words_match", 2, function_words_match},
     };
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_boot);

@@ -64,9 +64,10 @@ bool store_note_sign_in(struct store *store, const struct enrollment *attempt, c
                    VALUES(NUMBER(attempt->clock_skew), NUMBER(vouched), TEXT(id)), err);
 }
 
-bool store_link_device(struct store *store, const char *id, const char *serial, struct error *err)
+bool store_link_device(struct store *store, const char *id, const struct enrollment *attempt,
+                       struct error *err)
 {
-    AUTO_FREE char *key = serial_key(serial);
+    AUTO_FREE char *key = serial_key(attempt->laptop.serial);
     int64_t older = 0;
     int64_t newer = 0;
     if (*key && !sql_get_number(store,
@@ -74,12 +75,42 @@ bool store_link_device(struct store *store, const char *id, const char *serial, 
                                 " FROM devices WHERE serial_key = ?2 AND id <> ?1) RETURNING n",
                                 VALUES(TEXT(id), TEXT(key)), &older, err))
         return false;
+    if (!older && !sql_get_number(store,
+                                  "UPDATE devices SET replaced_by = ? WHERE id = ?"
+                                  " AND replaced_by = '' RETURNING n",
+                                  VALUES(TEXT(id), TEXT(attempt->old_device)), &older, err))
+        return false;
     return !older || (sql_get_number(store,
                                      "UPDATE devices SET replaces = (SELECT id FROM devices"
                                      " WHERE n = ?) WHERE id = ? RETURNING n",
                                      VALUES(NUMBER(older), TEXT(id)), &newer, err) &&
                       table_reindex(store, &devices_resource, older, err) &&
                       table_reindex(store, &devices_resource, newer, err));
+}
+
+#define SELECT_LINKED                                                                              \
+    "WITH RECURSIVE linked (origin, id) AS ("                                                      \
+    "  SELECT devices.id, devices.id FROM json_each(?1) CROSS JOIN devices ON devices.id = value"  \
+    "   WHERE replaces <> '' OR replaced_by <> ''"                                                 \
+    "  UNION SELECT origin, value FROM linked CROSS JOIN devices USING (id),"                      \
+    "   json_each(json_array(replaces, replaced_by)) WHERE value <> '')"                           \
+    " SELECT DISTINCT other.id FROM linked CROSS JOIN devices AS other USING (id)"                 \
+    " CROSS JOIN devices AS own ON own.id = origin"                                                \
+    " WHERE other.id NOT IN (SELECT value FROM json_each(?1))"
+
+bool store_linked_records(struct store *store, const json_t *devices, enum linked_records which,
+                          struct strlist *ids, struct error *err)
+{
+    static const char *const queries[] = {
+        [LINKED_ALL] = SELECT_LINKED " ORDER BY other.n",
+        [LINKED_TO_BLOCK] = SELECT_LINKED " AND other.user = own.user AND (own.state = 'active'"
+                                          " OR other.n < own.n OR other.enrolled < own.blocked_at)",
+        [LINKED_TO_RELEASE] = SELECT_LINKED " AND other.state = 'held' AND other.user = own.user"
+                                            " AND other.blocked_at = own.blocked_at"
+                                            " AND other.blocked_by = own.blocked_by",
+    };
+    AUTO_FREE char *list = json_encode(devices);
+    return sql_get_texts(store, queries[which], VALUES(TEXT(list)), ids, err);
 }
 
 bool store_last_sign_in(struct store *store, const char *id, int64_t *time, struct error *err)

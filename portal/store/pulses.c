@@ -14,7 +14,7 @@ bool store_is_mere_pulse(struct store *store, const struct holder *vm,
     const bool read = sql_get_number(
         store,
         "SELECT 1 FROM vms WHERE n = ?1 AND last_seen BETWEEN now() - ?2 AND now()"
-        " AND ?3 IN (lease, -1) AND actual_version = ?4 AND ?4 > 0 AND actual = ?5 AND detail = ?6"
+        " AND lease = ?3 AND actual_version = ?4 AND ?4 > 0 AND actual = ?5 AND detail = ?6"
         " AND in_force = ?7 AND (egress_source <> 'default' OR egress = ?8)",
         VALUES(NUMBER(vm->rowid), NUMBER(LONGEST_UNWRITTEN), NUMBER(contact->lease),
                NUMBER(contact->version), TEXT(contact->actual), TEXT(contact->detail),

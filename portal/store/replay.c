@@ -71,13 +71,35 @@ static bool block_laptop(struct redoing *redo)
            plainly(redo);
 }
 
+/* The gate refuses a VM that the backup lacks, but only a record of it gets a line in receipts. */
+static bool add_lost_vm(struct redoing *redo)
+{
+    AUTO_HOLDER struct holder known = {0};
+    if (!store_find_holder(redo->store, HOLDER_VM, redo->change.id, &known, redo->err))
+        return false;
+    const struct new_vm vm = {redo->change.id,
+                              json_text(redo->event, "target"),
+                              json_text(redo->event, "user"),
+                              json_text(redo->detail, "at"),
+                              .egress = egress_level_names[EGRESS_NONE],
+                              text_equal(json_text(redo->detail, "home"), "ephemeral")};
+    struct change change = redo->change;
+    change.reason = "it was added after the backup that the portal was restored from";
+    return known.kind != HOLDER_NONE ||
+           (add_person(redo) &&
+            store_add_lost_vm(redo->store, &change, vm, json_time(redo->event, "time"), redo->err));
+}
+
+/* An event that does not name the kind of stop is judged by who made it. */
 static bool stop_vm(struct redoing *redo)
 {
+    const char *kind = json_text(redo->detail, "stop");
     const char *actor = json_text(redo->event, "actor");
-    if (text_equal(actor, json_text(redo->event, "user")))
+    if (*kind ? text_equal(kind, "owner") : text_equal(actor, json_text(redo->event, "user")))
         redo->make = store_stop_own_vm;
-    else if (text_equal(actor, "portal") &&
-             !text_starts_with(json_text(redo->detail, "reason"), REPLAYED))
+    else if (*kind ? text_equal(kind, "idle")
+                   : text_equal(actor, "portal") &&
+                         !text_starts_with(json_text(redo->detail, "reason"), REPLAYED))
         redo->make = store_stop_idle_vm;
     return plainly(redo);
 }
@@ -170,6 +192,7 @@ static const struct rule {
     {EVENT_USER_OFFBOARDED, "person", "user", block_person, store_offboard_user},
     {EVENT_USER_RESTORED, "person", "user", NULL, NULL},
     {EVENT_ADMIN_REVOKED, "staff", "id", plainly, store_revoke_admin},
+    {EVENT_VM_ADDED, "added", "vm", add_lost_vm, NULL},
     {EVENT_VM_REVOKED, "vm", "vm", plainly, store_revoke_vm},
     {EVENT_VM_STOP_WANTED, "power", "vm", stop_vm, store_stop_vm},
     {EVENT_VM_START_WANTED, "power", "vm", start_vm, store_start_vm},

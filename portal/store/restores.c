@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "portal/store/events.h"
+#include "portal/store/lost_periods.h"
 #include "portal/store/meta.h"
 #include "portal/store/sessions.h"
 #include "portal/store/sql.h"
@@ -67,6 +68,7 @@ bool store_begin_restore(struct store *store, const struct actor *by, const json
     return sql_run(store, "UPDATE meta SET value = lower(hex(randomblob(6))) WHERE key = 'epoch'",
                    NO_VALUES, err) &&
            meta_set(store, RESTORE, restore, err) &&
+           store_note_lost_period(store, LOST_BY_RESTORE, json_time(backup, "made"), err) &&
            record(store, by, EVENT_PORTAL_RESTORED, json_incref(detail), err);
 }
 
@@ -81,6 +83,7 @@ bool store_note_replay(struct store *store, const struct actor *by, const struct
                   replayed->hash, "known_until", json_from_time(replayed->time));
     json_set_nonempty(after, "dropped", replayed->dropped);
     return before && meta_set(store, RESTORE, after, err) &&
+           store_note_period_replayed(store, replayed->time, err) &&
            record(store, by, EVENT_RESTORE_REPLAYED,
                   json_pack("{sIsIsssosIsb}", "first", (json_int_t)json_number(before, "seq") + 1,
                             "last", (json_int_t)replayed->seq, "hash", replayed->hash,

@@ -82,9 +82,12 @@ struct store {
     sqlite3 *db;
     enum store_access access;
     int64_t now;
-    int64_t deadline;   /* for a reader's transaction, on the steady clock */
-    int64_t steps_left; /* see sql_limit_steps */
-    int64_t booted;     /* the clock less the steady clock, as `now` was read */
+    int64_t deadline;      /* for a reader's transaction, on the steady clock */
+    int64_t steps_left;    /* see sql_limit_steps */
+    int64_t booted;        /* the clock less the steady clock, as `now` was read */
+    int64_t steady;        /* the steady clock, as `now` was read */
+    unsigned fences_ended; /* these two are for portal/store/lease_fence.c */
+    bool has_fence;
     char *epoch;
     struct reserve *reserve; /* NULL but for a writer that keeps one */
     bool is_full;

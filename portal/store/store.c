@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "portal/store/bulk.h"
 #include "portal/store/functions.h"
+#include "portal/store/lease_fence.h"
 #include "portal/store/reserve.h"
 #include "portal/store/schema.h"
 #include "portal/store/seal.h"
@@ -61,10 +62,10 @@ static void configure_sqlite(void)
 
 static void read_clocks(struct store *store)
 {
-    const int64_t steady = clock_steady();
+    store->steady = clock_steady();
     store->now = clock_now();
-    store->booted = store->now - steady;
-    store->deadline = steady + READ_TIME_LIMIT;
+    store->booted = store->now - store->steady;
+    store->deadline = store->steady + READ_TIME_LIMIT;
 }
 
 static bool connect_to(struct store *store, const char *path, struct error *err)
@@ -140,6 +141,7 @@ void store_close(struct store *store)
 bool store_begin(struct store *store, struct error *err)
 {
     read_clocks(store);
+    lease_fence_begin(store);
     store->is_full = !reserve_top_up(store->reserve);
     return sql_run(store, store->access == STORE_READ ? "BEGIN" : "BEGIN IMMEDIATE", NO_VALUES,
                    err);
@@ -148,7 +150,10 @@ bool store_begin(struct store *store, struct error *err)
 bool store_commit(struct store *store, struct error *err)
 {
     store->deadline = 0;
-    return chain_index(store, &store->unindexed, err) && sql_run(store, "COMMIT", NO_VALUES, err);
+    if (!chain_index(store, &store->unindexed, err) || !sql_run(store, "COMMIT", NO_VALUES, err))
+        return false;
+    lease_fence_end(store);
+    return true;
 }
 
 void store_rollback(struct store *store)
@@ -160,6 +165,7 @@ void store_rollback(struct store *store)
     buf_free(&store->unindexed);
     if (!sqlite3_get_autocommit(store->db))
         sql_run(store, "ROLLBACK", NO_VALUES, &ignored);
+    lease_fence_end(store);
 }
 
 bool store_begin_step(struct store *store, struct error *err)

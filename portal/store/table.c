@@ -2,6 +2,7 @@
 
 #include "base/fold.h"
 #include "base/text.h"
+#include "portal/store/sessions.h"
 
 #define COLUMNS(...) ((const struct column[]){__VA_ARGS__, {0}})
 #define CONDITIONS(...) .conditions = ((const char *const[]){__VA_ARGS__, NULL})
@@ -63,27 +64,37 @@
     {                                                                                              \
         name, .value = "iif(" VM_ACTUAL " = 'running', " name ", " otherwise ")"                   \
     }
+/* A restore closes every session, but only its VM can say whether one has really ended. */
 #define SESSION_STATUS                                                                             \
-    "(CASE WHEN ended THEN 'closed'"                                                               \
+    "(CASE WHEN end_reason = '" END_BY_RESTORE "'"                                                 \
+    " AND (SELECT actual_version FROM vms WHERE vms.id = vm_id) = 0 THEN 'unknown'"                \
+    " WHEN ended THEN 'closed'"                                                                    \
     " WHEN NOT (SELECT " VM_IS_HEARD " FROM vms WHERE vms.id = vm_id) THEN 'unknown'"              \
     " WHEN end_wanted THEN 'ending' ELSE 'open' END)"
 #define RECEIPT_STATUS                                                                             \
-    "(CASE WHEN state <> 'waiting' OR now() < deadline + clock_jump(boot, booted)"                 \
-    " THEN state"                                                                                  \
+    "(CASE WHEN state <> 'waiting' OR NOT (" RECEIPT_IS_OVERDUE ") THEN state"                     \
     " WHEN locked_by THEN 'unreachable' ELSE 'unbounded' END)"
 
 /* Times are shown in whole seconds, and a bound must be rounded up. */
 #define RECEIPT_LOCKED_BY                                                                          \
-    "iif(state = 'waiting' AND locked_by,"                                                         \
-    " (locked_by + clock_jump(boot, booted) + 999) / 1000 * 1000, 0)"
+    "iif(state = 'waiting' AND locked_by, (locked_by + " RECEIPT_SHIFT " + 999) / 1000 * 1000, 0)"
 
-/* A revoked VM can confirm nothing more, so nobody is still waiting for it. */
+/* A VM that is out of service may never report again. After a week the cut stops being an alarm on
+ * the Overview, and is `unknown` instead of `unconfirmed`. */
+#define WAITING_RECEIPTS "FROM receipts WHERE receipts.state = 'waiting'"
 #define AWAITED_RECEIPTS                                                                           \
-    "FROM receipts WHERE receipts.state = 'waiting'"                                               \
-    " AND (SELECT vms.state FROM vms WHERE vms.id = vm_id) <> 'revoked'"
+    WAITING_RECEIPTS " AND (receipts.started > now() - 7 * 86400000"                               \
+                     " OR (SELECT vms.state FROM vms WHERE vms.id = vm_id) = 'active')"
 #define DEVICE_CUT                                                                                 \
-    "(CASE WHEN state = 'active' THEN 'none' WHEN EXISTS (SELECT 1 " AWAITED_RECEIPTS              \
-    " AND device = devices.id) THEN 'unconfirmed' ELSE 'confirmed' END)"
+    "(CASE WHEN state = 'active' THEN 'none'"                                                      \
+    " WHEN EXISTS (SELECT 1 " AWAITED_RECEIPTS " AND device = devices.id) THEN 'unconfirmed'"      \
+    " WHEN EXISTS (SELECT 1 " WAITING_RECEIPTS " AND device = devices.id)"                         \
+    " OR EXISTS (SELECT 1 FROM lost_periods WHERE " PERIOD_CONCERNS_DEVICE ") THEN 'unknown'"      \
+    " ELSE 'confirmed' END)"
+
+#define VM_WHO_CAN_START                                                                           \
+    "(CASE WHEN stop = '' OR state = 'revoked' THEN '' WHEN security_stop THEN 'security'"         \
+    " WHEN stop = 'staff' THEN 'helpdesk' ELSE 'owner' END)"
 
 /* An id wins, so that a laptop cannot shield another by taking its id as a name. */
 #define DEVICES_NAMED                                                                              \
@@ -94,7 +105,7 @@
 /* A name is free again once its VM is revoked, and then means the latest VM to have it. */
 #define VMS_NAMED                                                                                  \
     "SELECT id FROM vms WHERE id = ?1 OR name_key = fold(?1)"                                      \
-    " ORDER BY id = ?1 DESC, n DESC LIMIT min(?2, 1)"
+    " ORDER BY id = ?1 DESC, state = 'revoked', n DESC LIMIT min(?2, 1)"
 
 #define ADMIN_STATUS "iif(state <> 'revoked' AND cert_expires <= now(), 'expired', state)"
 
@@ -153,15 +164,15 @@ static const struct table tables[] = {
         &vms_resource,
         .rowid = "n",
         .named = VMS_NAMED,
-        .columns =
-            COLUMNS({"name", .folded = "name_key"}, {"status", .value = STATUS, STATUS_CONDITIONS},
-                    {"actual", .value = VM_ACTUAL, VM_ACTUAL_CONDITIONS},
-                    {"detail", .value = "iif(" VM_FAILS_AT_GOOGLE ", machine_error, detail)"},
-                    {"difference", .value = VM_DIFFERENCE},
-                    {"policy", .value = "iif(actual_version < version, 'pending', 'applied')"},
-                    WHILE_RUNNING("in_force", "'{}'"), WHILE_RUNNING("started", "0"),
-                    WHILE_RUNNING("cpu_percent", "0"), WHILE_RUNNING("memory_bytes", "0"),
-                    {"sessions", .value = OPEN_SESSIONS("vm_id", "vms")}),
+        .columns = COLUMNS(
+            {"name", .folded = "name_key"}, {"status", .value = STATUS, STATUS_CONDITIONS},
+            {"actual", .value = VM_ACTUAL, VM_ACTUAL_CONDITIONS},
+            {"detail", .value = "iif(" VM_FAILS_AT_GOOGLE ", machine_error, detail)"},
+            {"who_can_start", .value = VM_WHO_CAN_START}, {"difference", .value = VM_DIFFERENCE},
+            {"policy", .value = "iif(actual_version < version, 'pending', 'applied')"},
+            WHILE_RUNNING("in_force", "'{}'"), WHILE_RUNNING("started", "0"),
+            WHILE_RUNNING("cpu_percent", "0"), WHILE_RUNNING("memory_bytes", "0"),
+            {"sessions", .value = OPEN_SESSIONS("vm_id", "vms")}),
     },
     {
         &stragglers_resource,

@@ -13,6 +13,25 @@
 #define VM_IS_STOPPED                                                                              \
     "wanted = 'stopped' AND actual = 'stopped' AND actual_version >= wanted_version"
 
+#define NEWEST_DEVICE "(SELECT ifnull(max(n), 1) FROM devices)"
+
+/* Two readings of two clocks differ by this much with neither having been set. */
+#define CLOCK_NOISE (SECOND / 10)
+
+/* What to add to a receipt's times to have them by today's clock. A reboot hides how much time has
+ * passed, so a wait that was not seen to end before it is counted again from the boot. */
+#define RECEIPT_SHIFT                                                                              \
+    "iif(boot = boot(), clock_jump(boot, booted), iif(deadline, booted() - receipts.started, 0))"
+#define RECEIPT_IS_OVERDUE "now() >= deadline + " RECEIPT_SHIFT
+
+/* A laptop with no certificate date is known only from a replay, so it dates from a lost period. */
+#define DEVICE_IS_AS_OLD_AS(last_device)                                                           \
+    "(devices.n <= " last_device " OR (devices.cert_expires = 0 AND " last_device " > 0))"
+/* The blocked laptop existed during the lost period, and had not been revoked before it. */
+#define PERIOD_CONCERNS_DEVICE                                                                     \
+    DEVICE_IS_AS_OLD_AS("lost_periods.last_device")                                                \
+    " AND (devices.state = 'held' OR devices.blocked_at >= lost_periods.since)"
+
 /* Nobody is there to record that an attempt was abandoned, so that is read from its end. */
 #define ENROLLMENT_STATUS                                                                          \
     "(CASE WHEN state <> 'open' THEN state WHEN expires <= now() THEN 'timed_out'"                 \

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "portal/store/events.h"
+#include "portal/store/receipts.h"
 #include "portal/store/table.h"
 #include "portal/store/users.h"
 
@@ -106,10 +107,25 @@ bool store_alert_vms_of(struct store *store, const char *email, struct error *er
     return fine;
 }
 
-/* `update` takes the VM's row id, and for a stop the actor and the reason. It changes no row if
- * there is nothing to do. */
+static bool check_may_lift_stop(struct store *store, const struct actor *by,
+                                const struct holder *vm, struct error *err)
+{
+    int64_t security_stop = 0;
+    if (!sql_get_number(store, "SELECT security_stop FROM vms WHERE n = ?",
+                        VALUES(NUMBER(vm->rowid)), &security_stop, err))
+        return false;
+    if (!security_stop || roles_permit(by->roles, PERMIT_STOP_VM))
+        return true;
+    error_set(err, ERROR_ROLE, "%s was stopped by security or an admin, and only they can start it",
+              vm->name);
+    return advise(err, "'sandbox-admin vms show %s' says who stopped it. Ask them.", vm->name);
+}
+
+/* `update` takes the VM's row id. For a stop, whose kind is `stop`, it also takes the actor, the
+ * reason and whether the actor is security or an admin. It changes no row if there is nothing to
+ * do. */
 static bool change_vm(struct store *store, const struct change *change, const char *update,
-                      enum event_type type, bool *changed, struct error *err)
+                      enum event_type type, const char *stop, bool *changed, struct error *err)
 {
     AUTO_HOLDER struct holder vm = {0};
     if (!store_require_holder(store, HOLDER_VM, change->id, &vm, err))
@@ -119,20 +135,29 @@ static bool change_vm(struct store *store, const struct change *change, const ch
         error_set(err, ERROR_CONFLICT, "%s is revoked, and that is final", vm.name);
         return advise(err, "Add it again with 'sandbox-admin vms add'.");
     }
-    if (starts && !store_check_not_blocked(store, vm.email, err))
+    if (starts && (!check_may_lift_stop(store, change->by, &vm, err) ||
+                   !store_check_not_blocked(store, vm.email, err)))
         return false;
     const struct sql_values values =
-        VALUES(NUMBER(vm.rowid), TEXT(change->by->name), TEXT(change->reason));
+        VALUES(NUMBER(vm.rowid), TEXT(change->by->name), TEXT(change->reason),
+               NUMBER(roles_permit(change->by->roles, PERMIT_STOP_VM)));
     if (!sql_run(store, update, (struct sql_values){values.items, starts ? 1 : values.count}, err))
         return false;
     *changed = sql_changes(store) == 1;
-    return !*changed || (store_alert_vm(store, vm.id, err) &&
-                         store_record_vm(store, change->by, type, &vm, change_detail(change), err));
+    if (!*changed)
+        return true;
+    AUTO_JSON json_t *detail = change_detail(change);
+    json_set_nonempty(detail, "stop", stop);
+    return store_alert_vm(store, vm.id, err) &&
+           store_record_vm(store, change->by, type, &vm, json_incref(detail), err);
 }
 
-#define STOP(kind)                                                                                 \
+#define SET_STOP(kind)                                                                             \
     "UPDATE vms SET wanted = 'stopped', stop = '" kind "', stopped_by = ?2, stop_reason = ?3,"     \
-    " wanted_version = iif(wanted = 'stopped', wanted_version, version + 1) WHERE n = ?1 AND "
+    " security_stop = ?4 AND '" kind "' = 'staff',"                                                \
+    " wanted_version = iif(wanted = 'stopped', wanted_version, version + 1)"
+#define STOP(kind, condition)                                                                      \
+    SET_STOP(kind) " WHERE n = ?1 AND " condition, EVENT_VM_STOP_WANTED, kind
 
 bool store_start_vm(struct store *store, const struct change *change, bool *changed,
                     struct error *err)
@@ -140,40 +165,93 @@ bool store_start_vm(struct store *store, const struct change *change, bool *chan
     return change_vm(
         store, change,
         "UPDATE vms SET wanted = 'running', stop = '', stopped_by = '', stop_reason = '',"
-        " wanted_version = version + 1 WHERE n = ?1 AND wanted <> 'running'",
-        EVENT_VM_START_WANTED, changed, err);
+        " security_stop = 0, wanted_version = version + 1 WHERE n = ?1 AND wanted <> 'running'",
+        EVENT_VM_START_WANTED, "", changed, err);
 }
 
-/* Also where it has stopped already, since until now its owner could start it. */
+/* Also where it has stopped already, if until now its owner or helpdesk could start it. */
 bool store_stop_vm(struct store *store, const struct change *change, bool *changed,
                    struct error *err)
 {
-    return change_vm(store, change, STOP("staff") "stop <> 'staff'", EVENT_VM_STOP_WANTED, changed,
-                     err);
+    return change_vm(store, change, STOP("staff", "(stop <> 'staff' OR security_stop < ?4)"),
+                     changed, err);
 }
 
 bool store_stop_own_vm(struct store *store, const struct change *change, bool *changed,
                        struct error *err)
 {
-    return change_vm(store, change, STOP("owner") "wanted = 'running'", EVENT_VM_STOP_WANTED,
-                     changed, err);
+    return change_vm(store, change, STOP("owner", "wanted = 'running'"), changed, err);
 }
 
 bool store_stop_idle_vm(struct store *store, const struct change *change, bool *changed,
                         struct error *err)
 {
-    return change_vm(store, change, STOP("idle") "wanted = 'running'", EVENT_VM_STOP_WANTED,
-                     changed, err);
+    return change_vm(store, change, STOP("idle", "wanted = 'running'"), changed, err);
 }
 
 bool store_revoke_vm(struct store *store, const struct change *change, bool *changed,
                      struct error *err)
 {
-    return change_vm(
-        store, change,
-        "UPDATE vms SET state = 'revoked', wanted = 'stopped', token_hash = '', stop = 'staff',"
-        " stopped_by = ?2, stop_reason = ?3 WHERE n = ?1 AND state <> 'revoked'",
-        EVENT_VM_REVOKED, changed, err);
+    return change_vm(store, change,
+                     SET_STOP("staff") ", state = 'revoked', token_hash = '',"
+                                       " last_device = iif(state = 'active', " NEWEST_DEVICE
+                                       ", last_device)"
+                                       " WHERE n = ?1 AND state <> 'revoked'",
+                     EVENT_VM_REVOKED, "", changed, err);
+}
+
+bool store_add_lost_vm(struct store *store, const struct change *change, struct new_vm vm,
+                       int64_t added, struct error *err)
+{
+    AUTO_HOLDER struct holder lost = {0};
+    bool revoked = false;
+    vm.token = "";
+    if (!store_add_vm(store, change->by, &vm, err)) {
+        if (err->code != ERROR_CONFLICT)
+            return false;
+        error_clear(err); /* its name has been given to another VM since */
+        vm.name = vm.id;
+        if (!store_add_vm(store, change->by, &vm, err))
+            return false;
+    }
+    return store_revoke_vm(store, change, &revoked, err) &&
+           sql_run(store, "UPDATE vms SET lease = 0, last_device = " NEWEST_DEVICE " WHERE id = ?",
+                   VALUES(TEXT(vm.id)), err) &&
+           store_require_holder(store, HOLDER_VM, vm.id, &lost, err) &&
+           store_add_vm_to_receipts(store, &lost, added, err);
+}
+
+bool store_awaits_final_report(struct store *store, const struct holder *vm, bool *awaits,
+                               struct error *err)
+{
+    int64_t last_device = 0;
+    const bool read = sql_get_number(store, "SELECT last_device FROM vms WHERE n = ?",
+                                     VALUES(NUMBER(vm->rowid)), &last_device, err);
+    *awaits = last_device != 0;
+    return read;
+}
+
+bool store_note_final_report(struct store *store, const struct holder *vm, int64_t spooled,
+                             struct error *err)
+{
+    return sql_run(store,
+                   "UPDATE vms SET last_device = 0, actual = 'stopped', detail = '',"
+                   " actual_version = version, last_seen = now(), spooled = ? WHERE n = ?",
+                   VALUES(NUMBER(spooled), NUMBER(vm->rowid)), err) &&
+           sql_run(store,
+                   "UPDATE sessions SET ended = now(), end_reason = 'stopped'"
+                   " WHERE vm_id = ? AND ended = 0",
+                   VALUES(TEXT(vm->id)), err) &&
+           store_note_sandbox_ended(store, vm, true, err) &&
+           store_record_vm(store, &(struct actor){.name = vm->name}, EVENT_VM_STOPPED, vm,
+                           json_pack("{ss}", "reason", "its final report"), err);
+}
+
+bool store_note_spooled(struct store *store, const struct holder *vm, int64_t spooled,
+                        struct error *err)
+{
+    return sql_run(store, "UPDATE vms SET spooled = ?1 WHERE n = ?2 AND spooled <> ?1",
+                   VALUES(NUMBER(spooled), NUMBER(vm->rowid)), err);
 }
 
 /* An agent that has only just started has applied no state, so it cannot yet say what is running.
@@ -182,8 +260,10 @@ bool store_note_vm_contact(struct store *store, const struct holder *vm,
                            const struct vm_contact *contact, struct error *err)
 {
     if (!sql_run(store,
-                 "UPDATE vms SET last_seen = now(), lease = iif(?1 < 0, lease, ?1) WHERE n = ?2",
-                 VALUES(NUMBER(contact->lease), NUMBER(vm->rowid)), err))
+                 "UPDATE vms SET last_seen = now(),"
+                 " lease = iif(?3 OR ?1 = 0, ?1, iif(lease = 0, 0, max(lease, ?1))) WHERE n = ?2",
+                 VALUES(NUMBER(contact->lease), NUMBER(vm->rowid), NUMBER(contact->holds_lease)),
+                 err))
         return false;
     int64_t differs = 0;
     const struct sql_values said = VALUES(NUMBER(vm->rowid), NUMBER(contact->version),
@@ -201,6 +281,9 @@ bool store_note_vm_contact(struct store *store, const struct holder *vm,
     const enum event_type type = text_equal(contact->actual, "running")   ? EVENT_VM_STARTED
                                  : text_equal(contact->actual, "stopped") ? EVENT_VM_STOPPED
                                                                           : EVENT_VM_FAILED;
+    if (type == EVENT_VM_STOPPED && !*contact->detail &&
+        !store_note_sandbox_ended(store, vm, false, err))
+        return false;
     json_t *detail = json_object();
     json_set_nonempty(detail, "reason", contact->detail);
     return store_record_vm(store, &(struct actor){.name = vm->name}, type, vm, detail, err);

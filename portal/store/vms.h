@@ -41,9 +41,22 @@ bool store_join_vm(struct store *store, const struct actor *by, const struct hol
 bool store_renew_vm(struct store *store, const struct actor *by, const struct holder *vm,
                     const char *key_hash, int64_t cert_expires, struct error *err);
 
-/* The row's `stop` tells the three kinds of stop apart. That of staff outranks the other two. */
+/* The row's `stop` tells the three kinds of stop apart. That of staff outranks the other two. If it
+ * was made by someone with the role security or admin, only those roles can lift it. */
 store_change_fn store_start_vm, store_revoke_vm;
 store_change_fn store_stop_vm, store_stop_own_vm, store_stop_idle_vm;
+
+/* Puts a VM that was added at that time, in a period that the store has lost, on record as revoked.
+ * Its key is not known, so it cannot return to service, but receipts can name it. */
+bool store_add_lost_vm(struct store *store, const struct change *change, struct new_vm vm,
+                       int64_t added, struct error *err);
+
+/* For a VM that is out of service: whether programs may still run there, and its report that none
+ * does. `spooled` counts the reports that it could not deliver with that. */
+bool store_awaits_final_report(struct store *store, const struct holder *vm, bool *awaits,
+                               struct error *err);
+bool store_note_final_report(struct store *store, const struct holder *vm, int64_t spooled,
+                             struct error *err);
 
 /* Takes the reference to the detail, which must be an object. */
 bool store_record_vm(struct store *store, const struct actor *by, enum event_type type,
@@ -56,13 +69,18 @@ bool store_alert_vms_of(struct store *store, const char *email, struct error *er
 /* What an agent says of itself on each sync. */
 struct vm_contact {
     int64_t version;
-    int64_t lease; /* -1 if it holds none */
+    int64_t lease; /* the longest that it may hold once it is answered; 0 is endless */
     const char *actual;
     const char *detail;
+    bool holds_lease; /* it says that it holds that very lease, and so no longer one from before */
 };
 
 bool store_note_vm_contact(struct store *store, const struct holder *vm,
                            const struct vm_contact *contact, struct error *err);
+
+/* Notes how many reports the agent has yet to send. */
+bool store_note_spooled(struct store *store, const struct holder *vm, int64_t spooled,
+                        struct error *err);
 
 /* The agent's whole state, but for what comes from the settings: {epoch, version, id, name, user,
  * wanted, life, devices, end_sessions, acked, policy}. That policy is only the VM's own part. */

@@ -95,7 +95,7 @@ static void a_lease_runs_from_the_sending_of_the_latest_request(UNUSED void **st
     lease_grant(&lease, now - SECOND, SECOND);
     assert_false(lease_holds(&lease));
     lease_grant(&lease, now, HOUR);
-    lease_grant(&lease, now - DAY, HOUR);
+    lease_grant(&lease, now - DAY, 2 * DAY);
     assert_true(lease_holds(&lease));
     assert_false(lease_lasts(&lease, HOUR));
 }

@@ -4,6 +4,9 @@
 #include "tui/commands/handlers.h"
 #include "tui/commands/receipt.h"
 
+const struct option_spec option_alone = {
+    "alone", .help = "only this record, and not the same laptop's older or newer ones"};
+
 static void describe_exposure(struct sheet *sheet, const json_t *found, int64_t now)
 {
     const json_t *vms = json_object_get(found, "vms");
@@ -36,9 +39,24 @@ static void describe_exposure(struct sheet *sheet, const json_t *found, int64_t 
     }
 }
 
+static bool goes_with(const json_t *device, const char *id)
+{
+    size_t i = 0;
+    const json_t *record = NULL;
+    json_array_foreach (json_object_get(device, "other_records"), i, record)
+        if (text_equal(json_text(record, "id"), id))
+            return json_flag(record, "goes_with_it");
+    return false;
+}
+
 static void describe_others(struct sheet *sheet, const json_t *found, int64_t now)
 {
-    const json_t *others = json_object_get(found, "others");
+    AUTO_JSON json_t *others = json_array();
+    size_t at = 0;
+    json_t *other = NULL;
+    json_array_foreach (json_object_get(found, "others"), at, other)
+        if (!goes_with(json_array_get(json_object_get(found, "rows"), 0), json_text(other, "id")))
+            json_array_append(others, other);
     sheet_gap(sheet);
     sheet_text(sheet, TONE_QUIET,
                !found ? "Looking for its sessions and the owner's other laptops…"
@@ -60,6 +78,32 @@ static void describe_staff_certificates(struct sheet *sheet, const json_t *found
                    roles);
 }
 
+static void describe_other_records(struct sheet *sheet, const json_t *found, int64_t now)
+{
+    AUTO_SHEET struct sheet records = {0};
+    size_t i = 0;
+    const json_t *device = NULL;
+    json_array_foreach (json_object_get(found, "rows"), i, device) {
+        size_t j = 0;
+        const json_t *record = NULL;
+        json_array_foreach (json_object_get(device, "other_records"), j, record)
+            if (json_flag(record, "goes_with_it") &&
+                !text_equal(json_text(record, "status"), "revoked"))
+                describe_device_in_a_line(&records, record, now);
+    }
+    if (records.count)
+        sheet_text(sheet, TONE_WARN,
+                   "⚠ The same laptop enrolled more than once. Unless you gave --alone, this also "
+                   "blocks:");
+    sheet_append(sheet, &records);
+}
+
+static void describe_found(struct sheet *sheet, const json_t *found, int64_t now)
+{
+    describe_other_records(sheet, found, now);
+    describe_staff_certificates(sheet, found, now);
+}
+
 static void describe_block(struct sheet *sheet, const json_t *row, const json_t *found, int64_t now)
 {
     describe_device_briefly(sheet, row, now);
@@ -72,6 +116,24 @@ static void describe_release(struct sheet *sheet, const json_t *row, const json_
 {
     describe_device_briefly(sheet, row, now);
     describe_others(sheet, found, now);
+}
+
+/* A release also lifts the hold on records that were held with the device, and no other. */
+static void say_other_records(struct invocation *invocation, json_t *rows)
+{
+    AUTO_BUF struct buf summary = {0};
+    buf_add(&summary, invocation->summary);
+    size_t i = 0;
+    const json_t *device = NULL;
+    json_array_foreach (rows, i, device) {
+        size_t j = 0;
+        const json_t *record = NULL;
+        json_array_foreach (json_object_get(device, "other_records"), j, record)
+            buf_printf(&summary, " %s %s is %s.", record_age(record, device),
+                       json_text(record, "id"), json_text(record, "status"));
+    }
+    invocation_succeed(invocation,
+                       &(struct outcome){&devices_resource, rows, .summary = buf_text(&summary)});
 }
 
 const struct change device_revoking = {
@@ -88,7 +150,8 @@ const struct change device_revoking = {
               "invites are cancelled. This cannot be undone; a hold can.",
     .describe_one = describe_block,
     .describe_in_a_line = describe_device_with_owner,
-    .describe_found = describe_staff_certificates,
+    .describe_found = describe_found,
+    .declaration = &option_alone,
     .aftermath = &receipt_of_change,
 };
 
@@ -107,7 +170,8 @@ const struct change device_holding = {
               "programs are ended, and open invites are cancelled.",
     .describe_one = describe_block,
     .describe_in_a_line = describe_device_with_owner,
-    .describe_found = describe_staff_certificates,
+    .describe_found = describe_found,
+    .declaration = &option_alone,
     .aftermath = &receipt_of_change,
 };
 
@@ -123,5 +187,6 @@ const struct change device_releasing = {
     .usual_reason = "",
     .effect = "Access returns at once. Be sure of who has the laptop.",
     .describe_one = describe_release,
+    .then = say_other_records,
     .describe_in_a_line = describe_device_with_owner,
 };

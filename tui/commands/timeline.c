@@ -3,6 +3,7 @@
 
 #include "api/model/event.h"
 #include "api/model/filter.h"
+#include "api/model/gap.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "tui/commands/audit_archived.h"
@@ -108,17 +109,25 @@ static void sum_up(json_t *timeline)
     }
 }
 
-static void on_addresses(struct invocation *invocation, json_t *reply)
+static void on_gaps(struct invocation *invocation, json_t *reply)
 {
     json_t *timeline = ((struct gathering *)invocation->state)->timeline;
-    json_array_extend(list_of(timeline, "addresses"), json_object_get(reply, "rows"));
+    json_t *gaps = list_of(timeline, "not_known");
+    if (json_array_extend(gaps, json_object_get(reply, "rows")) != 0)
+        gap_add(gaps, (struct gap){GAP_NOT_CHECKED, .subject = "portal"},
+                "The portal did not say what is missing from its records.");
     drop_earlier_calls(timeline);
     sum_up(timeline);
     AUTO_SHEET struct sheet sheet = {0};
     AUTO_FREE char *markdown = timeline_markdown(timeline);
     describe_timeline(&sheet, timeline);
-    /* A spreadsheet takes one table. */
+    /* A spreadsheet takes one table, so the gaps go to standard error. */
     const bool as_csv = text_equal(invocation_option(invocation, &option_output), "csv");
+    for (size_t i = 0; as_csv && i < json_array_size(gaps); i++) {
+        AUTO_FREE char *notice =
+            xasprintf("not known: %s", json_text(json_array_get(gaps, i), "reason"));
+        invocation->reporter->progress(invocation, notice);
+    }
     if (as_csv)
         json_array_extend(list_of(timeline, "events"), list_of(timeline, "model_calls"));
     invocation_succeed(
@@ -134,6 +143,25 @@ static const char *device_id(const json_t *timeline)
     return json_text(json_object_get(timeline, "device"), "id");
 }
 
+static void ask_about_device(struct invocation *invocation, const char *rest,
+                             void (*replied)(struct invocation *invocation, json_t *body))
+{
+    const json_t *timeline = ((struct gathering *)invocation->state)->timeline;
+    AUTO_FREE char *route = api_path("devices", device_id(timeline), rest);
+    AUTO_BUF struct buf path = {0};
+    buf_add(&path, route);
+    api_add_parameter(&path, "since", json_text(timeline, "since"));
+    invocation_send(invocation, (struct api_request){.path = buf_text(&path)}, replied);
+}
+
+static void on_addresses(struct invocation *invocation, json_t *reply)
+{
+    const json_t *timeline = ((struct gathering *)invocation->state)->timeline;
+    json_array_extend(list_of(timeline, "addresses"), json_object_get(reply, "rows"));
+    ask_about_device(invocation, "/gaps", on_gaps);
+    invocation->may_fail = true;
+}
+
 static void on_page(struct invocation *invocation, json_t *page);
 
 /* The addresses come last, so that they cover every row. */
@@ -144,10 +172,7 @@ static void ask_for_more(struct invocation *invocation, const char *cursor)
     const char *since = json_text(gathering->timeline, "since");
     AUTO_BUF struct buf path = {0};
     if (source == sources + COUNT(sources)) {
-        AUTO_FREE char *route = api_path("devices", device_id(gathering->timeline), "/addresses");
-        buf_add(&path, route);
-        api_add_parameter(&path, "since", since);
-        invocation_send(invocation, (struct api_request){.path = buf_text(&path)}, on_addresses);
+        ask_about_device(invocation, "/addresses", on_addresses);
         return;
     }
     AUTO_FREE char *of_device = filter_exact(
@@ -160,13 +185,38 @@ static void ask_for_more(struct invocation *invocation, const char *cursor)
     invocation_send(invocation, (struct api_request){.path = buf_text(&path)}, on_page);
 }
 
+static bool has_gap(const json_t *gaps, enum gap_kind kind)
+{
+    for (size_t i = 0; i < json_array_size(gaps); i++)
+        if (gap_kind_of(json_array_get(gaps, i)) == kind)
+            return true;
+    return false;
+}
+
+/* A page says if rows that it might have held were archived or deleted. */
+static void note_removed_rows(json_t *timeline, const json_t *page)
+{
+    json_t *gaps = list_of(timeline, "not_known");
+    AUTO_FREE char *archived = archived_notice(page);
+    const int64_t deleted = json_time(json_object_get(page, "pruned"), "until");
+    json_set_text(timeline, "archived", archived);
+    if (archived && !has_gap(gaps, GAP_EVENTS_ARCHIVED))
+        gap_add(gaps,
+                (struct gap){GAP_EVENTS_ARCHIVED, "events",
+                             .until = json_time(json_object_get(page, "archived"), "until")},
+                "%s", archived);
+    if (deleted >= json_time(timeline, "since") && !has_gap(gaps, GAP_SESSIONS_DELETED))
+        gap_add(gaps, (struct gap){GAP_SESSIONS_DELETED, "sessions", .until = deleted},
+                "Sessions that ended up to %s are past their retention, and may be left out here.",
+                clock_rfc3339(deleted).text);
+}
+
 static void on_page(struct invocation *invocation, json_t *page)
 {
     struct gathering *gathering = invocation->state;
     json_array_extend(list_of(gathering->timeline, gathering->source->member),
                       json_object_get(page, "rows"));
-    AUTO_FREE char *archived = archived_notice(page);
-    json_set_text(gathering->timeline, "archived", archived);
+    note_removed_rows(gathering->timeline, page);
     gathering->source += !*json_text(page, "next");
     ask_for_more(invocation, json_text(page, "next"));
 }
@@ -205,10 +255,10 @@ void run_devices_timeline(struct invocation *invocation)
         return;
     }
     struct gathering *gathering = invocation_keep(invocation, sizeof *gathering, release);
-    *gathering = (struct gathering){json_pack("{snsssssns[]s[]s[]s[]s[]}", "device", "since",
-                                              clock_rfc3339(since).text, "until",
-                                              clock_rfc3339(now).text, "totals", "addresses",
-                                              "sessions", "certificates", "events", "model_calls"),
-                                    sources};
+    *gathering = (struct gathering){
+        json_pack("{snsssssns[]s[]s[]s[]s[]s[]}", "device", "since", clock_rfc3339(since).text,
+                  "until", clock_rfc3339(now).text, "totals", "not_known", "addresses", "sessions",
+                  "certificates", "events", "model_calls"),
+        sources};
     resolve_targets(invocation, on_device);
 }

@@ -100,7 +100,8 @@ const struct change vm_stopping = {
     .unchanged = "Already wanted stopped:",
     .tone = TONE_WARN,
     .effect = "Every session and program in the sandbox is ended, whichever laptop started it. "
-              "Files stay, unless it is ephemeral. Nobody can connect until staff start it again.",
+              "Files stay, unless it is ephemeral. Nobody can connect until security or an admin "
+              "starts it again.",
     .aftermath = &settling,
 };
 
@@ -113,5 +114,5 @@ const struct change vm_revoking = {
     .unchanged = "Already revoked:",
     .tone = TONE_BAD,
     .effect = "The portal refuses this VM's agent for good, and gives no laptop a certificate for "
-              "it. It can confirm nothing afterwards, so stop it first if you need proof.",
+              "it. The agent ends everything there when it hears of this, and reports that once.",
 };

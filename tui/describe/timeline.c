@@ -1,5 +1,6 @@
 #include "tui/describe/timeline.h"
 
+#include "api/model/gap.h"
 #include "base/buf.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -45,10 +46,20 @@ static char *flagged_address(const json_t *row, const char *field)
                      json_flag(row, "new_address") || json_flag(row, "new") ? " NEW" : "");
 }
 
+/* Sets of the kinds of gap that can hide rows. */
+#define KIND(kind) (1U << (kind))
+#define IN_ANY_PART (KIND(GAP_LOST_PERIOD) | KIND(GAP_NOT_CHECKED) | KIND(GAP_KINDS))
+#define IN_EVENTS (IN_ANY_PART | KIND(GAP_EVENTS_ARCHIVED))
+#define AT_VMS (KIND(GAP_VM_OUT_OF_CONTACT) | KIND(GAP_REPORTS_SPOOLED))
+#define IN_SESSIONS (IN_ANY_PART | AT_VMS | KIND(GAP_SESSIONS_DELETED))
+#define AT_SOURCES                                                                                 \
+    (KIND(GAP_SOURCE_NOT_SET_UP) | KIND(GAP_SOURCE_FAILING) | KIND(GAP_SOURCE_BEHIND))
+
 /* Each is a table in both forms. On a screen the first cell is a label, and the rest run on. */
 static const struct part {
     const char *title;
     const char *member;
+    unsigned gaps;
     struct {
         const char *title; /* NULL ends the list */
         const char *field;
@@ -58,11 +69,13 @@ static const struct part {
 } parts[] = {
     {"Addresses",
      "addresses",
+     IN_EVENTS | AT_VMS,
      {{"Address", "address", flagged_address, ""},
       {"First ever", "first_seen", time_of, "first "},
       {"Last", "last_seen", time_of, "last "}}},
     {"Sessions",
      "sessions",
+     IN_SESSIONS,
      {{"Started", "started", time_of, ""},
       {"VM", "vm", text_of, ""},
       {"From", "address", flagged_address, "from "},
@@ -72,12 +85,14 @@ static const struct part {
       {"Ended", "ended", time_of, ""}}},
     {"Certificates",
      "certificates",
+     IN_EVENTS,
      {{"Issued", "time", time_of, ""},
       {"Kind", "kind", text_of, ""},
       {"To", "address", flagged_address, "to "},
       {"Serial", "serial", text_of, ""}}},
     {"Events",
      "events",
+     IN_EVENTS | AT_VMS,
      {{"Time", "time", time_of, ""},
       {"Type", "type", text_of, ""},
       {"Address", "address", flagged_address, ""},
@@ -85,12 +100,27 @@ static const struct part {
       {"Detail", "detail", text_of, ""}}},
     {"The owner's model calls, through any of their laptops",
      "model_calls",
+     IN_EVENTS | AT_SOURCES,
      {{"Called", "called", time_in_detail, ""},
       {"Type", "type", text_of, ""},
       {"Model", "target", text_of, ""},
       {"Location", "location", text_in_detail, "in "},
       {"Outcome", "outcome", text_of, ""}}},
 };
+
+static bool is_incomplete(const json_t *timeline, unsigned kinds)
+{
+    const json_t *gaps = json_object_get(timeline, "not_known");
+    for (size_t i = 0; i < json_array_size(gaps); i++)
+        if (kinds & KIND(gap_kind_of(json_array_get(gaps, i))))
+            return true;
+    return false;
+}
+
+static const char *in_place_of_rows(const json_t *timeline, const struct part *part)
+{
+    return is_incomplete(timeline, part->gaps) ? "Not known, for the reason given above." : "None.";
+}
 
 static void describe_summary(struct sheet *sheet, const json_t *timeline)
 {
@@ -105,9 +135,10 @@ static void describe_summary(struct sheet *sheet, const json_t *timeline)
     sheet_fact(sheet, "Owner", TONE_PLAIN, "%s", json_text(device, "user"));
     sheet_fact(sheet, "Period", TONE_PLAIN, "%s to %s", json_text(timeline, "since"),
                json_text(timeline, "until"));
-    sheet_fact(sheet, "Incomplete", TONE_WARN, "%s", json_text(timeline, "archived"));
-    sheet_fact(sheet, "Traffic", TONE_PLAIN, "%" PRId64 " session%s: %s to the laptop, %s to VMs%s",
-               sessions, text_plural(sessions), out, in,
+    sheet_fact(sheet, "Traffic", TONE_PLAIN,
+               "%" PRId64 " session%s%s: %s to the laptop, %s to VMs%s", sessions,
+               text_plural(sessions), is_incomplete(timeline, IN_SESSIONS) ? " on record" : "", out,
+               in,
                json_number(totals, "sessions_begun_earlier")
                    ? " (with all that a session begun earlier carried)"
                    : "");
@@ -117,11 +148,13 @@ static void describe_summary(struct sheet *sheet, const json_t *timeline)
                    fresh == 1 ? "" : "es");
 }
 
-static void describe_part(struct sheet *sheet, const struct part *part, const json_t *rows)
+static void describe_part(struct sheet *sheet, const struct part *part, const json_t *timeline)
 {
+    const json_t *rows = json_object_get(timeline, part->member);
     sheet_heading(sheet, part->title);
     if (json_array_size(rows) == 0)
-        sheet_text(sheet, TONE_QUIET, "None.");
+        sheet_text(sheet, is_incomplete(timeline, part->gaps) ? TONE_WARN : TONE_QUIET, "%s",
+                   in_place_of_rows(timeline, part));
     size_t i = 0;
     const json_t *row = NULL;
     json_array_foreach (rows, i, row) {
@@ -141,8 +174,12 @@ static void describe_part(struct sheet *sheet, const struct part *part, const js
 void describe_timeline(struct sheet *sheet, const json_t *timeline)
 {
     describe_summary(sheet, timeline);
+    const json_t *gaps = json_object_get(timeline, "not_known");
+    for (size_t i = 0; i < json_array_size(gaps); i++)
+        sheet_fact(sheet, i ? "" : "Not known", TONE_WARN, "%s",
+                   json_text(json_array_get(gaps, i), "reason"));
     for (const struct part *part = parts; part < parts + COUNT(parts); part++)
-        describe_part(sheet, part, json_object_get(timeline, part->member));
+        describe_part(sheet, part, timeline);
 }
 
 /* As code, which no renderer takes for markup, a link or a mention. Only a bar ends a cell even
@@ -160,11 +197,25 @@ static void add_literal(struct buf *page, const char *text)
     buf_add(page, *safe ? "`" : "");
 }
 
-static void add_table(struct buf *page, const struct part *part, const json_t *rows)
+static void add_gaps(struct buf *page, const json_t *gaps)
 {
-    buf_printf(page, "\n## %s\n\n%s", part->title, json_array_size(rows) ? "|" : "None.\n");
-    if (json_array_size(rows) == 0)
+    buf_add(page, json_array_size(gaps) ? "\n## Not known\n\n" : "");
+    for (size_t i = 0; i < json_array_size(gaps); i++) {
+        buf_add(page, "- ");
+        add_literal(page, json_text(json_array_get(gaps, i), "reason"));
+        buf_add(page, "\n");
+    }
+}
+
+static void add_table(struct buf *page, const struct part *part, const json_t *timeline)
+{
+    const json_t *rows = json_object_get(timeline, part->member);
+    buf_printf(page, "\n## %s\n\n", part->title);
+    if (json_array_size(rows) == 0) {
+        buf_printf(page, "%s\n", in_place_of_rows(timeline, part));
         return;
+    }
+    buf_add(page, "|");
     AUTO_BUF struct buf rule = {0};
     for (size_t c = 0; part->cells[c].title; c++) {
         buf_printf(page, " %s |", part->cells[c].title);
@@ -195,7 +246,8 @@ char *timeline_markdown(const json_t *timeline)
         add_literal(&page, summary.lines[i].text);
         buf_add(&page, "\n");
     }
+    add_gaps(&page, json_object_get(timeline, "not_known"));
     for (const struct part *part = parts; part < parts + COUNT(parts); part++)
-        add_table(&page, part, json_object_get(timeline, part->member));
+        add_table(&page, part, timeline);
     return buf_take(&page);
 }

@@ -28,8 +28,13 @@ static char *wish_of_vm(const json_t *vm)
     if (!*stop)
         return xstrdup(json_text(vm, "wanted"));
     AUTO_FREE char *who = join_fields(vm, ": ", FIELDS("stopped_by", "stop_reason"));
+    if (text_equal(json_text(vm, "status"), "revoked"))
+        return xasprintf("revoked by %s", *who ? who : stop);
     return xasprintf("stopped by %s; %s", *who ? who : stop,
-                     text_equal(stop, "staff") ? "its owner cannot start it" : "ssh starts it");
+                     text_equal(json_text(vm, "who_can_start"), "security")
+                         ? "only security or an admin can start it"
+                     : text_equal(stop, "staff") ? "its owner cannot start it"
+                                                 : "ssh starts it");
 }
 
 static void describe_machine(struct sheet *sheet, const json_t *row)
