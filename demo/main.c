@@ -38,7 +38,7 @@ static bool run(const struct arguments *arguments, struct error *err)
         .seed_only = arguments_value(arguments, &option_seed_only) != NULL,
         .fetches_sshd = arguments_value(arguments, &option_fetch_sshd) != NULL,
     };
-    return demo.folder &&
+    return demo.folder && arguments_exclude(arguments, &option_seed_only, &option_temporary, err) &&
            arguments_number(arguments, &option_devices, FEWEST_DEVICES, MOST_DEVICES, &demo.devices,
                             err) &&
            arguments_number(arguments, &option_people, FEWEST_DEVICES, MOST_DEVICES, &demo.people,

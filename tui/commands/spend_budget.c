@@ -65,6 +65,12 @@ void run_spend_budget(struct invocation *invocation)
     const bool removes = text_equal(typed, "none");
     AUTO_ERROR struct error err = {0};
     decimal amount = 0;
+    if (removes && invocation_option(invocation, &option_block)) {
+        error_set(&err, ERROR_USAGE, "--block does not go with none, which removes the budget");
+        error_set_next(&err, "Give an amount, or leave out --block.");
+        invocation_finish(invocation, &err);
+        return;
+    }
     if (!removes && !notation_number(&(struct notation){0}, typed, &amount, &err)) {
         err.code = ERROR_USAGE;
         error_set_next(&err, "Give an amount like 1500 or 99.50, or none to remove the budget.");

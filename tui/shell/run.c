@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "tui/commands/handlers.h"
 #include "tui/settings.h"
 #include "tui/shell/printer.h"
 
@@ -105,7 +106,8 @@ static bool choose_format(const struct arguments *arguments, enum format *format
             return advise(err, "Use -o table, -o json or -o csv.");
         }
     }
-    return true;
+    return *format == FORMAT_TABLE ||
+           arguments_exclude(arguments, &option_markdown, &option_output, err);
 }
 
 static bool check_can_ask(const struct command *command, const struct arguments *arguments,
