@@ -36,9 +36,12 @@ static bool add_staff(const struct call *call, json_t *user, struct error *err)
 {
     AUTO_FREE char *filter = filter_exact("email", json_text(user, "email"));
     AUTO_STRLIST struct strlist added = {0};
-    return json_object_set_new(user, "admins",
-                               store_first_rows(call->store, rows_visible(call, &admins_resource),
-                                                filter, "-added", MOST_STAFF_RECORDS, err)) == 0 &&
+    json_t *own = store_first_rows(call->store, rows_visible(call, &admins_resource), filter,
+                                   "-added", MOST_STAFF_RECORDS + 1, err);
+    json_object_set_new(user, "more_admins",
+                        json_boolean(json_array_size(own) > MOST_STAFF_RECORDS));
+    json_array_remove(own, MOST_STAFF_RECORDS);
+    return json_object_set_new(user, "admins", own) == 0 &&
            store_admins_added_by(call->store, json_text(user, "email"), call->holder.id, &added,
                                  err) &&
            rows_attach(call, &admins_resource, &added, user, "has_added", err);

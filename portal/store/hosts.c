@@ -1,10 +1,11 @@
 #include "portal/store/hosts.h"
 
+#include "api/model/unlisted_hosts.h"
 #include "base/secret.h"
 #include "portal/store/events.h"
 #include "portal/store/table.h"
 
-/* The audit log keeps every refusal, so this list need not. */
+/* Named hosts. The tries of older ones are added to the rows of unlisted hosts. */
 enum {
     KEPT_FOR_EACH_VM = 200
 };
@@ -29,17 +30,46 @@ static bool count_visits(struct store *store, const struct holder *vm,
                       NUMBER(refused ? 0 : report->count), NUMBER(refused ? report->count : 0),
                       TEXT(report->refusal), NUMBER(report->time)),
                &rowid, err) &&
-           table_reindex(store, &hosts_resource, rowid, err) &&
-           sql_run(store,
+           table_reindex(store, &hosts_resource, rowid, err);
+}
+
+static bool count_unlisted(struct store *store, const struct holder *vm, bool refused,
+                           int64_t tries, int64_t time, struct error *err)
+{
+    const struct host_report report = {refused ? UNLISTED_REFUSED_HOSTS : UNLISTED_REACHED_HOSTS,
+                                       refused ? "too many hosts to list each" : NULL, tries, time};
+    return tries == 0 || count_visits(store, vm, &report, err);
+}
+
+static bool forget_oldest(struct store *store, const struct holder *vm, struct error *err)
+{
+    struct rows rows =
+        sql_select(store,
                    "DELETE FROM hosts WHERE n IN (SELECT n FROM hosts WHERE vm_id = ?1"
-                   " ORDER BY last_seen DESC, n DESC LIMIT -1 OFFSET ?2)",
-                   VALUES(TEXT(vm->id), NUMBER(KEPT_FOR_EACH_VM)), err);
+                   " AND host NOT IN (?3, ?4) ORDER BY last_seen DESC, n DESC LIMIT -1 OFFSET ?2)"
+                   " RETURNING reached, refused, last_seen",
+                   VALUES(TEXT(vm->id), NUMBER(KEPT_FOR_EACH_VM), TEXT(UNLISTED_REFUSED_HOSTS),
+                          TEXT(UNLISTED_REACHED_HOSTS)));
+    int64_t reached = 0;
+    int64_t refused = 0;
+    int64_t latest = 0;
+    while (sql_next(&rows)) {
+        reached += sql_number(&rows, 0);
+        refused += sql_number(&rows, 1);
+        latest = GREATER(latest, sql_number(&rows, 2));
+    }
+    return sql_finish(&rows, err) && count_unlisted(store, vm, false, reached, latest, err) &&
+           count_unlisted(store, vm, true, refused, latest, err);
 }
 
 bool store_note_host(struct store *store, const struct holder *vm, const struct host_report *report,
                      struct error *err)
 {
-    if (*report->host && !count_visits(store, vm, report, err))
+    const bool counted =
+        *report->host
+            ? count_visits(store, vm, report, err) && forget_oldest(store, vm, err)
+            : count_unlisted(store, vm, report->refusal != NULL, report->count, report->time, err);
+    if (!counted)
         return false;
     if (!report->refusal)
         return true;

@@ -10,6 +10,6 @@ struct host_report {
     int64_t time;
 };
 
-/* Counts it, and records a refusal as an event. */
+/* Counts it, in a row for unlisted hosts if it has no name, and records a refusal as an event. */
 bool store_note_host(struct store *store, const struct holder *vm, const struct host_report *report,
                      struct error *err);

@@ -36,6 +36,9 @@ static void report_staff(const json_t *user, int64_t now, struct outcome *outcom
     json_t *added = json_object_get(user, "has_added");
     describe_each(sheet, "Their staff certificates", json_object_get(user, "admins"),
                   describe_admin_in_a_line, now);
+    if (json_flag(user, "more_admins"))
+        sheet_text(sheet, TONE_QUIET, "These are the latest. 'admins list %s' shows all of them.",
+                   json_text(user, "email"));
     outcome->sheet = sheet->count ? sheet : NULL;
     if (json_array_size(added) == 0)
         return;

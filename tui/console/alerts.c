@@ -32,8 +32,10 @@ void alerts_consider(struct alerts *alerts, json_t *event, int64_t now)
                        json_text(event, "device")))
             json_array_remove(alerts->events, i - 1);
     json_array_append(alerts->events, event);
-    if (json_array_size(alerts->events) > MOST_ALERTS)
+    if (json_array_size(alerts->events) > MOST_ALERTS) {
         json_array_remove(alerts->events, 0);
+        alerts->overflowed = true;
+    }
 }
 
 const json_t *alerts_latest(const struct alerts *alerts)
@@ -44,6 +46,7 @@ const json_t *alerts_latest(const struct alerts *alerts)
 void alerts_drop_latest(struct alerts *alerts)
 {
     json_array_remove(alerts->events, json_array_size(alerts->events) - 1);
+    alerts->overflowed &= json_array_size(alerts->events) > 0;
 }
 
 void alerts_free(struct alerts *alerts)
@@ -60,7 +63,10 @@ void alerts_draw(const struct alerts *alerts, struct area line)
     const int64_t last_try = json_time(detail, "last_try"); /* a summary is logged later */
     const struct style style = STYLE(TONE_BAD, GROUND_BADGE);
     draw_fill(line, style);
-    AUTO_FREE char *key = others ? xasprintf(" +%zu  a: look ", others) : xstrdup(" a: look ");
+    AUTO_FREE char *key =
+        others || alerts->overflowed
+            ? xasprintf(" +%zu%s  a: look ", others, alerts->overflowed ? " and more" : "")
+            : xstrdup(" a: look ");
     draw_right(&line, style, key);
     AUTO_FREE char *bytes = text_bytes(json_number(detail, "bytes_out"));
     draw_format(&line, style, " ! %s ",

@@ -6,7 +6,8 @@
 #include "widgets/draw.h"
 
 struct alerts {
-    json_t *events; /* the latest of each laptop, newest last; may be NULL */
+    json_t *events;  /* the latest of each laptop, newest last; may be NULL */
+    bool overflowed; /* older ones were dropped since the list was last empty */
 };
 
 void alerts_consider(struct alerts *alerts, json_t *event, int64_t now);

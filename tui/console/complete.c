@@ -120,6 +120,8 @@ static void on_names(void *context, json_t *page, const struct error *err)
         notices_add_error(&console->notices, NOTICE_BRIEF, "", err);
     else if (!*json_text(page, "next") && (by_start || elsewhere.count == 1))
         insert_common(&completion->offers, true);
+    if (*json_text(page, "next"))
+        strlist_add(&completion->offers, "… and maybe more; type more of the name");
 }
 
 void completion_apply(struct console *console)

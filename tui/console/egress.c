@@ -1,4 +1,5 @@
 /* The keys that set a sandbox's egress. Each shows what it is about to set, to be edited. */
+#include "api/model/unlisted_hosts.h"
 #include "base/text.h"
 #include "tui/commands/table.h"
 #include "tui/console/actions.h"
@@ -51,7 +52,10 @@ void act_allow_host(struct console *console, const struct binding *binding, UNUS
 {
     AUTO_JSON json_t *focus = trail_focus(console);
     const json_t *host = link_row(focus);
+    const char *name = json_text(host, "host");
+    const bool is_unlisted =
+        text_equal(name, UNLISTED_REFUSED_HOSTS) || text_equal(name, UNLISTED_REACHED_HOSTS);
     ask(console, binding, "Let %s reach: ", json_text(host, "vm"),
         "Enter allows it. A lower level becomes named, with Vertex AI and the mirrors.",
-        json_text(host, "host"));
+        is_unlisted ? "" : name);
 }

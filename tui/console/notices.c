@@ -1,6 +1,7 @@
 #include "tui/console/notices.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,14 +21,18 @@ void notices_dismiss(struct notices *notices, enum notice_life life)
     for (size_t i = notices->count; i > 0; i--)
         if (notices->items[i - 1].life <= life)
             remove_at(notices, i - 1);
+    if (life == NOTICE_SERIOUS)
+        notices->pushed_out = 0;
 }
 
 void notices_add(struct notices *notices, enum notice_life life, enum tone tone, const char *format,
                  ...)
 {
     notices_dismiss(notices, LESSER(life, NOTICE_RESULT));
-    if (notices->count == COUNT(notices->items))
+    if (notices->count == COUNT(notices->items)) {
+        notices->pushed_out += notices->items[0].life == NOTICE_SERIOUS;
         remove_at(notices, 0);
+    }
     va_list arguments;
     va_start(arguments, format);
     notices->items[notices->count++] =
@@ -46,6 +51,9 @@ void notices_add_error(struct notices *notices, enum notice_life life, const cha
 
 void notices_describe(struct notices *notices, struct sheet *sheet)
 {
+    if (notices->pushed_out)
+        sheet_text(sheet, TONE_BAD, "✗ No room for %zu earlier failure%s.", notices->pushed_out,
+                   text_plural((int64_t)notices->pushed_out));
     for (size_t i = 0; i < notices->count;) {
         const struct notice *notice = &notices->items[i];
         if (notice->life == NOTICE_RESULT && clock_steady() - notice->since > RESULT_SHOWN) {

@@ -22,6 +22,7 @@ struct notice {
 struct notices {
     struct notice items[3]; /* oldest first */
     size_t count;
+    size_t pushed_out; /* serious ones that newer ones displaced before they were dismissed */
 };
 
 void notices_add(struct notices *notices, enum notice_life life, enum tone tone, const char *format,

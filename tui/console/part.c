@@ -86,7 +86,7 @@ static void describe_rows(const struct part *part, struct sheet *sheet, int64_t 
     }
     if (!*json_text(part->reply, "next"))
         return;
-    sheet_text(sheet, TONE_QUIET, "all of them…");
+    sheet_text(sheet, TONE_QUIET, "These are the first %zu. See all of them…", i);
     sheet_link_last(sheet, link_to_rows(section->resource->name, part->filter,
                                         screen_named(section->resource->name)->title));
 }

@@ -112,8 +112,13 @@ static void draw_totals(const struct spend_view *spend, struct table table, stru
     table.selected = -1;
     table_draw(&table, area);
     const struct area rule = area_take_top(&area, 1);
+    const int count = (int)json_array_size(totals);
+    AUTO_FREE char *title =
+        count > area.height ? xasprintf("totals for %d of %d currencies; 'spend report' has all",
+                                        area.height, count)
+                            : xstrdup("");
     draw_fill(rule, STYLE(TONE_PLAIN));
-    draw_rule(area_inset(rule, 0, 1), "");
+    draw_rule(area_inset(rule, 0, 1), title);
 }
 
 /* Half of an amount would read as another amount. */
