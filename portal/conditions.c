@@ -163,3 +163,12 @@ json_t *conditions_first_blocking(const struct portal *portal, struct store *sto
     }
     return json_incref(unknown);
 }
+
+void conditions_list_names(struct strlist *names, struct strlist *causes)
+{
+    for (const struct condition_kind *kind = kinds; kind < kinds + COUNT(kinds); kind++) {
+        strlist_add(names, kind->name);
+        if (kind->cause)
+            strlist_add(causes, kind->cause);
+    }
+}

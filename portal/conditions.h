@@ -36,3 +36,6 @@ json_t *conditions_for_roles(const struct portal *portal, struct store *store, s
  * name that a diagnosis gives it. Failing that, one that might do so and is unknown, without
  * `cause`. Otherwise NULL. The caller owns the result. */
 json_t *conditions_first_blocking(const struct portal *portal, struct store *store);
+
+/* Adds the name of every condition, and every cause that one may give a diagnosis. */
+void conditions_list_names(struct strlist *names, struct strlist *causes);

@@ -40,7 +40,8 @@ static bool init(const struct arguments *arguments, struct error *err)
            "Then open the console as the first admin:\n\n"
            "  sandbox-admin --portal https://%s:8443 \\\n"
            "    --cert %s/admin/cert.pem --key %s/admin/key.pem --ca %s/admin/ca.pem\n\n"
-           "Move admin/ to that admin's own machine: the portal does not need it.\n",
+           "Move admin/ to that admin's own machine: the portal does not need it.\n"
+           "Keep admin/recovery-key.pem safe: no backup can be restored without it.\n",
            dir, dir, hosts.count ? hosts.items[0] : "127.0.0.1", dir, dir, dir);
     return true;
 }
@@ -117,11 +118,17 @@ int main(int argc, char **argv)
          "After a theft: stop trusting them at once, and print the new ca.pem.",
          OPTIONS(&option_lock_out_all, &option_chain, &option_self_signed), .run = replace},
         {"backup", "backup --dir DIR --file FILE",
-         "Copy the store, keys and settings to a new file. The portal may be serving.",
+         "Encrypt the store, keys and settings to a new file. The portal may be serving.",
          OPTIONS(&host_file, &host_altered_log), .run = run_backup},
-        {"restore", "restore --dir DIR --file FILE",
+        {"restore", "restore --dir DIR --file FILE --recovery-key FILE",
          "Make a portal from a backup. It lets nobody in before replay or accept-risk.",
-         OPTIONS(&host_file, &host_altered_log), .run = run_restore},
+         OPTIONS(&host_file, &host_recovery_key_file, &host_altered_log), .run = run_restore},
+        {"replace-recovery-key", "replace-recovery-key --dir DIR [--public-key FILE]",
+         "Encrypt later backups to a new key. It is audited.", OPTIONS(&host_public_key),
+         .run = run_replace_recovery_key},
+        {"decrypt-backup", "decrypt-backup --file FILE --recovery-key FILE --output FILE",
+         "Write a backup without its encryption, for an older version to restore.",
+         OPTIONS(&host_file, &host_recovery_key_file, &host_output), .run = run_decrypt_backup},
         {"replay", "replay --dir DIR [EXPORT]... [--unsigned FILE]",
          "After a restore, revoke again what the audit exports say was revoked.",
          OPTIONS(&host_unsigned), run_replay, .takes_operands = true},

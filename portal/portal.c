@@ -4,12 +4,14 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/shell.h"
+#include "portal/backup/recovery_key.h"
 #include "portal/ca/cards.h"
 #include "portal/google/google.h"
 #include "portal/pulses.h"
 #include "portal/rotation.h"
 #include "portal/store/admins.h"
 #include "portal/store/events.h"
+#include "portal/store/recovery_key.h"
 #include "portal/store/restores.h"
 #include "portal/webhook.h"
 
@@ -17,7 +19,7 @@
 #define ADMIN_FOLDER "admin"
 
 static const char *const parts[] = {PORTAL_STORE_FILE, SETTINGS_FILE, AUTHORITY_FOLDER,
-                                    ADMIN_FOLDER};
+                                    ADMIN_FOLDER, RECOVERY_PUBLIC_FILE};
 
 static bool load(struct portal *portal, const char *folder, struct error *err)
 {
@@ -99,15 +101,21 @@ static bool add_first_admin(const struct portal *portal, struct store *store, co
     const struct actor by = {.name = "portal"};
     const struct new_admin admin = {id, email, {1U << ROLE_ADMIN}, .cert_expires = cert.expires};
 
-    if (!store_begin(store, err))
+    AUTO_KEY EVP_PKEY *recovery_key =
+        folder_create(admin_folder, err)
+            ? recovery_key_create(folder, RECOVERY_FIRST_PRIVATE_FILE, err)
+            : NULL;
+    if (!recovery_key || !store_begin(store, err))
         return false;
+    const struct recovery_key_id recovery_id = recovery_key_id(recovery_key);
     store_set_now(store, created);
     return store_record(store, &by,
                         (struct event_draft){EVENT_PORTAL_CREATED, .target = "portal",
-                                             .detail = json_pack("{ss}", "authority", fingerprint)},
+                                             .detail = json_pack("{ssss}", "authority", fingerprint,
+                                                                 "recovery_key", recovery_id.text)},
                         err) &&
+           store_set_first_recovery_key(store, recovery_id.text, err) &&
            store_add_admin(store, &by, &admin, err) && store_commit(store, err) &&
-           folder_create(admin_folder, err) &&
            file_write_in(admin_folder, "key.pem", key_pem, FILE_PRIVATE, err) &&
            file_write_in(admin_folder, "cert.pem", cert.pem, FILE_PUBLIC, err) &&
            file_write_in(admin_folder, "ca.pem", portal_keys(portal)->bundle, FILE_PUBLIC, err);

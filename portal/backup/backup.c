@@ -4,8 +4,11 @@
 #include "portal/backup/commands.h"
 #include "portal/backup/contents.h"
 #include "portal/backup/parcel.h"
+#include "portal/backup/recovery_key.h"
+#include "portal/backup/scratch.h"
 #include "portal/host.h"
 #include "portal/store/events.h"
+#include "portal/store/recovery_key.h"
 #include "portal/store/snapshot.h"
 
 #include <inttypes.h>
@@ -33,14 +36,15 @@ bool backup_examine(const char *store_path, const struct arguments *arguments, j
 }
 
 /* The files are read before the store and after it, so that keys and store belong together. */
-static json_t *copy_portal(const struct host *host, const char *folder, const struct draft *draft,
-                           struct strlist *left_out, struct error *err)
+static json_t *copy_portal(const struct host *host, const char *folder,
+                           const struct scratch *scratch, struct strlist *left_out,
+                           struct error *err)
 {
     AUTO_STRLIST struct strlist again = {0};
     const int64_t made = clock_now();
     AUTO_JSON json_t *files = contents_read(folder, left_out, err);
     AUTO_JSON json_t *after =
-        files && snapshot_copy(host->portal.store_path, draft->draft_path, fileno(draft->file), err)
+        files && snapshot_copy(host->portal.store_path, scratch->store_path, scratch->fd, err)
             ? contents_read(folder, &again, err)
             : NULL;
     if (json_equal(files, after))
@@ -67,13 +71,24 @@ static void add_files_elsewhere(const struct settings *settings, struct strlist 
     }
 }
 
+/* The key may have been made by this backup or put there by hand. It is read anew, because it may
+ * also have been replaced while the backup ran. */
+static bool record_key(struct host *host, struct error *err)
+{
+    AUTO_KEY EVP_PKEY *key = NULL;
+    return recovery_key_load(host->portal.folder, &key, err) &&
+           (!key ||
+            store_note_recovery_key(host->store, &host->actor, recovery_key_id(key).text, err));
+}
+
 static bool record_backup(struct host *host, const char *path, const json_t *manifest,
-                          const char *sum, struct error *err)
+                          const char *sum, const char *key_id, struct error *err)
 {
     AUTO_JSON json_t *detail =
-        json_pack("{sIss}", "last", (json_int_t)json_number(manifest, "seq"), "sha256", sum);
+        json_pack("{sIssss}", "last", (json_int_t)json_number(manifest, "seq"), "sha256", sum,
+                  "recovery_key", key_id);
     json_set_nonempty(detail, "altered", json_text(manifest, "fault"));
-    if (host_open_store(host, err) && store_begin(host->store, err) &&
+    if (host_open_store(host, err) && store_begin(host->store, err) && record_key(host, err) &&
         store_record(host->store, &host->actor,
                      (struct event_draft){EVENT_BACKUP_MADE, path, .detail = json_incref(detail)},
                      err) &&
@@ -81,6 +96,36 @@ static bool record_backup(struct host *host, const char *path, const json_t *man
         return true;
     error_prefix(err, "%s is a good backup, but the audit log does not say so", path);
     return false;
+}
+
+/* A scheduled backup must not start to fail because the portal was upgraded, so one that finds no
+ * key makes it. The private half is saved before anything is encrypted to it. */
+static EVP_PKEY *find_recipient(const char *folder, struct error *err)
+{
+    EVP_PKEY *key = NULL;
+    if (!recovery_key_load(folder, &key, err) || key)
+        return key;
+    if (!(key = recovery_key_create(folder, NULL, err)))
+        error_prefix(err, "the portal has no recovery key, and none can be saved");
+    return key;
+}
+
+/* On standard error, which is what a scheduler passes on. */
+static void warn_of_key(const struct host *host)
+{
+    AUTO_ERROR struct error err = {0};
+    struct condition condition = {&host->portal,
+                                  .store = store_open(host->portal.store_path, STORE_READ, &err)};
+    const enum condition_status status =
+        condition.store ? check_recovery_key(&condition) : condition_unknown(&condition, &err);
+    AUTO_FREE char *detail = text_safe(buf_text(&condition.detail));
+    AUTO_FREE char *fix = text_safe(buf_text(&condition.fix));
+    fflush(stdout);
+    if (status != CONDITION_OK)
+        fprintf(stderr, "sandbox-portal: warning: recovery key: %s\n  %s\n", detail, fix);
+    buf_free(&condition.detail);
+    buf_free(&condition.fix);
+    store_close(condition.store);
 }
 
 bool run_backup(const struct arguments *arguments, struct error *err)
@@ -93,21 +138,30 @@ bool run_backup(const struct arguments *arguments, struct error *err)
     struct sha256_hex sum;
     if (!path || !host_open(&host, folder, err) || !draft_open(&draft, path, folder, err))
         return false;
-    AUTO_JSON json_t *manifest = copy_portal(&host, folder, &draft, &left_out, err);
-    if (!manifest || !draft_sync(&draft, err) ||
-        !backup_examine(draft.draft_path, arguments, manifest, err) ||
-        !snapshot_mark(draft.draft_path, true, err) || !parcel_seal(&draft, manifest, &sum, err) ||
+    AUTO_KEY EVP_PKEY *key = find_recipient(folder, err);
+    AUTO_SCRATCH struct scratch scratch = SCRATCH_NONE;
+    if (!key || !scratch_open(&scratch, &host.portal, path, err))
+        return false;
+    const struct recovery_key_id id = recovery_key_id(key);
+    AUTO_JSON json_t *manifest = copy_portal(&host, folder, &scratch, &left_out, err);
+    if (!manifest || !backup_examine(scratch.store_path, arguments, manifest, err) ||
+        !snapshot_mark(scratch.store_path, true, err) ||
+        !parcel_seal(&draft, scratch.store_path, manifest, key, &sum, err) ||
         !draft_publish(&draft, err) ||
-        (!host.is_older && !record_backup(&host, path, manifest, sum.text, err)))
+        (!host.is_older && !record_backup(&host, path, manifest, sum.text, id.text, err)))
         return false;
 
     host_say("Wrote %s: the store up to event %" PRId64 ", and %zu files.", path,
              json_number(manifest, "seq"), json_array_size(json_object_get(manifest, "files")));
-    host_say("It holds the portal's private keys, and is not encrypted.");
+    host_say("It is encrypted, and restoring it needs recovery key %s.", id.text);
+    if (scratch.is_beside_backup)
+        host_say("Neither the portal's disk nor $TMPDIR had room, so the store was checked beside "
+                 "the backup. That copy was not encrypted, held no key, and has been removed.");
     if (host.is_older)
         host_say("The store has an older format, so this backup was not recorded in its log.");
     add_files_elsewhere(&host.portal.settings, &left_out);
     for (size_t i = 0; i < left_out.count; i++)
         host_say("Not in it: %s", left_out.items[i]);
+    warn_of_key(&host);
     return true;
 }

@@ -4,6 +4,7 @@
 #include "base/secret.h"
 #include "base/text.h"
 #include "portal/backup/draft.h"
+#include "portal/backup/recovery_key.h"
 #include "portal/portal.h"
 
 #include <errno.h>
@@ -34,7 +35,8 @@ static bool add_file(json_t *files, const FTSENT *entry, const char *name, struc
 static bool take_entry(FTS *tree, FTSENT *entry, const char *name, json_t *files,
                        struct strlist *left_out, struct error *err)
 {
-    if (text_starts_with(name, PORTAL_STORE_FILE) || text_equal(name, "lost+found"))
+    if (text_starts_with(name, PORTAL_STORE_FILE) || text_equal(name, "lost+found") ||
+        recovery_key_is_private_file(name))
         return fts_set(tree, entry, FTS_SKIP) == 0;
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS) {
         errno = entry->fts_errno;

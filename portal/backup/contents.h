@@ -1,5 +1,5 @@
-/* The files of a portal's folder but its store, whatever they are called, as a JSON list of
- * {path, mode, base64}. */
+/* The files of a portal's folder but its store and any private recovery key, whatever they are
+ * called, as a JSON list of {path, mode, base64}. */
 #pragma once
 
 #include "base/error.h"

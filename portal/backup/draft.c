@@ -34,18 +34,18 @@ static bool lies_in(const char *path, const char *folder)
 static bool refuse_existing(const char *path, struct error *err)
 {
     error_set(err, ERROR_CONFLICT, "%s already exists", path);
-    return advise(err, "It was left alone. Give --file the name of a new file.");
+    return advise(err, "It was left alone. Give the name of a new file.");
 }
 
 bool draft_open(struct draft *draft, const char *path, const char *portal_folder, struct error *err)
 {
     if (!*path || text_equal(path, "-")) {
-        error_set(err, ERROR_USAGE, "--file needs the name of a file");
+        error_set(err, ERROR_USAGE, "the file to write needs a name");
         return advise(err, "It is read back to be checked, so a pipe will not do.");
     }
     if (file_exists(path))
         return refuse_existing(path, err);
-    if (lies_in(path, portal_folder)) {
+    if (portal_folder && lies_in(path, portal_folder)) {
         error_set(err, ERROR_USAGE, "%s is in the portal's own folder", path);
         return advise(err, "Choose a place that would outlast it.");
     }

@@ -14,7 +14,7 @@ struct draft {
 };
 
 /* Refuses a path that exists, or that lies in the portal's folder and so would be lost with it.
- * Call draft_free whatever the result. */
+ * That folder may be NULL. Call draft_free whatever the result. */
 bool draft_open(struct draft *draft, const char *path, const char *portal_folder,
                 struct error *err);
 

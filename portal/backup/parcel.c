@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "portal/backup/envelope.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -33,46 +34,64 @@ static int64_t size_of(FILE *file)
     return fstat(fileno(file), &status) == 0 ? status.st_size : 0;
 }
 
-/* Reads that many bytes into the digest, and into the copy if there is one. */
-static bool pass(FILE *file, int64_t length, EVP_MD_CTX *digest, FILE *copy)
+static void digest_release(EVP_MD_CTX **digest)
+{
+    EVP_MD_CTX_free(*digest);
+}
+
+static EVP_MD_CTX *digest_new(void)
+{
+    EVP_MD_CTX *digest = EVP_MD_CTX_new();
+    if (!digest || EVP_DigestInit(digest, EVP_sha256()) != 1)
+        fatal("cannot hash a file: %s", pki_failure());
+    return digest;
+}
+
+static struct sha256_hex digest_text(EVP_MD_CTX *digest)
+{
+    unsigned char bytes[32] = {0};
+    struct sha256_hex sum;
+    EVP_DigestFinal(digest, bytes, NULL);
+    for (size_t i = 0; i < sizeof bytes; i++)
+        snprintf(sum.text + 2 * i, 3, "%02x", bytes[i]);
+    return sum;
+}
+
+/* Reads the first `length` bytes into the digest, and into the envelope if there is one. */
+static bool pass(FILE *file, const char *path, int64_t length, EVP_MD_CTX *digest,
+                 struct envelope *envelope, struct error *err)
 {
     char block[BLOCK_BYTES];
-    for (size_t size; (size = (size_t)LESSER(length, BLOCK_BYTES)) > 0; length -= (int64_t)size)
-        if (fread(block, 1, size, file) != size || EVP_DigestUpdate(digest, block, size) != 1 ||
-            (copy && fwrite(block, 1, size, copy) != size) ||
-            (copy && length / BLOCK_BYTES % BLOCKS_PER_SYNC == 0 && fdatasync(fileno(copy)) != 0))
+    rewind(file);
+    for (size_t size; (size = (size_t)LESSER(length, BLOCK_BYTES)) > 0; length -= (int64_t)size) {
+        if (fread(block, 1, size, file) != size)
+            return fail_on_file(err, "read", path);
+        EVP_DigestUpdate(digest, block, size);
+        if (envelope && !envelope_write(envelope, block, size, err))
             return false;
+    }
     return true;
 }
 
-/* Of the first `length` bytes, of which the first `copied` go to the copy too. */
-static bool sum_up(FILE *file, int64_t length, FILE *copy, int64_t copied, struct sha256_hex *sum)
+bool parcel_seal(struct draft *draft, const char *store_path, const json_t *manifest,
+                 EVP_PKEY *recipient, struct sha256_hex *sum, struct error *err)
 {
-    unsigned char bytes[32];
-    EVP_MD_CTX *digest = EVP_MD_CTX_new();
-    const bool read = digest && EVP_DigestInit(digest, EVP_sha256()) == 1 &&
-                      fseeko(file, 0, SEEK_SET) == 0 && pass(file, copied, digest, copy) &&
-                      pass(file, length - copied, digest, NULL) &&
-                      EVP_DigestFinal(digest, bytes, NULL) == 1;
-    EVP_MD_CTX_free(digest);
-    for (size_t i = 0; read && i < sizeof bytes; i++)
-        snprintf(sum->text + 2 * i, 3, "%02x", bytes[i]);
-    return read;
-}
-
-bool parcel_seal(struct draft *draft, const json_t *manifest, struct sha256_hex *sum,
-                 struct error *err)
-{
-    FILE *file = draft->file;
-    const int64_t store_bytes = size_of(file);
-    if (fseeko(file, 0, SEEK_END) != 0 || json_dumpf(manifest, file, JSON_COMPACT) != 0)
-        return fail_on_file(err, "write", draft->path);
-    if (!draft_sync(draft, err))
+    AUTO(file_close) FILE *store = fopen(store_path, "re");
+    if (!store)
+        return fail_on_file(err, "read", store_path);
+    const int64_t store_bytes = size_of(store);
+    AUTO(digest_release) EVP_MD_CTX *digest = digest_new();
+    AUTO_ENVELOPE struct envelope envelope = {0};
+    if (!envelope_begin(&envelope, draft, recipient, err) ||
+        !pass(store, store_path, store_bytes, digest, &envelope, err))
         return false;
-    if (!sum_up(file, size_of(file), NULL, 0, sum) || fseeko(file, 0, SEEK_END) != 0)
-        return fail_on_file(err, "read back", draft->path);
-    fprintf(file, LAST_LINE, store_bytes, sum->text);
-    return draft_sync(draft, err);
+
+    AUTO_WIPE char *text = json_encode(manifest);
+    EVP_DigestUpdate(digest, text, strlen(text));
+    *sum = digest_text(digest);
+    AUTO_FREE char *line = xasprintf(LAST_LINE, store_bytes, sum->text);
+    return envelope_write(&envelope, text, strlen(text), err) &&
+           envelope_write(&envelope, line, strlen(line), err) && envelope_finish(&envelope, err);
 }
 
 static bool refuse_damaged(const char *path, const char *how, struct error *err)
@@ -97,40 +116,80 @@ static bool read_last_line(FILE *file, const char *path, char *line, int64_t *st
            refuse_damaged(path, "is damaged: part of it is missing", err);
 }
 
-static bool unpack(FILE *file, const char *path, const char *store_path, int64_t store_bytes,
-                   struct sha256_hex *sum, struct error *err)
+static bool copy_unencrypted(FILE *file, const char *path, FILE *plain, const char *plain_path,
+                             struct error *err)
 {
-    const int fd = open(store_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, FILE_PRIVATE);
-    AUTO(file_close) FILE *store = fd < 0 ? NULL : fdopen(fd, "w");
-    if (store && sum_up(file, size_of(file) - LAST_LINE_BYTES, store, store_bytes, sum) &&
-        fflush(store) == 0 && fsync(fd) == 0)
-        return true;
-    return !store || !ferror(file) ? fail_on_file(err, "write", store_path)
-                                   : fail_on_file(err, "read", path);
-}
-
-json_t *parcel_open(const char *path, const char *store_path, struct error *err)
-{
-    if (file_exists(path) && !file_is_ordinary(path)) {
-        error_set(err, ERROR_USAGE, "%s is not a file", path);
-        return NULL;
-    }
-    AUTO(file_close) FILE *file = fopen(path, "re");
     char line[LAST_LINE_BYTES + 1] = "";
     int64_t store_bytes = 0;
-    struct sha256_hex sum;
+    if (!read_last_line(file, path, line, &store_bytes, err))
+        return false;
+    rewind(file);
+    char block[BLOCK_BYTES];
+    for (size_t size, blocks = 1; (size = fread(block, 1, sizeof block, file)) > 0; blocks++)
+        if (fwrite(block, size, 1, plain) != 1 ||
+            (blocks % BLOCKS_PER_SYNC == 0 && fdatasync(fileno(plain)) != 0))
+            return fail_on_file(err, "write", plain_path);
+    return !ferror(file) || fail_on_file(err, "read", path);
+}
+
+/* Writes the backup, without any encryption, to an empty file. */
+static bool unpack(const char *path, EVP_PKEY *key, FILE *plain, const char *plain_path,
+                   struct error *err)
+{
+    if (file_exists(path) && !file_is_ordinary(path))
+        return fail(err, ERROR_USAGE, "%s is not a file", path);
+    AUTO(file_close) FILE *file = fopen(path, "re");
     if (!file)
-        fail_on_file(err, "read", path);
-    if (!file || !read_last_line(file, path, line, &store_bytes, err) ||
-        !unpack(file, path, store_path, store_bytes, &sum, err))
+        return fail_on_file(err, "read", path);
+    return (envelope_is_one(file) ? envelope_open(file, path, key, plain, plain_path, err)
+                                  : copy_unencrypted(file, path, plain, plain_path, err)) &&
+           (fflush(plain) == 0 || fail_on_file(err, "write", plain_path));
+}
+
+/* Checks what unpack wrote, and returns its manifest. */
+static json_t *read_manifest(FILE *plain, const char *path, int64_t *store_bytes, struct error *err)
+{
+    char line[LAST_LINE_BYTES + 1] = "";
+    AUTO(digest_release) EVP_MD_CTX *digest = digest_new();
+    if (!read_last_line(plain, path, line, store_bytes, err) ||
+        !pass(plain, path, size_of(plain) - LAST_LINE_BYTES, digest, NULL, err))
         return NULL;
 
-    AUTO_FREE char *due = xasprintf(LAST_LINE, store_bytes, sum.text);
-    json_t *manifest = text_equal(line, due) && fseeko(file, store_bytes, SEEK_SET) == 0
-                           ? json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL)
+    const struct sha256_hex sum = digest_text(digest);
+    AUTO_FREE char *due = xasprintf(LAST_LINE, *store_bytes, sum.text);
+    json_t *manifest = text_equal(line, due) && fseeko(plain, *store_bytes, SEEK_SET) == 0
+                           ? json_loadf(plain, JSON_DISABLE_EOF_CHECK, NULL)
                            : NULL;
     if (!manifest)
         refuse_damaged(path, "is damaged: its checksum does not fit", err);
     json_set_text(manifest, "sha256", sum.text);
     return manifest;
+}
+
+json_t *parcel_open(const char *path, EVP_PKEY *key, const char *store_path, struct error *err)
+{
+    const int fd = open(store_path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, FILE_PRIVATE);
+    AUTO(file_close) FILE *plain = fd < 0 ? NULL : fdopen(fd, "r+");
+    if (!plain) {
+        fail_on_file(err, "write", store_path);
+        return NULL;
+    }
+    int64_t store_bytes = 0;
+    AUTO_JSON json_t *manifest = unpack(path, key, plain, store_path, err)
+                                     ? read_manifest(plain, path, &store_bytes, err)
+                                     : NULL;
+    return manifest && ((ftruncate(fd, store_bytes) == 0 && fsync(fd) == 0) ||
+                        fail_on_file(err, "write", store_path))
+               ? json_incref(manifest)
+               : NULL;
+}
+
+bool parcel_decrypt(const char *path, EVP_PKEY *key, struct draft *draft, struct error *err)
+{
+    int64_t store_bytes = 0;
+    AUTO_JSON json_t *manifest =
+        unpack(path, key, draft->file, draft->path, err) && draft_sync(draft, err)
+            ? read_manifest(draft->file, path, &store_bytes, err)
+            : NULL;
+    return manifest != NULL;
 }

@@ -116,7 +116,8 @@ enum condition_status check_recovery_key(struct condition *condition)
     AUTO_FREE char *on_host = recovery_key_private_files(folder);
     if (!*on_host)
         return check_proof(condition, recovery_key_id(key).text);
-    buf_add(&condition->detail, "it is still on the portal's host, and backups are lost with it");
+    buf_add(&condition->detail,
+            "it is still on the portal's host, so losing the host loses every backup");
     buf_printf(&condition->fix,
                "Move %s from the portal's folder to a safe place. Then run " PROVE ".", on_host);
     return CONDITION_WARNING;

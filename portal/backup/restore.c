@@ -60,8 +60,11 @@ static bool make_stage(const char *folder, const char *stage, struct error *err)
 static json_t *fill_stage(const char *stage, const struct arguments *arguments, struct error *err)
 {
     AUTO_FREE char *store_path = path_join(stage, PORTAL_STORE_FILE);
+    AUTO_KEY EVP_PKEY *key = NULL;
     AUTO_JSON json_t *manifest =
-        parcel_open(arguments_value(arguments, &host_file), store_path, err);
+        read_recovery_key_option(arguments, &key, err)
+            ? parcel_open(arguments_value(arguments, &host_file), key, store_path, err)
+            : NULL;
     AUTO_HOST struct host host = {0};
     return manifest && snapshot_mark(store_path, false, err) &&
                    contents_write(json_object_get(manifest, "files"), stage, err) &&
@@ -107,7 +110,9 @@ static void describe_restore(const json_t *manifest, const char *folder)
            "If there is none, this states the risk of going on without:\n\n"
            "  sandbox-portal accept-risk --dir %s\n\n"
            "Invites, join tokens and staff roles that were waiting to be used are void.\n"
-           "Authorities that were retired or replaced since the backup are trusted again.\n",
+           "Authorities that were retired or replaced since the backup are trusted again.\n"
+           "If the recovery key was replaced since, replace it again. Delete any copy of\n"
+           "its private half that you brought to this host.\n",
            dir, dir);
 }
 

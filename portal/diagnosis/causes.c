@@ -129,9 +129,9 @@ static const struct {
          .fix = "Their manager raises it with: spend budget"},
 };
 
-const char *cause_name(enum cause cause, const struct facts *facts)
+const char *cause_name(enum cause cause)
 {
-    return cause == CAUSE_PORTAL ? json_text(facts->condition, "cause") : causes[cause].name;
+    return causes[cause].name;
 }
 
 /* A laptop goes by its id, since it chose its own name and these commands get pasted. */

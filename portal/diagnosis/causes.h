@@ -35,8 +35,8 @@ enum cause {
     CAUSE_COUNT,
 };
 
-/* Part of the API. */
-const char *cause_name(enum cause cause, const struct facts *facts);
+/* Part of the API. CAUSE_PORTAL has none of its own. */
+const char *cause_name(enum cause cause);
 
 /* The caller frees both: words to read out to the person, and what staff must do, or "". */
 char *cause_say(enum cause cause, const struct facts *facts);

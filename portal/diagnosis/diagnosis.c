@@ -111,7 +111,8 @@ json_t *diagnose(struct store *store, const struct portal *portal, const char *e
     AUTO_FREE char *say = cause_say(cause, &facts);
     AUTO_FREE char *fix = cause_fix(cause, &facts);
     json_set_text(diagnosis, "status", cause ? "broken" : "ok");
-    json_set_text(diagnosis, "cause", cause_name(cause, &facts));
+    json_set_text(diagnosis, "cause",
+                  cause == CAUSE_PORTAL ? json_text(facts.condition, "cause") : cause_name(cause));
     json_set_text(diagnosis, "say", say);
     json_set_text(diagnosis, "fix", fix);
     return diagnosis;

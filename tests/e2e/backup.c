@@ -11,7 +11,8 @@
 
 #define RESTORE(site, code, folder, ...)                                                           \
     host_run(site, code,                                                                           \
-             WORDS("sandbox-portal", "restore", "--dir", site_path(site, folder), __VA_ARGS__))
+             WORDS("sandbox-portal", "restore", "--dir", site_path(site, folder),                  \
+                   "--recovery-key", host_recovery_key(site), __VA_ARGS__))
 
 static const char *files_but_the_store(struct site *site, const char *folder)
 {
@@ -85,7 +86,37 @@ static void a_backup_that_cannot_be_written_fails_and_leaves_nothing(void **stat
     assert_int_equal(call_count(site->admin, "events", "type:backup"), 0);
 }
 
+/* Each case is a shell command that spoils the file `bad`, and words of the refusal. */
+static void expect_refusals(struct site *site, const char *const cases[][2], size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        TOOL(site, "sh", "-c", site_text(site, "cd \"$0\" && cp good bad && %s", cases[i][0]),
+             site->folder);
+        assert_contains(RESTORE(site, EXIT_FAILED, "new", "--file", site_path(site, "bad")),
+                        cases[i][1]);
+        assert_false(file_exists(site_path(site, "new")));
+    }
+}
+
 static void a_damaged_backup_is_refused_and_leaves_nothing(void **state)
+{
+    static const char *const cases[][2] = {
+        {"printf XXXXXXXX | dd of=bad bs=1 seek=9000 conv=notrunc", "it was altered"},
+        /* Only the authentication tag, so the checksum inside still fits. */
+        {"printf XXXXXXXX | dd of=bad bs=1 seek=$(($(wc -c <bad) - 16)) conv=notrunc",
+         "it was altered"},
+        {"printf XXXXXXXX | dd of=bad bs=1 seek=190 conv=notrunc", "it was altered"},
+        {"truncate -s -1 bad", "cut off"},
+        {"truncate -s 100 bad", "cut off"},
+        {"echo more >>bad", "it was altered"},
+        {"{ head -c 9000 good; tail -c +13101 good; } >bad", "it was altered"},
+        {"tail -c 9000 good >bad", "not a portal's backup"},
+    };
+    host_backup(*state, "good");
+    expect_refusals(*state, cases, COUNT(cases));
+}
+
+static void a_damaged_backup_that_is_not_encrypted_is_refused_too(void **state)
 {
     static const char *const cases[][2] = {
         {"printf X | dd of=bad bs=1 seek=9000 conv=notrunc", "checksum does not fit"},
@@ -98,20 +129,14 @@ static void a_damaged_backup_is_refused_and_leaves_nothing(void **state)
         {"rm bad", "No such file"},
     };
     struct site *site = *state;
-    host_backup(site, "good");
-    for (size_t i = 0; i < COUNT(cases); i++) {
-        TOOL(site, "sh", "-c", site_text(site, "cd \"$0\" && cp good bad && %s", cases[i][0]),
-             site->folder);
-        assert_contains(RESTORE(site, EXIT_FAILED, "new", "--file", site_path(site, "bad")),
-                        cases[i][1]);
-        assert_false(file_exists(site_path(site, "new")));
-    }
+    host_decrypt(site, host_backup(site, "b"), "good");
+    expect_refusals(site, cases, COUNT(cases));
 }
 
 static void a_backup_cannot_be_served_by_renaming_it(void **state)
 {
     struct site *site = *state;
-    const char *path = host_backup(site, "b");
+    const char *path = host_decrypt(site, host_backup(site, "b"), "plain");
     site_stop(site);
     TOOL(site, "cp", path, site_path(site, "portal/portal.db"));
     assert_contains(HOST(site, EXIT_FAILED, "serve", "--listen", "127.0.0.1:0"),
@@ -139,6 +164,7 @@ int main(void)
         SITE_TEST(nothing_is_overwritten),
         SITE_TEST(a_backup_that_cannot_be_written_fails_and_leaves_nothing),
         SITE_TEST(a_damaged_backup_is_refused_and_leaves_nothing),
+        SITE_TEST(a_damaged_backup_that_is_not_encrypted_is_refused_too),
         SITE_TEST(a_backup_cannot_be_served_by_renaming_it),
         SITE_TEST(a_broken_chain_stops_both_commands_unless_that_is_accepted),
     };

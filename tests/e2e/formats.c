@@ -99,7 +99,7 @@ static void serve(const struct fixture *fixture)
         assert_string_equal(host_checksums(site, site->portal_folder), before);
     }
     TOOL(site, "sandbox-portal", "restore", "--dir", site_path(site, "restored"), "--file",
-         site_path(site, "b"));
+         site_path(site, "b"), "--recovery-key", host_recovery_key(site));
 
     site_start(site);
     site->admin = holder_of(fixture, "admins", SITE_ADMIN, HOLDER_ADMIN);
@@ -210,6 +210,32 @@ static void every_fixture_opens(UNUSED void **state)
     globfree(&found);
 }
 
+/* Version 0.1.0 made this one, with no encryption. Its private keys were left out, like those of
+ * every fixture, so it gets this site's. */
+static void a_backup_from_before_encryption_restores_with_no_key(void **state)
+{
+    struct site *site = *state;
+    const char *backup = site_path(site, "b");
+    TOOL(site, "sh", "-c", "gzip -dc \"$0\" >\"$1\"", FORMATS "backups/0.1.0.gz", backup);
+    site_stop(site);
+    TOOL(site, "mv", site->portal_folder, site_path(site, "aside"));
+    assert_contains(HOST(site, EXIT_DONE, "restore", "--file", backup), "up to event 2.");
+    assert_contains(staff_read(site, site_path(site, "portal/portal.conf")), "name = released");
+    assert_contains(staff_read(site, site_path(site, "portal/authority/x509.pem")), "CERTIFICATE");
+
+    TOOL(site, "cp", "-R", site_path(site, "aside/authority"), site_path(site, "aside/admin"),
+         site->portal_folder);
+    HOST(site, EXIT_DONE, "accept-risk", "--reason", "a rehearsal");
+    site_start(site);
+    AUTO_KEY EVP_PKEY *key = key_from_pem(site->admin->identity.key);
+    AUTO_FREE char *csr = csr_create(key);
+    const char *cert = TOOL(site, "sandbox-portal", "recover-admin", "--dir", site->portal_folder,
+                            "--admin", "new@example.com", "--csr", staff_write(site, "csr", csr));
+    struct caller *admin = site_caller(site, cert, site->admin->identity.key);
+    assert_int_equal(call_count(admin, "admins", "released@example.com"), 1);
+    assert_int_equal(call_count(admin, "events", "type:=portal.restored"), 1);
+}
+
 static void the_newest_format_has_a_fixture(UNUSED void **state)
 {
     AUTO_FREE char *path = xasprintf(FORMATS "%" PRId64 "/store.sql", schema_format());
@@ -258,6 +284,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_fixture_opens),
+        SITE_TEST(a_backup_from_before_encryption_restores_with_no_key),
         cmocka_unit_test(the_newest_format_has_a_fixture),
         SITE_TEST(a_newer_store_is_refused_untouched_with_its_log_or_without),
     };

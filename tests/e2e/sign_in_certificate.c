@@ -96,13 +96,13 @@ static void a_restore_does_not_need_the_files_outside_the_folder(void **state)
     staff_write(site, "portal/portal.conf", NAMED FILES "webhook_url_file = ../hook\n");
     const char *hook = staff_write(site, "hook", "http://127.0.0.1:1/");
     const char *backup = host_backup(site, "b");
-    assert_lacks(
-        TOOL(site, "sandbox-portal", "restore", "--file", backup, "--dir", site_path(site, "here")),
-        "Mend");
+    assert_lacks(TOOL(site, "sandbox-portal", "restore", "--file", backup, "--dir",
+                      site_path(site, "here"), "--recovery-key", host_recovery_key(site)),
+                 "Mend");
     TOOL(site, "rm", hook);
-    assert_contains(
-        TOOL(site, "sandbox-portal", "restore", "--file", backup, "--dir", site_path(site, "new")),
-        "Mend this first");
+    assert_contains(TOOL(site, "sandbox-portal", "restore", "--file", backup, "--dir",
+                         site_path(site, "new"), "--recovery-key", host_recovery_key(site)),
+                    "Mend this first");
 }
 
 int main(void)

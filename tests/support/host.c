@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "tests/support/admin.h"
 
+#include <stdio.h>
 #include <string.h>
 
 const char *host_run(struct site *site, int exit_code, const char *const *argv)
@@ -25,11 +26,32 @@ const char *host_export(struct site *site, const char *name, const char *filter)
     return site_path(site, name);
 }
 
+const char *host_recovery_key(struct site *site)
+{
+    const char *path = site_path(site, "recovery-key.pem");
+    if (!file_exists(path))
+        assert_int_equal(rename(site_path(site, "portal/admin/recovery-key.pem"), path), 0);
+    return path;
+}
+
+void host_prove_recovery_key(struct site *site)
+{
+    ADMIN(site->admin, "recovery-key", "prove", host_recovery_key(site));
+}
+
+const char *host_decrypt(struct site *site, const char *backup, const char *name)
+{
+    TOOL(site, "sandbox-portal", "decrypt-backup", "--file", backup, "--recovery-key",
+         host_recovery_key(site), "--output", site_path(site, name));
+    return site_path(site, name);
+}
+
 void host_restore(struct site *site, const char *backup)
 {
+    const char *key = host_recovery_key(site);
     site_kill(site);
     folder_remove(site->portal_folder);
-    HOST(site, EXIT_DONE, "restore", "--file", backup);
+    HOST(site, EXIT_DONE, "restore", "--file", backup, "--recovery-key", key);
     site_start(site);
 }
 

@@ -20,6 +20,16 @@ const char *host_run(struct site *site, int exit_code, const char *const *argv);
 const char *host_backup(struct site *site, const char *name);
 const char *host_export(struct site *site, const char *name, const char *filter);
 
+/* The path of the private recovery key that the site's portal began with. The first call moves it
+ * out of the portal's folder, as an operator would. */
+const char *host_recovery_key(struct site *site);
+
+/* Proves, as the site's admin, that this key is held, after which nothing asks for it. */
+void host_prove_recovery_key(struct site *site);
+
+/* Writes the backup without its encryption, under that name, and returns the path. */
+const char *host_decrypt(struct site *site, const char *backup, const char *name);
+
 /* Loses the portal and its folder, and serves the backup in its place. */
 void host_restore(struct site *site, const char *backup);
 

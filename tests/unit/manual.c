@@ -1,6 +1,7 @@
 /* The manual says what the tables say. */
 #include "base/file.h"
 #include "base/text.h"
+#include "portal/conditions.h"
 #include "portal/diagnosis/causes.h"
 #include "portal/settings.h"
 #include "tests/support/test.h"
@@ -74,10 +75,28 @@ static void the_page_has_every_key_that_the_help_has(UNUSED void **state)
 static void every_cause_of_the_diagnosis_is_documented(UNUSED void **state)
 {
     AUTO_FREE char *page = read_text("docs/cant-connect.md");
-    for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
+    for (enum cause cause = CAUSE_PORTAL + 1; cause < CAUSE_COUNT; cause++) {
         AUTO_FREE char *entry = xasprintf("`%s`", cause_name(cause));
         assert_contains(page, entry);
     }
+}
+
+static void expect_each_named(const char *path, const struct strlist *names)
+{
+    AUTO_FREE char *page = read_text(path);
+    for (size_t i = 0; i < names->count; i++) {
+        AUTO_FREE char *entry = xasprintf("| `%s` |", names->items[i]);
+        assert_contains(page, entry);
+    }
+}
+
+static void every_condition_of_the_portal_is_documented(UNUSED void **state)
+{
+    AUTO_STRLIST struct strlist names = {0};
+    AUTO_STRLIST struct strlist causes = {0};
+    conditions_list_names(&names, &causes);
+    expect_each_named("docs/staff.md", &names);
+    expect_each_named("docs/cant-connect.md", &causes);
 }
 
 static void every_setting_of_the_portal_is_documented(UNUSED void **state)
@@ -99,6 +118,7 @@ int main(void)
         cmocka_unit_test(the_page_has_no_command_that_the_program_lacks),
         cmocka_unit_test(the_page_has_every_key_that_the_help_has),
         cmocka_unit_test(every_cause_of_the_diagnosis_is_documented),
+        cmocka_unit_test(every_condition_of_the_portal_is_documented),
         cmocka_unit_test(every_setting_of_the_portal_is_documented),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
