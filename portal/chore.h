@@ -44,3 +44,6 @@ static inline bool chore_then(struct chore *chore, enum lane lane, chore_step *n
 /* portal/watch.c, portal/spend/chores.c, portal/webhook.c and portal/pulses.c */
 extern const struct chore_kind watch_chore, spend_review_chore, spend_sweep_chore, webhook_chore,
     pulses_chore;
+
+/* portal/retention.c */
+extern const struct chore_kind retention_chore, unlogged_chore;

@@ -33,6 +33,11 @@ struct settings {
     char *invites; /* see settings_allow_invites */
     int64_t sign_in_every;
     int64_t anonymous_rate;
+    int64_t anonymous_log_rate;
+    int64_t max_anonymous_attempts;
+    int64_t enrollment_retention;
+    int64_t session_retention;
+    int64_t max_sessions_kept;
     int64_t vm_certificate_life;
     int64_t lease;
     char *file_transfer;

@@ -26,8 +26,8 @@ static const struct chore_kind importing = {advance_import, LANE_WRITE, DAY,
                                             .topic = PEOPLE_IMPORT_NEWS};
 
 static const struct chore_kind *const kinds[] = {
-    &watch_chore,       &signing,       &importing,   &spend_review_chore,
-    &spend_sweep_chore, &webhook_chore, &pulses_chore};
+    &watch_chore,   &signing,      &importing,       &spend_review_chore, &spend_sweep_chore,
+    &webhook_chore, &pulses_chore, &retention_chore, &unlogged_chore};
 
 struct follower {
     chore_done_fn *done;

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "portal/http/limiter.h"
+#include "portal/address.h"
 #include "portal/metrics/tally.h"
 
 #include <event2/buffer.h>

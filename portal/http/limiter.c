@@ -3,18 +3,15 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/secret.h"
+#include "portal/address.h"
 
-#include <arpa/inet.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define MICROSECONDS INT64_C(1000) /* in a millisecond */
 
 enum {
     SETS = 4096,
     WAYS = 4,
-    IPV6_NETWORK_BYTES = 8,
-    MAPPED_AT = 12, /* where an IPv4 address lies in an IPv6 one */
 };
 
 struct account {
@@ -41,18 +38,6 @@ void limiter_free(struct limiter *limiter)
     if (limiter)
         free(limiter->salt);
     free(limiter);
-}
-
-char *address_group(const char *address)
-{
-    struct in6_addr six;
-    char text[INET6_ADDRSTRLEN];
-    if (inet_pton(AF_INET6, address, &six) != 1)
-        return xstrdup(address);
-    if (IN6_IS_ADDR_V4MAPPED(&six))
-        return xstrdup(inet_ntop(AF_INET, &six.s6_addr[MAPPED_AT], text, sizeof text));
-    memset(six.s6_addr + IPV6_NETWORK_BYTES, 0, sizeof six.s6_addr - IPV6_NETWORK_BYTES);
-    return xstrdup(inet_ntop(AF_INET6, &six, text, sizeof text));
 }
 
 static uint64_t name_of(const struct limiter *limiter, const char *address)

@@ -13,6 +13,3 @@ void limiter_free(struct limiter *limiter);
 /* 0 if the request may go ahead, and then it is counted; else the milliseconds until one may.
  * `now` is on the steady clock. */
 int64_t limiter_take(struct limiter *limiter, const char *address, int64_t now);
-
-/* What the address counts as: one IPv6 host can use a whole /64. The caller frees it. */
-char *address_group(const char *address);

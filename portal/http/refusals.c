@@ -4,6 +4,7 @@
 #include "portal/http/connection.h"
 #include "portal/http/exchange.h"
 #include "portal/routes/table.h"
+#include "portal/store/anonymous.h"
 #include "portal/store/devices.h"
 #include "portal/store/events.h"
 
@@ -36,6 +37,13 @@ static const char *optional(const json_t *refusal, const char *key)
 
 bool refusal_log(struct store *store, const json_t *refusal, struct error *err)
 {
+    const int64_t log_rate = json_number(refusal, "log_rate");
+    bool logged = true;
+    if (log_rate && !store_count_anonymous_request(
+                        store, log_rate, GREATER(json_number(refusal, "repeats"), 1), &logged, err))
+        return false;
+    if (!logged)
+        return true;
     const struct actor by = {json_text(refusal, "actor"), .address = optional(refusal, "address")};
     json_t *detail = json_pack("{ss}", "reason", json_text(refusal, "reason"));
     const int64_t last_try = json_number(refusal, "last_try");
@@ -164,6 +172,9 @@ json_t *refusals_note(struct refusals *refusals, const struct call *call, enum e
     json_set_text(refusal, "user", holder->email);
     json_set_text(refusal, "name", holder->name);
     json_set_text(refusal, "device", holder->kind == HOLDER_DEVICE ? holder->id : NULL);
+    if (!holder->id)
+        json_object_set_new(refusal, "log_rate",
+                            json_integer(call->portal->settings.anonymous_log_rate));
     json_object_set_new(refusals->open, kind, refusal);
     return json_deep_copy(refusal);
 }

@@ -5,8 +5,10 @@
 #include "base/clock.h"
 #include "base/secret.h"
 #include "base/url.h"
+#include "portal/address.h"
 #include "portal/oidc/provider.h"
 #include "portal/routes/attempt.h"
+#include "portal/store/anonymous.h"
 #include "portal/store/users.h"
 
 #include <string.h>
@@ -15,6 +17,7 @@ enum {
     LEAST_PORT = 1024,
     VERIFIER_CHARACTERS = 52,  /* PKCE asks for 43 or more */
     REQUESTS_PER_ATTEMPT = 20, /* the share of the address's rate that an unproved attempt takes */
+    MOST_ATTEMPTS_PER_INVITE = 100,
 };
 
 static const char *const invite_faults[] = {
@@ -44,20 +47,36 @@ static bool read_attempt(const struct call *call, struct enrollment *attempt, st
     return key || advise(err, "Send a PKCS #10 request for a P-256 key.");
 }
 
-/* Anyone can start one of these, and each is kept for good. */
-static bool start_unproved(struct call *call, const struct enrollment *attempt, struct error *err)
+/* Anyone can start one of these, so each origin has a limit, and callers with no certificate also
+ * have limits in total. Reaching those never refuses an attempt, which may be a real person's. */
+static bool start_unproved(struct call *call, struct enrollment *attempt, struct error *err)
 {
+    const struct settings *settings = &call->portal->settings;
+    const bool anonymous = call->holder.kind == HOLDER_NONE;
+    AUTO_FREE char *origin = anonymous ? address_group(call->address) : xstrdup(call->holder.id);
     int64_t count = 0;
-    if (!store_count_unproved(call->store, call->address, &count, err))
+    if (!store_count_unproved(call->store, origin, &count, err))
         return false;
-    if (count * REQUESTS_PER_ATTEMPT < call->portal->settings.anonymous_rate)
-        return store_start_enrollment(call->store, &call->actor, attempt, err);
-    error_set(err, ERROR_RATE_LIMITED, "too many unfinished enrollments come from %s",
-              call->address);
-    return advise(err, "Try again in a few minutes.");
+    if (count * REQUESTS_PER_ATTEMPT >= settings->anonymous_rate) {
+        error_set(err, ERROR_RATE_LIMITED, "too many unfinished enrollments come from %s",
+                  anonymous ? call->address : "this certificate");
+        return advise(err, "Try again in a few minutes.");
+    }
+    bool logged = true;
+    if (anonymous &&
+        (!store_make_room_for_attempt(call->store, settings->max_anonymous_attempts, err) ||
+         !store_count_anonymous_request(call->store, settings->anonymous_log_rate, 1, &logged,
+                                        err)))
+        return false;
+    attempt->unlogged = !logged;
+    AUTO_FREE char *network = anonymous ? address_network(call->address) : NULL;
+    struct enrollment counted = *attempt;
+    counted.origin = origin;
+    counted.network = network;
+    return store_start_enrollment(call->store, &call->actor, &counted, err);
 }
 
-static bool refuse(struct call *call, const struct enrollment *attempt, enum error_code code,
+static bool refuse(struct call *call, struct enrollment *attempt, enum error_code code,
                    const char *cause, const char *next, struct error *err)
 {
     if (!start_unproved(call, attempt, err))
@@ -85,6 +104,12 @@ static bool start_by_invite(struct call *call, struct enrollment attempt, const 
     attempt.invite = invite.rowid;
     if (invite.state != INVITE_OPEN)
         return refuse(call, &attempt, ERROR_INVITE, invite_faults[invite.state],
+                      "Ask your helpdesk for a new invite.", err);
+    int64_t attempts = 0;
+    if (!store_count_invite_attempts(call->store, user, invite.rowid, &attempts, err))
+        return false;
+    if (attempts >= MOST_ATTEMPTS_PER_INVITE)
+        return refuse(call, &attempt, ERROR_INVITE, "this invite has been tried too many times",
                       "Ask your helpdesk for a new invite.", err);
 
     AUTO_WIPE char *code = secret_token();

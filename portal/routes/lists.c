@@ -2,6 +2,7 @@
 #include "base/fold.h"
 #include "base/text.h"
 #include "portal/routes/handlers.h"
+#include "portal/routes/pruned.h"
 
 enum {
     DEFAULT_PAGE_ROWS = 100
@@ -56,7 +57,7 @@ bool rows_list(struct call *call, struct error *err)
     struct selection selection = rows_visible(call, resource);
     selection.filter = &filter;
     call->reply = store_page(call->store, &selection, &request, err);
-    return call->reply != NULL;
+    return call->reply && pruned_describe(call, &filter, err);
 }
 
 bool rows_count(struct call *call, struct error *err)
@@ -74,7 +75,7 @@ bool rows_count(struct call *call, struct error *err)
         !store_count_up_to(call->store, &filtered, most, &matching, err))
         return false;
     call->reply = json_pack("{sIsI}", "matching", (json_int_t)matching, "total", (json_int_t)total);
-    return true;
+    return pruned_describe(call, &filter, err);
 }
 
 /* Every key is stored in lower case. */
@@ -83,5 +84,7 @@ bool rows_show(struct call *call, struct error *err)
     const struct selection selection = rows_visible(call, call->route->resource);
     AUTO_FREE char *key = fold(call->path_key);
     call->reply = store_row(call->store, &selection, key, err);
+    if (!call->reply)
+        pruned_advise(call, err);
     return call->reply != NULL;
 }

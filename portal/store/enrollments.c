@@ -7,12 +7,14 @@
 #define FIND                                                                                       \
     "SELECT reference, method, " ENROLLMENT_STATUS ", step, " ENROLLMENT_REASON ", user, name,"    \
     " model, os, serial, old_device, clock_skew, started, expires, csr, secret_hash, code_hash,"   \
-    " invite, port, nonce, verifier, person, old_admin FROM enrollments"
+    " invite, port, nonce, verifier, person, old_admin, unlogged FROM enrollments"
 #define FORGET "csr = '', nonce = '', verifier = ''"
 
 static bool record(struct store *store, const struct actor *by, enum event_type type,
                    const struct enrollment *enrollment, const char *reason, struct error *err)
 {
+    if (enrollment->unlogged && !*sql_or_empty(enrollment->code_hash))
+        return true;
     json_t *detail = json_object();
     json_set_nonempty(detail, "reason", reason);
     json_set_text(detail, "reference", enrollment->reference);
@@ -44,9 +46,10 @@ bool store_start_enrollment(struct store *store, const struct actor *by,
     return change(store,
                   "INSERT INTO enrollments (reference, method, user, name, model, os, serial,"
                   "  address, old_device, clock_skew, started, expires, invite, csr, secret_hash,"
-                  "  code_hash, port, state_hash, nonce, verifier, old_admin)"
-                  " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, now(), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-                  " RETURNING n",
+                  "  code_hash, port, state_hash, nonce, verifier, old_admin, origin, network,"
+                  "  unlogged)"
+                  " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, now(), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+                  "  ?, ?, ?) RETURNING n",
                   VALUES(TEXT(enrollment->reference),
                          TEXT(enrollment_method_names[enrollment->method]), TEXT(enrollment->user),
                          TEXT(laptop->name), TEXT(laptop->model), TEXT(laptop->os),
@@ -56,7 +59,8 @@ bool store_start_enrollment(struct store *store, const struct actor *by,
                          TEXT(enrollment->secret_hash), TEXT(enrollment->code_hash),
                          NUMBER(enrollment->port), TEXT(enrollment->state_hash),
                          TEXT(enrollment->nonce), TEXT(enrollment->verifier),
-                         TEXT(enrollment->old_admin)),
+                         TEXT(enrollment->old_admin), TEXT(enrollment->origin),
+                         TEXT(enrollment->network), NUMBER(enrollment->unlogged)),
                   err) &&
            record(store, by, EVENT_ENROLLMENT_STARTED, enrollment, block, err);
 }
@@ -93,6 +97,7 @@ static bool read_found(struct rows rows, struct enrollment *enrollment, struct e
         enrollment->verifier = keep(enrollment, &rows, 20);
         enrollment->person = keep(enrollment, &rows, 21);
         enrollment->old_admin = keep(enrollment, &rows, 22);
+        enrollment->unlogged = sql_number(&rows, 23) != 0;
     }
     return sql_finish(&rows, err);
 }
@@ -124,13 +129,20 @@ bool enrollment_is_open(const struct enrollment *enrollment)
            (enrollment->status == ENROLLMENT_OPEN || enrollment->status == ENROLLMENT_PENDING);
 }
 
-bool store_count_unproved(struct store *store, const char *address, int64_t *count,
+bool store_count_unproved(struct store *store, const char *origin, int64_t *count,
                           struct error *err)
 {
     return sql_get_number(store,
                           "SELECT count(*) FROM enrollments"
-                          " WHERE expires > now() AND address = ? AND code_hash = ''",
-                          VALUES(TEXT(address)), count, err);
+                          " WHERE origin = ? AND origin <> '' AND expires > now()",
+                          VALUES(TEXT(origin)), count, err);
+}
+
+bool store_count_invite_attempts(struct store *store, const char *email, int64_t invite,
+                                 int64_t *count, struct error *err)
+{
+    return sql_get_number(store, "SELECT count(*) FROM enrollments WHERE user = ? AND invite = ?",
+                          VALUES(TEXT(email), NUMBER(invite)), count, err);
 }
 
 bool store_advance_enrollment(struct store *store, const struct actor *by,
@@ -141,7 +153,9 @@ bool store_advance_enrollment(struct store *store, const struct actor *by,
     const enum enrollment_step step = enrollment->step;
     return change(store,
                   "UPDATE enrollments SET step = ?, reason = ?, user = ?, person = ?,"
-                  " code_hash = ?, expires = ?, approved_by = ? WHERE reference = ? RETURNING n",
+                  " code_hash = ?, expires = ?, approved_by = ?,"
+                  " origin = iif(?5 = '', origin, ''), network = iif(?5 = '', network, '')"
+                  " WHERE reference = ?8 RETURNING n",
                   VALUES(TEXT(enrollment_step_names[step]), TEXT(enrollment->reason),
                          TEXT(enrollment->user), TEXT(enrollment->person),
                          TEXT(enrollment->code_hash), NUMBER(enrollment->expires),

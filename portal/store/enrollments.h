@@ -1,4 +1,4 @@
-/* Attempts to enroll a laptop. None is ever deleted: they are what helpdesk reads. */
+/* Attempts to enroll a laptop. Helpdesk reads them, until retention.h deletes them. */
 #pragma once
 
 #include "api/model/enrollment.h"
@@ -21,6 +21,11 @@ struct enrollment {
     const char *secret_hash;
     const char *code_hash; /* "" until the person is proved */
     int64_t invite;
+
+    /* For starting an attempt that no invite or sign-in backs. All are optional. */
+    const char *origin;  /* the certificate's holder or the address that it is counted against */
+    const char *network; /* only with no certificate: see store_make_room_for_attempt */
+    bool unlogged;       /* its start and failure are no events, unless the person gets proved */
 
     /* For a sign-in. */
     int64_t port; /* on the laptop's loopback address */
@@ -46,10 +51,13 @@ void enrollment_free(struct enrollment *enrollment);
 
 bool enrollment_is_open(const struct enrollment *enrollment);
 
-/* Attempts from the address, still within their time, that neither an invite nor a sign-in backs.
- */
-bool store_count_unproved(struct store *store, const char *address, int64_t *count,
+/* Attempts of that origin, still within their time, that neither an invite nor a sign-in backs. */
+bool store_count_unproved(struct store *store, const char *origin, int64_t *count,
                           struct error *err);
+
+/* The attempts that were started with that person's invite. */
+bool store_count_invite_attempts(struct store *store, const char *email, int64_t invite,
+                                 int64_t *count, struct error *err);
 
 /* Writes down an open attempt's step, reason, user, person, code and end. Reaching a step of the
  * approval is an event. */

@@ -3,6 +3,7 @@
 #include "base/secret.h"
 #include "base/text.h"
 #include "portal/store/reading.h"
+#include "portal/store/retention.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -127,7 +128,7 @@ json_t *store_first_rows(struct store *store, struct selection selection, const 
 bool store_count_up_to(struct store *store, const struct selection *selection, int64_t most,
                        int64_t *count, struct error *err)
 {
-    /* Rows go only from the start, when events are archived, so row ids give their number. */
+    /* The range of row ids gives the number of rows, less the gaps that retention has left. */
     const bool everything = !table_of(selection->resource)->has_gaps && !selection->teams &&
                             !(selection->filter && selection->filter->count);
     struct selection counted = *selection;
@@ -135,12 +136,14 @@ bool store_count_up_to(struct store *store, const struct selection *selection, i
     AUTO_WHERE struct where where = {0};
     if (!where_build(&where, store, &counted, err))
         return false;
-    AUTO_FREE char *sql = everything ? xasprintf("SELECT max(rowid) + 1 - (SELECT min(rowid)%s)%s",
-                                                 buf_text(&where.sql), buf_text(&where.sql))
-                          : counted.read_whole
-                              ? xasprintf("SELECT count(*)%s", buf_text(&where.sql))
-                              : xasprintf("SELECT count(*) FROM (SELECT 1%s LIMIT %" PRId64 ")",
-                                          buf_text(&where.sql), most);
+    AUTO_FREE char *sql =
+        everything
+            ? xasprintf("SELECT max(rowid) + 1 - (SELECT min(rowid)%s) - ifnull("
+                        "(SELECT value ->> '%s' FROM meta WHERE key = '" ROWID_GAPS "'), 0)%s",
+                        buf_text(&where.sql), selection->resource->name, buf_text(&where.sql))
+        : counted.read_whole ? xasprintf("SELECT count(*)%s", buf_text(&where.sql))
+                             : xasprintf("SELECT count(*) FROM (SELECT 1%s LIMIT %" PRId64 ")",
+                                         buf_text(&where.sql), most);
     return sql_get_number(store, sql, (struct sql_values){where.values, where.value_count}, count,
                           err);
 }

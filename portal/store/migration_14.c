@@ -44,5 +44,14 @@ const char *const migration_14[] = {
     "ALTER TABLE vms ADD COLUMN concern_stamp INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE vms ADD COLUMN set_aside TEXT NOT NULL DEFAULT '[]'",
 
+    /* For an attempt that no invite or sign-in backs, `origin` is the certificate or the address
+     * that it is counted against. If it came with no certificate, `network` is the wider range of
+     * addresses, and `unlogged` says that the audit log had no room for it. */
+    "ALTER TABLE enrollments ADD COLUMN origin TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE enrollments ADD COLUMN network TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE enrollments ADD COLUMN unlogged INTEGER NOT NULL DEFAULT 0;"
+    "CREATE INDEX enrollments_by_origin ON enrollments (origin, expires) WHERE origin <> '';"
+    "CREATE INDEX enrollments_anonymous ON enrollments (network, expires DESC) WHERE network <> ''",
+
     NULL,
 };

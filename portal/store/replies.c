@@ -1,6 +1,5 @@
 #include "portal/store/replies.h"
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "portal/store/sql.h"
 
@@ -25,8 +24,7 @@ bool store_keep_reply(struct store *store, const struct reply_key *key, const js
                       struct error *err)
 {
     AUTO_FREE char *body = json_encode(reply);
-    return sql_run(store, "DELETE FROM replies WHERE time < now() - ?", VALUES(NUMBER(DAY)), err) &&
-           sql_run(store, "INSERT INTO replies VALUES (?, ?, ?, now(), ?)",
+    return sql_run(store, "INSERT INTO replies VALUES (?, ?, ?, now(), ?)",
                    VALUES(TEXT(key->caller), TEXT(key->key), TEXT(key->request_hash), TEXT(body)),
                    err);
 }

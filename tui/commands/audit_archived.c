@@ -13,6 +13,14 @@ char *archived_notice(const json_t *reply)
                     : NULL;
 }
 
+char *pruned_notice(const struct resource *resource, const json_t *reply)
+{
+    const int64_t until = json_time(json_object_get(reply, "pruned"), "until");
+    return until ? xasprintf("Some %s from before %s have been deleted, and are left out here.",
+                             resource->name, clock_rfc3339(until).text)
+                 : NULL;
+}
+
 bool stop_if_archived(struct invocation *invocation, const json_t *reply, int64_t seq)
 {
     if (json_number(json_object_get(reply, "archived"), "seq") <= seq)

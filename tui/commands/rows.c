@@ -87,6 +87,9 @@ static void on_page(struct invocation *invocation, json_t *page)
     AUTO_FREE char *archived = invocation->count ? NULL : archived_notice(page);
     if (archived)
         invocation->reporter->progress(invocation, archived);
+    AUTO_FREE char *pruned = invocation->count ? NULL : pruned_notice(resource, page);
+    if (pruned)
+        invocation->reporter->progress(invocation, pruned);
     invocation->count += (int64_t)json_array_size(rows);
     const bool taken = invocation->state
                            ? output_add(invocation->state, resource, rows)

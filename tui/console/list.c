@@ -1,4 +1,5 @@
 /* A screen's list: the filter line, with what there is to say about the rows, and the table. */
+#include "base/clock.h"
 #include "base/text.h"
 #include "tui/console/console.h"
 #include "widgets/prompt.h"
@@ -78,6 +79,11 @@ static void draw_state(const struct console *console, struct area *line)
     if (pane->view.screen->is_log) {
         AUTO_FREE char *state = log_state(console);
         draw_right(line, STYLE(pane->window.following ? TONE_GOOD : TONE_WARN), state);
+    }
+    if (pane->window.pruned_until) {
+        AUTO_FREE char *pruned =
+            xasprintf("incomplete to %.10s  ", clock_local(pane->window.pruned_until).text);
+        draw_right(line, STYLE(TONE_WARN), pruned);
     }
     if (json_object_size(pane->marks)) {
         AUTO_FREE char *marked = xasprintf("%zu marked  ", json_object_size(pane->marks));

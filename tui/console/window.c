@@ -101,6 +101,8 @@ static void on_page(void *context, json_t *page)
     const int line = window->selected - window->top;
     json_keep(&window->rows, rows);
     json_keep(&window->more_kinds, json_object_get(page, "more"));
+    window->pruned_until = GREATER(json_time(json_object_get(page, "pruned"), "until"),
+                                   json_time(json_object_get(page, "archived"), "until"));
     window->more_before = *json_text(page, "previous") != '\0';
     window->more_after = *json_text(page, "next") != '\0';
     window->selected = selected;

@@ -24,7 +24,8 @@ struct window {
     json_t *rows;
     bool more_before;
     bool more_after;
-    json_t *more_kinds; /* for a search: the kinds that have more matches than these */
+    json_t *more_kinds;   /* for a search: the kinds that have more matches than these */
+    int64_t pruned_until; /* rows up to then may have been deleted or archived; 0 if none was */
     int top;
     int selected;
     bool selected_left; /* the filter no longer matches it; it stays until the selection moves */
