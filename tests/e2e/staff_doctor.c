@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #define DOCTOR(...) WORDS("sandbox-admin", "doctor", "-o", "json", __VA_ARGS__)
-#define AS(caller)                                                                                 \
-    "--portal", (caller)->identity.portal, "--ca", (caller)->site->ca_path, "--cert",              \
-        (caller)->cert_path, "--key", (caller)->key_path
+#define HOLDING(caller) "--cert", (caller)->cert_path, "--key", (caller)->key_path
+#define AS_AT(caller, portal) "--portal", portal, "--ca", (caller)->site->ca_path, HOLDING(caller)
+#define AS(caller) AS_AT(caller, (caller)->identity.portal)
 
 /* A label of over 63 bytes cannot be put in a DNS query, so none is ever sent. */
 #define NO_NAME "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.invalid"
@@ -85,8 +85,9 @@ static void the_key_is_another_certificates(void **state)
 {
     struct site *site = *state;
     const char *other = seed_staff(site, "kim@example.com", "auditor", NULL)->key_path;
-    expect_only(examine(site, NULL, DOCTOR(AS(site->admin), "--key", other)), "key",
-                "does not belong", "requested with");
+    expect_only(
+        examine(site, NULL, DOCTOR(AT(site), "--cert", site->admin->cert_path, "--key", other)),
+        "key", "does not belong", "requested with");
     expect_only(
         examine(site, NULL, DOCTOR(AT(site), "--cert", site_path(site, "portal/admin/cert.pem"))),
         "key", "holds no private key", "--key");
@@ -110,7 +111,7 @@ static void the_certificate_is_out_of_its_dates(void **state)
 static void the_name_has_no_address(void **state)
 {
     struct site *site = *state;
-    expect_only(examine(site, NULL, DOCTOR(AS(site->admin), "--portal", NO_NAME)), "lookup",
+    expect_only(examine(site, NULL, DOCTOR(AS_AT(site->admin, NO_NAME))), "lookup",
                 "cannot be looked up", "VPN");
 }
 
@@ -119,9 +120,9 @@ static void nobody_listens(void **state)
     struct site *site = *state;
     uint16_t port = 0;
     const int held = socket_reserve(&port);
-    expect_only(examine(site, NULL,
-                        DOCTOR(AS(site->admin), "--portal", site_text(site, "127.0.0.1:%u", port))),
-                "connection", "Connection refused", "running");
+    expect_only(
+        examine(site, NULL, DOCTOR(AS_AT(site->admin, site_text(site, "127.0.0.1:%u", port)))),
+        "connection", "Connection refused", "running");
     close(held);
 }
 
@@ -131,7 +132,7 @@ static void the_proxy_is_down_unless_it_is_bypassed(void **state)
     uint16_t port = 0;
     const int held = socket_reserve(&port);
     const char *proxy = site_text(site, "https_proxy=http://kim:hunter2@127.0.0.1:%u", port);
-    const char *const *argv = DOCTOR(AS(site->admin), "--portal", NO_NAME);
+    const char *const *argv = DOCTOR(AS_AT(site->admin, NO_NAME));
     const char *found = examine(site, WORDS(proxy), argv);
     expect_only(found, "proxy", "https_proxy does not lead to the portal", "no_proxy");
     assert_lacks(found, "hunter2");
@@ -170,7 +171,7 @@ static void the_proxy_wants_a_password(void **state)
     const char *found = examine_answering(
         site, listener, "HTTP/1.1 407 Proxy Authentication Required\r\nContent-Length: 0\r\n\r\n",
         WORDS(site_text(site, "HTTPS_PROXY=127.0.0.1:%u", port)),
-        DOCTOR(AS(site->admin), "--portal", NO_NAME));
+        DOCTOR(AS_AT(site->admin, NO_NAME)));
     expect_only(found, "proxy", "HTTP 407", "password");
 }
 
@@ -179,9 +180,9 @@ static void the_port_speaks_no_tls(void **state)
     struct site *site = *state;
     uint16_t port = 0;
     const int listener = socket_listen(&port);
-    const char *found = examine_answering(
-        site, listener, "HTTP/1.1 400 Bad Request\r\n\r\n", NULL,
-        DOCTOR(AS(site->admin), "--portal", site_text(site, "127.0.0.1:%u", port)));
+    const char *found =
+        examine_answering(site, listener, "HTTP/1.1 400 Bad Request\r\n\r\n", NULL,
+                          DOCTOR(AS_AT(site->admin, site_text(site, "127.0.0.1:%u", port))));
     expect_only(found, "tls", "wrong version", "Check the port");
 }
 
@@ -189,8 +190,10 @@ static void the_authority_or_the_name_is_not_the_portals(void **state)
 {
     struct site *site = *state;
     struct site *other = site_new("hosts = portal.example.com");
-    expect_only(examine(site, NULL, DOCTOR(AS(site->admin), "--ca", other->ca_path)), "tls",
-                "issuer", "ca.pem");
+    expect_only(
+        examine(site, NULL,
+                DOCTOR("--portal", site->url, "--ca", other->ca_path, HOLDING(site->admin))),
+        "tls", "issuer", "ca.pem");
     expect_only(examine(site, NULL, DOCTOR(AS(other->admin))), "tls", "subject name", "`hosts`");
     site_free(other);
 }
