@@ -1,13 +1,18 @@
 #include "demo/seed.h"
 
+#include "base/file.h"
 #include "demo/spend.h"
 #include "demo/steps.h"
 #include "demo/stop.h"
+#include "portal/backup/recovery_key.h"
 #include "portal/store/admins.h"
 #include "portal/store/events.h"
+#include "portal/store/recovery_key.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     STEPS_BETWEEN_REPORTS = 20000
@@ -29,6 +34,22 @@ static bool add_staff(const struct stage *stage, struct error *err)
             return false;
     }
     return true;
+}
+
+/* The folder safe/ stands for the place, off the portal's host, where security keeps the key. */
+static bool hand_over_recovery_key(const struct stage *stage, struct error *err)
+{
+    const struct staff *keeper = &staff[STAFF_SECURITY];
+    AUTO_FREE char *made = path_join(stage->portal->folder, RECOVERY_FIRST_PRIVATE_FILE);
+    AUTO_FREE char *safe = path_join(stage->portal->folder, "safe");
+    AUTO_FREE char *kept = path_join(safe, "recovery-key.pem");
+    AUTO_KEY EVP_PKEY *key = recovery_key_read_private(made, err);
+    if (!key || !folder_create(safe, err))
+        return false;
+    if (rename(made, kept) != 0)
+        return fail(err, ERROR_FAILED, "cannot write %s: %s", kept, strerror(errno));
+    const struct actor by = {keeper->email, keeper->address, {1U << keeper->role}};
+    return store_note_recovery_proof(stage->store, &by, recovery_key_id(key).text, err);
 }
 
 static bool play(struct stage *stage, const struct history *history, bool show_progress,
@@ -59,7 +80,8 @@ bool seed_portal(const struct portal *portal, const struct organisation *organis
     struct stage stage = {portal, organisation, store, .dice = {3},
                           .has_moved = xcalloc(organisation->device_count, sizeof(bool))};
     const bool seeded = store_set_bulk(store, true, err) && store_begin(store, err) &&
-                        add_staff(&stage, err) && play(&stage, &history, show_progress, err) &&
+                        add_staff(&stage, err) && hand_over_recovery_key(&stage, err) &&
+                        play(&stage, &history, show_progress, err) &&
                         spend_seed(store, organisation, err) && store_commit(store, err) &&
                         store_set_bulk(store, false, err) && store_last_seq(store, last_seq, err);
     free(stage.has_moved);
