@@ -108,9 +108,9 @@ static const struct condition_kind {
     /* Optional: while it has failed nobody can connect, and `users diagnose` gives this cause. */
     const char *cause;
 } kinds[] = {
-    {"restore", "Restore", check_restore, PERMIT_NONE, "restore_pending"},
+    {"restore", "Wait after a restore", check_restore, PERMIT_NONE, "restore_pending"},
     {"disk", "Portal's disk", check_disk, PERMIT_NONE, "portal_disk_full"},
-    {"store", "Store", check_store_file, .permit = PERMIT_NONE},
+    {"store", "Store's file", check_store_file, .permit = PERMIT_NONE},
     {"authority", "Authority", check_authority, .permit = PERMIT_READ_AUDIT},
     {"webhook", "Webhook", check_webhook, .permit = PERMIT_READ_AUDIT},
 };

@@ -10,8 +10,7 @@
 const struct option_spec host_recovery_key_file = {
     "recovery-key", .value = "FILE", .help = "its private half, in PEM; - is standard input"};
 const struct option_spec host_public_key = {
-    "public-key", .value = "FILE",
-    .help = "the public half of a P-256 key that you made elsewhere"};
+    "public-key", .value = "FILE", .help = "the public half of a P-256 key made elsewhere"};
 const struct option_spec host_output = {"output", .value = "FILE",
                                         .help = "the new file, which holds the keys in the clear"};
 

@@ -160,7 +160,7 @@ static bool add_line(const struct call *call, const struct line *line, struct er
     for (size_t i = 0; i < COUNT(gaps); i++)
         if (text_equal(gaps[i].line, line->name) && !gaps[i].check(call, &gap, err))
             return false;
-    json_set_text(row, "not_known", gap);
+    json_set_text(row, "not_known", gap ? gap : "");
     const bool charted = line->trend_time && text_equal(call_parameter(call, "trends"), "on");
     return (!count || !line->example || add_examples(call, line, row, err)) &&
            (!charted || add_trend(call, line, row, err));

@@ -88,10 +88,9 @@ static void a_restore_needs_the_key_and_says_which(void **state)
                     "has a passphrase");
     assert_false(file_exists(site_path(site, "new")));
 
-    TOOL(site, "sh", "-c",
-         "openssl pkey -in \"$0\" -passin pass:secret | \"$3\""
-         " restore --dir \"$1\" --file \"$2\" --recovery-key -",
-         locked, site_path(site, "new"), backup, portal_program(site));
+    static const char piped[] = "openssl pkey -in \"$0\" -passin pass:secret | \"$@\"";
+    TOOL(site, "sh", "-c", piped, locked, portal_program(site), "restore", "--dir",
+         site_path(site, "new"), "--file", backup, "--recovery-key", "-");
 }
 
 static void only_the_encrypted_file_is_ever_made_in_the_destination(void **state)
@@ -158,6 +157,24 @@ static void a_destination_that_fills_up_fails_the_backup_and_keeps_nothing(void 
     assert_int_equal(umount(small), 0);
 }
 
+static void with_no_room_elsewhere_the_store_is_checked_beside_the_backup(void **state)
+{
+    struct site *site = *state;
+    const char *small = site_path(site, "small");
+    site_stop(site);
+    TOOL(site, "mkdir", small, site_path(site, "out"));
+    assert_int_equal(mount("small", small, "tmpfs", 0, "size=64m"), 0);
+    TOOL(site, "cp", "-aT", site->portal_folder, small);
+    assert_contains(staff_run(site, WORDS(site_text(site, "TMPDIR=%s", small)), EXIT_DONE,
+                              WORDS("sandbox-portal", "backup", "--dir", small, "--file",
+                                    site_path(site, "out/b"))),
+                    "nor $TMPDIR had room");
+    assert_string_equal(TOOL(site, "ls", "-A", site_path(site, "out")), "b\n");
+    assert_int_equal(umount(small), 0);
+    RESTORE(site, EXIT_DONE, "--file", site_path(site, "out/b"), "--recovery-key",
+            host_recovery_key(site));
+}
+
 /* As version 0.1.0 left a portal. */
 static void forget_recovery_key(struct site *site)
 {
@@ -211,6 +228,7 @@ int main(void)
         SITE_TEST(what_a_killed_backup_left_is_removed_by_the_next),
         SITE_TEST(a_store_larger_than_memory_goes_through_both_ways),
         SITE_TEST(a_destination_that_fills_up_fails_the_backup_and_keeps_nothing),
+        SITE_TEST(with_no_room_elsewhere_the_store_is_checked_beside_the_backup),
         SITE_TEST(the_first_backup_after_an_upgrade_makes_a_key_and_says_so),
         SITE_TEST(no_backup_is_made_to_a_key_that_cannot_be_saved_or_read),
     };

@@ -54,7 +54,7 @@ static void a_store_that_was_moved_away_is_reported(void **state)
     struct site *site = *state;
     const char *path = site_path(site, "portal/portal.db");
     assert_int_equal(rename(path, site_path(site, "moved")), 0);
-    assert_contains(ADMIN(site->admin, "overview"), "Store: the store's file was moved");
+    assert_contains(ADMIN(site->admin, "overview"), "Store's file: the store's file was moved");
     assert_contains(SAYS_AS(site->admin, EXIT_FAILED, "doctor"), "FAILED: the store's file");
     assert_int_equal(rename(site_path(site, "moved"), path), 0);
     ADMIN(site->admin, "doctor");
@@ -64,13 +64,16 @@ static void a_line_that_nothing_feeds_is_not_called_clear(void **state)
 {
     struct site *site = *state;
     const char *shown = ADMIN(site->admin, "overview");
-    const char *clear = strstr(shown, "All clear");
-    const char *unknown = strstr(shown, "Not known");
-    assert_true(clear && unknown > clear);
-    for (const char *const *line =
-             WORDS("large downloads", "model calls out of region", "models used outside");
-         *line; line++)
-        assert_true(strstr(clear, *line) > unknown);
+    AUTO_FREE char *before = xstrdup(shown);
+    char *unknown = strstr(before, "? Not known");
+    assert_non_null(unknown);
+    *unknown++ = '\0';
+    assert_contains(before, "All clear");
+    for (const char *const *line = WORDS("large downloads", "out of region", "used outside"); *line;
+         line++) {
+        assert_lacks(before, *line);
+        assert_contains(unknown, *line);
+    }
     assert_contains(rows_column(site, ADMIN_JSON(site->admin, "overview"), "not_known"),
                     "google_logs is off");
 }

@@ -17,6 +17,7 @@
 #include <string.h>
 
 #define FORMATS "tests/formats/"
+#define RELEASED_BACKUP "tests/formats/backups/0.1.0.gz"
 #define USUAL_PORTAL "https://127.0.0.1:8443"
 
 struct fixture {
@@ -216,7 +217,7 @@ static void a_backup_from_before_encryption_restores_with_no_key(void **state)
 {
     struct site *site = *state;
     const char *backup = site_path(site, "b");
-    TOOL(site, "sh", "-c", "gzip -dc \"$0\" >\"$1\"", FORMATS "backups/0.1.0.gz", backup);
+    TOOL(site, "sh", "-c", "gzip -dc \"$0\" >\"$1\"", RELEASED_BACKUP, backup);
     site_stop(site);
     TOOL(site, "mv", site->portal_folder, site_path(site, "aside"));
     assert_contains(HOST(site, EXIT_DONE, "restore", "--file", backup), "up to event 2.");

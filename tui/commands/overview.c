@@ -14,12 +14,13 @@ static void add_conditions(json_t *rows, const json_t *conditions)
         const char *status = json_text(condition, "status");
         if (text_equal(status, "ok"))
             continue;
-        json_array_append_new(rows, json_pack("{sssssssisssss[s]s[]}", "name",
-                                              json_text(condition, "name"), "title",
-                                              json_text(condition, "title"), "urgency",
-                                              text_equal(status, "failed") ? "alarm" : "warning",
-                                              "count", 1, "resource", "", "filter", "", "examples",
-                                              json_text(condition, "detail"), "trend"));
+        json_array_append_new(
+            rows, json_pack("{sssssssisssss[s]s[]ss}", "name", json_text(condition, "name"),
+                            "title", json_text(condition, "title"), "urgency",
+                            text_equal(status, "failed") ? "alarm" : "warning", "count", 1,
+                            "resource", "", "filter", "", "examples",
+                            json_text(condition, "detail"), "trend", "not_known",
+                            text_equal(status, "unknown") ? json_text(condition, "detail") : ""));
     }
 }
 

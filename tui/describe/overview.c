@@ -60,6 +60,21 @@ static void add_heading(struct sheet *sheet, const char *title)
     sheet_clip_last(sheet);
 }
 
+/* A title as it stands within a sentence. The caller frees the result. */
+static char *in_sentence(const char *title)
+{
+    char *words = xstrdup(title);
+    if (*words && islower((unsigned char)words[1]))
+        *words = (char)tolower((unsigned char)*words);
+    return words;
+}
+
+static void add_clear(struct buf *clear, const char *title)
+{
+    AUTO_FREE char *words = in_sentence(title);
+    buf_join(clear, "; ", words);
+}
+
 /* A check of the portal itself. Returns whether it needs attention. */
 static bool describe_condition(struct sheet *sheet, const json_t *condition)
 {
@@ -83,21 +98,22 @@ void describe_overview(struct sheet *sheet, const json_t *reply, int64_t now)
     AUTO_SHEET struct sheet totals = {0};
     AUTO_BUF struct buf clear = {0};
     AUTO_SHEET struct sheet unknown = {0};
+    AUTO_BUF struct buf portal_clear = {0};
     bool portal_is_well = true;
     size_t i = 0;
     const json_t *condition = NULL;
     json_array_foreach (json_object_get(reply, "conditions"), i, condition)
         if (describe_condition(sheet, condition))
             portal_is_well = false;
+        else
+            add_clear(&portal_clear, json_text(condition, "title"));
     const json_t *line = NULL;
     json_array_foreach (json_object_get(reply, "rows"), i, line) {
         if (has_urgency(line, "total") || json_number(line, "count") > 0) {
             describe_line(has_urgency(line, "total") ? &totals : &attention, reply, line);
             continue;
         }
-        AUTO_FREE char *title = xstrdup(json_text(line, "title"));
-        if (*title && islower((unsigned char)title[1]))
-            *title = (char)tolower((unsigned char)*title);
+        AUTO_FREE char *title = in_sentence(json_text(line, "title"));
         if (*json_text(line, "not_known"))
             sheet_fact(&unknown, unknown.count ? "" : "? Not known", TONE_QUIET, "%s: %s", title,
                        json_text(line, "not_known"));
@@ -116,6 +132,8 @@ void describe_overview(struct sheet *sheet, const json_t *reply, int64_t now)
     add_heading(sheet, "At a glance");
     sheet_append(sheet, &totals);
     sheet_gap(sheet);
+    if (clear.length && portal_clear.length)
+        buf_join(&clear, "; ", buf_text(&portal_clear));
     sheet_fact(sheet, "✓ All clear", TONE_QUIET, "%s", buf_text(&clear));
     sheet_append(sheet, &unknown);
 }
