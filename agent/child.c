@@ -1,7 +1,6 @@
 #include "agent/child.h"
 
 #include "agent/fd.h"
-#include "base/clock.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -11,7 +10,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -19,7 +17,6 @@
 #include <unistd.h>
 
 #define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
-#define RUN_TIMEOUT (20 * SECOND)
 
 enum {
     EXTRA_FD = 3,
@@ -136,27 +133,6 @@ void child_explain(const char *program, int output, struct error *err)
     strlist_split(&lines, written, "\r\n");
     AUTO_FREE char *said = strlist_join(&lines, "; ");
     error_set(err, ERROR_FAILED, "%s failed%s%s", program, *said ? ": " : "", said);
-}
-
-bool child_run(const struct strlist *argv, int enter, const struct descriptors *more,
-               struct error *err)
-{
-    AUTO_FD int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    AUTO_FD int output = memfd_create("output", MFD_CLOEXEC);
-    if (nothing < 0 || output < 0)
-        return fail(err, ERROR_FAILED, "cannot run %s: %s", argv->items[0], strerror(errno));
-    const pid_t pid =
-        child_start(&(struct child){argv, nothing, output, output, .extra = -1, enter, more}, err);
-    if (pid < 0)
-        return false;
-    AUTO_FD int process = pidfd_open(pid, 0);
-    if (process < 0 || !fd_is_readable(process, RUN_TIMEOUT))
-        child_kill(pid);
-    int status = 0;
-    if (waitpid(pid, &status, 0) == pid && WIFEXITED(status) && WEXITSTATUS(status) == 0)
-        return true;
-    child_explain(argv->items[0], output, err);
-    return false;
 }
 
 char *child_find(const char *name)

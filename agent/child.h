@@ -42,10 +42,6 @@ void child_reap_later(struct loop *loop, pid_t pid);
 /* Kills the child without waiting for it: one that is stuck in the kernel may take long to end. */
 void child_abandon(struct loop *loop, pid_t pid);
 
-/* Runs a short program to its end. Unless it succeeds, the cause is what it wrote. */
-bool child_run(const struct strlist *argv, int enter, const struct descriptors *more,
-               struct error *err);
-
 /* Sets the error from what a program wrote to that file before it failed. */
 void child_explain(const char *program, int output, struct error *err);
 

@@ -27,15 +27,29 @@ static json_t *walls_of(const struct sandbox *sandbox)
     return names;
 }
 
+/* Where this host does less than the walls promise. NULL if it does not. */
+static json_t *gaps_of(const struct sandbox *sandbox)
+{
+    AUTO_STRLIST struct strlist gaps = {0};
+    if (sandbox->firewall.exposed)
+        strlist_add(&gaps, "this host cannot protect the firewall from a flush of nftables, which "
+                           "would open it for up to 2 seconds");
+    if (geteuid() == 0 && !agent_is_container(sandbox->settings) && !sandbox->strays.uid)
+        strlist_add(&gaps, "the machine's services share this account, so a cut or a stop ends "
+                           "only its sessions: give the sandbox an account of its own");
+    return gaps.count ? json_from_texts(&gaps) : NULL;
+}
+
 json_t *facts_in_force(const struct sandbox *sandbox, const struct orders *orders)
 {
     const json_t *life = sandbox->life.record;
-    return json_pack(
-        "{sosO*sO*sssbsO*sssOss}", "walls", walls_of(sandbox), "limits", sandbox->limits.in_force,
-        "limits_wanted", orders->limits, "egress", json_text(sandbox->outlet.rules, "level"),
-        "model_blocked", json_flag(sandbox->outlet.rules, "model_blocked"), "folders",
-        json_object_get(life, "connected"), "location", json_text(orders->claude, "location"),
-        "notes", sandbox->notes, "started", json_text(life, "started"));
+    return json_pack("{soso*sO*sO*sssbsO*sssOss}", "walls", walls_of(sandbox), "wall_gaps",
+                     gaps_of(sandbox), "limits", sandbox->limits.in_force, "limits_wanted",
+                     orders->limits, "egress", json_text(sandbox->outlet.rules, "level"),
+                     "model_blocked", json_flag(sandbox->outlet.rules, "model_blocked"), "folders",
+                     json_object_get(life, "connected"), "location",
+                     json_text(orders->claude, "location"), "notes", sandbox->notes, "started",
+                     json_text(life, "started"));
 }
 
 void facts_add_gauges(const struct gate *gate, json_t *request)

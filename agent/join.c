@@ -1,8 +1,8 @@
 #include "agent/join.h"
 
-#include "agent/child.h"
 #include "agent/link/credentials.h"
 #include "agent/sandbox/walls.h"
+#include "agent/subprocess.h"
 #include "base/file.h"
 
 #include <pwd.h>
@@ -30,7 +30,9 @@ static bool choose_account(struct agent_settings *settings, struct error *err)
     if (!account_find(&account, settings, err))
         return false;
     string_set(&settings->account, account.name);
-    return true;
+
+    /* This records a vm's user id, so that its firewall can stand before the first start. */
+    return agent_is_container(settings) || account_prepare(&account, settings, err);
 }
 
 static bool make_host_key(const struct agent_settings *settings, struct error *err)
@@ -44,7 +46,7 @@ static bool make_host_key(const struct agent_settings *settings, struct error *e
     unlink(path);
     AUTO_STRLIST struct strlist argv = {0};
     ADD_WORDS(&argv, keygen, "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", path);
-    return child_run(&argv, -1, NULL, err);
+    return subprocess_run(&argv, err);
 }
 
 static json_t *ask_portal(const struct identity *identity, const json_t *body, struct error *err)

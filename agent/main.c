@@ -1,4 +1,5 @@
 #include "agent/fd.h"
+#include "agent/firewall_command.h"
 #include "agent/join.h"
 #include "agent/link/credentials.h"
 #include "agent/outlet/serve.h"
@@ -29,6 +30,7 @@ static const struct option_spec option_account = {
 static const struct option_spec option_listen = {
     "listen", .value = "HOST:PORT",
     .help = "where laptops connect (default: listen in agent.conf)"};
+static const struct option_spec option_remove = {"remove", .help = "take it down instead"};
 static const struct option_spec option_ephemeral = {
     "ephemeral", .help = "stop with the parent process, and leave nothing running"};
 
@@ -86,15 +88,19 @@ static bool join(const struct arguments *arguments, struct error *err)
     return true;
 }
 
+static bool require_joined(const char *folder, struct error *err)
+{
+    if (credentials_exist(folder))
+        return true;
+    error_set(err, ERROR_NO_CERTIFICATE, "%s has no " AGENT_IDENTITY_FILE, folder);
+    return advise(err, "Run 'sandbox-agent join' first, as the same user.");
+}
+
 static bool run(const struct arguments *arguments, struct error *err)
 {
     const char *folder = arguments_require(arguments, &option_dir, err);
-    if (!folder)
+    if (!folder || !require_joined(folder, err))
         return false;
-    if (!credentials_exist(folder)) {
-        error_set(err, ERROR_NO_CERTIFICATE, "%s has no " AGENT_IDENTITY_FILE, folder);
-        return advise(err, "Run 'sandbox-agent join' first, as the same user.");
-    }
     AUTO_SETTINGS struct agent_settings settings = {0};
     if (!agent_settings_prepare(&settings, folder, err))
         return false;
@@ -102,16 +108,23 @@ static bool run(const struct arguments *arguments, struct error *err)
     if (lock < 0 || !agent_settings_load(&settings, err))
         return false;
     log_set_level(settings.log_level);
-    /* Only a warning, since an agent that runs can still cut, and tell the portal what is wrong. */
-    AUTO_ERROR struct error doubt = {0};
-    if (!agent_settings_check(settings.folder, &doubt))
-        log_warning(&doubt);
     const char *listen = *settings.listen && !arguments_value(arguments, &option_listen)
                              ? settings.listen
                              : arguments_require(arguments, &option_listen, err);
     struct endpoint endpoint;
     return listen && endpoint_parse(listen, &endpoint, err) &&
            agent_run(&settings, endpoint, arguments_value(arguments, &option_ephemeral), err);
+}
+
+static bool firewall(const struct arguments *arguments, struct error *err)
+{
+    const char *folder = arguments_require(arguments, &option_dir, err);
+    AUTO_SETTINGS struct agent_settings settings = {0};
+    if (!folder || !require_joined(folder, err) ||
+        !agent_settings_prepare(&settings, folder, err) || !agent_settings_load(&settings, err))
+        return false;
+    return arguments_value(arguments, &option_remove) ? firewall_command_remove(&settings, err)
+                                                      : firewall_command_raise(&settings, err);
 }
 
 static bool check(const struct arguments *arguments, struct error *err)
@@ -146,6 +159,9 @@ int main(int argc, char **argv)
         {"run", "run --dir DIR [--listen HOST:PORT]",
          "Let in the laptops that the portal allows, and cut those that it does not.",
          OPTIONS(&option_dir, &option_listen, &option_ephemeral), .run = run},
+        {"firewall", "firewall --dir DIR [--remove]",
+         "Put a vm's firewall in place without running the agent, as at boot.",
+         OPTIONS(&option_dir, &option_remove), .run = firewall},
         {"check", "check --dir DIR", "Check agent.conf, and change nothing.", OPTIONS(&option_dir),
          .run = check},
         {"outlet", "outlet", "Serve a sandbox's proxy and telemetry. Only the agent runs this.",

@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
@@ -31,6 +32,7 @@ struct agent {
     struct sandbox sandbox;
     struct gate gate;
     struct steward steward;
+    struct offload settings_check;
     json_t *pending_cuts;
     int parent; /* a pidfd, if the agent is ephemeral */
     bool stopping;
@@ -48,10 +50,20 @@ static void take_stock(void *context)
 {
     struct agent *agent = context;
     const struct cells *cells = &agent->sandbox.cells;
-    cuts_confirm(agent->pending_cuts, cells, &agent->spool);
+    const bool has_strays = agent->sandbox.strays.awaited;
+    if (!has_strays)
+        cuts_confirm(agent->pending_cuts, cells, &agent->spool);
     steward_review(&agent->steward);
-    if (!cells_are_dying(cells))
+    if (!has_strays && !cells_are_dying(cells))
         sync_hold(&agent->sync, 0);
+}
+
+static void on_progress(void *context)
+{
+    struct agent *agent = context;
+    if (!agent->stopping)
+        steward_resume(&agent->steward);
+    take_stock(agent);
 }
 
 static void end_sessions(struct agent *agent)
@@ -83,6 +95,8 @@ static void resume_egress(struct agent *agent)
     AUTO_ERROR struct error err = {0};
     if (!outlet_set_lease(&agent->sandbox.outlet, &agent->sync.lease, &err))
         log_error(&err);
+    if (agent->sync.orders.running)
+        firewall_set_lease(&agent->sandbox.firewall, &agent->sync.lease);
 }
 
 /* Connections are closed before any file is written, and resumed only after that. */
@@ -114,6 +128,8 @@ static void describe(void *context, json_t *request)
 {
     const struct agent *agent = context;
     facts_add_gauges(&agent->gate, request);
+    if (steward_is_applying(&agent->steward))
+        json_object_set_new(request, "applying", json_true());
 }
 
 static bool is_in_use(void *context)
@@ -127,6 +143,7 @@ static void on_revoked(void *context, const struct error *why)
 {
     struct agent *agent = context;
     agent->stopping = true;
+    steward_retire(&agent->steward);
     gate_close(&agent->gate, "cut");
     sandbox_stop(&agent->sandbox);
     error_set(&agent->revocation, why->code, "this VM has been revoked");
@@ -170,7 +187,7 @@ static bool is_settling(const struct agent *agent)
 
 static bool is_killing(const struct agent *agent)
 {
-    return cells_are_dying(&agent->sandbox.cells);
+    return cells_are_dying(&agent->sandbox.cells) || agent->sandbox.strays.awaited;
 }
 
 static bool is_wiping(const struct agent *agent)
@@ -199,12 +216,35 @@ static void wind_down(struct agent *agent)
     if (sandbox_is_idle(&agent->sandbox))
         sandbox_stop(&agent->sandbox);
     wait_while(agent, is_killing, STOP_PATIENCE);
-    if (!agent->sandbox.cells.first)
+    if (sandbox_is_empty(&agent->sandbox))
         life_end(&agent->sandbox.life);
     wait_while(agent, is_wiping, STOP_PATIENCE);
+    if (agent->sandbox.ephemeral || agent->revocation.code != ERROR_NONE)
+        sandbox_unfence(&agent->sandbox);
     AUTO_ERROR struct error err = {0};
     if (!spool_save(&agent->spool, &err))
         log_error(&err);
+}
+
+/* Only a warning, since an agent that runs can still cut, and tell the portal what is wrong. */
+static void check_settings(void *folder)
+{
+    AUTO_ERROR struct error doubt = {0};
+    if (!agent_settings_check(folder, &doubt))
+        log_warning(&doubt);
+}
+
+static void on_settings_checked(UNUSED void *context, void *folder)
+{
+    free(folder);
+}
+
+/* On a thread, because agent.conf may name a path on a mount that hangs. */
+static void start_settings_check(struct agent *agent)
+{
+    static const struct offload_work work = {check_settings, free, .done = on_settings_checked};
+    offload_start(&agent->settings_check, agent->loop, &work,
+                  xstrdup(agent->sandbox.settings->folder), agent);
 }
 
 static bool start(struct agent *agent, struct endpoint *endpoint, struct error *err)
@@ -220,6 +260,8 @@ static bool start(struct agent *agent, struct endpoint *endpoint, struct error *
         !spool_open(&agent->spool, folder, err) || !sandbox_open(&agent->sandbox, err) ||
         !sync_start(&agent->sync, err) || !gate_open(&agent->gate, endpoint, err))
         return false;
+    sandbox_fence(&agent->sandbox, agent->sync.vm);
+    start_settings_check(agent);
     usage_start(&agent->usage);
     visits_start(&agent->visits);
     AUTO_FREE char *where = endpoint_format(endpoint);
@@ -244,6 +286,8 @@ bool agent_run(const struct agent_settings *settings, struct endpoint endpoint, 
                     {loop, settings, take_stock, .context = &agent},
                     {loop, &agent.sandbox.cells, .gauges.disk_bytes = -1},
                     ephemeral,
+                    on_progress,
+                    &agent,
                     .door = -1},
         .steward = {&agent.gate, .sync = &agent.sync},
         .gate = {loop, &agent.sync.orders, &agent.sync.lease, &agent.sandbox, &agent.spool,
@@ -258,6 +302,7 @@ bool agent_run(const struct agent_settings *settings, struct endpoint endpoint, 
         if (agent.revocation.code != ERROR_NONE)
             error_copy(err, &agent.revocation);
     }
+    offload_abandon(&agent.settings_check);
     sandbox_close(&agent.sandbox, agent.sync.vm);
     usage_stop(&agent.usage);
     sync_stop(&agent.sync);

@@ -8,7 +8,9 @@
 struct steward {
     struct gate *gate;
     struct sync *sync;
-    bool ending; /* a life, of which a process or an ephemeral home is left */
+    bool ending;     /* a life, of which a process or an ephemeral home is left */
+    bool starting;   /* it waits for a step of sandbox_prepare */
+    int64_t applied; /* the version of the latest orders whose outcome the portal can be told */
     bool retired;
     struct timer timer;
 };
@@ -18,6 +20,12 @@ void steward_obey(struct steward *steward);
 
 /* Call it when a cell has gone or a wipe has ended. It goes on from the loop, if it was waiting. */
 void steward_review(struct steward *steward);
+
+/* Call it when the sandbox has progressed. It goes on from the loop. */
+void steward_resume(struct steward *steward);
+
+/* True while the status and the facts that the portal is sent are not yet those of the orders. */
+bool steward_is_applying(const struct steward *steward);
 
 /* It starts nothing from now on. */
 void steward_retire(struct steward *steward);

@@ -50,6 +50,7 @@ install-portal-unit: $(BUILD)/bin/sandbox-portal
 install-sandbox-agent: install-agent-unit
 install-agent-unit: $(BUILD)/bin/sandbox-agent
 	@$(call put_unit,sandbox-agent@.service)
+	@$(call put_unit,sandbox-firewall@.service)
 
 install-sandbox-demo: install-demo-helpers
 install-demo-helpers: $(BUILD)/bin/sandbox-demo
@@ -59,6 +60,7 @@ uninstall:
 	@rm -fv "$(DESTDIR)$(DEMO_HELPERS)/fetch-sshd" \
 	    "$(DESTDIR)$(UNITDIR)/sandbox-portal.service" \
 	    "$(DESTDIR)$(UNITDIR)/sandbox-agent@.service" \
+	    "$(DESTDIR)$(UNITDIR)/sandbox-firewall@.service" \
 	    "$(DESTDIR)$(SYSUSERSDIR)/sandbox-portal.conf" \
 	    $(foreach program,$(PROGRAMS),"$(DESTDIR)$(BINDIR)/$(program)" \
 	        "$(DESTDIR)$(MANDIR)/man1/$(program).1" \

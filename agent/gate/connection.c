@@ -15,6 +15,9 @@
 #define LOGIN_TIMEOUT (30 * SECOND)
 #define REPORT_INTERVAL (10 * SECOND)
 
+/* No device can have this id. */
+#define NO_DEVICE "(none)"
+
 enum {
     REPORT_BYTES = 1 << 20, /* so many more are reported without waiting for the interval */
     LONGEST_MESSAGE = 2048,
@@ -59,6 +62,9 @@ void connection_close(struct connection *connection, const char *reason)
         LOG(INFO, "session closed", LOG_TEXT("device", connection->device),
             LOG_TEXT("session", connection->id), LOG_TEXT("reason", reason));
     } else {
+        /* An sshd that was never sent a byte did nothing for any laptop, so no cut waits for it. */
+        if (!connection->secured)
+            string_set(&connection->cell->device, NO_DEVICE);
         cell_kill(connection->cell);
         if (connection->last_words)
             LOG(INFO, "no login", LOG_TEXT("address", connection->address),

@@ -52,7 +52,18 @@ static void on_caller(void *context, int listener, UNUSED short events)
 static void await_callers(void *context)
 {
     struct gate *gate = context;
-    loop_watch(gate->loop, gate->listener, POLLIN, on_caller, gate);
+    if (gate->holding)
+        loop_unwatch(gate->loop, gate->listener);
+    else
+        loop_watch(gate->loop, gate->listener, POLLIN, on_caller, gate);
+}
+
+void gate_hold_callers(struct gate *gate, bool holding)
+{
+    const bool changes = holding != gate->holding;
+    gate->holding = holding;
+    if (changes && gate->listener >= 0)
+        await_callers(gate);
 }
 
 bool gate_open(struct gate *gate, struct endpoint *endpoint, struct error *err)

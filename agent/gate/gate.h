@@ -15,6 +15,7 @@ struct gate {
     struct spool *spool;
 
     bool admitting; /* the caller's to set, while the sandbox is ready for the present orders */
+    bool holding;   /* callers are left waiting in the kernel's queue */
     int listener;
     struct timer rest;
     struct connection *connections;
@@ -28,6 +29,9 @@ bool gate_open(struct gate *gate, struct endpoint *endpoint, struct error *err);
 
 /* Gives up the port, and closes every connection for that reason. */
 void gate_close(struct gate *gate, const char *reason);
+
+/* While the sandbox is starting, callers wait and are not turned away. */
+void gate_hold_callers(struct gate *gate, bool holding);
 
 /* Call it when the lease has been extended. */
 void gate_resume(struct gate *gate);

@@ -65,12 +65,17 @@ int door_open_in(const struct init *init, struct error *err)
     return door;
 }
 
-int door_open_here(const char *agent_folder, uint16_t *port, struct error *err)
+uint16_t door_recorded_port(const char *agent_folder)
 {
     AUTO_ERROR struct error first_time = {0};
     AUTO_FREE char *before = file_read_in(agent_folder, PORT_FILE, &first_time);
     int64_t number = 0;
-    *port = before && text_to_number(before, &number) ? (uint16_t)number : 0;
+    return before && text_to_number(before, &number) ? (uint16_t)number : 0;
+}
+
+int door_open_here(const char *agent_folder, uint16_t *port, struct error *err)
+{
+    *port = door_recorded_port(agent_folder);
     AUTO_FD int door = *port ? listen_on_loopback(port) : -1;
     if (door >= 0)
         return fd_take(&door);

@@ -15,5 +15,8 @@ int door_open_in(const struct init *init, struct error *err);
  * running programs still have it in their environment. */
 int door_open_here(const char *agent_folder, uint16_t *port, struct error *err);
 
+/* The port that door_open_here last took, or 0. */
+uint16_t door_recorded_port(const char *agent_folder);
+
 /* Also for the outlet, which has a copy. */
 void door_shut(int *door);

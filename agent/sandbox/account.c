@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -110,6 +111,17 @@ void account_free(struct account *account)
     string_release(&account->shell);
 }
 
+bool account_recorded_uid(const struct agent_settings *settings, uid_t *uid)
+{
+    AUTO_ERROR struct error never_written = {0};
+    AUTO_FREE char *users = file_read_in(settings->sshd_folder, "passwd", &never_written);
+    AUTO_FREE char *prefix = xasprintf("%s:*:", settings->account);
+    *uid = users && text_starts_with(users, prefix)
+               ? (uid_t)strtoul(users + strlen(prefix), NULL, 10)
+               : 0;
+    return *uid != 0;
+}
+
 /* Adds the host's file, without the entry of that name. */
 static bool add_host_entries(struct buf *text, const char *path, const char *except,
                              struct error *err)
@@ -141,7 +153,7 @@ static bool write_account_files(const struct account *account,
         if (!add_host_entries(&users, "/etc/passwd", account->name, err) ||
             !add_host_entries(&groups, "/etc/group", geteuid() == 0 ? "" : "tty", err))
             return false;
-        if (!getpwnam("sshd"))
+        if (!strstr(buf_text(&users), "\nsshd:"))
             buf_add(&users, SEPARATION_USER);
     }
 

@@ -28,6 +28,10 @@ bool account_find(struct account *account, const struct agent_settings *settings
                   struct error *err);
 void account_free(struct account *account);
 
+/* The user id that account_prepare last wrote for the settings' account, which needs no look-up.
+ * False if there is none. */
+bool account_recorded_uid(const struct agent_settings *settings, uid_t *uid);
+
 /* Writes passwd, group and shadow into sshd's folder, and makes the folders that it borrows. */
 bool account_prepare(const struct account *account, const struct agent_settings *settings,
                      struct error *err);

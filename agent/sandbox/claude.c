@@ -3,15 +3,19 @@
 #include "agent/fd.h"
 #include "agent/sandbox/inside.h"
 #include "api/model/vertex.h"
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define SETTINGS_FILE "managed-settings.json"
 #define CREDENTIALS_FILE "google-credentials.json"
+#define READ_TIMEOUT (5 * SECOND)
 
 static const char *const fixed_variables[][2] = {
     {"CLAUDE_CODE_USE_VERTEX", "1"},
@@ -51,11 +55,73 @@ static json_t *make_settings(const json_t *claude, unsigned door_port, bool has_
     return settings;
 }
 
-/* Read again each time, so that a key that is replaced or withdrawn needs no restart. */
-static bool copy_credentials(const char *source, const char *folder, json_t *notes)
+struct reading {
+    char *path, *text;
+};
+
+static void read_credentials(void *data)
+{
+    struct reading *reading = data;
+    AUTO_ERROR struct error unreadable = {0};
+    if (file_is_ordinary(reading->path))
+        reading->text = file_read(reading->path, &unreadable);
+}
+
+static void free_reading(void *data)
+{
+    struct reading *reading = data;
+    free(reading->path);
+    string_wipe(&reading->text);
+    free(reading);
+}
+
+static void on_read(void *context, void *data)
+{
+    struct claude_credentials *credentials = context;
+    struct reading *reading = data;
+    const char *before = credentials->text;
+    const bool same =
+        credentials->known &&
+        (before && reading->text ? text_equal(before, reading->text) : before == reading->text);
+    string_wipe(&credentials->text);
+    credentials->text = string_take(&reading->text);
+    credentials->known = true;
+    free_reading(reading);
+    if (!same)
+        credentials->changed(credentials->context);
+}
+
+/* The sandbox goes on with what was last read, which at its start is nothing. */
+static void on_late(void *context)
+{
+    struct claude_credentials *credentials = context;
+    credentials->known = true;
+    credentials->changed(credentials->context);
+}
+
+bool claude_credentials_refresh(struct claude_credentials *credentials, const char *path)
+{
+    static const struct offload_work work = {read_credentials, free_reading, on_read, on_late,
+                                             READ_TIMEOUT};
+    if (*path && !offload_running(&credentials->reading)) {
+        struct reading *reading = xcalloc(1, sizeof *reading);
+        reading->path = xstrdup(path);
+        offload_start(&credentials->reading, credentials->loop, &work, reading, credentials);
+    }
+    return !*path || credentials->known;
+}
+
+void claude_credentials_forget(struct claude_credentials *credentials)
+{
+    offload_abandon(&credentials->reading);
+    string_wipe(&credentials->text);
+    credentials->known = false;
+}
+
+static bool copy_credentials(const char *source, const char *text, const char *folder,
+                             json_t *notes)
 {
     AUTO_ERROR struct error err = {0};
-    AUTO_WIPE char *text = file_is_ordinary(source) ? file_read(source, &err) : NULL;
     if (text && file_keep_as(folder, CREDENTIALS_FILE, text, &err))
         return true;
     AUTO_FREE char *copy = path_join(folder, CREDENTIALS_FILE);
@@ -68,7 +134,7 @@ static bool copy_credentials(const char *source, const char *folder, json_t *not
 }
 
 bool claude_configure(const struct agent_settings *settings, const json_t *claude,
-                      uint16_t door_port, json_t *notes, struct error *err)
+                      const char *credentials, uint16_t door_port, json_t *notes, struct error *err)
 {
     if (!vertex_is_location(json_text(claude, "location"))) {
         error_set(err, ERROR_FAILED,
@@ -82,9 +148,9 @@ bool claude_configure(const struct agent_settings *settings, const json_t *claud
     if (!*json_text(claude, "project"))
         json_array_append_new(notes, json_string("no project: give the owner one with users set"));
     const bool attached = agent_lends_attached_account(settings) && !*settings->google_credentials;
-    AUTO_JSON json_t *managed =
-        make_settings(claude, door_port,
-                      !attached && copy_credentials(settings->google_credentials, folder, notes));
+    AUTO_JSON json_t *managed = make_settings(
+        claude, door_port,
+        !attached && copy_credentials(settings->google_credentials, credentials, folder, notes));
     if (attached)
         json_set_text(json_object_get(managed, "env"), "NO_PROXY",
                       NOT_PROXIED "," METADATA_ADDRESS ",metadata.google.internal.");

@@ -11,11 +11,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define START_TIMEOUT (20 * SECOND)
 #define SSHD INSIDE_BIN "/sshd", "-f", INSIDE_ETC "/" SSHD_CONFIG_FILE
 
 /* Stands for the device in the keeper's record. No device can have this id. */
@@ -33,8 +33,6 @@ struct entry {
 static void entry_free(struct entry *entry)
 {
     strlist_free(&entry->argv);
-    for (size_t i = 0; i < entry->folders.count; i++)
-        fd_close(&entry->folders.items[i]);
 }
 
 static bool is_shared(const struct sandbox *sandbox)
@@ -56,6 +54,21 @@ static int find_entrance(const struct sandbox *sandbox)
     return -1;
 }
 
+bool sandbox_lacks_keeper(const struct sandbox *sandbox)
+{
+    return is_shared(sandbox) && find_entrance(sandbox) < 0;
+}
+
+/* A folder that is refused to a new connection is still connected for the earlier ones. */
+static void keep_earlier_folders(json_t *connected, const json_t *earlier)
+{
+    size_t i = 0;
+    json_t *folder = NULL;
+    json_array_foreach (earlier, i, folder)
+        if (!*json_text(folder, "refused"))
+            json_array_set(connected, i, folder);
+}
+
 static bool add_walls(struct entry *entry, struct sandbox *sandbox, struct error *err)
 {
     const struct agent_settings *settings = sandbox->settings;
@@ -66,8 +79,9 @@ static bool add_walls(struct entry *entry, struct sandbox *sandbox, struct error
             ADD_WORDS(argv, "--unshare-pid", "--proc", "/proc");
         return true;
     }
-    json_t *connected = folders_connect(settings, json_object_get(sandbox->life.record, "folders"),
-                                        argv, &entry->folders);
+    json_t *connected = folders_connect(&sandbox->folders, argv, &entry->folders);
+    if (!sandbox_is_idle(sandbox))
+        keep_earlier_folders(connected, json_object_get(sandbox->life.record, "connected"));
     ADD_WORDS(argv, "--remount-ro", "/", "--unshare-pid");
     return life_set(&sandbox->life, "connected", connected, err);
 }
@@ -86,11 +100,54 @@ bool sandbox_secure(struct sandbox *sandbox, struct cell *cell, struct error *er
     return cell_secure(cell, err) && sandbox_attend(sandbox, cell, err);
 }
 
+/* Returns the keeper's cell, if that has not gone. */
+static struct cell *stop_awaiting_keeper(struct sandbox *sandbox)
+{
+    struct startup *startup = &sandbox->startup;
+    struct cell *cell = cells_find(&sandbox->cells, startup->keeper);
+    string_release(&startup->keeper);
+    timer_stop(&startup->deadline);
+    fd_drop(sandbox->cells.loop, &startup->ready);
+    fd_close(&startup->errors);
+    folders_close(&sandbox->folders);
+    return cell;
+}
+
+static void finish_keeper(struct sandbox *sandbox)
+{
+    struct error *err = &sandbox->startup.failure;
+    struct cell *cell = stop_awaiting_keeper(sandbox);
+    if (cell && (err->code != ERROR_NONE || !sandbox_secure(sandbox, cell, err)))
+        cell_kill(cell);
+    else if (!cell && err->code == ERROR_NONE)
+        error_set(err, ERROR_FAILED, "the container ended as it began");
+    sandbox->startup.has_new_keeper = err->code == ERROR_NONE;
+    sandbox->progressed(sandbox->context);
+}
+
 /* Until the command speaks, the new namespaces still show the host, and must not be entered. */
+static void on_keeper_ready(void *context, int ready, UNUSED short events)
+{
+    struct sandbox *sandbox = context;
+    if (read(ready, &(char){0}, 1) != 1)
+        child_explain(sandbox->programs.bwrap, sandbox->startup.errors, &sandbox->startup.failure);
+    finish_keeper(sandbox);
+}
+
+static void on_keeper_late(void *context)
+{
+    struct sandbox *sandbox = context;
+    struct error *err = &sandbox->startup.failure;
+    error_set(err, ERROR_FAILED, "%s did not make the container within %s", sandbox->programs.bwrap,
+              clock_span_words(SUBPROCESS_TIMEOUT).text);
+    error_set_next(err, "Look for a mount on this machine that does not answer.");
+    finish_keeper(sandbox);
+}
+
 static bool start_keeper(struct sandbox *sandbox, struct error *err)
 {
     AUTO_ENTRY struct entry entry = {0};
-    if (!add_walls(&entry, sandbox, err))
+    if (!walls_prepare(sandbox->settings, err) || !add_walls(&entry, sandbox, err))
         return false;
     int ends[2] = {-1, -1};
     AUTO_FD int errors = memfd_create("errors", MFD_CLOEXEC);
@@ -118,13 +175,17 @@ static bool start_keeper(struct sandbox *sandbox, struct error *err)
     close(ends[1]);
     if (!cell)
         return false;
-    char byte = 0;
-    if (!fd_is_readable(ready, START_TIMEOUT) || read(ready, &byte, 1) != 1)
-        child_explain(sandbox->programs.bwrap, errors, err);
-    else if (sandbox_secure(sandbox, cell, err) && cell_assign(cell, KEEPER, err))
-        return true;
-    cell_kill(cell);
-    return false;
+
+    /* Named at once, since a cut waits for every dying cell that has no device. */
+    string_set(&cell->device, KEEPER);
+    struct startup *startup = &sandbox->startup;
+    startup->keeper = string_take(&id);
+    startup->ready = fd_take(&ready);
+    startup->errors = fd_take(&errors);
+    startup->deadline = (struct timer){.fire = on_keeper_late, .context = sandbox};
+    timer_start(sandbox->cells.loop, &startup->deadline, SUBPROCESS_TIMEOUT);
+    loop_watch(sandbox->cells.loop, startup->ready, POLLIN, on_keeper_ready, sandbox);
+    return true;
 }
 
 static bool lead_inside(struct sandbox *sandbox, struct entry *entry, struct error *err)
@@ -134,20 +195,33 @@ static bool lead_inside(struct sandbox *sandbox, struct entry *entry, struct err
         return false;
     if (!is_shared(sandbox))
         return add_walls(entry, sandbox, err);
-    if (find_entrance(sandbox) < 0 && !start_keeper(sandbox, err))
-        return false;
     entry->enter = find_entrance(sandbox);
-    return entry->enter >= 0 || fail(err, ERROR_FAILED, "the container ended as it began");
+    return entry->enter >= 0 || fail(err, ERROR_FAILED, "the container has ended");
 }
 
-bool sandbox_try_sshd(struct sandbox *sandbox, struct error *err)
+static void on_sshd_tried(void *context, const struct error *failure)
+{
+    struct sandbox *sandbox = context;
+    if (failure)
+        error_copy(&sandbox->startup.failure, failure);
+    sandbox->startup.sshd_runs = !failure;
+    sandbox->progressed(sandbox->context);
+}
+
+static bool try_sshd(struct sandbox *sandbox, struct error *err)
 {
     AUTO_ENTRY struct entry entry = {0};
-    if (lead_inside(sandbox, &entry, err)) {
-        ADD_WORDS(&entry.argv, SSHD, "-t");
-        if (child_run(&entry.argv, entry.enter, &entry.folders, err))
-            return true;
-    }
+    struct subprocess *trial = &sandbox->startup.trial;
+    if (!lead_inside(sandbox, &entry, err))
+        return false;
+    ADD_WORDS(&entry.argv, SSHD, "-t");
+    *trial = (struct subprocess){sandbox->cells.loop, on_sshd_tried, .context = sandbox};
+    return subprocess_start(trial, is_shared(sandbox) ? "sshd" : "sshd under bwrap", &entry.argv,
+                            entry.enter, &entry.folders, err);
+}
+
+static bool add_advice(const struct sandbox *sandbox, struct error *err)
+{
     if (err->next)
         return false;
     if (!strstr(err->cause, "bwrap:"))
@@ -155,6 +229,45 @@ bool sandbox_try_sshd(struct sandbox *sandbox, struct error *err)
     if (geteuid() == 0)
         return advise(err, "The agent must be able to make namespaces and mounts (CAP_SYS_ADMIN).");
     return advise(err, "Allow unprivileged user namespaces, or run the agent as root.");
+}
+
+enum progress sandbox_make_enterable(struct sandbox *sandbox, struct error *err)
+{
+    struct startup *startup = &sandbox->startup;
+    if (startup->keeper || startup->trial.pid)
+        return PROGRESS_WAITING;
+
+    /* A container that ends before sshd has run in it is a failure, and is not made again. */
+    const bool needs_keeper = sandbox_lacks_keeper(sandbox) && !startup->has_new_keeper;
+    if (startup->failure.code != ERROR_NONE) {
+        error_copy(err, &startup->failure);
+    } else if ((needs_keeper || !is_shared(sandbox)) &&
+               !folders_open(&sandbox->folders, json_object_get(sandbox->life.record, "folders"))) {
+        return PROGRESS_WAITING;
+    } else if (startup->sshd_runs && !sandbox_lacks_keeper(sandbox)) {
+        startup->has_new_keeper = false;
+        if (sandbox_is_idle(sandbox))
+            folders_reopen(&sandbox->folders);
+        return PROGRESS_DONE;
+    } else if (needs_keeper ? start_keeper(sandbox, err) : try_sshd(sandbox, err)) {
+        startup->sshd_runs = false;
+        return PROGRESS_WAITING;
+    }
+    startup->sshd_runs = false;
+    add_advice(sandbox, err);
+    return PROGRESS_FAILED;
+}
+
+void sandbox_cancel_startup(struct sandbox *sandbox)
+{
+    struct startup *startup = &sandbox->startup;
+    struct cell *keeper = startup->keeper ? stop_awaiting_keeper(sandbox) : NULL;
+    if (keeper)
+        cell_kill(keeper);
+    subprocess_cancel(&startup->trial);
+    folders_close(&sandbox->folders);
+    error_clear(&startup->failure);
+    startup->has_new_keeper = startup->sshd_runs = false;
 }
 
 struct cell *sandbox_start_sshd(struct sandbox *sandbox, const char *session, int talk, int log,

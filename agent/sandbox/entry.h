@@ -3,8 +3,15 @@
 
 #include "agent/sandbox/sandbox.h"
 
-/* Finds out now, and not at the first login, whether sshd can run here. */
-bool sandbox_try_sshd(struct sandbox *sandbox, struct error *err);
+/* Opens the folders, makes a shared container, and finds out now, and not at the first login,
+ * whether sshd can run here. Each call goes as far as it can without waiting. */
+enum progress sandbox_make_enterable(struct sandbox *sandbox, struct error *err);
+
+/* Gives up whatever of that is under way, so that the next call begins again. */
+void sandbox_cancel_startup(struct sandbox *sandbox);
+
+/* True if its shared container has ended, or was never made. */
+bool sandbox_lacks_keeper(const struct sandbox *sandbox);
 
 /* Starts an sshd that talks on one socket and logs to the other. */
 struct cell *sandbox_start_sshd(struct sandbox *sandbox, const char *session, int talk, int log,

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #define INTERVAL (2 * SECOND)
-#define LOOK_AGAIN (SECOND / 20)
 #define WALK_SLICE (SECOND / 10)
 
 enum {
@@ -89,16 +88,37 @@ static void measure_disk(struct survey *survey)
     end_walk(survey);
 }
 
-static void *measure(void *context)
+static void measure(void *survey)
 {
-    measure_processes(context);
-    measure_disk(context);
-    return NULL;
+    measure_processes(survey);
+    measure_disk(survey);
 }
 
-static void begin_survey(struct meter *meter)
+static void free_survey(void *data)
 {
-    struct survey *survey = &meter->survey;
+    struct survey *survey = data;
+    end_walk(survey);
+    strlist_free(&survey->cgroups);
+    strlist_free(&survey->inits);
+    strlist_free(&survey->folders);
+    free(survey);
+}
+
+static void on_measured(void *context, void *data)
+{
+    struct meter *meter = context;
+    const struct survey *survey = data;
+    meter->gauges = survey->gauges;
+    if (meter->gauges.cpu_percent >= BUSY_PERCENT)
+        meter->last_busy = clock_steady();
+    timer_start(meter->loop, &meter->timer, INTERVAL);
+}
+
+static void begin_survey(void *context)
+{
+    static const struct offload_work work = {measure, free_survey, .done = on_measured};
+    struct meter *meter = context;
+    struct survey *survey = meter->survey;
     strlist_free(&survey->cgroups);
     strlist_free(&survey->inits);
     for (const struct cell *cell = meter->cells->first; cell; cell = cell->next) {
@@ -107,44 +127,30 @@ static void begin_survey(struct meter *meter)
         else if (init_is_alive(&cell->init))
             strlist_own(&survey->inits, xasprintf("%d", cell->init.pid));
     }
-    meter->measuring = pthread_create(&meter->thread, NULL, measure, survey) == 0;
-}
-
-static void on_timer(void *context)
-{
-    struct meter *meter = context;
-    if (!meter->measuring) {
-        begin_survey(meter);
-    } else if (pthread_tryjoin_np(meter->thread, NULL) == 0) {
-        meter->measuring = false;
-        meter->gauges = meter->survey.gauges;
-        if (meter->gauges.cpu_percent >= BUSY_PERCENT)
-            meter->last_busy = clock_steady();
-    }
-    timer_start(meter->loop, &meter->timer, meter->measuring ? LOOK_AGAIN : INTERVAL);
+    offload_start(&meter->measuring, meter->loop, &work, survey, meter);
 }
 
 void meter_start(struct meter *meter, const struct strlist *folders)
 {
-    if (timer_running(&meter->timer))
+    if (meter->survey)
         return;
-    meter->survey = (struct survey){.gauges.disk_bytes = -1};
+    meter->survey = xcalloc(1, sizeof *meter->survey);
+    meter->survey->gauges.disk_bytes = -1;
     for (size_t i = 0; i < folders->count; i++)
-        strlist_add(&meter->survey.folders, folders->items[i]);
+        strlist_add(&meter->survey->folders, folders->items[i]);
     meter->last_busy = clock_steady();
-    meter->timer = (struct timer){.fire = on_timer, .context = meter};
+    meter->timer = (struct timer){.fire = begin_survey, .context = meter};
     timer_start(meter->loop, &meter->timer, 0);
 }
 
+/* The thread may be stuck in a home that is on a mount that hangs, so it is not waited for. */
 void meter_stop(struct meter *meter)
 {
     timer_stop(&meter->timer);
-    if (meter->measuring)
-        pthread_join(meter->thread, NULL);
-    meter->measuring = false;
+    if (offload_running(&meter->measuring))
+        offload_abandon(&meter->measuring);
+    else if (meter->survey)
+        free_survey(meter->survey);
+    meter->survey = NULL;
     meter->gauges = (struct gauges){.disk_bytes = -1};
-    end_walk(&meter->survey);
-    strlist_free(&meter->survey.cgroups);
-    strlist_free(&meter->survey.inits);
-    strlist_free(&meter->survey.folders);
 }

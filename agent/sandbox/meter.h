@@ -2,10 +2,10 @@
  * hold up the agent's loop. */
 #pragma once
 
+#include "agent/offload.h"
 #include "agent/sandbox/cell.h"
 
 #include <fts.h>
-#include <pthread.h>
 
 struct gauges {
     int64_t cpu_percent; /* of one core */
@@ -21,8 +21,7 @@ struct meter {
     int64_t last_busy; /* on the steady clock */
 
     struct timer timer;
-    bool measuring;
-    pthread_t thread;
+    struct offload measuring;
 
     /* The thread's own while it runs. */
     struct survey {
@@ -31,7 +30,7 @@ struct meter {
         int64_t ticks, ticks_at;
         FTS *walk;
         int64_t walk_bytes, walk_cost, next_walk;
-    } survey;
+    } * survey;
 };
 
 /* Measures the cells' processes, and the files in those folders, until it is stopped. */

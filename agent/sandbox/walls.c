@@ -3,10 +3,10 @@
 #include "agent/fd.h"
 #include "agent/sandbox/inside.h"
 #include "base/file.h"
-#include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -27,9 +27,20 @@ static const char *const own_in_etc[] = {"passwd", "group", "shadow", CLAUDE_FOL
 /* Where links in /etc such as ../usr/lib/os-release lead. */
 static const char *const beside_etc[] = {"/usr", "/lib", "/opt", "/proc", "/run", "/var"};
 
-/* Left out of a vm's /run: what the agent supplies itself, a cache that would answer for the
- * host's account files, and the service managers that would start a process outside its cell. */
-static const char *const hidden_in_run[] = {".", "..", "sandbox-agent", "sshd", "nscd", "user"};
+/* Left out of a vm's /run, as patterns. */
+static const char *const hidden_in_run[] = {
+    /* What the agent supplies itself, and a cache that would answer for the host's account files.
+     */
+    ".",
+    "..", "sandbox-agent", "sshd", "nscd",
+    /* Services that would start a process outside its cell, or look up a name for it. */
+    "user", "dbus", "systemd", "docker*", "containerd", "podman", "crio", "snapd*", "lxd*", "incus",
+    "libvirt", "avahi-daemon"};
+
+/* What a session still needs of those. */
+static const char *const shown_in_run[] = {"/run/systemd/journal",
+                                           "/run/systemd/resolve/resolv.conf",
+                                           "/run/systemd/resolve/stub-resolv.conf"};
 
 void walls_add_words(struct strlist *argv, const char *const *words)
 {
@@ -123,7 +134,7 @@ static void add_container(struct strlist *argv, const struct agent_settings *set
 static bool is_hidden_in_run(const char *name)
 {
     for (size_t i = 0; i < COUNT(hidden_in_run); i++)
-        if (text_equal(name, hidden_in_run[i]))
+        if (fnmatch(hidden_in_run[i], name, 0) == 0)
             return true;
     return false;
 }
@@ -135,11 +146,20 @@ static void add_vm(struct strlist *argv, const struct agent_settings *settings)
     DIR *run = opendir("/run");
     for (const struct dirent *entry; run && (entry = readdir(run));) {
         AUTO_FREE char *path = path_join("/run", entry->d_name);
-        if (!is_hidden_in_run(entry->d_name))
+        if (is_hidden_in_run(entry->d_name))
+            continue;
+
+        /* A folder may be a mount that hangs, which only bwrap is to touch. */
+        if (entry->d_type == DT_DIR)
+            ADD_WORDS(argv, "--bind-try", path, path);
+        else
             show(argv, "--bind-try", path);
     }
     if (run)
         closedir(run);
+    ADD_WORDS(argv, "--dir", "/run/systemd", "--dir", "/run/systemd/resolve");
+    for (size_t i = 0; i < COUNT(shown_in_run); i++)
+        ADD_WORDS(argv, "--ro-bind-try", shown_in_run[i], shown_in_run[i]);
     ADD_WORDS(argv, "--tmpfs", settings->folder);
     ADD_WORDS(argv, "--dir", INSIDE, "--dir", VM_HOST);
     add_etc(argv, settings, VM_HOST_ETC);

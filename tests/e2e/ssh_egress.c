@@ -63,6 +63,13 @@ static const char *list_rules(struct vm *vm)
     return site_text(vm->site, "%s", nft.out);
 }
 
+static const char *list_table(struct vm *vm)
+{
+    AUTO_PROCESS struct process nft =
+        RUN("/usr/sbin/nft", site_text(vm->site, "list table inet sandbox_agent_%s", vm->id));
+    return site_text(vm->site, "%s", nft.out);
+}
+
 static void a_vm_reaches_only_its_own_servers_and_its_firewall_comes_back(void **state)
 {
     struct vm *vm = *state;
@@ -82,7 +89,8 @@ static void a_vm_reaches_only_its_own_servers_and_its_firewall_comes_back(void *
     expect_exit(
         START("/usr/sbin/nft", site_text(site, "flush table inet sandbox_agent_%s", vm->id)), 0,
         "");
-    WAIT_UNTIL(strstr(list_rules(vm), "skuid"));
+    WAIT_UNTIL(strstr(list_table(vm), "skuid"));
+    assert_contains(ADMIN(site->admin, "vms", "show", VM_NAME), "services share this account");
     vm_stop(vm);
     assert_string_equal(list_rules(vm), "");
 }

@@ -92,16 +92,8 @@ static void connected_folders_hold_their_mode_and_lead_nowhere_else(void **state
     assert_lacks(seen, "/shared");
     assert_true(file_exists(site_text(site, "%s/work/result", root)));
 
-    /* Work in progress is not ended for it, and the console does not say that it has gone. */
-    AUTO_PROCESS struct process working = laptop_open(&laptop, "sleep 600");
     SET(vm, "disconnect", VM_NAME, "docs");
-    assert_contains(shown(vm), "still connected");
-    vm_await_sessions(vm, "status:open", 1);
-    const char *session =
-        rows_column(site, call_rows(site->admin, "sessions", "status:open"), "id");
-    ADMIN(site->admin, "sessions", "end", session, "--yes");
-    assert_int_equal(process_wait(&working), SSH_FAILED);
-    WAIT_UNTIL(!strstr(shown(vm), "/mnt/docs"));
+    assert_lacks(shown(vm), "/mnt/docs");
     assert_string_equal(laptop_output(&laptop, "ls /mnt"), "my work\n");
 }
 

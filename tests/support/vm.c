@@ -24,6 +24,8 @@ static const struct vm_mode modes[] = {
     {"root vm without cgroups", "vm", .cgroups = "off"},
 };
 
+static const char *vm_account = OTHER_USER;
+
 /* cmocka hands a set-up only the test's own settings. */
 static const struct vm_mode *chosen_mode;
 
@@ -116,14 +118,20 @@ static struct process start_agent(const struct vm *vm, const char *const *words,
     return process_start((struct launch){(const char *const *)argv.items, input, vm->environment});
 }
 
+void vm_use_account(const char *name)
+{
+    vm_account = name;
+}
+
 struct process vm_try_join(struct vm *vm, const char *token)
 {
     const bool names_account = text_equal(vm->mode->kind, "vm") && !vm->mode->rootless;
+    const char *account = site_text(vm->site, "--account=%s", vm_account);
     struct process join =
         start_agent(vm,
                     WORDS("join", "--dir", vm->folder, "--portal", vm->site->url, "--ca",
                           site_text(vm->site, "%s/ca.pem", vm->base), "--token", "-", "--kind",
-                          vm->mode->kind, names_account ? "--account=" OTHER_USER : NULL),
+                          vm->mode->kind, names_account ? account : NULL),
                     token);
     process_wait(&join);
     return join;
@@ -282,6 +290,8 @@ void vm_free(struct vm *vm)
         vm_launch(vm);
         vm_stop(vm);
     }
+    if (network_is_private() && file_exists(vm_path(vm, "firewall.pipe")))
+        must_succeed(RUN("sandbox-agent", "firewall", "--dir", vm->folder, "--remove"));
     const bool left_something = !folder_is_empty(vm_path(vm, "cells")) || has_cgroup(vm);
     process_free(&vm->agent);
     relay_stop(vm->relay);

@@ -55,6 +55,9 @@ void vm_free(struct vm *vm);
 struct vm *vm_add(struct vm *first, const char *name, const char *owner);
 struct vm *vm_add_ephemeral(struct vm *first, const char *name, const char *owner);
 
+/* The account that each vm of root's joins with from now on, in place of nobody. */
+void vm_use_account(const char *name);
+
 /* Runs `sandbox-agent join` as the VM's user; hold the result in an AUTO_PROCESS variable. */
 struct process vm_try_join(struct vm *vm, const char *token);
 void vm_join(struct vm *vm);

@@ -76,7 +76,7 @@ static void without_a_location_no_settings_are_written(UNUSED void **state)
     for (size_t i = 0; i < COUNT(locations); i++) {
         AUTO_ERROR struct error err = {0};
         AUTO_JSON json_t *claude = json_pack("{ss}", "location", locations[i]);
-        assert_false(claude_configure(&settings, claude, 1, NULL, &err));
+        assert_false(claude_configure(&settings, claude, NULL, 1, NULL, &err));
         assert_contains(err.cause, "in the US");
     }
     assert_true(folder_is_empty(test_folder()));

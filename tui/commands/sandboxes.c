@@ -1,5 +1,6 @@
 /* Setting a sandbox's egress, limits and folders. The first operand names the VM. */
 #include "api/model/egress.h"
+#include "api/model/folder.h"
 #include "api/model/limits.h"
 #include "base/clock.h"
 #include "base/shell.h"
@@ -198,29 +199,103 @@ static const struct setting *setting_of(const struct invocation *invocation)
     return setting;
 }
 
+/* The VM's folders as they will be once the portal has made the change. The caller owns them. */
+static json_t *folders_after(const struct invocation *invocation, const json_t *vm)
+{
+    AUTO_ERROR struct error checked_already = {0};
+    AUTO_JSON json_t *asked = json_object();
+    make_folder(invocation, asked, &checked_already);
+    const char *called = json_text(asked, "path");
+    json_t *after = json_array();
+    size_t i = 0;
+    json_t *folder = NULL;
+    json_array_foreach (json_object_get(vm, "folders"), i, folder)
+        if (!text_equal(json_text(folder, "path"), called) &&
+            !text_equal(json_text(folder, "name"), called))
+            json_array_append(after, folder);
+    if (setting_of(invocation)->aftermath == &connecting)
+        json_array_append(after, asked);
+    return after;
+}
+
+/* The folder for whose sake the agent will end the sandbox's programs, or NULL. Where the agent's
+ * latest word is not known, every folder that is set may be connected. */
+static const json_t *find_lost_folder(const struct invocation *invocation, const json_t *vm)
+{
+    if (setting_of(invocation)->make_body != make_folder ||
+        text_equal(json_text(vm, "actual"), "stopped"))
+        return NULL;
+    const json_t *connected = json_object_get(json_object_get(vm, "in_force"), "folders");
+    const bool is_known = connected && text_equal(json_text(vm, "policy"), "applied");
+    AUTO_JSON json_t *after = folders_after(invocation, vm);
+    return folder_find_withdrawn(is_known ? connected : json_object_get(vm, "folders"), after);
+}
+
+/* The VM as it was before the change. */
+static const json_t *resolved_vm(const struct invocation *invocation)
+{
+    return json_array_get(invocation->targets, 0);
+}
+
 static void on_set(struct invocation *invocation, json_t *vm)
 {
     const struct setting *setting = setting_of(invocation);
+    const bool changed = json_flag(vm, "changed");
+    const bool ends_programs = changed && find_lost_folder(invocation, resolved_vm(invocation));
     invocation->summary =
-        xasprintf("%s the %s of %s (%s).", json_flag(vm, "changed") ? "Set" : "Nothing changed in",
-                  setting->what, json_text(vm, "name"), json_text(vm, "user"));
+        xasprintf("%s the %s of %s (%s).%s", changed ? "Set" : "Nothing changed in", setting->what,
+                  json_text(vm, "name"), json_text(vm, "user"),
+                  ends_programs ? " This ends its sessions and programs. Its files are kept." : "");
     AUTO_JSON json_t *rows = json_pack("[O]", vm);
     watch_aftermath(invocation, setting->aftermath, rows);
 }
 
-static void on_resolved(struct invocation *invocation, json_t *found)
+static void send_setting(struct invocation *invocation, const char *reason)
 {
     const struct setting *setting = setting_of(invocation);
-    const json_t *vm = json_array_get(json_object_get(found, "rows"), 0);
+    const json_t *vm = resolved_vm(invocation);
     AUTO_ERROR struct error checked_already = {0};
     AUTO_JSON json_t *body = json_object();
     setting->make_body(invocation, body, &checked_already);
-    json_set_text(body, "reason", invocation_option(invocation, &option_reason));
+    json_set_text(body, "reason", reason);
     AUTO_FREE char *verb = xasprintf("/%s", setting->verb);
     AUTO_FREE char *path = api_path("vms", json_text(vm, "id"), verb);
     invocation->doing = xasprintf("Setting the %s of %s", setting->what, json_text(vm, "name"));
     invocation_send(invocation, (struct api_request){path, body, .effect = API_CHANGES_ONCE},
                     on_set);
+}
+
+static void warn_of_ended_programs(struct invocation *invocation, const json_t *folder)
+{
+    const json_t *vm = resolved_vm(invocation);
+    const bool narrows = setting_of(invocation)->aftermath == &connecting;
+    AUTO_FREE char *title = xasprintf(
+        "%s a folder of %s?", narrows ? "Write-protect" : "Disconnect", json_text(vm, "name"));
+    AUTO_SHEET struct sheet body = {0};
+    sheet_text(&body, TONE_WARN,
+               "This ends every session and program in the sandbox, because a program can go on "
+               "using a file that it has open. The sandbox's files are kept, and its owner can "
+               "connect again at once.");
+    sheet_gap(&body);
+    sheet_fact(&body, "Folder", TONE_PLAIN, "%s at /mnt/%s", json_text(folder, "path"),
+               json_text(folder, "name"));
+    sheet_fact(&body, "Owner", TONE_PLAIN, "%s", json_text(vm, "user"));
+    const char *reason = invocation_option(invocation, &option_reason);
+    invocation->confirmed = send_setting;
+    invocation->reporter->confirm(
+        invocation, &(struct confirmation){title, narrows ? "write-protect" : "disconnect",
+                                           TONE_WARN, &body, reason ? reason : ""});
+}
+
+/* Only the console asks. On the command line these commands take no --yes, and run in scripts. */
+static void on_resolved(struct invocation *invocation, json_t *found)
+{
+    json_keep(&invocation->targets, json_object_get(found, "rows"));
+    const json_t *lost = find_lost_folder(invocation, resolved_vm(invocation));
+    if (lost && invocation->reporter->owns_terminal)
+        warn_of_ended_programs(invocation, lost);
+    else
+        send_setting(invocation, invocation_option(invocation, &option_reason));
 }
 
 void run_vms_set(struct invocation *invocation)

@@ -290,7 +290,7 @@ void tasks_finish(struct console *console, struct error *err)
     struct timer patience = {.fire = abandon_all, .context = console};
     timer_start(console->api->loop, &patience, PARTING_PATIENCE);
     for (struct task *task = console->tasks; task; task = task->next)
-        if (invocation_asks(&task->invocation)
+        if (invocation_asks(&task->invocation) || task == console->asking
                 ? !task->invocation.doing
                 : !(task->invocation.command->traits & COMMAND_CHANGES))
             invocation_answer(&task->invocation, false, NULL);

@@ -1,6 +1,7 @@
 #include "tui/describe/sandbox.h"
 
 #include "api/model/egress.h"
+#include "api/model/folder.h"
 #include "api/model/limits.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -49,6 +50,12 @@ void describe_walls(struct sheet *sheet, const json_t *row, UNUSED int64_t now)
         all = all && vm_has_wall(row, walls[i]);
     }
     sheet_fact(sheet, "Walls", all ? TONE_GOOD : TONE_WARN, "%s", buf_text(&text));
+    size_t i = 0;
+    const json_t *gap = NULL;
+    json_array_foreach (in_force(row, "wall_gaps"), i, gap) {
+        AUTO_FREE char *words = json_display(gap);
+        sheet_fact(sheet, "", TONE_WARN, "%s", words);
+    }
 }
 
 void describe_egress(struct sheet *sheet, const json_t *row, UNUSED int64_t now)
@@ -149,10 +156,12 @@ void describe_folders(struct sheet *sheet, const json_t *row, UNUSED int64_t now
                                   : "not connected until the sandbox runs",
                         refusal);
     }
+    const char *until = folder_find_withdrawn(mounted, wanted)
+                            ? "its agent has ended the sandbox's programs"
+                            : "all its programs end, or a stop";
     json_array_foreach (mounted, i, folder)
         if (!find_folder(wanted, folder) && !*json_text(folder, "refused"))
-            describe_folder(sheet, folder, "still connected until all its programs end, or a stop",
-                            "");
+            describe_folder(sheet, folder, "still connected until ", until);
 }
 
 void describe_claude(struct sheet *sheet, const json_t *row, UNUSED int64_t now)

@@ -1,0 +1,24 @@
+/* Finding a sandbox's programs and account. It is done on a thread, because the user database may
+ * be on the network, and a home or a folder of the PATH may be on a mount that hangs. */
+#pragma once
+
+#include "agent/offload.h"
+#include "agent/progress.h"
+#include "agent/sandbox/account.h"
+#include "agent/sandbox/programs.h"
+
+/* The caller sets the first three. */
+struct lookup {
+    struct loop *loop;
+    void (*progressed)(void *context); /* it has ended, or is late */
+    void *context;
+
+    struct offload finding;
+    struct lookup_result *result;
+};
+
+/* Starts one, unless one is under way. Once that has ended, this moves the results to `programs`
+ * and `account`, which must be empty, and the next call starts another. */
+enum progress lookup_advance(struct lookup *lookup, const struct agent_settings *settings,
+                             struct programs *programs, struct account *account, struct error *err);
+void lookup_cancel(struct lookup *lookup);
