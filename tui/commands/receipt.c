@@ -176,8 +176,8 @@ static void describe_gaps(struct sheet *sheet, const json_t *devices)
         }
     }
     if (has_files)
-        sheet_fact(sheet, "Not checked", TONE_PLAIN,
-                   "Files that the laptop changed or read; they are kept.");
+        sheet_fact(sheet, json_object_size(said) ? "" : "Not known", TONE_PLAIN,
+                   "Which files it changed or read. Not checked, but kept.");
 }
 
 static void describe_next_steps(struct sheet *sheet, const json_t *devices, const json_t *vms,
