@@ -647,6 +647,7 @@ paths:
                 properties:
                   rows: {type: array, items: {$ref: "#/components/schemas/device"}}
                   others: {type: array, items: {$ref: "#/components/schemas/device"}}
+                  more_others: {type: boolean, description: "True if the owner may have more laptops than `others` holds."}
                   admins: {type: array, items: {$ref: "#/components/schemas/admin"}}
                   vms: {type: array, items: {$ref: "#/components/schemas/vm"}}
                   sessions: {type: array, items: {$ref: "#/components/schemas/session"}}
@@ -1187,7 +1188,8 @@ paths:
       operationId: list_hosts
       summary: List the hosts that sandboxes lately reached or were refused
       description: |
-        Roles: admin, security, helpdesk, auditor.
+        Roles: admin, security, helpdesk, auditor. Rows whose host is "(more refused hosts)" or
+        "(more reached hosts)" count the tries of a sandbox's hosts that have no row of their own.
       parameters:
         - {$ref: "#/components/parameters/q"}
         - {$ref: "#/components/parameters/sort"}
@@ -1512,6 +1514,7 @@ paths:
                 memory_bytes: {type: integer}
                 disk_bytes: {type: integer}
                 idle_ms: {type: integer}
+                applying: {type: boolean, description: "The agent has this version but has not finished carrying it out, so the portal ignores `actual`, `detail` and `in_force`."}
                 spooled: {type: integer, description: How many reports it has beyond those in this request.}
                 reports: {type: array, maxItems: 200, items: {$ref: "#/components/schemas/report"}}
       responses:
@@ -2963,6 +2966,9 @@ components:
         anchor:
           description: Only if the filter leaves out the row of `around`; where it would stand.
           properties: {row: {type: object}, index: {type: integer}}
+        pruned:
+          description: Only if rows that the filter could match were deleted as past their retention.
+          properties: {until: {$ref: "#/components/schemas/time"}}
     count:
       type: object
       properties:
@@ -3124,6 +3130,7 @@ components:
           items: {enum: [account, files, processes, network, memory, cpu, process_count]}
         limits: {type: object}
         limits_wanted: {type: object}
+        wall_gaps: {type: array, items: {type: string}, description: Sentences that say where this host does less than its walls promise.}
         egress: {type: string}
         model_blocked: {type: boolean}
         folders: {type: array, items: {$ref: "#/components/schemas/folder"}}
@@ -3264,6 +3271,7 @@ components:
         changed: {type: boolean}
         devices: {type: array, items: {$ref: "#/components/schemas/changed_device"}}
         admins: {type: array, items: {$ref: "#/components/schemas/admin"}, description: Their own.}
+        more_admins: {type: boolean, description: "True if they have older staff records than the 10 in `admins`."}
         has_added: {type: array, items: {$ref: "#/components/schemas/admin"}, description: "Those that they added, which still work."}
     concern:
       type: object

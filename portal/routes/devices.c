@@ -89,10 +89,11 @@ bool devices_resolve(struct call *call, struct error *err)
     AUTO_STRLIST struct strlist vms = {0};
     AUTO_STRLIST struct strlist sessions = {0};
     const bool one = json_array_size(rows) == 1;
-    if (one && (!store_other_devices(call->store, id, MOST_OTHERS, &others, err) ||
+    if (one && (!store_other_devices(call->store, id, MOST_OTHERS + 1, &others, err) ||
                 !store_vms_of(call->store, owner, &vms, err) ||
                 !store_open_sessions_of(call->store, id, &sessions, err)))
         return false;
+    json_object_set_new(call->reply, "more_others", json_boolean(others.count > MOST_OTHERS));
     return rows_attach(call, &devices_resource, &others, call->reply, "others", err) &&
            add_owners_admins(call, one || by_owner ? json_array_get(rows, 0) : NULL, call->reply,
                              err) &&

@@ -91,6 +91,18 @@ static void the_dialog_names_the_other_record_before_it_is_revoked(void **state)
     console_quit(console);
 }
 
+static void the_dialog_says_when_it_lists_only_some_of_the_owners_laptops(void **state)
+{
+    struct site *site = *state;
+    seed_devices(site, "many", 13);
+    AUTO_TERMINAL struct terminal *console =
+        console_start((struct seat){site->admin, .columns = 100, .rows = 50});
+    console_press(console, "/many-000\rR", "The owner may have more.");
+    terminal_type(console, ESC);
+    terminal_wait_gone(console, "The owner may have more.");
+    console_quit(console);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -100,6 +112,7 @@ int main(void)
         SITE_TEST(repeating_a_revoke_spares_a_record_that_was_let_in_since),
         SITE_TEST(a_laptop_with_no_serial_is_linked_by_the_key_that_it_showed),
         SITE_TEST(the_dialog_names_the_other_record_before_it_is_revoked),
+        SITE_TEST(the_dialog_says_when_it_lists_only_some_of_the_owners_laptops),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -43,6 +43,7 @@ static void revoking_a_silent_vm_confirms_nothing_until_its_final_report(void **
     vm_reconnect(vm);
     WAIT_UNTIL(text_equal(cut_of(lost.device), "confirmed"));
     assert_false(sleeper_runs(sleeper));
+    assert_int_equal(process_wait(&thief), SSH_FAILED);
     assert_contains(ADMIN(site->admin, "devices", "receipt", "lost"), "has since reported");
     assert_int_equal(call_count(site->admin, "sessions", "status:closed"), 1);
     assert_string_equal(vm_field(vm, "actual"), "stopped");
@@ -109,6 +110,7 @@ static void another_laptops_programs_are_a_gap_until_the_sandbox_has_stopped(voi
     assert_contains(ADMIN(site->admin, "devices", "revoke", "lost", "--yes"),
                     "another laptop's tmux or shell on " VM_NAME);
     assert_string_equal(in_receipt(lost.device, "not_known", "kind"), "other_laptops files");
+    assert_false(process_has_ended(&owner));
     vm_change(vm, "stop");
     vm_wait_until(vm, "stopped");
     assert_string_equal(in_receipt(lost.device, "not_known", "kind"), "files");
@@ -175,6 +177,7 @@ static void a_session_that_a_restore_closed_is_unknown_until_its_vm_reports(void
     host_restore(vm->site, host_backup(vm->site, "b"));
     assert_string_equal(rows_column(vm->site, call_rows(vm->site->admin, "sessions", ""), "status"),
                         "unknown");
+    assert_false(process_has_ended(&ssh));
 }
 
 int main(void)

@@ -64,6 +64,8 @@ static void describe_others(struct sheet *sheet, const json_t *found, int64_t no
                                          : "The owner has no other laptop.");
     for (size_t i = 0; i < json_array_size(others); i++)
         describe_device_in_a_line(sheet, json_array_get(others, i), now);
+    if (json_flag(found, "more_others"))
+        sheet_text(sheet, TONE_QUIET, "These were seen last. The owner may have more.");
 }
 
 static void describe_staff_certificates(struct sheet *sheet, const json_t *found,
