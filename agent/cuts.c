@@ -4,10 +4,13 @@
 #include "base/log.h"
 #include "base/text.h"
 
-/* A restored portal counts from an earlier point. Whatever it forbids is confirmed to it anew. */
+/* A restored or rolled-back portal counts from an earlier point. Whatever it forbids is confirmed
+ * to it anew. */
 static void follow_restore(struct spool *spool, const struct orders *orders)
 {
-    const bool restored = !text_equal(spool->epoch, orders->epoch);
+    const bool restored =
+        !text_equal(spool->epoch, orders->epoch) || spool->witnessed != orders->witnessed;
+    spool->witnessed = orders->witnessed;
     string_set(&spool->epoch, orders->epoch);
     spool->unsaved = spool->unsaved || restored;
 

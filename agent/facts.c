@@ -17,6 +17,7 @@ static json_t *walls_of(const struct sandbox *sandbox)
         {"processes", container},
         {"network", container || sandbox->fenced},
         {"memory", json_number(limits, "memory_mb")},
+        {"disk", json_number(limits, "disk_mb")},
         {"cpu", json_number(limits, "cpus")},
         {"process_count", json_number(limits, "processes")},
     };
@@ -45,7 +46,7 @@ json_t *facts_in_force(const struct sandbox *sandbox, const struct orders *order
     const json_t *life = sandbox->life.record;
     return json_pack("{soso*sO*sO*sssbsO*sssOss}", "walls", walls_of(sandbox), "wall_gaps",
                      gaps_of(sandbox), "limits", sandbox->limits.in_force, "limits_wanted",
-                     orders->limits, "egress", json_text(sandbox->outlet.rules, "level"),
+                     sandbox->limits.wanted, "egress", json_text(sandbox->outlet.rules, "level"),
                      "model_blocked", json_flag(sandbox->outlet.rules, "model_blocked"), "folders",
                      json_object_get(life, "connected"), "location",
                      json_text(orders->claude, "location"), "notes", sandbox->notes, "started",

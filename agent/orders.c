@@ -46,6 +46,7 @@ bool orders_read(struct orders *orders, json_t *reply, struct error *err)
     const struct orders read = {
         .source = reply,
         .epoch = json_text(reply, "epoch"),
+        .witnessed = json_number(reply, "witnessed"),
         .version = json_number(reply, "version"),
         .vm = json_text(reply, "id"),
         .running = text_equal(wanted, "running"),
@@ -57,6 +58,10 @@ bool orders_read(struct orders *orders, json_t *reply, struct error *err)
         .forwarding = json_flag(policy, "forwarding"),
         .life = json_number(reply, "life"),
         .ephemeral = json_flag(policy, "ephemeral"),
+        .staff_stopped = text_equal(json_text(reply, "stop"), "staff"),
+        .concerns = json_number(reply, "concerns"),
+        .in_question = json_flag(reply, "in_question"),
+        .set_aside = json_object_get(reply, "set_aside"),
         .egress = json_object_get(policy, "egress"),
         .limits = json_object_get(policy, "limits"),
         .folders = json_object_get(policy, "folders"),

@@ -8,6 +8,7 @@
 struct orders {
     json_t *source; /* NULL until the portal has been heard */
     const char *epoch;
+    int64_t witnessed; /* changes when the portal finds that it was rolled back */
     int64_t version;
     const char *vm;
     bool running;
@@ -19,6 +20,10 @@ struct orders {
     bool forwarding;
     int64_t life; /* rises with every stop and start, so that a stop is never missed */
     bool ephemeral;
+    bool staff_stopped; /* this and the next three are sent only for an ephemeral sandbox */
+    int64_t concerns;   /* differs after any block or alert that concerns the owner */
+    bool in_question;   /* the owner is suspended, or has a laptop on hold */
+    const json_t *set_aside;
     json_t *egress; /* these four may be NULL */
     json_t *limits;
     json_t *folders;

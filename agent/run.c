@@ -3,7 +3,9 @@
 #include "agent/cuts.h"
 #include "agent/facts.h"
 #include "agent/fd.h"
+#include "agent/sandbox/disk_guard.h"
 #include "agent/sandbox/entry.h"
+#include "agent/set_aside.h"
 #include "agent/steward.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -33,6 +35,8 @@ struct agent {
     struct gate gate;
     struct steward steward;
     struct offload settings_check;
+    struct set_aside set_aside;
+    struct disk_guard disk_guard;
     json_t *pending_cuts;
     int parent; /* a pidfd, if the agent is ephemeral */
     bool stopping;
@@ -54,6 +58,7 @@ static void take_stock(void *context)
     if (!has_strays)
         cuts_confirm(agent->pending_cuts, cells, &agent->spool);
     steward_review(&agent->steward);
+    set_aside_report(&agent->set_aside);
     if (!has_strays && !cells_are_dying(cells))
         sync_hold(&agent->sync, 0);
 }
@@ -112,6 +117,7 @@ static void on_orders(void *context)
         resume_egress(agent);
     }
     gate_resume(&agent->gate);
+    set_aside_obey(&agent->set_aside, &agent->sync.orders);
     sync_hold(&agent->sync, KILL_PATIENCE);
     take_stock(agent);
 }
@@ -124,10 +130,18 @@ static void on_outlet_lost(void *context)
     agent->gate.admitting = false;
 }
 
+static void on_disk_state(void *context)
+{
+    struct agent *agent = context;
+    agent->sync.has_news = true;
+    sync_soon(&agent->sync);
+}
+
 static void describe(void *context, json_t *request)
 {
     const struct agent *agent = context;
     facts_add_gauges(&agent->gate, request);
+    json_set_text(request, "disk_state", disk_state_name(agent->disk_guard.state));
     if (steward_is_applying(&agent->steward))
         json_object_set_new(request, "applying", json_true());
 }
@@ -148,7 +162,7 @@ static void on_revoked(void *context, const struct error *why)
     sandbox_stop(&agent->sandbox);
     error_set(&agent->revocation, why->code, "this VM has been revoked");
     error_set_next(&agent->revocation,
-                   "Its sessions were ended, and its files are kept unless it is ephemeral. To use "
+                   "Its sessions were ended, and its files are kept. To use "
                    "this machine again, add a new VM and join with a new folder.");
 }
 
@@ -192,7 +206,7 @@ static bool is_killing(const struct agent *agent)
 
 static bool is_wiping(const struct agent *agent)
 {
-    return agent->sandbox.life.wiper != 0;
+    return agent->sandbox.life.wiper.pid != 0;
 }
 
 static void wait_while(struct agent *agent, bool (*busy)(const struct agent *), int64_t patience)
@@ -216,8 +230,10 @@ static void wind_down(struct agent *agent)
     if (sandbox_is_idle(&agent->sandbox))
         sandbox_stop(&agent->sandbox);
     wait_while(agent, is_killing, STOP_PATIENCE);
-    if (sandbox_is_empty(&agent->sandbox))
-        life_end(&agent->sandbox.life);
+    if (sandbox_is_empty(&agent->sandbox) && agent->revocation.code != ERROR_NONE)
+        life_end(&agent->sandbox.life, SET_ASIDE_VM_REVOKED);
+    else if (sandbox_is_empty(&agent->sandbox))
+        life_leave(&agent->sandbox.life);
     wait_while(agent, is_wiping, STOP_PATIENCE);
     if (agent->sandbox.ephemeral || agent->revocation.code != ERROR_NONE)
         sandbox_unfence(&agent->sandbox);
@@ -263,6 +279,7 @@ static bool start(struct agent *agent, struct endpoint *endpoint, struct error *
     sandbox_fence(&agent->sandbox, agent->sync.vm);
     start_settings_check(agent);
     usage_start(&agent->usage);
+    disk_guard_start(&agent->disk_guard);
     visits_start(&agent->visits);
     AUTO_FREE char *where = endpoint_format(endpoint);
     log_line("listening on %s", where);
@@ -292,6 +309,8 @@ bool agent_run(const struct agent_settings *settings, struct endpoint endpoint, 
         .steward = {&agent.gate, .sync = &agent.sync},
         .gate = {loop, &agent.sync.orders, &agent.sync.lease, &agent.sandbox, &agent.spool,
                  .listener = -1},
+        .set_aside = {loop, settings, .spool = &agent.spool},
+        .disk_guard = {loop, &agent.sandbox, on_disk_state, .context = &agent},
         .pending_cuts = json_object(),
         .parent = -1,
     };
@@ -299,11 +318,15 @@ bool agent_run(const struct agent_settings *settings, struct endpoint endpoint, 
         while (!agent.stopping)
             loop_turn(loop);
         wind_down(&agent);
+        if (agent.revocation.code != ERROR_NONE && sandbox_is_empty(&agent.sandbox))
+            sync_send_final_report(&agent.sync);
         if (agent.revocation.code != ERROR_NONE)
             error_copy(err, &agent.revocation);
     }
     offload_abandon(&agent.settings_check);
     sandbox_close(&agent.sandbox, agent.sync.vm);
+    disk_guard_stop(&agent.disk_guard);
+    set_aside_close(&agent.set_aside);
     usage_stop(&agent.usage);
     sync_stop(&agent.sync);
     spool_close(&agent.spool);

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -104,6 +105,13 @@ static void give_own_tmux(const char *device)
     setenv("TMUX_TMPDIR", folder, 1);
 }
 
+static void show_notice(void)
+{
+    AUTO_ERROR struct error none = {0};
+    AUTO_FREE char *notice = file_read_in(INSIDE_ETC, NOTICE_FILE, &none);
+    fputs(notice ? notice : "", stderr);
+}
+
 static bool start_session(char *shell, const char *device, struct error *err)
 {
     enum transfer_policy policy;
@@ -118,6 +126,7 @@ static bool start_session(char *shell, const char *device, struct error *err)
         (transfer == TRANSFER_UPLOAD && policy == TRANSFER_POLICY_OFF))
         return refuse(policy, err);
 
+    show_notice();
     unsetenv("SSH_ORIGINAL_COMMAND");
     setenv("SHELL", shell, 1);
     give_own_tmux(device);

@@ -10,9 +10,11 @@
 #define AGENT_IDENTITY_FILE "vm.pem"
 #define AGENT_SPOOL_FILE "spool.json"
 #define AGENT_LIFE_FILE "life.json"
+#define AGENT_RESERVE_FILE "reserve"
 #define AGENT_CELLS_FOLDER "cells"
 #define AGENT_ETC_FOLDER "etc"
 #define AGENT_HOME_FOLDER "home"
+#define AGENT_SET_ASIDE_FOLDER "set-aside"
 #define AGENT_TMP_FOLDER "tmp"
 #define AGENT_TMUX_FOLDER "tmux"
 

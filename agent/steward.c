@@ -18,13 +18,13 @@ static bool end_life(struct steward *steward)
     steward->gate->admitting = false;
     gate_end_all(steward->gate, "stopped");
     sandbox_stop(sandbox);
-    steward->ending = !sandbox_is_empty(sandbox) || !life_end(&sandbox->life);
+    steward->ending = !sandbox_is_empty(sandbox) || !life_end(&sandbox->life, life_judge_end(&sandbox->life, &sync->orders, sandbox->cells.boot));
     if (!steward->ending)
         return true;
 
     /* The portal must take it neither for ready, nor for stopped if that is what it waits for. */
-    if (sandbox->life.wipe_failure.code != ERROR_NONE)
-        report_failure(sync, &sandbox->life.wipe_failure);
+    if (sandbox->life.wiper.failure.code != ERROR_NONE)
+        report_failure(sync, &sandbox->life.wiper.failure);
     else if (sync->orders.running)
         sync_set_status(sync, "stopped", "its last run is still ending");
     else if (text_equal(sync->actual, "stopped"))
@@ -114,8 +114,8 @@ void steward_review(struct steward *steward)
         gate->admitting &&
         (sandbox_lacks_keeper(sandbox) ||
          (sandbox_has_old_folders(sandbox, gate->orders) && sandbox_is_idle(sandbox)));
-    const bool can_go_on = steward->ending ? sandbox_is_empty(sandbox) && !sandbox->life.wiper &&
-                                                 sandbox->life.wipe_failure.code == ERROR_NONE
+    const bool can_go_on = steward->ending ? sandbox_is_empty(sandbox) && !sandbox->life.wiper.pid &&
+                                                 sandbox->life.wiper.failure.code == ERROR_NONE
                                            : steward->starting || is_outdated;
     if (can_go_on)
         steward_resume(steward);

@@ -1014,6 +1014,35 @@ paths:
                   rows: {type: array, items: {$ref: "#/components/schemas/vm"}}
         default: {$ref: "#/components/responses/problem"}
 
+  /v1/vms/discard:
+    post:
+      operationId: discard_homes
+      summary: Have agents delete the ephemeral homes that they have set aside
+      description: |
+        Roles: admin, security.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ids]
+              properties:
+                ids: {$ref: "#/components/schemas/keys"}
+                reason: {$ref: "#/components/schemas/reason"}
+      responses:
+        "200":
+          description: The rows, each with `changed`.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: array, items: {$ref: "#/components/schemas/vm"}}
+        default: {$ref: "#/components/responses/problem"}
+
   /v1/vms/revoke:
     post:
       operationId: revoke_vms
@@ -1115,6 +1144,7 @@ paths:
               type: object
               properties:
                 memory_mb: {$ref: "#/components/schemas/limit"}
+                disk_mb: {$ref: "#/components/schemas/limit"}
                 cpus: {$ref: "#/components/schemas/limit"}
                 processes: {$ref: "#/components/schemas/limit"}
                 idle_seconds: {$ref: "#/components/schemas/limit"}
@@ -1504,6 +1534,10 @@ paths:
                 epoch: {type: string}
                 version: {type: integer, description: Of the state last applied.}
                 lease_ms: {type: integer, description: The lease that it holds if it has one.}
+                applying: {type: boolean, description: It has this version but is still carrying it out. The portal then ignores actual and in_force.}
+                witness:
+                  allOf: [{$ref: "#/components/schemas/witness"}]
+                  description: The latest that it was given, or an empty object. It is sent to each portal process once, and the reply has a new one.
                 knows_run:
                   type: string
                   description: The `run` of its state. If nothing has changed after the wait, the reply may then be only `epoch`, `version`, `lease_ms` and `unchanged`.
@@ -1513,6 +1547,7 @@ paths:
                 cpu_percent: {type: integer}
                 memory_bytes: {type: integer}
                 disk_bytes: {type: integer}
+                disk_state: {enum: [ok, over_limit, host_full, unknown]}
                 idle_ms: {type: integer}
                 applying: {type: boolean, description: "The agent has this version but has not finished carrying it out, so the portal ignores `actual`, `detail` and `in_force`."}
                 spooled: {type: integer, description: How many reports it has beyond those in this request.}
@@ -3104,6 +3139,8 @@ components:
         stopped_by: {type: string, description: "Empty for a laptop, as is the reason."}
         stop_reason: {type: string}
         home: {enum: [lasting, ephemeral]}
+        disk_state: {enum: [ok, over_limit, host_full, unknown]}
+        set_aside: {$ref: "#/components/schemas/set_aside"}
         egress: {enum: [none, model, packages, named, open]}
         egress_source: {enum: [default, own]}
         egress_hosts: {$ref: "#/components/schemas/named_hosts"}
@@ -3217,12 +3254,31 @@ components:
         `cache_write_tokens` and `cost_usd`, a decimal string or null.
       properties:
         seq: {type: integer, description: "Rises. One that is not above `acked` is skipped."}
-        type: {enum: [session, cut, refused, egress, usage]}
+        type: {enum: [session, cut, refused, egress, usage, set_aside]}
+        homes: {type: array, items: {type: string}, description: "For set_aside: the ids of all that the VM now has."}
         device: {type: string}
         cuts: {type: integer, description: "For a cut: the counter that is now dealt with."}
         sessions: {type: integer}
         processes: {type: integer}
         others: {type: integer, description: "For a cut: other laptops' sessions that still have programs."}
+    witness:
+      type: object
+      description: What the portal forbids on this VM, signed by its authority. A portal that has lost that part of its past applies it again.
+      properties:
+        statement: {type: string, description: JSON that only the portal reads.}
+        signature: {type: string}
+        revoked: {type: boolean, description: From an agent that was once told that its VM is revoked.}
+    set_aside:
+      type: array
+      description: The ephemeral homes that were kept and not wiped, oldest first.
+      items:
+        type: object
+        properties:
+          id: {type: string, description: Also the name of its folder.}
+          reason: {type: string}
+          since: {type: string, format: date-time}
+          until: {type: string, format: date-time}
+          discard: {type: boolean, description: The agent is to delete it.}
     agent_state:
       type: object
       properties:
@@ -3239,9 +3295,16 @@ components:
         acked: {type: integer}
         devices:
           type: array
-          items: {properties: {id: {type: string}, allowed: {type: boolean}, cuts: {type: integer}}}
+          items: {properties: {id: {type: string}, allowed: {type: boolean}, cuts: {type: integer}, status: {enum: [active, held, revoked]}, stamp: {type: integer, description: Rises with each block.}}}
         end_sessions: {type: array, items: {type: string}}
         life: {type: integer, description: Rises with every stop and start.}
+        witness: {$ref: "#/components/schemas/witness"}
+        witnessed: {type: integer, description: Changes when the portal applies a lost statement of this VM's.}
+        signer: {type: integer, description: The generation of the authority that signs statements.}
+        stop: {type: string, description: This and the next three are sent only for an ephemeral sandbox.}
+        concerns: {type: integer, description: Differs after any block or alert that concerns the owner.}
+        in_question: {type: boolean, description: The owner is suspended or has a laptop on hold.}
+        set_aside: {$ref: "#/components/schemas/set_aside"}
         policy:
           properties:
             transfer: {enum: ["off", upload, both]}

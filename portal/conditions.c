@@ -5,6 +5,7 @@
 #include "portal/metrics/tally.h"
 #include "portal/store/reserve.h"
 #include "portal/store/restores.h"
+#include "portal/store/sandboxes.h"
 #include "portal/store/vitals.h"
 
 #include <inttypes.h>
@@ -61,6 +62,24 @@ static enum condition_status check_disk(struct condition *condition)
     return CONDITION_WARNING;
 }
 
+static enum condition_status check_sandbox_disks(struct condition *condition)
+{
+    AUTO_ERROR struct error err = {0};
+    AUTO_STRLIST struct strlist names = {0};
+    if (!store_vms_short_of_disk(condition->store, &names, &err))
+        return condition_unknown(condition, &err);
+    if (names.count == 0) {
+        buf_add(&condition->detail, "no VM that is in contact reports a full disk");
+        return CONDITION_OK;
+    }
+    buf_printf(&condition->detail, "the disk is full on %s", names.items[0]);
+    if (names.count > 1)
+        buf_printf(&condition->detail, " and %zu more", names.count - 1);
+    buf_add(&condition->fix, "Programs that write there are paused. See: vms list "
+                             "disk_state:over_limit,host_full");
+    return CONDITION_WARNING;
+}
+
 static enum condition_status check_store_file(struct condition *condition)
 {
     AUTO_ERROR struct error err = {0};
@@ -110,6 +129,7 @@ static const struct condition_kind {
 } kinds[] = {
     {"restore", "Wait after a restore", check_restore, PERMIT_NONE, "restore_pending"},
     {"disk", "Portal's disk", check_disk, PERMIT_NONE, "portal_disk_full"},
+    {"sandbox_disks", "Sandboxes' disks", check_sandbox_disks, .permit = PERMIT_READ_VMS},
     {"store", "Store's file", check_store_file, .permit = PERMIT_NONE},
     {"authority", "Authority", check_authority, .permit = PERMIT_READ_AUDIT},
     {"webhook", "Webhook", check_webhook, .permit = PERMIT_READ_AUDIT},

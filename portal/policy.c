@@ -8,6 +8,7 @@
 #include "portal/spend/locations.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 /* Where each kind of Google credentials is traded for a token. */
 static const char *const token_services[] = {"oauth2", "sts", "iamcredentials"};
@@ -42,15 +43,34 @@ static json_t *egress_of(const struct settings *settings, const json_t *own, boo
                      (json_int_t)settings->refusal_window);
 }
 
+bool policy_check_size(const char *text, struct error *err)
+{
+    int64_t size = 0;
+    if (strcasecmp(text, "auto") == 0 || (text_to_number(text, &size) && size >= 0))
+        return true;
+    error_set(err, ERROR_USAGE, "\"%s\" is not a number of MB", text);
+    return advise(err, "Give a whole number, 0 for no limit, or auto for a share of the host's.");
+}
+
+/* -1 for "auto". */
+static int64_t size_of(const char *setting)
+{
+    int64_t size = 0;
+    return text_to_number(setting, &size) ? size : -1;
+}
+
+/* A limit that is left out is the agent's to choose, from the size of its host. */
 static json_t *default_limits(const struct settings *settings)
 {
-    const int64_t amounts[LIMIT_COUNT] = {[LIMIT_MEMORY] = settings->sandbox_memory_mb,
+    const int64_t amounts[LIMIT_COUNT] = {[LIMIT_MEMORY] = size_of(settings->sandbox_memory_mb),
+                                          [LIMIT_DISK] = size_of(settings->sandbox_disk_mb),
                                           [LIMIT_CPUS] = settings->sandbox_cpus,
                                           [LIMIT_PROCESSES] = settings->sandbox_processes,
                                           [LIMIT_IDLE] = settings->idle_stop / SECOND};
     json_t *limits = json_object();
     for (size_t i = 0; i < LIMIT_COUNT; i++)
-        json_object_set_new(limits, limit_kinds[i].name, json_integer(amounts[i]));
+        if (amounts[i] >= 0)
+            json_object_set_new(limits, limit_kinds[i].name, json_integer(amounts[i]));
     return limits;
 }
 
@@ -101,10 +121,14 @@ bool policy_check_settings(const struct settings *settings, struct error *err)
     }
     AUTO_JSON json_t *limits = default_limits(settings);
     for (const struct limit_kind *kind = limit_kinds; kind < limit_kinds + LIMIT_COUNT; kind++) {
-        if (json_number(limits, kind->name) && json_number(limits, kind->name) < kind->least) {
+        const int64_t amount = json_number(limits, kind->name);
+        if (amount && (amount < kind->least || amount > kind->most)) {
             AUTO_FREE char *key = xasprintf("sandbox_%s", kind->name);
-            error_set(err, ERROR_FAILED, "%s is too low", key);
-            error_set_next(err, "Give at least %" PRId64 ", or 0 for no limit.", kind->least);
+            error_set(err, ERROR_FAILED, "%s is too %s", key,
+                      amount < kind->least ? "low" : "high");
+            error_set_next(err,
+                           "Give at least %" PRId64 " and at most %" PRId64 ", or 0 for no limit.",
+                           kind->least, kind->most);
             return config_blame(err, settings->path, key);
         }
     }

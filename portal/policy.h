@@ -8,6 +8,9 @@
 json_t *policy_for_vm(const struct settings *settings, const json_t *own, bool model_blocked);
 
 /* For a config key that lists hosts. */
+/* For a limit in MB, which may be "auto". */
+bool policy_check_size(const char *text, struct error *err);
+
 bool policy_check_hosts(const char *text, struct error *err);
 
 /* That Claude Code has a location, and an allowed one; and that the limits can be met. */

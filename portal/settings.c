@@ -198,8 +198,14 @@ const struct config_key settings_keys[] = {
      .help = "The domain of Google's APIs, under which the level model allows hosts."},
     {KEY(idle_stop, CONFIG_SPAN), "8h", .least = 0, .most = 365 * DAY,
      .help = "A sandbox that has been idle for this long is stopped. 0 turns that off."},
-    {KEY(sandbox_memory_mb, CONFIG_NUMBER), "0", .least = 0, .most = 10000000,
-     .help = "The memory that a sandbox may use. 0 is no limit, here and in the next two."},
+    {KEY(set_aside_retention, CONFIG_SPAN), "30d", .least = SECOND, .most = 3650 * DAY,
+     .help = "How long an ephemeral home that was set aside is kept on its host."},
+    {KEY(sandbox_memory_mb, CONFIG_TEXT), "auto", .check = policy_check_size,
+     .help = "The memory that a sandbox may use. With auto, a container gets half of its host's.\n"
+             "# 0 is no limit, here and in the next three."},
+    {KEY(sandbox_disk_mb, CONFIG_TEXT), "auto", .check = policy_check_size,
+     .help =
+         "The disk space that it may use. With auto, a container gets a quarter of its host's."},
     {KEY(sandbox_cpus, CONFIG_NUMBER), "0", .least = 0, .most = 4096,
      .help = "How many cores' worth of time it may use."},
     {KEY(sandbox_processes, CONFIG_NUMBER), "4096", .least = 0, .most = 4000000,

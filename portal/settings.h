@@ -49,7 +49,9 @@ struct settings {
     bool claude_fence;
     char *google_domain;
     int64_t idle_stop;
-    int64_t sandbox_memory_mb;
+    int64_t set_aside_retention;
+    char *sandbox_memory_mb; /* both are a number, or "auto" */
+    char *sandbox_disk_mb;
     int64_t sandbox_cpus;
     int64_t sandbox_processes;
     int64_t outflow_alert_mb;

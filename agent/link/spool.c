@@ -94,6 +94,8 @@ bool spool_open(struct spool *spool, const char *agent_folder, struct error *err
     spool->reports = json_array();
     spool->sessions = json_object();
     spool->cuts = json_object();
+    spool->statement = json_object();
+    spool->blocks = json_object();
     spool->usage = json_object();
     spool->calls_seen = json_object();
     spool->epoch = xstrdup("");
@@ -105,8 +107,11 @@ bool spool_open(struct spool *spool, const char *agent_folder, struct error *err
         json_object_update(spool->cuts, json_object_get(saved, "cuts")) != 0) {
         error_set(err, ERROR_FAILED, "cannot read %s: %s", spool->path,
                   saved ? "it is not a spool" : why.text);
-        return advise(err, "Move it away to start without the reports in it.");
+        return advise(err, "Move it away to start without the reports and revocations in it.");
     }
+    json_object_update(spool->statement, json_object_get(saved, "statement"));
+    json_object_update(spool->blocks, json_object_get(saved, "blocks"));
+    spool->witnessed = json_number(saved, "witnessed");
     json_object_update(spool->usage, json_object_get(saved, "usage"));
     json_object_update(spool->calls_seen, json_object_get(saved, "calls_seen"));
     spool->last_seq = json_number(saved, "last_seq");
@@ -122,6 +127,8 @@ void spool_close(struct spool *spool)
     json_release(&spool->reports);
     json_release(&spool->sessions);
     json_release(&spool->cuts);
+    json_release(&spool->statement);
+    json_release(&spool->blocks);
     json_release(&spool->usage);
     json_release(&spool->calls_seen);
 }
@@ -130,10 +137,11 @@ bool spool_save(struct spool *spool, struct error *err)
 {
     if (!spool->unsaved)
         return true;
-    AUTO_JSON json_t *saved =
-        json_pack("{sIsssOsOsOsOsO}", "last_seq", (json_int_t)spool->last_seq, "epoch",
-                  spool->epoch, "cuts", spool->cuts, "sessions", spool->sessions, "reports",
-                  spool->reports, "usage", spool->usage, "calls_seen", spool->calls_seen);
+    AUTO_JSON json_t *saved = json_pack(
+        "{sIsssOsOsOsOsOsOsOsI}", "last_seq", (json_int_t)spool->last_seq, "epoch", spool->epoch,
+        "cuts", spool->cuts, "sessions", spool->sessions, "reports", spool->reports, "usage",
+        spool->usage, "calls_seen", spool->calls_seen, "statement", spool->statement, "blocks",
+        spool->blocks, "witnessed", (json_int_t)spool->witnessed);
     AUTO_FREE char *text = json_encode(saved);
     spool->unsaved = !file_write(spool->path, text, FILE_PRIVATE, err);
     return !spool->unsaved;

@@ -13,6 +13,9 @@ struct spool {
     json_t *sessions;   /* the latest report of each open one, by id */
     json_t *cuts;       /* the count that has been handled, by device */
     char *epoch;        /* of the portal's store, to which those counts belong */
+    int64_t witnessed;  /* the portal's mark of its latest rollback, which voids them too */
+    json_t *statement;  /* the portal's latest signed one; see agent/witness.h */
+    json_t *blocks;     /* the latest block of each device: {stamp, status} */
     json_t *usage;      /* sums of model calls that are no reports yet */
     json_t *calls_seen; /* the ids of the latest calls */
     int64_t urgent_seq; /* of the latest report that must wait for no other's answer */

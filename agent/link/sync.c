@@ -1,5 +1,6 @@
 #include "agent/link/sync.h"
 
+#include "agent/witness.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -64,8 +65,10 @@ static void fail_call(struct sync *sync, const struct error *err)
     sync->idle_until =
         clock_steady() + pace_when_idle(json_number(sync->orders.source, "spread_ms"));
     sync->has_news = true;
+    sync->witness_shown = false;
     if (err->code == ERROR_HOLDER_REVOKED) {
         sync->lease = (struct lease){0};
+        witness_note_revoked(sync->spool);
         sync->revoked(sync->context, err);
         return;
     }
@@ -75,14 +78,17 @@ static void fail_call(struct sync *sync, const struct error *err)
     complain(sync, err);
 }
 
-/* Replies can overtake each other. Epochs have no order, so there the later request wins. */
+/* Replies can overtake each other. A portal process that is new to the agent may have lost its
+ * past, so it is believed only once it has been shown the statement, and then the later request
+ * wins. */
 static bool is_stale(const struct sync_call *slot, const json_t *reply)
 {
     const struct sync *sync = slot->sync;
     if (!sync->orders.source)
         return false;
-    if (!text_equal(json_text(reply, "epoch"), sync->orders.epoch))
-        return slot->sent < sync->lease.from;
+    if (!json_flag(reply, "unchanged") &&
+        !text_equal(json_text(reply, "run"), json_text(sync->orders.source, "run")))
+        return !slot->shows_witness || slot->sent < sync->lease.from;
     return json_number(reply, "version") < sync->orders.version;
 }
 
@@ -93,7 +99,15 @@ static bool take_orders(const struct sync_call *slot, json_t *reply, struct erro
         json_number(reply, "version") == sync->orders.version)
         return true;
     sync->read_at = clock_steady();
-    return orders_read(&sync->orders, reply, err);
+    const int64_t signer = json_number(sync->orders.source, "signer");
+    if (!orders_read(&sync->orders, reply, err))
+        return false;
+    witness_take_reply(sync->spool, reply);
+
+    /* Showing the statement also fetches a new one, which a change of authorities calls for. */
+    sync->witness_shown =
+        slot->shows_witness || (sync->witness_shown && signer == json_number(reply, "signer"));
+    return true;
 }
 
 /* Only once whole orders have been carried out, so that sshd trusts the new SSH authority by the
@@ -118,6 +132,7 @@ static void on_reply(void *context, json_t *reply, const struct error *failure)
         fail_call(sync, failure);
     } else if (is_stale(slot, reply)) {
         sync->retry_at = clock_steady() + AFTER_STALE_REPLY;
+        sync->witness_shown = false;
     } else if (!take_orders(slot, reply, &err)) {
         fail_call(sync, &err);
     } else {
@@ -172,14 +187,16 @@ static void send_call(struct sync *sync, struct sync_call *slot, bool with_repor
         json_object_set_new(body, "lease_ms", json_integer(lease));
     const int64_t timeout = pace_timeout(lease, can_wait && !with_reports);
     const bool may_be_brief =
-        !sync->is_in_use(sync->context) &&
+        sync->witness_shown && !sync->is_in_use(sync->context) &&
         clock_steady() - sync->read_at < json_number(orders->source, "spread_ms");
     if (may_be_brief)
         json_set_text(body, "knows_run", json_text(orders->source, "run"));
+    if (!sync->witness_shown)
+        json_object_set_new(body, "witness", witness_to_show(sync->spool));
     *slot = (struct sync_call){
         sync, .sent = lease_clock(),
         .first_seq = json_number(json_array_get(json_object_get(body, "reports"), 0), "seq"),
-        .may_be_brief = may_be_brief};
+        .shows_witness = !sync->witness_shown, .may_be_brief = may_be_brief};
     slot->call =
         api_send(sync->api, &(struct api_request){"/v1/agent/sync", body, .timeout = timeout,
                                                   .done = on_reply, .context = slot});

@@ -17,6 +17,7 @@ struct sync_call {
     struct api_call *call; /* NULL while the slot is free */
     int64_t sent;
     int64_t first_seq; /* of its reports; 0 with none */
+    bool shows_witness;
     bool may_be_brief; /* the reply may say only that nothing has changed */
 };
 
@@ -45,6 +46,7 @@ struct sync {
     char *detail;
     json_t *in_force;
     bool has_news;
+    bool witness_shown; /* to the portal process that is answering now */
     int64_t sent_seq;   /* the spool's last when reports were last sent */
     int64_t report_at;  /* reports that the portal left are not sent again before then */
     int64_t hold_until; /* nothing is sent before then */

@@ -12,6 +12,7 @@
 #define CLAUDE_FOLDER "claude-code" /* in sshd's, and so in /etc */
 #define SSHD_CONFIG_FILE "sshd_config"
 #define TRANSFER_POLICY_FILE "transfer"
+#define NOTICE_FILE "notice" /* text for the user, at each login */
 #define LOGIN_FOLDER "login" /* a link to the agent, under the name of the account's real shell */
 #define SHELL_FILE "shell"   /* the path of that shell */
 

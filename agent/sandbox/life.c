@@ -1,22 +1,17 @@
 #include "agent/sandbox/life.h"
 
-#include "agent/child.h"
-#include "agent/fd.h"
-#include "agent/sandbox/walls.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 
 #include <errno.h>
-#include <poll.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/pidfd.h>
-#include <sys/wait.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* The owner may have closed a folder even to themselves. Neither program follows a link. */
-#define WIPE "cd \"$0\" || exit; chmod -Rf u+rwX \"$@\"; exec rm -rf --one-file-system \"$@\""
+static const char *const users_folders[] = {AGENT_HOME_FOLDER, AGENT_TMP_FOLDER, AGENT_TMUX_FOLDER};
 
 void life_open(struct life *life)
 {
@@ -26,14 +21,8 @@ void life_open(struct life *life)
 
 void life_close(struct life *life)
 {
-    if (life->wiper) {
-        child_kill(life->wiper);
-        waitpid(life->wiper, NULL, 0);
-        fd_drop(life->loop, &life->wiper_fd);
-        fd_close(&life->wiper_output);
-    }
+    remover_close(&life->wiper);
     json_release(&life->record);
-    error_clear(&life->wipe_failure);
 }
 
 bool life_is_over(const struct life *life, const struct orders *orders, const char *boot)
@@ -59,9 +48,11 @@ bool life_set(struct life *life, const char *key, json_t *value, struct error *e
 bool life_begin(struct life *life, const struct orders *orders, const char *boot, struct error *err)
 {
     if (!life->record)
-        life->record = json_pack(
-            "{sssosbsO?}", "boot", boot, "started", json_from_time(clock_now()), "ephemeral",
-            orders->ephemeral && agent_is_container(life->settings), "folders", orders->folders);
+        life->record =
+            json_pack("{sssosbsO?sssIsI}", "boot", boot, "started", json_from_time(clock_now()),
+                      "ephemeral", orders->ephemeral && agent_is_container(life->settings),
+                      "folders", orders->folders, "epoch", orders->epoch, "witnessed",
+                      (json_int_t)orders->witnessed, "concerns", (json_int_t)orders->concerns);
 
     /* The number of a portal that has been restored is lower, and counts on from there. */
     return life_set(life, "number", json_integer(orders->life), err);
@@ -72,58 +63,111 @@ static void forget(struct life *life)
     AUTO_FREE char *path = path_join(life->settings->folder, AGENT_LIFE_FILE);
     unlink(path);
     json_release(&life->record);
-    error_clear(&life->wipe_failure);
+    error_clear(&life->wiper.failure);
 }
 
-static void on_wiper_end(void *context, UNUSED int fd, UNUSED short events)
+enum set_aside_cause life_judge_end(const struct life *life, const struct orders *orders,
+                                    const char *boot)
+{
+    const json_t *record = life->record;
+    if (orders->staff_stopped)
+        return SET_ASIDE_STAFF_STOP;
+    if (!json_object_get(record, "concerns"))
+        return SET_ASIDE_UPGRADED;
+    if (!text_equal(json_text(record, "epoch"), orders->epoch) ||
+        json_number(record, "witnessed") != orders->witnessed)
+        return SET_ASIDE_PORTAL_RESTORED;
+    if (orders->in_question || json_number(record, "concerns") != orders->concerns)
+        return SET_ASIDE_CONCERN;
+    if (orders->life > json_number(record, "number"))
+        return SET_ASIDE_NO;
+    return text_equal(boot, json_text(record, "boot")) ? SET_ASIDE_PORTAL_RESTORED
+                                                       : SET_ASIDE_HOST_RESTARTED;
+}
+
+static bool holds_files(const struct life *life)
+{
+    AUTO_FREE char *home = path_join(life->settings->folder, AGENT_HOME_FOLDER);
+    AUTO_FREE char *tmp = path_join(life->settings->folder, AGENT_TMP_FOLDER);
+    return !folder_is_empty(home) || !folder_is_empty(tmp);
+}
+
+/* The caller frees it. */
+static char *place_of(const struct life *life, const char *id)
+{
+    return xasprintf("%s/" AGENT_SET_ASIDE_FOLDER "/%s", life->settings->folder, id);
+}
+
+static json_t *unused_id(const struct life *life, enum set_aside_cause cause)
+{
+    for (int64_t time = clock_now();; time += SECOND) {
+        AUTO_FREE char *id = set_aside_id(time, cause);
+        AUTO_FREE char *place = place_of(life, id);
+        if (!file_exists(place))
+            return json_string(id);
+    }
+}
+
+/* Only the agent's user can enter the new folder. After a crash, the rest is moved to the same. */
+static bool set_aside(const struct life *life, const char *id, struct error *err)
+{
+    AUTO_FREE char *place = place_of(life, id);
+    if (!folder_create(place, err))
+        return false;
+    for (size_t i = 0; i < COUNT(users_folders); i++) {
+        AUTO_FREE char *from = path_join(life->settings->folder, users_folders[i]);
+        AUTO_FREE char *to = path_join(place, users_folders[i]);
+        if ((chmod(from, S_IRWXU) != 0 || rename(from, to) != 0) && errno != ENOENT)
+            return fail(err, ERROR_FAILED, "cannot move %s to %s: %s", from, to, strerror(errno));
+    }
+    LOG(INFO, "home set aside", LOG_TEXT("folder", place));
+    return true;
+}
+
+static void on_wiper_end(void *context)
 {
     struct life *life = context;
-    int status = -1;
-    waitpid(life->wiper, &status, 0);
-    life->wiper = 0;
-    if (status == 0)
+    if (life->wiper.failure.code == ERROR_NONE)
         forget(life);
-    else
-        child_explain("wiping the ephemeral home", life->wiper_output, &life->wipe_failure);
-    fd_drop(life->loop, &life->wiper_fd);
-    fd_close(&life->wiper_output);
-    life->wiped(life->context);
+    life->ended(life->context);
 }
 
-/* In a child, since a large home would hold up the loop, and any cut with it. */
 static void start_wiper(struct life *life)
 {
-    AUTO_FD int output = memfd_create("output", MFD_CLOEXEC);
-    AUTO_STRLIST struct strlist argv = {0};
-    ADD_WORDS(&argv, "/bin/sh", "-c", WIPE, life->settings->folder, AGENT_HOME_FOLDER,
-              AGENT_TMP_FOLDER, AGENT_TMUX_FOLDER);
-    const pid_t pid =
-        child_start(&(struct child){&argv, output, output, output, .extra = -1, .enter = -1},
-                    &life->wipe_failure);
-    if (pid < 0)
-        return;
-    life->wiper_fd = pidfd_open(pid, 0);
-    if (life->wiper_fd < 0) {
-        error_set(&life->wipe_failure, ERROR_FAILED, "cannot watch a process: %s", strerror(errno));
-        child_kill(pid);
-        waitpid(pid, NULL, 0);
-        return;
-    }
-    life->wiper = pid;
-    life->wiper_output = fd_take(&output);
-    loop_watch(life->loop, life->wiper_fd, POLLIN, on_wiper_end, life);
+    AUTO_STRLIST struct strlist names = {0};
+    for (size_t i = 0; i < COUNT(users_folders); i++)
+        strlist_add(&names, users_folders[i]);
+    life->wiper.loop = life->loop;
+    life->wiper.ended = on_wiper_end;
+    life->wiper.context = life;
+    remover_start(&life->wiper, life->settings->folder, &names);
 }
 
-bool life_end(struct life *life)
+bool life_end(struct life *life, enum set_aside_cause cause)
 {
     if (life->record && !json_flag(life->record, "ephemeral"))
         forget(life);
+    if (!life->record || life->wiper.pid)
+        return !life->record;
 
-    /* Half a home must not be taken up again, whatever the next orders are. */
-    AUTO_ERROR struct error wiping_makes_room = {0};
-    if (life->record && !life->wiper) {
-        life_set(life, "ended", json_true(), &wiping_makes_room);
+    /* The first decision stands, so that half a home is never taken up again. It is carried out
+     * even if a full disk keeps it from being saved. */
+    if (!json_flag(life->record, "ended") && cause != SET_ASIDE_NO && holds_files(life))
+        json_object_set_new(life->record, "set_aside", unused_id(life, cause));
+    AUTO_ERROR struct error unsaved = {0};
+    life_set(life, "ended", json_true(), &unsaved);
+    const char *id = json_text(life->record, "set_aside");
+    if (!*id) {
         start_wiper(life);
+    } else if (set_aside(life, id, &life->wiper.failure)) {
+        forget(life);
+        life->ended(life->context);
     }
     return !life->record;
+}
+
+void life_leave(struct life *life)
+{
+    if (!json_flag(life->record, "ephemeral") && life->record)
+        forget(life);
 }

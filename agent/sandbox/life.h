@@ -2,23 +2,24 @@
 #pragma once
 
 #include "agent/orders.h"
+#include "agent/sandbox/remover.h"
 #include "agent/settings.h"
-#include "base/loop.h"
+#include "api/model/set_aside.h"
 
 /* The caller sets the first four. */
 struct life {
     struct loop *loop;
     const struct agent_settings *settings;
-    void (*wiped)(void *context); /* or failed to */
+    void (*ended)(void *context); /* an ephemeral home is gone, or wiping it has failed */
     void *context;
 
-    /* {boot, number, started, ephemeral, folders, connected}; NULL between lives. `folders` are
-     * those that its container is made with, and `connected` what became of them. */
+    /* NULL between lives. It has `boot`, `number`, `started` and `ephemeral`; `folders`, which its
+     * container is made with, and `connected`, what became of them; the portal's `epoch`,
+     * `witnessed` and `concerns` as it began; and once it is over, `ended` and perhaps `set_aside`.
+     */
     json_t *record;
     bool unsaved;
-    pid_t wiper; /* 0 unless it runs */
-    int wiper_fd, wiper_output;
-    struct error wipe_failure;
+    struct remover wiper; /* its `failure` is also that of setting the home aside */
 };
 
 /* Takes up the life that an earlier agent left. */
@@ -35,5 +36,13 @@ bool life_begin(struct life *life, const struct orders *orders, const char *boot
 /* Sets a member of the record, and takes the reference. */
 bool life_set(struct life *life, const char *key, json_t *value, struct error *err);
 
-/* Call it only when no process is left. False while an ephemeral home is yet to be wiped. */
-bool life_end(struct life *life);
+/* Why an ephemeral home must be kept if its life ends under these orders. It is wiped only after a
+ * stop by its owner or by idleness, with nothing about the owner in question since it began. */
+enum set_aside_cause life_judge_end(const struct life *life, const struct orders *orders,
+                                    const char *boot);
+
+/* Call it only when no process is left. False until an ephemeral home is wiped or set aside. */
+bool life_end(struct life *life, enum set_aside_cause cause);
+
+/* For an agent that stops with no process left. An ephemeral home stays for the next agent. */
+void life_leave(struct life *life);

@@ -3,7 +3,13 @@
 #include "agent/sandbox/cgroup.h"
 
 #include <inttypes.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
+
+enum {
+    MB = 1000000,
+    LEAST_SYSTEM_MB = 256,
+};
 
 static const struct limit {
     const char *name;
@@ -13,7 +19,7 @@ static const struct limit {
     const char *legacy_control; /* NULL if version 1 is not used for it */
     const char *legacy_unlimited;
 } kinds[] = {
-    {"memory_mb", "memory", 1000000, .control = "memory.max"},
+    {"memory_mb", "memory", MB, .control = "memory.max"},
     {"cpus", "cpu", 100000, "cpu.max", "cpu.cfs_quota_us", "-1"}, /* in each 100,000 µs */
     {"processes", "pids", 1, "pids.max", "pids.max", "max"},
 };
@@ -43,13 +49,36 @@ static bool set_limit(const struct limits *limits, const struct limit *kind, int
     return cgroup_write(limits->group, kind->control, amount ? number : "max");
 }
 
-void limits_apply(struct limits *limits, json_t *wanted)
+/* A container has neighbours. A vm has the machine to itself, but for the agent and the system. */
+static json_t *share_of_host(const struct agent_settings *settings)
 {
-    if (!limits->group || json_equal(wanted, limits->wanted))
+    struct statvfs disk = {0};
+    statvfs(settings->folder, &disk);
+    const int64_t disk_mb = (int64_t)(disk.f_blocks * disk.f_frsize / MB);
+    const int64_t memory_mb = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / MB;
+    const int64_t system_mb = LESSER(GREATER(memory_mb / 10, LEAST_SYSTEM_MB), memory_mb / 2);
+    const bool shared = agent_is_container(settings);
+    return json_pack("{sIsI}", "memory_mb",
+                     (json_int_t)(shared ? memory_mb / 2 : memory_mb - system_mb), "disk_mb",
+                     (json_int_t)(shared ? disk_mb / 4 : 0));
+}
+
+void limits_apply(struct limits *limits, json_t *ordered, const struct agent_settings *settings)
+{
+    if (json_equal(ordered, limits->ordered) && !limits->group == !limits->in_force)
         return;
-    json_keep(&limits->wanted, wanted);
+    json_keep(&limits->ordered, ordered);
+    json_decref(limits->wanted);
+    json_t *wanted = limits->wanted = share_of_host(settings);
+    json_object_update(wanted, ordered);
+    if (!limits->group)
+        return;
     json_decref(limits->in_force);
     limits->in_force = json_object();
+
+    /* The disk guard holds the sandbox to it by pausing cgroups. */
+    if (json_number(wanted, "disk_mb"))
+        json_object_set(limits->in_force, "disk_mb", json_object_get(wanted, "disk_mb"));
     for (size_t i = 0; i < COUNT(kinds); i++) {
         const int64_t amount = json_number(wanted, kinds[i].name);
         if (set_limit(limits, &kinds[i], amount) && amount)
@@ -69,6 +98,7 @@ void limits_close(struct limits *limits)
         rmdir(limits->legacy.items[i]);
     string_release(&limits->group);
     strlist_free(&limits->legacy);
+    json_release(&limits->ordered);
     json_release(&limits->wanted);
     json_release(&limits->in_force);
 }

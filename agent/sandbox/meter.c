@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define INTERVAL (2 * SECOND)
@@ -69,8 +70,12 @@ static void end_walk(struct survey *survey)
 static void measure_disk(struct survey *survey)
 {
     const int64_t began = clock_steady();
-    if (!survey->walk && began >= survey->next_walk)
+    if (!survey->walk && (survey->hurried || began >= survey->next_walk)) {
+        struct statvfs disk = {0};
+        statvfs(survey->folders.items[0], &disk);
+        survey->walk_free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
         survey->walk = fts_open(survey->folders.items, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+    }
     if (!survey->walk)
         return;
     const FTSENT *entry = NULL;
@@ -84,6 +89,7 @@ static void measure_disk(struct survey *survey)
     if (entry)
         return;
     survey->gauges.disk_bytes = survey->walk_bytes;
+    survey->gauges.host_free_bytes = survey->walk_free_bytes;
     survey->next_walk = clock_steady() + survey->walk_cost * REST_PER_WALK;
     end_walk(survey);
 }
@@ -111,7 +117,7 @@ static void on_measured(void *context, void *data)
     meter->gauges = survey->gauges;
     if (meter->gauges.cpu_percent >= BUSY_PERCENT)
         meter->last_busy = clock_steady();
-    timer_start(meter->loop, &meter->timer, INTERVAL);
+    timer_start(meter->loop, &meter->timer, survey->hurried && survey->walk ? 0 : INTERVAL);
 }
 
 static void begin_survey(void *context)
@@ -127,7 +133,16 @@ static void begin_survey(void *context)
         else if (init_is_alive(&cell->init))
             strlist_own(&survey->inits, xasprintf("%d", cell->init.pid));
     }
+    survey->hurried = meter->hurried || (survey->hurried && survey->walk);
+    meter->hurried = false;
     offload_start(&meter->measuring, meter->loop, &work, survey, meter);
+}
+
+void meter_hurry(struct meter *meter)
+{
+    meter->hurried = true;
+    if (timer_running(&meter->timer))
+        timer_start(meter->loop, &meter->timer, 0);
 }
 
 void meter_start(struct meter *meter, const struct strlist *folders)

@@ -10,7 +10,8 @@
 struct gauges {
     int64_t cpu_percent; /* of one core */
     int64_t memory_bytes;
-    int64_t disk_bytes; /* -1 until it is known */
+    int64_t disk_bytes;      /* -1 until it is known */
+    int64_t host_free_bytes; /* as that measurement began */
 };
 
 /* The caller sets the first two. */
@@ -22,17 +23,22 @@ struct meter {
 
     struct timer timer;
     struct offload measuring;
+    bool hurried;
 
     /* The thread's own while it runs. */
     struct survey {
         struct strlist cgroups, inits, folders;
         struct gauges gauges;
         int64_t ticks, ticks_at;
+        bool hurried;
         FTS *walk;
-        int64_t walk_bytes, walk_cost, next_walk;
+        int64_t walk_bytes, walk_free_bytes, walk_cost, next_walk;
     } * survey;
 };
 
 /* Measures the cells' processes, and the files in those folders, until it is stopped. */
 void meter_start(struct meter *meter, const struct strlist *folders);
 void meter_stop(struct meter *meter);
+
+/* Has the files measured again as soon as can be, with no rest. */
+void meter_hurry(struct meter *meter);

@@ -173,7 +173,7 @@ static enum progress advance(struct sandbox *sandbox, const struct orders *order
         sandbox->has_parts ? PROGRESS_DONE : gather_parts(sandbox, orders, err);
     if (progress != PROGRESS_DONE)
         return progress;
-    limits_apply(&sandbox->limits, orders->limits);
+    limits_apply(&sandbox->limits, orders->limits, settings);
     progress = keep_fenced(sandbox, err);
     if (progress != PROGRESS_DONE)
         return progress;

@@ -5,6 +5,7 @@
 
 enum limit {
     LIMIT_MEMORY,
+    LIMIT_DISK,
     LIMIT_CPUS,
     LIMIT_PROCESSES,
     LIMIT_IDLE,

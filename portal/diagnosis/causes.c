@@ -106,6 +106,16 @@ static const struct {
         {"vm_failed",
          "Your laptop is fine, but your sandbox failed to start. That is ours to mend.",
          .fix = "An admin reads the log of sandbox-agent on {vm}."},
+    [CAUSE_VM_OVER_DISK_LIMIT] =
+        {"vm_over_disk_limit",
+         "Your sandbox holds more files than it may, so programs that write are paused. Please "
+         "connect again and delete some files. The programs then go on by themselves.",
+         .fix = "Or an admin raises the limit: vms limit {vm} --disk MB"},
+    [CAUSE_VM_DISK_FULL] =
+        {"vm_disk_full",
+         "Your laptop is fine, but the machine that runs your sandbox is out of disk space. That "
+         "is ours to mend. It helps if you can delete some files there.",
+         .fix = "An admin frees some space on the host of {vm}."},
     [CAUSE_AGENT_SILENT] =
         {"agent_silent",
          "Your laptop is fine, but we have lost contact with your sandbox. That is ours "

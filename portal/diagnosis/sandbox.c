@@ -24,6 +24,10 @@ struct finding check_vm(const struct facts *facts)
     if (vm_is(facts, "stop", "staff"))
         return link_broken(CAUSE_VM_STOPPED, "%s was stopped by %s", name,
                            json_text(facts->vm, "stopped_by"));
+    if (vm_is(facts, "disk_state", "host_full"))
+        return link_broken(CAUSE_VM_DISK_FULL, "the disk of %s's host is full", name);
+    if (vm_is(facts, "disk_state", "over_limit"))
+        return link_broken(CAUSE_VM_OVER_DISK_LIMIT, "%s is over its disk limit", name);
     if (vm_is(facts, "wanted", "stopped"))
         return link_holds("%s is stopped, and ssh starts it", name);
     if (vm_is(facts, "actual", "failed"))

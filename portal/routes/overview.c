@@ -80,6 +80,8 @@ static const struct line {
      "blocked", "cut:unconfirmed"},
     {"tried_again", "Blocked laptops trying again, 24 h", ALARM, &devices_resource, "tried:<24h",
      "name", "tried", ""},
+    {"rolled_back", "Portal's data rolled back, 7 days", ALARM, &events_resource,
+     "type:=portal.rolled_back time:<7d", .example = "target"},
     {"outflow", "Large downloads from VMs, 24 h", ALARM, &events_resource,
      "type:=session.outflow time:<24h", "target", "time", "type:=session.outflow"},
     {"calls_outside", "Model calls out of region, 24 h", ALARM, &events_resource,

@@ -8,6 +8,7 @@
 #include "portal/store/hosts.h"
 #include "portal/store/receipts.h"
 #include "portal/store/sessions.h"
+#include "portal/store/set_aside.h"
 #include "portal/store/vms.h"
 
 enum {
@@ -78,6 +79,13 @@ static bool take_visit(struct call *call, const json_t *report, struct error *er
     return store_note_host(call->store, &call->holder, &visit, err);
 }
 
+static bool take_set_aside(struct call *call, const json_t *report, struct error *err)
+{
+    const json_t *ids = json_object_get(report, "homes");
+    return store_note_set_aside(call->store, &call->holder, ids,
+                                call->portal->settings.set_aside_retention, err);
+}
+
 static bool is_modest(json_t *report)
 {
     const char *key = NULL;
@@ -99,7 +107,7 @@ static bool take_report(struct call *call, json_t *report, struct error *err)
     } kinds[] = {
         {"session", .of_device = take_session}, {"cut", .of_device = take_cut},
         {"refused", .of_device = take_refusal}, {"egress", .of_vm = take_visit},
-        {"usage", .of_vm = usage_take_report},
+        {"usage", .of_vm = usage_take_report},  {"set_aside", .of_vm = take_set_aside},
     };
 
     bool is_new = false;

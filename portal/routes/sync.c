@@ -6,14 +6,25 @@
 #include "portal/pulses.h"
 #include "portal/routes/handlers.h"
 #include "portal/routes/reports.h"
+#include "portal/routes/witness.h"
 #include "portal/store/budgets.h"
 #include "portal/store/lease_fence.h"
 #include "portal/store/receipts.h"
 #include "portal/store/reserve.h"
+#include "portal/store/set_aside.h"
 
 enum {
     MOST_FACT_BYTES = 32 * 1024
 };
+
+static const char *disk_state_said(const json_t *body)
+{
+    for (const char *const *state = resource_field(&vms_resource, "disk_state")->choices; *state;
+         state++)
+        if (text_equal(*state, json_text(body, "disk_state")))
+            return *state;
+    return "unknown";
+}
 
 static struct sandbox_facts facts_said(const json_t *body, int64_t version)
 {
@@ -24,7 +35,8 @@ static struct sandbox_facts facts_said(const json_t *body, int64_t version)
         version,
         is_usable ? in_force : NULL,
         {report_amount(body, "cpu_percent"), report_amount(body, "memory_bytes"),
-         json_object_get(body, "disk_bytes") ? report_amount(body, "disk_bytes") : -1}};
+         json_object_get(body, "disk_bytes") ? report_amount(body, "disk_bytes") : -1},
+        disk_state_said(body)};
 }
 
 /* Of two leases, where 0 never runs out. */
@@ -104,7 +116,9 @@ static bool reply_with_state(struct call *call, struct error *err)
                         policy_for_vm(&portal->settings, json_object_get(state, "policy"), budget));
     json_object_set_new(state, "user_authorities",
                         ssh_authority_bundle(&portal_keys(portal)->ssh_users));
-    return true;
+    return (!json_flag(json_object_get(state, "policy"), "ephemeral") ||
+            store_add_set_aside(call->store, &call->holder, state, err)) &&
+           witness_add_to_reply(call, err);
 }
 
 /* Most of a large fleet is idle, and to spell out each state every few seconds would take a core.
@@ -143,7 +157,9 @@ bool agent_sync(struct call *call, struct error *err)
 {
     const struct settings *settings = &call->portal->settings;
     struct vm_outline outline;
-    if (!call->has_waited && !take_news(call, err))
+    if (!call->has_waited && !witness_take(call, err))
+        return false;
+    if (!call->has_waited && !call->needs_writer && !take_news(call, err))
         return false;
     if (call->needs_writer)
         return true;

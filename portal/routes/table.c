@@ -17,6 +17,7 @@
 #include "portal/store/replies.h"
 #include "portal/store/reserve.h"
 #include "portal/store/sessions.h"
+#include "portal/store/set_aside.h"
 #include "portal/store/vms.h"
 
 #include <string.h>
@@ -100,6 +101,7 @@ const struct route routes[] = {
     {POST, "/v1/vms/stop", CHANGE(vms_resource, store_stop_vm, PERMIT_STOP_VM), .locks_out = true},
     {POST, "/v1/vms/revoke", CHANGE(vms_resource, store_revoke_vm, PERMIT_REVOKE),
      .locks_out = true},
+    {POST, "/v1/vms/discard", CHANGE(vms_resource, store_discard_homes, PERMIT_STOP_VM)},
     {POST, "/v1/vms/{id}/egress", WRITES_ONCE, sandboxes_egress, .permit = PERMIT_SET_EGRESS},
     {POST, "/v1/vms/{id}/allow", WRITES_ONCE, sandboxes_allow, .permit = PERMIT_SET_EGRESS},
     {POST, "/v1/vms/{id}/limit", WRITES_ONCE, sandboxes_limit, .permit = PERMIT_SHAPE_VM},

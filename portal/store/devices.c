@@ -103,6 +103,7 @@ static bool set_status(struct store *store, const struct change *change,
     const bool blocks = status != STATUS_ACTIVE;
     return sql_run(store,
                    "UPDATE devices SET state = ?, blocked_at = ?, blocked_by = ?, reason = ?,"
+                   " block_stamp = iif(?2, max(?2, block_stamp + 1), block_stamp),"
                    " with_owner = 0, refused_at = iif(?2, refused_at, 0),"
                    " refused_address = iif(?2, refused_address, '') WHERE n = ?5",
                    VALUES(TEXT(holder_status_name(status)), NUMBER(blocks ? store_now(store) : 0),

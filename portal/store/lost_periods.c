@@ -41,8 +41,8 @@ bool store_note_period_replayed(struct store *store, int64_t until, struct error
 {
     return sql_run(store,
                    "UPDATE lost_periods SET replayed = min(?, until)"
-                   " WHERE n = (SELECT max(n) FROM lost_periods WHERE cause = ?)",
-                   VALUES(NUMBER(until), TEXT(cause_names[LOST_BY_RESTORE])), err);
+                   " WHERE n = (SELECT max(n) FROM lost_periods)",
+                   VALUES(NUMBER(until)), err);
 }
 
 /* Each query selects the cause, the start and the end. */

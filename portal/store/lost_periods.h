@@ -16,7 +16,7 @@ enum lost_cause {
 bool store_note_lost_period(struct store *store, enum lost_cause cause, int64_t since,
                             struct error *err);
 
-/* Notes that a replay has read the events of the latest restore's period up to that time. */
+/* Notes that a replay has read the events of the latest period up to that time. */
 bool store_note_period_replayed(struct store *store, int64_t until, struct error *err);
 
 /* Adds a gap for each lost period that ended after `since`. */

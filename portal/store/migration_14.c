@@ -39,9 +39,9 @@ const char *const migration_14[] = {
     "UPDATE devices SET block_stamp = max(blocked_at, 1) WHERE state <> 'active';"
     "ALTER TABLE vms ADD COLUMN witnessed INTEGER NOT NULL DEFAULT 0",
 
-    /* `concern_stamp` rises when staff stop the VM or end a session on it, and at an outflow alert.
+    /* `concerns` counts the stops and ended sessions that staff ordered, and the outflow alerts.
      * `set_aside` lists the ephemeral homes that its agent keeps. */
-    "ALTER TABLE vms ADD COLUMN concern_stamp INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE vms ADD COLUMN concerns INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE vms ADD COLUMN set_aside TEXT NOT NULL DEFAULT '[]'",
 
     /* For an attempt that no invite or sign-in backs, `origin` is the certificate or the address
@@ -52,6 +52,8 @@ const char *const migration_14[] = {
     "ALTER TABLE enrollments ADD COLUMN unlogged INTEGER NOT NULL DEFAULT 0;"
     "CREATE INDEX enrollments_by_origin ON enrollments (origin, expires) WHERE origin <> '';"
     "CREATE INDEX enrollments_anonymous ON enrollments (network, expires DESC) WHERE network <> ''",
+    "ALTER TABLE vms ADD COLUMN disk_state TEXT NOT NULL DEFAULT 'unknown';"
+    "CREATE INDEX vms_short_of_disk ON vms (n) WHERE disk_state IN ('over_limit', 'host_full')",
 
     NULL,
 };

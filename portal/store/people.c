@@ -24,7 +24,8 @@ static bool set_status(struct store *store, const struct change *change, enum us
            store_record(store, change->by,
                         (struct event_draft){events[status], change->id, change->id,
                                              .detail = change_detail(change)},
-                        err);
+                        err) &&
+           store_alert_vms_of(store, change->id, err);
 }
 
 /* Makes a change to each of those rows. Its reason is `why`, and not what was said of the person,

@@ -15,10 +15,10 @@ bool store_is_mere_pulse(struct store *store, const struct holder *vm,
         store,
         "SELECT 1 FROM vms WHERE n = ?1 AND last_seen BETWEEN now() - ?2 AND now()"
         " AND lease = ?3 AND actual_version = ?4 AND ?4 > 0 AND actual = ?5 AND detail = ?6"
-        " AND in_force = ?7 AND (egress_source <> 'default' OR egress = ?8)",
+        " AND in_force = ?7 AND (egress_source <> 'default' OR egress = ?8) AND disk_state = ?9",
         VALUES(NUMBER(vm->rowid), NUMBER(LONGEST_UNWRITTEN), NUMBER(contact->lease),
                NUMBER(contact->version), TEXT(contact->actual), TEXT(contact->detail),
-               TEXT(in_force ? in_force : "{}"), TEXT(default_egress)),
+               TEXT(in_force ? in_force : "{}"), TEXT(default_egress), TEXT(facts->disk_state)),
         &found, err);
     *mere = found != 0;
     return read;

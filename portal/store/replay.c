@@ -231,6 +231,9 @@ bool replay_note(json_t *latest, json_t *event)
 char *replay_reason(const json_t *event)
 {
     const char *given = json_text(json_object_get(event, "detail"), "reason");
+    if (*json_text(event, "witness"))
+        return xasprintf("applied again from the record that %s kept of %s",
+                         json_text(event, "witness"), json_text(event, "time"));
     return xasprintf(REPLAYED "%" PRId64 ", by %s at %s%s%s", json_number(event, "seq"),
                      json_text(event, "actor"), json_text(event, "time"), *given ? ": " : "",
                      given);

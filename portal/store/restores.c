@@ -103,3 +103,26 @@ bool store_accept_restore(struct store *store, const struct actor *by, const cha
                             json_text(restore, "known_until")),
                   err);
 }
+
+bool store_note_rollback(struct store *store, int64_t lost_time, bool *is_news, struct error *err)
+{
+    int64_t known = 0;
+    if (!sql_get_number(store, "SELECT 1 FROM lost_periods WHERE until >= ?",
+                        VALUES(NUMBER(lost_time)), &known, err))
+        return false;
+    *is_news = !known;
+    if (known)
+        return true;
+    struct rows rows = sql_select(
+        store,
+        "SELECT seq, hash, time FROM events WHERE time < ? ORDER BY time DESC, seq DESC LIMIT 1",
+        VALUES(NUMBER(lost_time)));
+    const bool found = sql_next(&rows);
+    const int64_t since = found ? sql_number(&rows, 2) : 0;
+    AUTO_JSON json_t *restore =
+        found ? json_pack("{sbsIssso}", "waiting", false, "seq", (json_int_t)sql_number(&rows, 0),
+                          "hash", sql_text(&rows, 1), "known_until", json_from_time(since))
+              : NULL;
+    return sql_finish(&rows, err) && (!restore || meta_set(store, RESTORE, restore, err)) &&
+           store_note_lost_period(store, LOST_BY_ROLLBACK, since, err);
+}

@@ -33,3 +33,7 @@ bool store_note_replay(struct store *store, const struct actor *by, const struct
 /* Ends the wait. */
 bool store_accept_restore(struct store *store, const struct actor *by, const char *reason,
                           struct error *err);
+
+/* A VM has shown a state from that time which the store lacks. Sets *is_news unless a restore or an
+ * earlier rollback explains it. `replay` can then read on from the last event before the loss. */
+bool store_note_rollback(struct store *store, int64_t lost_time, bool *is_news, struct error *err);

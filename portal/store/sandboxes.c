@@ -1,6 +1,6 @@
 #include "portal/store/sandboxes.h"
 
-#include "portal/store/sql.h"
+#include "portal/store/table.h"
 #include "portal/store/vms.h"
 
 bool store_set_sandbox(struct store *store, const struct actor *by, const struct holder *vm,
@@ -36,12 +36,23 @@ bool store_note_sandbox_facts(struct store *store, const struct holder *vm,
     "(?3, ?4, ?5, ?6, iif(?7 >= 0, ?7, iif(home = 'ephemeral' AND actual = 'stopped', 0, "         \
     "disk_bytes)))"
     AUTO_FREE char *in_force = facts->in_force ? json_encode(facts->in_force) : xstrdup("{}");
-    return sql_run(
-        store,
-        "UPDATE vms SET " FACT_COLUMNS " = " FACTS
-        " WHERE n = ?1 AND actual_version = ?2 AND ?2 > 0 AND " FACT_COLUMNS " <> " FACTS,
-        VALUES(NUMBER(vm->rowid), NUMBER(facts->version), TEXT(in_force),
-               NUMBER(json_time(facts->in_force, "started")), NUMBER(facts->gauges.cpu_percent),
-               NUMBER(facts->gauges.memory_bytes), NUMBER(facts->gauges.disk_bytes)),
-        err);
+    return sql_run(store, "UPDATE vms SET disk_state = ?1 WHERE n = ?2 AND disk_state <> ?1",
+                   VALUES(TEXT(facts->disk_state), NUMBER(vm->rowid)), err) &&
+           sql_run(store,
+                   "UPDATE vms SET " FACT_COLUMNS " = " FACTS
+                   " WHERE n = ?1 AND actual_version = ?2 AND ?2 > 0 AND " FACT_COLUMNS
+                   " <> " FACTS,
+                   VALUES(NUMBER(vm->rowid), NUMBER(facts->version), TEXT(in_force),
+                          NUMBER(json_time(facts->in_force, "started")),
+                          NUMBER(facts->gauges.cpu_percent), NUMBER(facts->gauges.memory_bytes),
+                          NUMBER(facts->gauges.disk_bytes)),
+                   err);
+}
+
+bool store_vms_short_of_disk(struct store *store, struct strlist *names, struct error *err)
+{
+    return sql_get_texts(store,
+                         "SELECT name FROM vms WHERE disk_state IN ('over_limit', 'host_full')"
+                         " AND " VM_IS_HEARD,
+                         NO_VALUES, names, err);
 }

@@ -23,8 +23,12 @@ struct sandbox_facts {
     int64_t version;        /* of the state that they are true of */
     const json_t *in_force; /* NULL unless it runs */
     struct sandbox_gauges gauges;
+    const char *disk_state;
 };
 
 /* Call it after store_note_vm_contact. */
 bool store_note_sandbox_facts(struct store *store, const struct holder *vm,
                               const struct sandbox_facts *facts, struct error *err);
+
+/* Adds the names of the VMs in contact that are over their disk limit or have a full host. */
+bool store_vms_short_of_disk(struct store *store, struct strlist *names, struct error *err);

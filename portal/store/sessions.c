@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "portal/store/events.h"
+#include "portal/store/set_aside.h"
 #include "portal/store/table.h"
 #include "portal/store/vms.h"
 
@@ -68,6 +69,7 @@ static bool check_outflow(const struct reporting *reporting, int64_t limit)
     return bytes <= limit ||
            (sql_run(reporting->store, "UPDATE sessions SET bytes_alerted = bytes_out" RECENT,
                     recent, reporting->err) &&
+            store_note_concern(reporting->store, reporting->vm->id, reporting->err) &&
             record(reporting, EVENT_SESSION_OUTFLOW,
                    json_pack("{sI}", "bytes_out", (json_int_t)bytes)));
 }
@@ -114,11 +116,19 @@ bool store_end_session(struct store *store, const struct change *change, bool *c
         return true;
     if (!store_require_holder(store, HOLDER_VM, vm_id, &vm, err) ||
         !store_require_holder(store, HOLDER_DEVICE, device_id, &device, err) ||
-        !store_alert_vm(store, vm_id, err))
+        !store_note_concern(store, vm_id, err) || !store_alert_vm(store, vm_id, err))
         return false;
     json_t *detail = change_detail(change);
     json_set_text(detail, "session", change->id);
     return store_record_ssh(store, change->by, EVENT_SESSION_END_WANTED, &vm, &device, detail, err);
+}
+
+bool store_close_lost_sessions(struct store *store, const char *vm_id, struct error *err)
+{
+    return sql_run(store,
+                   "UPDATE sessions SET ended = now(), end_reason = '" END_BY_RESTORE "'"
+                   " WHERE vm_id = ? AND ended = 0",
+                   VALUES(TEXT(vm_id)), err);
 }
 
 bool store_open_sessions_of(struct store *store, const char *device_id, struct strlist *ids,

@@ -37,3 +37,7 @@ bool store_open_sessions_of(struct store *store, const char *device_id, struct s
 bool store_record_ssh(struct store *store, const struct actor *by, enum event_type type,
                       const struct holder *vm, const struct holder *device, json_t *detail,
                       struct error *err);
+
+/* After a rollback, when the report of an end may have been lost. The agent then reports again
+ * those that are still open. */
+bool store_close_lost_sessions(struct store *store, const char *vm_id, struct error *err);

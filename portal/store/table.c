@@ -20,8 +20,6 @@
 #define OPEN_SESSIONS(column, table)                                                               \
     "(SELECT count(*) FROM sessions WHERE " column " = " table ".id AND ended = 0)"
 
-/* An agent is heard at least every 10 s, and what is written down is at most 15 s behind. */
-#define VM_IS_HEARD "vms.state = 'active' AND vms.last_seen > now() - 25000"
 /* Google's word on a machine counts until the wish has been carried out there. */
 #define MACHINE_LAGS "machine_aim <> '' AND (machine_aim <> wanted OR NOT machine_reached)"
 #define MACHINE_FAILS "machine_aim = wanted AND NOT machine_reached AND machine_error <> ''"
@@ -169,6 +167,7 @@ static const struct table tables[] = {
             {"actual", .value = VM_ACTUAL, VM_ACTUAL_CONDITIONS},
             {"detail", .value = "iif(" VM_FAILS_AT_GOOGLE ", machine_error, detail)"},
             {"who_can_start", .value = VM_WHO_CAN_START}, {"difference", .value = VM_DIFFERENCE},
+            {"disk_state", .value = "iif(" VM_IS_HEARD ", disk_state, 'unknown')"},
             {"policy", .value = "iif(actual_version < version, 'pending', 'applied')"},
             WHILE_RUNNING("in_force", "'{}'"), WHILE_RUNNING("started", "0"),
             WHILE_RUNNING("cpu_percent", "0"), WHILE_RUNNING("memory_bytes", "0"),

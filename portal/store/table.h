@@ -101,3 +101,6 @@ char *table_search_text(const struct resource *resource, const json_t *row);
  * searched field. */
 bool table_reindex(struct store *store, const struct resource *resource, int64_t rowid,
                    struct error *err);
+
+/* An agent is heard at least every 10 s, and what is written down is at most 15 s behind. */
+#define VM_IS_HEARD "vms.state = 'active' AND vms.last_seen > now() - 25000"

@@ -154,6 +154,7 @@ static bool change_vm(struct store *store, const struct change *change, const ch
 
 #define SET_STOP(kind)                                                                             \
     "UPDATE vms SET wanted = 'stopped', stop = '" kind "', stopped_by = ?2, stop_reason = ?3,"     \
+    " concerns = concerns + ('" kind "' = 'staff'),"                                               \
     " security_stop = ?4 AND '" kind "' = 'staff',"                                                \
     " wanted_version = iif(wanted = 'stopped', wanted_version, version + 1)"
 #define STOP(kind, condition)                                                                      \
@@ -297,10 +298,12 @@ json_t *store_vm_state(struct store *store, const struct holder *vm, struct erro
             "SELECT json_object('epoch', ?1, 'spread_ms', min(?3, ?4 * (SELECT max(n) FROM vms)),"
             " 'version', version, 'id', id, 'name', name,"
             " 'user', user, 'wanted', wanted, 'acked', acked, 'life', wanted_version,"
+            " 'witnessed', witnessed,"
             " 'policy', json_object('egress', egress, 'egress_hosts', json(egress_hosts),"
             "  'limits', json(limits), 'folders', json(folders), 'home', home,"
             "  'project', (SELECT project FROM users WHERE email = user)),"
             " 'devices', (SELECT json_group_array(json_object('id', devices.id, 'cuts', cuts,"
+            "   'status', devices.state, 'stamp', block_stamp,"
             "   'allowed', json(iif(devices.state = 'active', 'true', 'false'))))"
             "  FROM devices WHERE devices.user = vms.user),"
             " 'end_sessions', (SELECT json_group_array(sessions.id) FROM sessions"

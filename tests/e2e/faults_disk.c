@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define SMALL_RESERVE "disk_reserve_mb = 2\nrefusal_window = 1s\nlease = 3s"
@@ -229,6 +230,63 @@ static void a_reserve_that_is_used_up_gives_an_error_and_no_false_success(void *
     check_recovery(site);
 }
 
+static void expect_full_disk_shown(struct site *site, const char *cause)
+{
+    assert_contains(SAYS_AS(site->admin, EXIT_DONE, "overview"), "disk is full on " VM_NAME);
+    assert_contains(SAYS_AS(site->admin, EXIT_DONE, "doctor"), "disk is full on " VM_NAME);
+    expect_diagnosis(site, "vm", cause, "disk");
+}
+
+static void a_sandboxs_full_disk_is_shown_and_the_agent_keeps_room_for_its_reports(void **state)
+{
+    struct vm *vm = *state;
+    struct site *site = vm->site;
+    vm_stop(vm);
+    give_small_disk(site, vm->folder);
+    vm_start(vm);
+    const struct laptop lost = laptop_new(vm, VM_OWNER, "lost");
+    WAIT_UNTIL(text_equal(vm_field(vm, "disk_state"), "ok"));
+    fill(vm->folder);
+    WAIT_UNTIL(text_equal(vm_field(vm, "disk_state"), "host_full"));
+    expect_full_disk_shown(site, "vm_disk_full");
+    expect_exit(laptop_start(&lost, "true"), 0, "host's disk is full");
+
+    device_change(site->admin, lost.device, "revoke");
+    laptop_await_receipt(&lost);
+    expect_exit(START("grep", "revoked", vm_path(vm, "spool.json")), 0, "");
+    make_room(vm->folder);
+    WAIT_UNTIL(text_equal(vm_field(vm, "disk_state"), "ok"));
+}
+
+static int64_t size_of(const char *path)
+{
+    struct stat status = {0};
+    stat(path, &status);
+    return status.st_size;
+}
+
+static void a_sandbox_that_outgrows_its_limit_is_paused_until_its_owner_makes_room(void **state)
+{
+    struct vm *vm = *state;
+    struct site *site = vm->site;
+    const struct laptop laptop = laptop_new(vm, VM_OWNER, "mbp");
+    ADMIN(site->admin, "vms", "limit", VM_NAME, "--disk", "10");
+    WAIT_UNTIL(text_equal(vm_field(vm, "disk_state"), "ok"));
+    AUTO_PROCESS struct process writer = laptop_open(
+        &laptop, "for n in $(seq 500); do [ -e enough ] && break; head -c 1000000 /dev/zero >>log;"
+                 " sleep .05; done; echo finished");
+    process_wait_for(&vm->agent, "pausing the sandbox's programs");
+    WAIT_UNTIL(text_equal(vm_field(vm, "disk_state"), "over_limit"));
+    expect_full_disk_shown(site, "vm_over_disk_limit");
+    const int64_t size = size_of(vm_path(vm, "home/log"));
+    expect_exit(laptop_start(&laptop, "sleep 1"), 0, "over its disk limit");
+    assert_int_equal(size_of(vm_path(vm, "home/log")), size);
+
+    laptop_output(&laptop, "touch enough; rm log");
+    process_wait_for(&writer, "finished");
+    WAIT_UNTIL(text_equal(vm_field(vm, "disk_state"), "ok"));
+}
+
 static void an_agent_with_a_full_disk_cuts_admits_nobody_and_loses_no_session(void **state)
 {
     struct vm *vm = *state;
@@ -245,6 +303,9 @@ static void an_agent_with_a_full_disk_cuts_admits_nobody_and_loses_no_session(vo
     AUTO_PROCESS struct process thief = laptop_open(&lost, "sleep 600");
     vm_await_sessions(vm, "status:open", 2);
 
+    /* The agent gives up its reserve, and that is taken too. */
+    fill(vm->folder);
+    WAIT_UNTIL(text_equal(vm_field(vm, "disk_state"), "host_full"));
     fill(vm->folder);
     device_change(site->admin, lost.device, "revoke");
     laptop_await_receipt(&lost);
@@ -297,8 +358,12 @@ int main(void)
                        "disk_reserve_mb = 0"),
         SITE_TEST_WITH(a_reserve_that_is_used_up_gives_an_error_and_no_false_success,
                        "disk_reserve_mb = 1"),
+        VM_TEST(a_sandboxs_full_disk_is_shown_and_the_agent_keeps_room_for_its_reports),
         VM_TEST(an_agent_with_a_full_disk_cuts_admits_nobody_and_loses_no_session),
         VM_TEST(a_laptop_with_a_full_disk_keeps_its_certificate_and_an_export_leaves_no_file),
     };
-    return cmocka_run_group_tests(tests, NULL, unmount_all);
+    const struct CMUnitTest with_cgroups[] = {
+        VM_TEST(a_sandbox_that_outgrows_its_limit_is_paused_until_its_owner_makes_room)};
+    return cmocka_run_group_tests(tests, NULL, unmount_all) +
+           VM_RUN_IN_MODES(with_cgroups, "root container");
 }

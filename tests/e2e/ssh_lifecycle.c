@@ -115,14 +115,10 @@ static void an_ephemeral_home_leaves_nothing(void **state)
     expect_nothing_left(vm);
     assert_true(file_exists(site_text(site, "%s/ca.pem", vm->base)));
 
-    /* The machine goes down with it running. */
+    /* Idleness is an ordinary end too. */
     assert_string_equal(laptop_output(&laptop, litter), ".: /tmp:\n");
-    vm_kill(vm);
-    expect_exit(START("sed", "-i", "s/\"boot\":\"/&earlier/", vm_path(vm, "life.json")), 0, "");
-    vm_launch(vm);
-    process_wait_for(&vm->agent, "the sandbox is running");
-    assert_string_equal(laptop_output(&laptop, litter), ".: /tmp:\n");
-    vm_stop(vm);
+    ADMIN(site->admin, "vms", "limit", vm->name, "--idle", "1s");
+    vm_wait_until(vm, "stopped");
     expect_nothing_left(vm);
 }
 

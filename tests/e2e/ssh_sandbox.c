@@ -144,7 +144,8 @@ static void a_limit_holds_wherever_it_is_claimed(void **state)
 {
     struct vm *vm = *state;
     const struct laptop laptop = laptop_new(vm, VM_OWNER, "laptop");
-    SET(vm, "limit", VM_NAME, "--processes", "30", "--cpus", "1", "--memory", "200");
+    SET(vm, "limit", VM_NAME, "--processes", "30", "--cpus", "1", "--memory", "200", "--disk",
+        "9000");
     const char *walls = vm_in_force(vm, "walls");
     const char *forked = laptop_output(
         &laptop, "exec perl -e 'for (1..40) { $p = fork; last unless defined $p; "
@@ -163,9 +164,10 @@ static void a_limit_holds_wherever_it_is_claimed(void **state)
             0, "100000");
     if (vm->mode->rootless)
         assert_contains(shown(vm),
-                        "not in force on this host: 200 MB of memory, 1 core, 30 processes");
+                        "not in force on this host: 200 MB of memory, 9000 MB of disk, 1 core,");
 
-    SET(vm, "limit", VM_NAME, "--processes", "0", "--cpus", "default", "--memory", "default");
+    SET(vm, "limit", VM_NAME, "--processes", "0", "--cpus", "default", "--memory", "0", "--disk",
+        "0");
     assert_string_equal(vm_in_force(vm, "limits"), "");
     assert_contains(
         ADMIN_EXITS(EXIT_USAGE, vm->site->admin, "vms", "limit", VM_NAME, "--memory", "2"),
@@ -174,12 +176,31 @@ static void a_limit_holds_wherever_it_is_claimed(void **state)
         ADMIN_EXITS(EXIT_USAGE, vm->site->admin, "vms", "limit", VM_NAME, "--idle", "soon"), "90m");
 }
 
+static void by_default_a_container_gets_a_share_of_its_host(void **state)
+{
+    struct vm *vm = *state;
+    vm_await_policy(vm);
+    const json_t *wanted =
+        json_object_get(json_object_get(vm_row(vm), "in_force"), "limits_wanted");
+    AUTO_PROCESS struct process host =
+        RUN("sh", "-c",
+            "awk '/MemTotal/ { printf \"%d \", $2 * 1024 / 2e6 }' /proc/meminfo;"
+            "df -B1 --output=size $0 | awk 'NR == 2 { printf \"%d\", $1 / 4e6 }'",
+            vm->folder);
+    assert_string_equal(host.out,
+                        site_text(vm->site, "%d %d", (int)json_number(wanted, "memory_mb"),
+                                  (int)json_number(wanted, "disk_mb")));
+    if (vm->mode->rootless)
+        assert_contains(shown(vm), "not in force on this host");
+}
+
 int main(void)
 {
     const struct CMUnitTest containers[] = {
         VM_TEST(one_person_sees_nothing_of_anothers),
         VM_TEST(connected_folders_hold_their_mode_and_lead_nowhere_else),
         VM_TEST(a_limit_holds_wherever_it_is_claimed),
+        VM_TEST(by_default_a_container_gets_a_share_of_its_host),
     };
     const struct CMUnitTest claude[] = {
         VM_TEST_WITH(claude_code_is_set_up_for_the_owner_who_cannot_change_it,

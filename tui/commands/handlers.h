@@ -40,12 +40,13 @@ extern const struct change device_revoking, device_holding, device_releasing;
 
 /* vms.c and sessions.c */
 command_handler run_vms_add;
-extern const struct change vm_starting, vm_stopping, vm_revoking, session_ending;
+extern const struct change vm_starting, vm_stopping, vm_discarding, vm_revoking, session_ending;
 extern const struct option_spec option_user, option_address, option_ephemeral;
 
 /* sandboxes.c */
 command_handler run_vms_set;
-extern const struct option_spec option_memory, option_cpus, option_processes, option_idle;
+extern const struct option_spec option_memory, option_disk, option_cpus, option_processes,
+    option_idle;
 extern const struct option_spec option_writable, option_as;
 
 /* users.c */

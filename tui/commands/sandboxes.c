@@ -12,6 +12,7 @@
 #include <string.h>
 
 const struct option_spec option_memory = {"memory", .value = "MB", .help = "its memory, in MB"};
+const struct option_spec option_disk = {"disk", .value = "MB", .help = "its disk space, in MB"};
 const struct option_spec option_cpus = {"cpus", .value = "N", .help = "cores' worth of time"};
 const struct option_spec option_processes = {"processes", .value = "N",
                                              .help = "processes and threads"};
@@ -80,6 +81,7 @@ static json_t *read_limit(enum limit limit, const char *text)
 static bool make_limit(const struct invocation *invocation, json_t *body, struct error *err)
 {
     static const struct option_spec *const options[LIMIT_COUNT] = {[LIMIT_MEMORY] = &option_memory,
+                                                                   [LIMIT_DISK] = &option_disk,
                                                                    [LIMIT_CPUS] = &option_cpus,
                                                                    [LIMIT_PROCESSES] =
                                                                        &option_processes,
@@ -95,7 +97,7 @@ static bool make_limit(const struct invocation *invocation, json_t *body, struct
     if (json_object_size(body) > 0)
         return true;
     error_set(err, ERROR_USAGE, "no limit was given");
-    return advise(err, "Give --memory, --cpus, --processes or --idle.");
+    return advise(err, "Give --memory, --disk, --cpus, --processes or --idle.");
 }
 
 static bool make_folder(const struct invocation *invocation, json_t *body, struct error *err)

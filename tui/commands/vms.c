@@ -10,7 +10,7 @@ const struct option_spec option_address = {"address", .value = "HOST:PORT",
                                            .help = "where laptops reach its agent"};
 
 const struct option_spec option_ephemeral = {"ephemeral",
-                                             .help = "wipe its files whenever it stops"};
+                                             .help = "wipe its files at each ordinary stop"};
 
 static void on_added(struct invocation *invocation, json_t *vm)
 {
@@ -100,8 +100,8 @@ const struct change vm_stopping = {
     .unchanged = "Already wanted stopped:",
     .tone = TONE_WARN,
     .effect = "Every session and program in the sandbox is ended, whichever laptop started it. "
-              "Files stay, unless it is ephemeral. Nobody can connect until security or an admin "
-              "starts it again.",
+              "Files are kept; an ephemeral home is set aside. Nobody can connect until security or "
+              "an admin starts it again.",
     .aftermath = &settling,
 };
 
@@ -115,4 +115,50 @@ const struct change vm_revoking = {
     .tone = TONE_BAD,
     .effect = "The portal refuses this VM's agent for good, and gives no laptop a certificate for "
               "it. The agent ends everything there when it hears of this, and reports that once.",
+};
+
+static bool has_discarded(const json_t *vm)
+{
+    size_t i = 0;
+    const json_t *home = NULL;
+    json_array_foreach (json_object_get(vm, "set_aside"), i, home)
+        if (json_flag(home, "discard"))
+            return false;
+    return true;
+}
+
+static void describe_homes(struct sheet *sheet, const json_t *row, UNUSED const json_t *found,
+                           int64_t now)
+{
+    describe_vm_in_a_line(sheet, row, now);
+    describe_set_aside(sheet, row, now);
+}
+
+static void report_discarding(const json_t *vms, int64_t now, UNUSED bool final,
+                              struct outcome *outcome, struct sheet *sheet,
+                              UNUSED struct error *err)
+{
+    for (size_t i = 0; i < json_array_size(vms); i++)
+        describe_homes(sheet, json_array_get(vms, i), NULL, now);
+    outcome->sheet = sheet;
+    outcome->brief = true;
+}
+
+static const struct aftermath discarding = {"/v1/vms/resolve", "names", 3 * SECOND, has_discarded,
+                                            .report = report_discarding};
+
+const struct change vm_discarding = {
+    .noun = "VM",
+    .name_field = "name",
+    .usual_reason = "",
+    .describe_one = describe_homes,
+    .describe_in_a_line = describe_vm_in_a_line,
+    .verb = "discard",
+    .title = "Discard the set-aside homes of",
+    .doing = "Discarding the set-aside homes of",
+    .done = "Asked to discard the set-aside homes of",
+    .unchanged = "No home is left to discard on",
+    .tone = TONE_BAD,
+    .effect = "The files are deleted from the host for good. The home that is in use stays.",
+    .aftermath = &discarding,
 };

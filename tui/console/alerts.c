@@ -16,6 +16,11 @@ static bool is_outflow(const json_t *event)
     return event_type_named(json_text(event, "type")) == EVENT_SESSION_OUTFLOW;
 }
 
+static bool is_rollback(const json_t *event)
+{
+    return event_type_named(json_text(event, "type")) == EVENT_PORTAL_ROLLED_BACK;
+}
+
 void alerts_consider(struct alerts *alerts, json_t *event, int64_t now)
 {
     const char *reason = json_text(json_object_get(event, "detail"), "reason");
@@ -23,7 +28,8 @@ void alerts_consider(struct alerts *alerts, json_t *event, int64_t now)
                         event_type_named(json_text(event, "type")) == EVENT_ENROLLMENT_STARTED;
     const bool tried_again = is_try && *json_text(event, "device") &&
                              (text_equal(reason, "revoked") || text_equal(reason, "held"));
-    if ((!tried_again && !is_outflow(event)) || now - json_time(event, "time") >= STILL_NEWS)
+    if ((!tried_again && !is_outflow(event) && !is_rollback(event)) ||
+        now - json_time(event, "time") >= STILL_NEWS)
         return;
     if (!alerts->events)
         alerts->events = json_array();
@@ -71,6 +77,11 @@ void alerts_draw(const struct alerts *alerts, struct area line)
     AUTO_FREE char *bytes = text_bytes(json_number(detail, "bytes_out"));
     draw_format(&line, style, " ! %s ",
                 clock_local_time(last_try ? last_try : json_time(event, "time")).text);
+    if (is_rollback(event)) {
+        draw_format(&line, style, "The portal has lost recent changes, as %s shows",
+                    json_text(event, "target"));
+        return;
+    }
     if (is_outflow(event))
         draw_format(&line, style, "%s taken out to ", bytes);
     else

@@ -188,6 +188,8 @@ const struct binding bindings[] = {
      "stop", ON_ROW("vms stop")},
     {{'U'}, ON_A_SCREEN, act_on_selection, "U", "start the selected VM", "start",
      ON_ROW("vms start")},
+    {{'D'}, ON_A_SCREEN, act_on_selection, "D", "discard the homes that the selected VM has set aside",
+     ON_ROW("vms discard")},
     {{'E'}, ON_A_SCREEN, act_set_egress, "E", "set what the selected VM may reach", "egress",
      ON_ROW("vms egress")},
     {{'A'}, ON_A_SCREEN, act_allow_host, "A", "allow the selected host, on a VM's page", "allow",

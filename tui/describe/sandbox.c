@@ -35,6 +35,10 @@ void describe_use(struct sheet *sheet, const json_t *row, int64_t now)
                    clock_span_words(GREATER(now - started, 0)).text);
     else if (json_number(row, "disk_bytes"))
         sheet_fact(sheet, "Use", TONE_PLAIN, "disk %s", disk);
+    if (text_equal(json_text(row, "disk_state"), "over_limit"))
+        sheet_fact(sheet, "Disk", TONE_BAD, "over its limit: if it grows, its programs are paused");
+    else if (text_equal(json_text(row, "disk_state"), "host_full"))
+        sheet_fact(sheet, "Disk", TONE_BAD, "its host's disk is full");
 }
 
 void describe_walls(struct sheet *sheet, const json_t *row, UNUSED int64_t now)
@@ -86,6 +90,8 @@ static char *word_limit(enum limit limit, int64_t amount)
     switch (limit) {
     case LIMIT_MEMORY:
         return xasprintf("%" PRId64 " MB of memory", amount);
+    case LIMIT_DISK:
+        return xasprintf("%" PRId64 " MB of disk", amount);
     case LIMIT_CPUS:
         return xasprintf("%" PRId64 " core%s", amount, text_plural(amount));
     case LIMIT_PROCESSES:
@@ -162,6 +168,30 @@ void describe_folders(struct sheet *sheet, const json_t *row, UNUSED int64_t now
     json_array_foreach (mounted, i, folder)
         if (!find_folder(wanted, folder) && !*json_text(folder, "refused"))
             describe_folder(sheet, folder, "still connected until ", until);
+}
+
+static char *word_fate(const json_t *vm, const json_t *home, int64_t now)
+{
+    if (text_equal(json_text(vm, "status"), "revoked"))
+        return xstrdup("It stays until someone deletes it on the host");
+    if (json_flag(home, "discard"))
+        return xstrdup("The agent has yet to delete it");
+    if (json_time(home, "until") > now)
+        return xasprintf("It is kept until %s, or 'vms discard'", json_text(home, "until"));
+    return xstrdup("It is deleted once its owner has no hold or suspension");
+}
+
+void describe_set_aside(struct sheet *sheet, const json_t *row, int64_t now)
+{
+    size_t i = 0;
+    const json_t *home = NULL;
+    json_array_foreach (json_object_get(row, "set_aside"), i, home) {
+        AUTO_FREE char *fate = word_fate(row, home, now);
+        sheet_fact(sheet, "Set aside", TONE_WARN, "set-aside/%s in the agent's folder",
+                   json_text(home, "id"));
+        sheet_fact(sheet, "", TONE_PLAIN, "This home was kept because %s. %s.",
+                   json_text(home, "reason"), fate);
+    }
 }
 
 void describe_claude(struct sheet *sheet, const json_t *row, UNUSED int64_t now)

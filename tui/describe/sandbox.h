@@ -4,7 +4,8 @@
 
 #include "tui/describe/describe.h"
 
-describe_fn describe_use, describe_walls, describe_egress, describe_limits, describe_folders;
+describe_fn describe_use, describe_walls, describe_egress, describe_limits, describe_folders,
+    describe_set_aside;
 describe_fn describe_claude, describe_host_in_a_line;
 
 /* Enough to tell which VM a question is about. */

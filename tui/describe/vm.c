@@ -60,7 +60,8 @@ static void describe_state(struct sheet *sheet, const json_t *row)
     sheet_fact(sheet, *kind ? "Kind" : "Address", TONE_PLAIN, "%s%s%s", kind, *kind ? ", at " : "",
                json_text(row, "address"));
     if (text_equal(json_text(row, "home"), "ephemeral"))
-        sheet_fact(sheet, "Home", TONE_WARN, "ephemeral: a stop wipes its files");
+        sheet_fact(sheet, "Home", TONE_WARN,
+                   "ephemeral: a stop by its owner or by idleness wipes it");
     if (!text_equal(status, "active"))
         sheet_fact(sheet, "Status", tone_of_status(status), "%s", status);
     sheet_fact(sheet, "Wanted", TONE_PLAIN, "%s", wish);
@@ -79,7 +80,7 @@ void describe_vm_briefly(struct sheet *sheet, const json_t *row, int64_t now)
 void describe_vm(struct sheet *sheet, const json_t *row, int64_t now)
 {
     describe_fn *const parts[] = {describe_use,    describe_walls,   describe_egress,
-                                  describe_limits, describe_folders, describe_claude};
+                                  describe_limits, describe_folders, describe_set_aside, describe_claude};
     describe_state(sheet, row);
     for (size_t i = 0; i < COUNT(parts); i++)
         parts[i](sheet, row, now);

@@ -46,6 +46,14 @@ static struct cell cell_size(const struct cell_source *source)
                  : (struct cell){xstrdup("-"), TONE_QUIET};
 }
 
+static struct cell cell_disk(const struct cell_source *source)
+{
+    const char *state = json_text(source->row, "disk_state");
+    if (text_equal(state, "host_full") || text_equal(state, "over_limit"))
+        return (struct cell){xstrdup("full"), TONE_BAD};
+    return cell_size(source);
+}
+
 static const struct column columns[] = {
     {"NAME", "name", .min_width = 12, .max_width = 28, .grow = 2},
     {"OWNER", "user", .min_width = 21, .max_width = 36, .grow = 4, .tone = TONE_ACCENT},
@@ -55,7 +63,7 @@ static const struct column columns[] = {
     {"EGRESS", "egress", .min_width = 9, .format = cell_egress},
     {"CPU", "cpu_percent", .min_width = 4, .rank = 1, .right = true, .format = cell_cpu},
     {"MEM", "memory_bytes", .min_width = 6, .rank = 2, .right = true, .format = cell_size},
-    {"DISK", "disk_bytes", .min_width = 6, .rank = 3, .right = true, .format = cell_size},
+    {"DISK", "disk_bytes", .min_width = 6, .rank = 3, .right = true, .format = cell_disk},
     {"UP", "started", .min_width = 4, .rank = 3, .right = true, .format = cell_age},
     {"SEEN", "last_seen", .min_width = 4, .rank = 6, .right = true, .format = cell_age},
     {"SSH", "sessions", .min_width = 3, .right = true, .format = cell_tally},
