@@ -16,7 +16,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # Each program: its folder first, then the folders and libraries that it links.
 PROGRAMS := sandbox-admin sandbox-connect sandbox-portal sandbox-agent sandbox-demo
 CLIENTS := sandbox-admin sandbox-connect
-BASE_LIBRARIES := libcurl libcrypto jansson libutf8proc inih zlib
+BASE_LIBRARIES := libcurl libcrypto jansson libutf8proc zlib
 SERVER_LIBRARIES := libevent libevent_openssl libssl sqlite3 cjose
 sandbox-admin.folders := tui widgets api base
 sandbox-admin.libraries := readline ncursesw $(BASE_LIBRARIES)

@@ -18,7 +18,9 @@ static bool end_life(struct steward *steward)
     steward->gate->admitting = false;
     gate_end_all(steward->gate, "stopped");
     sandbox_stop(sandbox);
-    steward->ending = !sandbox_is_empty(sandbox) || !life_end(&sandbox->life, life_judge_end(&sandbox->life, &sync->orders, sandbox->cells.boot));
+    steward->ending = !sandbox_is_empty(sandbox) ||
+                      !life_end(&sandbox->life,
+                                life_judge_end(&sandbox->life, &sync->orders, sandbox->cells.boot));
     if (!steward->ending)
         return true;
 
@@ -114,9 +116,10 @@ void steward_review(struct steward *steward)
         gate->admitting &&
         (sandbox_lacks_keeper(sandbox) ||
          (sandbox_has_old_folders(sandbox, gate->orders) && sandbox_is_idle(sandbox)));
-    const bool can_go_on = steward->ending ? sandbox_is_empty(sandbox) && !sandbox->life.wiper.pid &&
-                                                 sandbox->life.wiper.failure.code == ERROR_NONE
-                                           : steward->starting || is_outdated;
+    const bool can_go_on = steward->ending
+                               ? sandbox_is_empty(sandbox) && !sandbox->life.wiper.pid &&
+                                     sandbox->life.wiper.failure.code == ERROR_NONE
+                               : steward->starting || is_outdated;
     if (can_go_on)
         steward_resume(steward);
 }

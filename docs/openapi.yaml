@@ -149,6 +149,41 @@ paths:
                   csr: {$ref: "#/components/schemas/pem"}
         default: {$ref: "#/components/responses/problem"}
 
+  /v1/recovery-key/prove:
+    post:
+      operationId: prove_recovery_key
+      summary: Prove that the caller holds the key that backups are encrypted to
+      description: |
+        Roles: admin, security. It is a `conflict` if another key made the signature, or if the portal's
+        folder still has a private recovery key.
+      parameters:
+        - {$ref: "#/components/parameters/idempotency_key"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [time, signature]
+              properties:
+                time: {type: string, description: "RFC 3339, within 5 minutes of the portal's clock."}
+                signature:
+                  type: string
+                  description: |
+                    ECDSA with SHA-256, as DER in base64, over two lines that each end with a line feed:
+                    `sandbox-portal recovery key proof`, and `time`.
+      responses:
+        "200":
+          description: The proof is on record.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  key: {type: string, description: The key's id.}
+                  proved: {$ref: "#/components/schemas/time"}
+        default: {$ref: "#/components/responses/problem"}
+
   /v1/authorities/rotate:
     post:
       operationId: rotate_authorities
@@ -270,6 +305,7 @@ paths:
                 type: object
                 properties:
                   rows: {type: array, items: {$ref: "#/components/schemas/concern"}}
+                  conditions: {type: array, items: {$ref: "#/components/schemas/condition"}}
                   waiting: {$ref: "#/components/schemas/waiting"}
         default: {$ref: "#/components/responses/problem"}
 
@@ -1534,7 +1570,6 @@ paths:
                 epoch: {type: string}
                 version: {type: integer, description: Of the state last applied.}
                 lease_ms: {type: integer, description: The lease that it holds if it has one.}
-                applying: {type: boolean, description: It has this version but is still carrying it out. The portal then ignores actual and in_force.}
                 witness:
                   allOf: [{$ref: "#/components/schemas/witness"}]
                   description: The latest that it was given, or an empty object. It is sent to each portal process once, and the reply has a new one.
@@ -3336,6 +3371,15 @@ components:
         admins: {type: array, items: {$ref: "#/components/schemas/admin"}, description: Their own.}
         more_admins: {type: boolean, description: "True if they have older staff records than the 10 in `admins`."}
         has_added: {type: array, items: {$ref: "#/components/schemas/admin"}, description: "Those that they added, which still work."}
+    condition:
+      type: object
+      description: A check of the portal itself.
+      properties:
+        name: {type: string, examples: [restore, disk, store, authority, webhook, recovery_key]}
+        title: {type: string}
+        status: {enum: [ok, warning, failed, unknown]}
+        detail: {type: string}
+        fix: {type: string, description: Empty if the status is `ok`.}
     concern:
       type: object
       properties:
@@ -3347,6 +3391,7 @@ components:
         filter: {type: string, description: "As `q` on that resource, it lists the rows counted."}
         examples: {type: array, items: {type: string}}
         trend: {type: array, items: {type: integer}, description: "New ones in each 24 hours, oldest first."}
+        not_known: {type: string, description: "Why nothing feeds this count, or empty if something does."}
     match:
       type: object
       description: It also has the whole row that was found, as `row`.

@@ -20,7 +20,6 @@ client library libcurl libcurl4-openssl-dev
 client library libssl libssl-dev
 client library jansson libjansson-dev
 client library libutf8proc libutf8proc-dev
-client library inih libinih-dev
 client library zlib zlib1g-dev
 client header csv.h libcsv-dev
 build library libevent_openssl libevent-dev

@@ -318,6 +318,7 @@ static const struct field concern_fields[] = {
     {"filter", "Filter", FIELD_TEXT, .traits = 0},
     {"examples", "Examples", FIELD_JSON, .traits = 0},
     {"trend", "Trend", FIELD_JSON, .traits = 0},
+    {"not_known", "Not known", FIELD_TEXT, .traits = 0},
 };
 
 const struct resource concerns_resource = {

@@ -47,6 +47,7 @@ static const struct {
     [PERMIT_SET_ANY_BUDGET] = {"set another team's budget", {ADMIN}},
     [PERMIT_PROVISION] = {"provision in Google Cloud, or check it", {ADMIN}},
     [PERMIT_IMPORT_CALLS] = {"import model calls", {ADMIN}},
+    [PERMIT_PROVE_RECOVERY_KEY] = {"prove that they hold the recovery key", {ADMIN | SECURITY}},
     [PERMIT_ROTATE] = {"rotate the authorities", {ADMIN}},
 };
 

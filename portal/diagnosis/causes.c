@@ -101,7 +101,7 @@ static const struct {
     [CAUSE_VM_STOPPED] =
         {"vm_stopped",
          "Your laptop is fine, but your sandbox is switched off. Once it is on, try again.",
-         .fix = "Unless security stopped it for a reason: vms start {vm}"},
+         .fix = "Helpdesk runs: vms start {vm}"},
     [CAUSE_VM_FAILED] =
         {"vm_failed",
          "Your laptop is fine, but your sandbox failed to start. That is ours to mend.",
@@ -171,6 +171,8 @@ char *cause_fix(enum cause cause, const struct facts *facts)
 {
     if (cause == CAUSE_PORTAL)
         return xstrdup(json_text(facts->condition, "fix"));
+    if (cause == CAUSE_VM_STOPPED && text_equal(json_text(facts->vm, "who_can_start"), "security"))
+        return fill_in("Security or an admin runs: vms start {vm}", "", facts);
     if (cause == CAUSE_NO_VM && *facts->portal->settings.google.folder)
         return fill_in("An admin runs: users provision {email}", "", facts);
     const char *how =

@@ -10,7 +10,7 @@
 #include "portal/store/list.h"
 
 enum {
-    MOST_ROWS = 100
+    MOST_ROWS = INT32_MAX /* every list here is of one person */
 };
 
 static json_t *rows_with(struct store *store, const struct resource *resource, const char *field,

@@ -22,8 +22,10 @@ struct finding check_vm(const struct facts *facts)
         return link_broken(CAUSE_VM_NOT_JOINED, "%s was added %s, and its agent has not joined",
                            name, AGO(facts, json_time(facts->vm, "added")));
     if (vm_is(facts, "stop", "staff"))
-        return link_broken(CAUSE_VM_STOPPED, "%s was stopped by %s", name,
-                           json_text(facts->vm, "stopped_by"));
+        return link_broken(CAUSE_VM_STOPPED, "%s was stopped by %s, and %s can start it", name,
+                           json_text(facts->vm, "stopped_by"),
+                           vm_is(facts, "who_can_start", "security") ? "only security or an admin"
+                                                                     : "helpdesk");
     if (vm_is(facts, "disk_state", "host_full"))
         return link_broken(CAUSE_VM_DISK_FULL, "the disk of %s's host is full", name);
     if (vm_is(facts, "disk_state", "over_limit"))

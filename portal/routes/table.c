@@ -9,6 +9,7 @@
 #include "portal/routes/gate.h"
 #include "portal/routes/google.h"
 #include "portal/routes/handlers.h"
+#include "portal/routes/recovery_key.h"
 #include "portal/routes/restored.h"
 #include "portal/routes/spend.h"
 #include "portal/store/admins.h"
@@ -158,6 +159,8 @@ const struct route routes[] = {
     {POST, "/v1/authorities/request", WRITES, authorities_request, .permit = PERMIT_ROTATE},
     {POST, "/v1/authorities/rotate", WRITES_ONCE, authorities_rotate, .permit = PERMIT_ROTATE},
     {POST, "/v1/authorities/retire", WRITES_ONCE, authorities_retire, .permit = PERMIT_ROTATE},
+    {POST, "/v1/recovery-key/prove", WRITES_ONCE, recovery_key_prove,
+     .permit = PERMIT_PROVE_RECOVERY_KEY},
     {GET, "/v1/stragglers", LIST(stragglers_resource), .costly = true},
     {GET, "/v1/stragglers/count", COUNTED(stragglers_resource), .costly = true},
     {GET, "/v1/stragglers/{id}", SHOW(stragglers_resource)},

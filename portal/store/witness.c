@@ -261,7 +261,8 @@ bool store_revoke_vm_again(struct store *store, const struct holder *vm, int64_t
                            struct error *err)
 {
     const struct actor portal = {.name = "portal"};
-    const struct change change = {&portal, vm->id, "applied again from its agent's record", .lease = lease};
+    const struct change change = {&portal, vm->id, "applied again from its agent's record",
+                                  .lease = lease};
     bool changed = false;
     return store_revoke_vm(store, &change, &changed, err) &&
            store_record_vm(store, &portal, EVENT_PORTAL_ROLLED_BACK, vm,

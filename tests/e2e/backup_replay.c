@@ -52,7 +52,8 @@ static void while_it_waits_staff_can_only_look_and_take_away(void **state)
     assert_string_equal(
         buf_text(&passed),
         "devices/revoke devices/hold devices/{id}/revoke devices/{id}/hold vms/stop "
-        "vms/revoke sessions/end users/suspend users/offboard admins/revoke exports");
+        "vms/revoke sessions/end agent/final-report users/suspend users/offboard admins/revoke "
+        "exports");
 
     SAYS(site, EXIT_DONE, "admins", "request", "--key", site_path(site, "k"), "--csr",
          site_path(site, "csr"));

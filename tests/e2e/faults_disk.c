@@ -6,6 +6,7 @@
 #include "tests/support/host.h"
 #include "tests/support/laptop.h"
 #include "tests/support/network.h"
+#include "tests/support/rotation.h"
 #include "tests/support/seed.h"
 
 #include <errno.h>
@@ -342,6 +343,70 @@ a_laptop_with_a_full_disk_keeps_its_certificate_and_an_export_leaves_no_file(voi
     expect_exit(START("sandbox-connect", "--dir", laptop.folder, "renew"), EXIT_DONE, "");
 }
 
+#define REFUSED_AS_FULL(caller, ...)                                                               \
+    assert_contains(ADMIN_EXITS(EXIT_FAILED, caller, __VA_ARGS__), "disk is full")
+
+static void on_a_full_disk_a_sandbox_can_be_narrowed_but_not_widened(void **state)
+{
+    struct vm *vm = *state;
+    struct site *site = vm->site;
+    move_portal(site);
+    struct caller *admin = site->admin;
+    struct caller *laptop = seed_device(site, VM_OWNER, "mbp", NULL);
+    ADMIN(admin, "vms", "egress", VM_NAME, "named", "*.example.com", "other.test");
+    ADMIN(admin, "vms", "limit", VM_NAME, "--processes", "500");
+    const char *connect = site_text(site, "/v1/vms/%s/connect", vm->id);
+    call_post(admin, connect, json_pack("{sssb}", "path", "/srv/a", "writable", true));
+    vm_await_policy(vm);
+    fill(site->portal_folder);
+
+    REFUSED_AS_FULL(admin, "vms", "egress", VM_NAME, "open");
+    REFUSED_AS_FULL(admin, "vms", "allow", VM_NAME, "new.test");
+    ADMIN(admin, "vms", "egress", VM_NAME, "named", "a.example.com");
+    ADMIN(admin, "vms", "egress", VM_NAME, "none");
+    WAIT_UNTIL(text_equal(vm_in_force(vm, "egress"), "none"));
+    REFUSED_AS_FULL(admin, "vms", "egress", VM_NAME, "default");
+
+    REFUSED_AS_FULL(admin, "vms", "limit", VM_NAME, "--processes", "600");
+    ADMIN(admin, "vms", "limit", VM_NAME, "--processes", "400");
+
+    assert_refused(admin, connect, json_pack("{ss}", "path", "/srv/b"), "disk_full", "");
+    call_post(admin, connect, json_pack("{ss}", "path", "/srv/a"));
+    assert_refused(admin, connect, json_pack("{sssb}", "path", "/srv/a", "writable", true),
+                   "disk_full", "");
+    call_post(admin, site_text(site, "/v1/vms/%s/disconnect", vm->id),
+              json_pack("{ss}", "path", "/srv/a"));
+
+    call_post(laptop, "/v1/device/vms/stop", json_object());
+    vm_wait_until(vm, "stopped");
+    REFUSED_AS_FULL(admin, "vms", "start", VM_NAME);
+    check_recovery(site);
+}
+
+static void on_a_full_disk_a_budget_can_block_and_an_authority_can_be_retired(void **state)
+{
+    struct site *site = *state;
+    seed_device(site, VM_OWNER, "mbp", NULL);
+    call_post(seed_vm(site, VM_OWNER), "/v1/agent/sync",
+              json_pack("{sss[{sissssssss}]}", "actual", "running", "reports", "seq", 1, "type",
+                        "usage", "model", "claude-sonnet-5", "cost_usd", "6", "time",
+                        clock_rfc3339(clock_now()).text));
+    move_portal(site);
+    rotation_start(site, NULL);
+    fill(site->portal_folder);
+
+    REFUSED_AS_FULL(site->admin, "spend", "budget", "5", "--user", VM_OWNER);
+    ADMIN(site->admin, "spend", "budget", "5", "--user", VM_OWNER, "--block");
+    WAIT_UNTIL(events(site, "type:budget.blocked") == 1);
+    REFUSED_AS_FULL(site->admin, "spend", "budget", "50", "--user", VM_OWNER, "--block");
+    ADMIN(site->admin, "spend", "budget", "4", "--user", VM_OWNER, "--block");
+
+    rotation_finish(site);
+    assert_int_equal(events(site, "type:authority.retired"), 1);
+    check_recovery(site);
+    WAIT_UNTIL(events(site, "type:budget.spent") == 1);
+}
+
 int main(void)
 {
     mounts_make_private();
@@ -358,6 +423,9 @@ int main(void)
                        "disk_reserve_mb = 0"),
         SITE_TEST_WITH(a_reserve_that_is_used_up_gives_an_error_and_no_false_success,
                        "disk_reserve_mb = 1"),
+        VM_TEST_WITH(on_a_full_disk_a_sandbox_can_be_narrowed_but_not_widened, SMALL_RESERVE),
+        SITE_TEST_WITH(on_a_full_disk_a_budget_can_block_and_an_authority_can_be_retired,
+                       SMALL_RESERVE),
         VM_TEST(a_sandboxs_full_disk_is_shown_and_the_agent_keeps_room_for_its_reports),
         VM_TEST(an_agent_with_a_full_disk_cuts_admits_nobody_and_loses_no_session),
         VM_TEST(a_laptop_with_a_full_disk_keeps_its_certificate_and_an_export_leaves_no_file),

@@ -34,8 +34,10 @@ static bool ask_for_page(struct invocation *invocation, const char *cursor, stru
     if (!filter ||
         !arguments_number(&invocation->arguments, &option_limit, 1, INT64_MAX, &limit, err))
         return false;
-    if (invocation->count >= limit)
+    if (invocation->count >= limit) {
+        invocation->reporter->progress(invocation, "more rows match than --limit lets through");
         return false;
+    }
 
     AUTO_BUF struct buf path = {0};
     buf_printf(&path, "/v1/%s?limit=%" PRId64, invocation->command->resource->name,

@@ -5,6 +5,8 @@
 #include "tui/commands/authorities.h"
 #include "tui/commands/google.h"
 #include "tui/commands/handlers.h"
+#include "tui/commands/receipt.h"
+#include "tui/commands/recovery_key.h"
 #include "tui/commands/spend.h"
 
 #include <stdlib.h>
@@ -17,9 +19,9 @@
 #define CHANGE(of, permit, traits, how)                                                            \
     run_change, TAKES_MANY, &(of), (permit), (traits), OPTIONS(&option_reason, &option_yes),       \
         .change = &(how)
-#define BLOCK(of, permit, also, how)                                                               \
-    run_change, TAKES_MANY, &(of), (permit), ASKS, OPTIONS(&option_reason, &option_yes, &(also)),  \
-        .change = &(how)
+#define BLOCK(of, permit, how, ...)                                                                \
+    run_change, TAKES_MANY, &(of), (permit), ASKS,                                                 \
+        OPTIONS(&option_reason, &option_yes, __VA_ARGS__), .change = &(how)
 #define SET(operands, permit, ...)                                                                 \
     run_vms_set, (operands), &vms_resource, (permit), COMMAND_CHANGES,                             \
         .options = OPTIONS(__VA_ARGS__)
@@ -48,9 +50,9 @@ const struct command commands[] = {
     {"devices show", "DEVICE", "show a laptop, named by id, name or serial",
      SHOW(devices_resource)},
     {"devices revoke", "DEVICE...", "block laptops for good, and cut their sessions",
-     BLOCK(devices_resource, PERMIT_REVOKE, option_owner, device_revoking)},
+     BLOCK(devices_resource, PERMIT_REVOKE, device_revoking, &option_owner, &option_alone)},
     {"devices hold", "DEVICE...", "the same, until they are released",
-     BLOCK(devices_resource, PERMIT_HOLD, option_owner, device_holding)},
+     BLOCK(devices_resource, PERMIT_HOLD, device_holding, &option_owner, &option_alone)},
     {"devices release", "DEVICE...", "lift a hold",
      CHANGE(devices_resource, PERMIT_HOLD, CHANGES, device_releasing)},
     {"devices receipt", "DEVICE...", "show what each VM did about a revoke or hold",
@@ -86,7 +88,7 @@ const struct command commands[] = {
          &option_idle)},
     {"vms connect", "VM PATH", "share a folder of its host into a container",
      SET(TAKES_MANY, PERMIT_SHAPE_VM, &option_writable, &option_as)},
-    {"vms disconnect", "VM PATH", "take a connected folder out",
+    {"vms disconnect", "VM PATH", "take a folder out, and end its programs",
      SET(TAKES_MANY, PERMIT_SHAPE_VM, &option_reason)},
     {"hosts list", "[FILTER]", "list the hosts that sandboxes reached or were refused",
      LIST(hosts_resource)},
@@ -106,11 +108,11 @@ const struct command commands[] = {
              &option_yes),
      .asks_with = &option_suspend_missing},
     {"users suspend", "EMAIL...", "hold all their access, until they are restored",
-     BLOCK(users_resource, PERMIT_SUSPEND, option_compromised, user_suspending)},
+     BLOCK(users_resource, PERMIT_SUSPEND, user_suspending, &option_compromised)},
     {"users restore", "EMAIL...", "lift a suspension",
      CHANGE(users_resource, PERMIT_SUSPEND, CHANGES, user_restoring)},
     {"users offboard", "EMAIL...", "end all their access, and keep their history",
-     BLOCK(users_resource, PERMIT_OFFBOARD, option_compromised, user_offboarding)},
+     BLOCK(users_resource, PERMIT_OFFBOARD, user_offboarding, &option_compromised)},
     {"users provision", "EMAIL", "give them a Google Cloud project and a VM", run_users_provision,
      TAKES_ONE, &users_resource, PERMIT_PROVISION, CHANGES | COMMAND_ASKS_BY_KEY,
      .options = OPTIONS(&option_dry_run, &option_project, &option_instance, &option_no_wait,
@@ -150,6 +152,8 @@ const struct command commands[] = {
      .permit = PERMIT_ROTATE, .traits = ASKS, .options = OPTIONS(&option_reason, &option_yes)},
     {"stragglers list", "[FILTER]", "list who is not yet on the new authorities",
      LIST(stragglers_resource)},
+    {"recovery-key prove", "FILE", "prove that you hold the key to the backups",
+     run_recovery_key_prove, TAKES_ONE, .permit = PERMIT_PROVE_RECOVERY_KEY, .traits = CHANGES},
 
     {"spend report", "[--month YYYY-MM] [--by WHAT]", "show who spends what", run_spend_report,
      .resource = &spend_resources[BY_USER],

@@ -99,9 +99,10 @@ const struct change vm_stopping = {
     .done = "Asked to stop",
     .unchanged = "Already wanted stopped:",
     .tone = TONE_WARN,
-    .effect = "Every session and program in the sandbox is ended, whichever laptop started it. "
-              "Files are kept; an ephemeral home is set aside. Nobody can connect until security or "
-              "an admin starts it again.",
+    .effect =
+        "Every session and program in the sandbox is ended, whichever laptop started it. "
+        "Files are kept; an ephemeral home is set aside. Nobody can connect until security or "
+        "an admin starts it again.",
     .aftermath = &settling,
 };
 

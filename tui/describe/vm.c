@@ -80,7 +80,8 @@ void describe_vm_briefly(struct sheet *sheet, const json_t *row, int64_t now)
 void describe_vm(struct sheet *sheet, const json_t *row, int64_t now)
 {
     describe_fn *const parts[] = {describe_use,    describe_walls,   describe_egress,
-                                  describe_limits, describe_folders, describe_set_aside, describe_claude};
+                                  describe_limits, describe_folders, describe_set_aside,
+                                  describe_claude};
     describe_state(sheet, row);
     for (size_t i = 0; i < COUNT(parts); i++)
         parts[i](sheet, row, now);
