@@ -104,21 +104,27 @@ static void add_vm(const struct applying *to)
     copy_text(to->row, "user", to->event, "user");
     copy_text(to->row, "name", to->event, "target");
     json_set_text(to->row, "wanted", "running");
+    json_set_text(to->row, "stop", "");
     json_set_text(to->row, "home", *home ? home : "lasting");
     json_set_text(to->row, "egress", AUDITED_DEFAULT_EGRESS);
     json_object_set_new(to->row, "egress_hosts", json_array());
     json_object_set_new(to->row, "folders", json_array());
 }
 
+/* Older events do not say which kind of stop it was. */
 static void set_wanted(const struct applying *to)
 {
     json_set_text(to->row, "wanted", to->value);
+    copy_text(to->row, "stop", to->detail, "stop");
+    if (text_equal(to->value, "stopped") && !json_object_get(to->detail, "stop"))
+        json_object_del(to->row, "stop");
 }
 
 static void revoke_vm(const struct applying *to)
 {
     json_set_text(to->row, "status", "revoked");
     json_set_text(to->row, "wanted", "stopped");
+    json_set_text(to->row, "stop", "staff");
 }
 
 /* Only a replay after a restore sets egress in the portal's own name. Its event gives what was

@@ -13,6 +13,6 @@ const struct audited audited_kinds[AUDITED_KIND_COUNT] = {
     [AUDITED_VMS] = {"vms",
                      "VM",
                      "VMs",
-                     {"status", "user", "name", "wanted", "home", "egress", "egress_hosts",
+                     {"status", "user", "name", "wanted", "stop", "home", "egress", "egress_hosts",
                       "folders"}},
 };

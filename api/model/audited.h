@@ -12,7 +12,7 @@ enum audited_kind {
 };
 
 enum {
-    AUDITED_MOST_FIELDS = 8
+    AUDITED_MOST_FIELDS = 9
 };
 
 struct audited {

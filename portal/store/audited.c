@@ -11,7 +11,7 @@ static const char *const queries[AUDITED_KIND_COUNT] = {
     [AUDITED_DEVICES] = "SELECT n, id, state, user, name, serial, blocked_by" FROM("devices"),
     [AUDITED_USERS] = "SELECT n, email, state, name, team, project" FROM("users"),
     [AUDITED_ADMINS] = "SELECT n, id, state, email, roles, teams, fingerprint" FROM("admins"),
-    [AUDITED_VMS] = "SELECT n, id, state, user, name, wanted, home,"
+    [AUDITED_VMS] = "SELECT n, id, state, user, name, wanted, stop, home,"
                     " iif(egress_source = 'default', '" AUDITED_DEFAULT_EGRESS "', egress),"
                     " egress_hosts, folders" FROM("vms"),
 };

@@ -103,6 +103,7 @@ static void each_edited_added_or_deleted_row_is_named(void **state)
         {"UPDATE vms SET state = 'pending'", "row_edited vms status"},
         {"UPDATE vms SET user = 'bob@example.com'", "row_edited vms user"},
         {"UPDATE vms SET wanted = 'running'", "row_edited vms wanted"},
+        {"UPDATE vms SET stop = 'owner'", "row_edited vms stop"},
         {"UPDATE vms SET home = 'ephemeral'", "row_edited vms home"},
         {"UPDATE vms SET egress = 'open'", "row_edited vms egress"},
         {"UPDATE vms SET egress_hosts = '[\"evil.test\"]'", "row_edited vms egress_hosts"},
