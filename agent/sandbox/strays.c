@@ -149,8 +149,10 @@ static bool make_pass(struct search *search)
     return none;
 }
 
+/* It judges every process anew, since a child of root's may have become the account meanwhile. */
 static bool kill_all(struct search *search)
 {
+    json_object_clear(search->cleared);
     const int64_t deadline = clock_steady() + SEARCH_TIMEOUT;
     for (int pass = 0; !make_pass(search); pass++) {
         if (clock_steady() > deadline) {

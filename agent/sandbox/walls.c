@@ -31,8 +31,7 @@ static const char *const beside_etc[] = {"/usr", "/lib", "/opt", "/proc", "/run"
 static const char *const hidden_in_run[] = {
     /* What the agent supplies itself, and a cache that would answer for the host's account files.
      */
-    ".",
-    "..", "sandbox-agent", "sshd", "nscd",
+    ".", "..", "sandbox-agent", "sshd", "nscd",
     /* Services that would start a process outside its cell, or look up a name for it. */
     "user", "dbus", "systemd", "docker*", "containerd", "podman", "crio", "snapd*", "lxd*", "incus",
     "libvirt", "avahi-daemon"};

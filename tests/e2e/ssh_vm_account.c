@@ -111,6 +111,8 @@ static void a_cut_ends_work_outside_the_cells_and_spares_the_other_laptop(void *
     device_change(site->admin, lost.device, "revoke");
     laptop_await_receipt(&lost);
     assert_false(sleeper_runs(handed) || sleeper_runs(nested));
+    assert_int_equal(process_wait(&service), 128 + SIGKILL);
+    assert_int_not_equal(process_wait(&container), 0);
     expect_no_scheduled_work(vm);
     assert_true(sleeper_runs(kept));
     assert_string_equal(laptop_output(&other, "echo in"), "in\n");
@@ -145,6 +147,7 @@ static void a_stop_leaves_no_process_of_the_account_and_keeps_it_so(void **state
     vm_change(vm, "stop");
     vm_wait_until(vm, "stopped");
     assert_false(sleeper_runs(handed));
+    assert_int_equal(process_wait(&service), 128 + SIGKILL);
     expect_no_scheduled_work(vm);
 
     AUTO_PROCESS struct process later = start_as_account("exec sleep 600");
