@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/pki.h"
+#include "portal/backup/recovery_key.h"
 #include "portal/metrics/tally.h"
 #include "portal/store/reserve.h"
 #include "portal/store/restores.h"
@@ -133,6 +134,7 @@ static const struct condition_kind {
     {"store", "Store's file", check_store_file, .permit = PERMIT_NONE},
     {"authority", "Authority", check_authority, .permit = PERMIT_READ_AUDIT},
     {"webhook", "Webhook", check_webhook, .permit = PERMIT_READ_AUDIT},
+    {"recovery_key", "Recovery key", check_recovery_key, .permit = PERMIT_READ_AUDIT},
 };
 
 static const char *const status_names[] = {[CONDITION_OK] = "ok",

@@ -1,5 +1,6 @@
 /* Getting around: the overview, the search, links and the way back. */
 #include "tests/support/console.h"
+#include "tests/support/host.h"
 #include "tests/support/laptop.h"
 #include "tests/support/relay.h"
 
@@ -14,6 +15,7 @@ static void the_overview_follows_events_and_each_line_opens_its_rows(void **stat
 {
     struct site *site = *state;
     const struct laptops laptops = seed_laptops(site);
+    host_prove_recovery_key(site);
     AUTO_TERMINAL struct terminal *console = open_overview(site->admin);
     terminal_wait_for(console, "Nothing needs attention");
     terminal_wait_for(console, "4  Laptops in use                      ·············▇");

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "tests/support/admin.h"
 #include "tests/support/console.h"
+#include "tests/support/host.h"
 #include "tests/support/laptop.h"
 
 static const json_t *line_named(const json_t *lines, const char *name)
@@ -17,6 +18,7 @@ static void each_line_counts_the_rows_that_it_opens_and_a_role_gets_only_its_own
     struct vm *vm = *state;
     struct site *site = vm->site;
     const struct laptop laptop = laptop_new(vm, VM_OWNER, "mbp");
+    host_prove_recovery_key(site);
     assert_contains(ADMIN(site->admin, "overview"), "Nothing needs attention");
     struct caller *helpdesk = seed_staff(site, "h@example.com", "helpdesk", NULL);
     vm_stop(vm);

@@ -1,5 +1,6 @@
 /* Each fault that doctor knows, really brought about. Nothing here leaves the loopback address. */
 #include "base/text.h"
+#include "tests/support/host.h"
 #include "tests/support/seed.h"
 #include "tests/support/socket.h"
 #include "tests/support/staff.h"
@@ -142,6 +143,7 @@ static void the_proxy_is_down_unless_it_is_bypassed(void **state)
     assert_lacks(found, "hunter2");
     expect_only(examine(site, WORDS(proxy, "no_proxy=.invalid"), argv), "lookup",
                 "cannot be looked up", "VPN");
+    host_prove_recovery_key(site);
     assert_string_equal(examine(site, WORDS(proxy), DOCTOR(AS(site->admin))), "");
     close(held);
 }
