@@ -16,10 +16,11 @@
 #define START_PATIENCE (10 * SECOND)
 #define RECONNECT_DELAY (3 * SECOND)
 
-/* Some output for the byte counts, a job that outlives the shell, for the cut to find, and a host
- * for the sandbox's page. That host is the demo's own portal, so allowing it reaches nothing else.
- */
+/* A file for a stop to keep, some output for the byte counts, a job that outlives the shell, for
+ * the cut to find, and a host for the sandbox's page. That host is the demo's own portal, so
+ * allowing it reaches nothing else. */
 #define WORK                                                                                       \
+    "date >>notes.txt; "                                                                           \
     "setsid sleep 86400 </dev/null >/dev/null 2>&1 & while date; do sleep 2; "                     \
     "(exec 3<>/dev/tcp/127.0.0.1/${HTTPS_PROXY##*:} && "                                           \
     "printf 'CONNECT %s HTTP/1.1\\r\\n\\r\\n' >&3 && read -r _ <&3) 2>/dev/null; done"

@@ -212,6 +212,8 @@ void server_stop(struct server *server)
             event_free(server->signals[i]);
     }
     evhttp_free(server->http);
+    /* A connection with a deferred callback is freed only once that has run. */
+    event_base_loop(server->base, EVLOOP_NONBLOCK);
     event_base_free(server->base);
     connections_free(server->connections);
     listener_free(server->listener);

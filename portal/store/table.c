@@ -182,6 +182,7 @@ static const struct table tables[] = {
     {
         &hosts_resource,
         .rowid = "n",
+        .has_gaps = true,
         .columns = (const struct column[]){{0}},
     },
     {

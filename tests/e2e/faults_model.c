@@ -88,7 +88,7 @@ static int run_plan(struct plan plan, int64_t seed)
     const struct CMUnitTest tests[] = {{run.name, no_byte_no_false_confirmation_and_no_lost_file,
                                         .teardown_func = end_run, .initial_state = &run}};
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    plan_free(&run.plan);
+    model_plan_free(&run.plan);
     return failures;
 }
 

@@ -167,7 +167,7 @@ bool plan_from_text(struct plan *plan, const char *text, struct error *err)
     return true;
 }
 
-void plan_free(struct plan *plan)
+void model_plan_free(struct plan *plan)
 {
     free(plan->steps);
     *plan = (struct plan){0};

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-#define AUTO_PLAN AUTO(plan_free)
+#define AUTO_PLAN AUTO(model_plan_free)
 
 struct plan {
     struct step *steps;
@@ -22,7 +22,7 @@ bool plan_from_text(struct plan *plan, const char *text, struct error *err);
 
 /* The first `count` steps in that form. The caller frees the result. */
 char *plan_to_text(const struct plan *plan, size_t count);
-void plan_free(struct plan *plan);
+void model_plan_free(struct plan *plan);
 
 const char *plan_step_name(enum step_kind kind);
 const char *plan_vm_name(size_t vm);
