@@ -2670,6 +2670,7 @@ paths:
                   checkpoint: {$ref: "#/components/schemas/checkpoint"}
                   last_kept: {$ref: "#/components/schemas/checkpoint"}
                   retired: {type: string, description: PEM of the authorities that signed older ones.}
+                  has_rows: {type: boolean, description: True if the portal serves /v1/audit/rows.}
                   anchor: {$ref: "#/components/schemas/checkpoint"}
                   archived: {$ref: "#/components/schemas/archived"}
         default: {$ref: "#/components/responses/problem"}
