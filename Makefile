@@ -146,8 +146,8 @@ bench:
 soak:
 	@scripts/packages.sh build run test
 	@scripts/fetch-sshd.sh $(BUILD)/openssh
-	@$(MAKE) -j$(JOBS) all $(BUILD)/tests/e2e/faults_kills
-	@SANDBOX_TEST_BIN=$(abspath $(BUILD))/bin $(BUILD)/tests/e2e/faults_kills \
+	@$(MAKE) -j$(JOBS) all $(BUILD)/tests/e2e/faults/kills
+	@SANDBOX_TEST_BIN=$(abspath $(BUILD))/bin $(BUILD)/tests/e2e/faults/kills \
 	    $(or $(KILLS),200) $(SEED)
 
 picture:

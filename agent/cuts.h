@@ -1,7 +1,7 @@
 /* Cutting devices off, and confirming it once nothing of them is left. */
 #pragma once
 
-#include "agent/gate/gate.h"
+#include "agent/relay/relay.h"
 
 /* `pending` is an object that holds, by device, the reports of cuts that are under way. */
 

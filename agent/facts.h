@@ -1,7 +1,7 @@
 /* What the agent tells the portal of a sandbox that runs. It claims only what it has set up. */
 #pragma once
 
-#include "agent/gate/gate.h"
+#include "agent/relay/relay.h"
 
 /* {walls, limits, limits_wanted, egress, model_blocked, folders, location, notes, started}. The
  * caller owns it. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/settings.h"
-#include "base/url.h"
+#include "base/net/url.h"
 
 /* Returns when it is told to stop, or with an error when the VM is revoked. If it is ephemeral,
  * it also stops when its parent ends, and leaves no process of the sandbox. */

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "base/url.h"
+#include "base/net/url.h"
 
 #include <errno.h>
 #include <fcntl.h>

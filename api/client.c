@@ -2,9 +2,9 @@
 
 #include "api/model/trust.h"
 #include "base/clock.h"
-#include "base/pki.h"
-#include "base/secret.h"
-#include "base/url.h"
+#include "base/crypto/pki.h"
+#include "base/crypto/secret.h"
+#include "base/net/url.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Calling the portal: a request, a callback, and a way to cancel. Nothing here blocks. */
 #pragma once
 
-#include "api/identity.h"
+#include "api/auth/identity.h"
 #include "base/buf.h"
-#include "base/http.h"
+#include "base/net/http.h"
 #include "base/json.h"
 
 struct api {

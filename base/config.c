@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/input.h"
+#include "base/tabular/input.h"
 #include "base/text.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "connect/enroll.h"
 
-#include "api/sign_in.h"
+#include "api/auth/sign_in.h"
 #include "connect/skew.h"
 #include "connect/state.h"
 

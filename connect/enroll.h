@@ -1,7 +1,7 @@
 /* Getting this laptop's certificate. */
 #pragma once
 
-#include "api/identity.h"
+#include "api/auth/identity.h"
 #include "base/json.h"
 
 /* `machine` has the laptop's name, serial, model and os. The identity may hold the laptop's old

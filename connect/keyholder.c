@@ -1,7 +1,7 @@
 #include "connect/keyholder.h"
 
 #include "base/clock.h"
-#include "base/sshkey.h"
+#include "base/crypto/sshkey.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/pki.h"
-#include "base/sshkey.h"
+#include "base/crypto/pki.h"
+#include "base/crypto/sshkey.h"
 #include "base/text.h"
 #include "connect/follow.h"
 #include "connect/power.h"

@@ -1,10 +1,10 @@
 /* What the portal gives a laptop for SSH, checked before any of it reaches ssh. */
 #pragma once
 
-#include "api/identity.h"
+#include "api/auth/identity.h"
 #include "base/json.h"
 #include "base/strlist.h"
-#include "base/url.h"
+#include "base/net/url.h"
 
 #include <openssl/types.h>
 

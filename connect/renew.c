@@ -1,7 +1,7 @@
 #include "connect/renew.h"
 
 #include "base/clock.h"
-#include "base/pki.h"
+#include "base/crypto/pki.h"
 #include "connect/state.h"
 
 /* The file's age counts too: by the dates alone, a laptop whose clock is behind would wait until

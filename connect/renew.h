@@ -1,7 +1,7 @@
 /* Replacing this laptop's key and certificate before they expire. */
 #pragma once
 
-#include "api/identity.h"
+#include "api/auth/identity.h"
 
 enum renewal {
     RENEW_NOW,

@@ -1,7 +1,7 @@
 #include "connect/schedule.h"
 
 #include "base/file.h"
-#include "base/page.h"
+#include "base/net/page.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "connect/print.h"

@@ -1,7 +1,7 @@
 /* Naming a wrong clock, which otherwise shows only as certificates that make no sense. */
 #pragma once
 
-#include "api/identity.h"
+#include "api/auth/identity.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* Running the system's ssh with a new key and certificate for each connection. */
 #pragma once
 
-#include "api/identity.h"
+#include "api/auth/identity.h"
 #include "base/strlist.h"
 
 /* Becomes ssh, so it returns only on failure. `vm` may be NULL, and `command` empty. */

@@ -3,8 +3,8 @@
 #include "api/model/trust.h"
 #include "base/config.h"
 #include "base/file.h"
-#include "base/pki.h"
-#include "base/url.h"
+#include "base/crypto/pki.h"
+#include "base/net/url.h"
 #include "connect/skew.h"
 
 #include <errno.h>

@@ -9,7 +9,7 @@
 #include "demo/seed.h"
 #include "demo/sshd.h"
 #include "demo/stop.h"
-#include "portal/http/server.h"
+#include "portal/server/server.h"
 
 #include <dirent.h>
 #include <errno.h>

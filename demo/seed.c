@@ -5,9 +5,9 @@
 #include "demo/steps.h"
 #include "demo/stop.h"
 #include "portal/backup/recovery_key.h"
-#include "portal/store/admins.h"
-#include "portal/store/events.h"
-#include "portal/store/recovery_key.h"
+#include "portal/staff/store.h"
+#include "portal/audit/store.h"
+#include "portal/backup/recovery_store.h"
 
 #include <errno.h>
 #include <stdio.h>

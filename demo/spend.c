@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "portal/spend/estimates.h"
 #include "portal/spend/importer.h"
-#include "portal/store/budgets.h"
+#include "portal/spend/budget_store.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "demo/behaviours.h"
-#include "portal/store/store.h"
+#include "portal/db/store.h"
 
 /* Each person's own Google Cloud project. The caller frees it. */
 char *project_of(const struct person *person);

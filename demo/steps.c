@@ -1,10 +1,10 @@
 #include "demo/steps.h"
 
 #include "demo/spend.h"
-#include "portal/store/enrollments.h"
-#include "portal/store/events.h"
-#include "portal/store/users.h"
-#include "portal/store/vms.h"
+#include "portal/enrollment/store.h"
+#include "portal/audit/store.h"
+#include "portal/users/store.h"
+#include "portal/vms/store.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 
 #include "demo/history.h"
 #include "portal/portal.h"
-#include "portal/store/store.h"
+#include "portal/db/store.h"
 
 struct stage {
     const struct portal *portal;

@@ -7,6 +7,6 @@
 model:
 	@scripts/packages.sh build run test
 	@scripts/fetch-sshd.sh $(BUILD)/openssh
-	@$(MAKE) -j$(JOBS) all $(BUILD)/tests/e2e/faults_model
-	@SANDBOX_TEST_BIN=$(abspath $(BUILD))/bin $(BUILD)/tests/e2e/faults_model \
+	@$(MAKE) -j$(JOBS) all $(BUILD)/tests/e2e/faults/model
+	@SANDBOX_TEST_BIN=$(abspath $(BUILD))/bin $(BUILD)/tests/e2e/faults/model \
 	    $(if $(PLAN),'$(PLAN)',$(or $(RUNS),20) $(or $(STEPS),60) $(SEED))

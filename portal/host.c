@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "portal/ca/browser.h"
-#include "portal/store/reserve.h"
-#include "portal/store/snapshot.h"
+#include "portal/db/reserve.h"
+#include "portal/db/snapshot.h"
 
 #include <pwd.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "base/options.h"
 #include "portal/portal.h"
-#include "portal/store/store.h"
+#include "portal/db/store.h"
 
 #define AUTO_HOST AUTO(host_close)
 

@@ -2,10 +2,10 @@
 #include "base/log.h"
 #include "base/program.h"
 #include "base/shell.h"
-#include "portal/authority_verbs.h"
+#include "portal/ca/commands.h"
 #include "portal/backup/commands.h"
 #include "portal/host.h"
-#include "portal/http/server.h"
+#include "portal/server/server.h"
 
 #include <stdio.h>
 

@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "base/url.h"
+#include "base/net/url.h"
 #include "portal/ca/authority.h"
-#include "portal/policy.h"
+#include "portal/vms/policy.h"
 #include "portal/spend/locations.h"
 #include "portal/spend/rate.h"
-#include "portal/webhook.h"
+#include "portal/jobs/webhook.h"
 
 #include "base/log.h"
 #include <arpa/inet.h>

@@ -3,8 +3,8 @@
 #include "base/config.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "base/token.h"
-#include "base/url.h"
+#include "base/crypto/pkcs11.h"
+#include "base/net/url.h"
 
 #include <dirent.h>
 #include <stdlib.h>

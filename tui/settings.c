@@ -1,9 +1,9 @@
 #include "tui/settings.h"
 
-#include "api/bundle.h"
-#include "api/renewal.h"
+#include "api/auth/bundle.h"
+#include "api/auth/renewal.h"
 #include "base/file.h"
-#include "tui/shell/printer.h"
+#include "tui/cli/printer.h"
 
 #include <stdio.h>
 #include <stdlib.h>

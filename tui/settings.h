@@ -2,7 +2,7 @@
  * contexts name. */
 #pragma once
 
-#include "api/identity.h"
+#include "api/auth/identity.h"
 #include "base/options.h"
 #include "tui/contexts.h"
 

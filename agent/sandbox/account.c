@@ -1,6 +1,6 @@
 #include "agent/sandbox/account.h"
 
-#include "agent/fd.h"
+#include "agent/process/fd.h"
 #include "agent/sandbox/inside.h"
 #include "base/buf.h"
 #include "base/file.h"
@@ -164,7 +164,7 @@ static bool write_account_files(const struct account *account,
            file_swap_in(settings->sshd_folder, "shadow", shadow, err);
 }
 
-/* agent/session.h says why the login shell is the agent. */
+/* agent/session/session.h says why the login shell is the agent. */
 static bool link_login_shell(const struct account *account, const struct agent_settings *settings,
                              struct error *err)
 {

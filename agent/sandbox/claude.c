@@ -1,6 +1,6 @@
 #include "agent/sandbox/claude.h"
 
-#include "agent/fd.h"
+#include "agent/process/fd.h"
 #include "agent/sandbox/inside.h"
 #include "api/model/vertex.h"
 #include "base/clock.h"

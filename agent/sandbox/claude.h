@@ -1,7 +1,7 @@
 /* Claude Code's managed settings, which outrank any of the user's and which they cannot change. */
 #pragma once
 
-#include "agent/offload.h"
+#include "agent/process/offload.h"
 #include "agent/settings.h"
 #include "base/json.h"
 

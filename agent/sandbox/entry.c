@@ -1,12 +1,12 @@
 #include "agent/sandbox/entry.h"
 
-#include "agent/fd.h"
-#include "agent/outlet/door.h"
-#include "agent/sandbox/folders.h"
+#include "agent/process/fd.h"
+#include "agent/egress/socket.h"
+#include "agent/folders/folders.h"
 #include "agent/sandbox/inside.h"
-#include "agent/sandbox/walls.h"
+#include "agent/kinds/isolation.h"
 #include "base/clock.h"
-#include "base/secret.h"
+#include "base/crypto/secret.h"
 #include "base/text.h"
 
 #include <errno.h>

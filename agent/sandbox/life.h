@@ -1,8 +1,8 @@
 /* One life of a sandbox, from a start to a stop. While it has processes it outlasts the agent. */
 #pragma once
 
-#include "agent/orders.h"
-#include "agent/sandbox/remover.h"
+#include "agent/portal/orders.h"
+#include "agent/process/remover.h"
 #include "agent/settings.h"
 #include "api/model/set_aside.h"
 

@@ -1,6 +1,6 @@
 #include "agent/sandbox/limits.h"
 
-#include "agent/sandbox/cgroup.h"
+#include "agent/process/cgroup.h"
 
 #include <inttypes.h>
 #include <sys/statvfs.h>

@@ -2,8 +2,8 @@
  * be on the network, and a home or a folder of the PATH may be on a mount that hangs. */
 #pragma once
 
-#include "agent/offload.h"
-#include "agent/progress.h"
+#include "agent/process/offload.h"
+#include "agent/sandbox/progress.h"
 #include "agent/sandbox/account.h"
 #include "agent/sandbox/programs.h"
 

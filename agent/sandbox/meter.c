@@ -1,6 +1,6 @@
 #include "agent/sandbox/meter.h"
 
-#include "agent/sandbox/cgroup.h"
+#include "agent/process/cgroup.h"
 #include "base/clock.h"
 #include "base/text.h"
 

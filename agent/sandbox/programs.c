@@ -1,6 +1,6 @@
 #include "agent/sandbox/programs.h"
 
-#include "agent/child.h"
+#include "agent/process/child.h"
 #include "base/file.h"
 
 #include <stdlib.h>

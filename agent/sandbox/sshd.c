@@ -1,6 +1,6 @@
 #include "agent/sandbox/sshd.h"
 
-#include "agent/fd.h"
+#include "agent/process/fd.h"
 #include "agent/sandbox/inside.h"
 #include "base/buf.h"
 

@@ -1,6 +1,6 @@
 #include "api/audit/exported.h"
 
-#include "base/input.h"
+#include "base/tabular/input.h"
 #include "base/text.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "api/model/checkpoint.h"
 
-#include "base/signature.h"
+#include "base/crypto/signature.h"
 #include "base/text.h"
 
 #include <inttypes.h>

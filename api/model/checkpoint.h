@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/pki.h"
+#include "base/crypto/pki.h"
 
 enum signature {
     SIGNATURE_GOOD,

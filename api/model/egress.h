@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/url.h"
+#include "base/net/url.h"
 
 /* Each allows all that the one before does. */
 enum egress_level {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/model/resource.h"
-#include "base/secret.h"
+#include "base/crypto/secret.h"
 
 enum event_type {
     EVENT_UNKNOWN, /* from a newer portal */

@@ -1,6 +1,6 @@
 #include "api/model/holder.h"
 
-#include "base/secret.h"
+#include "base/crypto/secret.h"
 #include "base/text.h"
 
 static const struct {

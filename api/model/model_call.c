@@ -1,7 +1,7 @@
 #include "api/model/model_call.h"
 
 #include "base/clock.h"
-#include "base/secret.h"
+#include "base/crypto/secret.h"
 #include "base/text.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/signature.h"
+#include "base/crypto/signature.h"
 
 #include <openssl/core_names.h>
 #include <openssl/err.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/pki.h"
+#include "base/crypto/pki.h"
 
 /* The first 16 hex digits of the SHA-256 of the public key. It only tells keys apart. */
 struct recovery_key_id {

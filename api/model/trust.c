@@ -1,6 +1,6 @@
 #include "api/model/trust.h"
 
-#include "base/pki.h"
+#include "base/crypto/pki.h"
 #include "base/text.h"
 
 #include <openssl/x509v3.h>

@@ -1,15 +1,15 @@
 /* Moving old audit events to a file. The file is a signed export, and nothing leaves the store
  * until it is on the disk and has been verified from there. */
-#include "portal/store/archive.h"
+#include "portal/audit/archive_store.h"
 
 #include "api/audit/exported.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "portal/backup/commands.h"
-#include "portal/backup/draft.h"
+#include "portal/backup/temporary_file.h"
 #include "portal/host.h"
-#include "portal/store/events.h"
-#include "portal/store/reserve.h"
+#include "portal/audit/store.h"
+#include "portal/db/reserve.h"
 
 #include <inttypes.h>
 #include <poll.h>

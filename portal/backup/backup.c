@@ -3,13 +3,13 @@
 #include "base/text.h"
 #include "portal/backup/commands.h"
 #include "portal/backup/contents.h"
-#include "portal/backup/parcel.h"
+#include "portal/backup/backup_file.h"
 #include "portal/backup/recovery_key.h"
 #include "portal/backup/scratch.h"
 #include "portal/host.h"
-#include "portal/store/events.h"
-#include "portal/store/recovery_key.h"
-#include "portal/store/snapshot.h"
+#include "portal/audit/store.h"
+#include "portal/backup/recovery_store.h"
+#include "portal/db/snapshot.h"
 
 #include <inttypes.h>
 #include <string.h>

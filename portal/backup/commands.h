@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "base/options.h"
-#include "base/pki.h"
+#include "base/crypto/pki.h"
 
 extern const struct option_spec host_file, host_altered_log, host_unsigned;
 extern const struct option_spec host_reason, host_before;

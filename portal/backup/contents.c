@@ -1,9 +1,9 @@
 #include "portal/backup/contents.h"
 
 #include "base/file.h"
-#include "base/secret.h"
+#include "base/crypto/secret.h"
 #include "base/text.h"
-#include "portal/backup/draft.h"
+#include "portal/backup/temporary_file.h"
 #include "portal/backup/recovery_key.h"
 #include "portal/portal.h"
 

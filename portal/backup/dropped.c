@@ -1,9 +1,9 @@
 #include "portal/backup/dropped.h"
 
 #include "base/text.h"
-#include "portal/rotation.h"
-#include "portal/store/events.h"
-#include "portal/store/replay.h"
+#include "portal/ca/rotation.h"
+#include "portal/audit/store.h"
+#include "portal/backup/replay.h"
 
 static bool is_retirement(const json_t *event)
 {

@@ -3,8 +3,8 @@
  * memory. */
 #pragma once
 
-#include "base/pki.h"
-#include "portal/backup/draft.h"
+#include "base/crypto/pki.h"
+#include "portal/backup/temporary_file.h"
 
 #include <openssl/cms.h>
 

@@ -2,10 +2,10 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "portal/backup/commands.h"
-#include "portal/backup/parcel.h"
+#include "portal/backup/backup_file.h"
 #include "portal/backup/recovery_key.h"
 #include "portal/host.h"
-#include "portal/store/recovery_key.h"
+#include "portal/backup/recovery_store.h"
 
 const struct option_spec host_recovery_key_file = {
     "recovery-key", .value = "FILE", .help = "its private half, in PEM; - is standard input"};

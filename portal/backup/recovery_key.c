@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "portal/store/recovery_key.h"
+#include "portal/backup/recovery_store.h"
 
 #include <dirent.h>
 #include <fnmatch.h>

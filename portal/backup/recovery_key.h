@@ -4,7 +4,7 @@
 #pragma once
 
 #include "api/model/recovery_key.h"
-#include "portal/conditions.h"
+#include "portal/overview/conditions.h"
 
 #define RECOVERY_PUBLIC_FILE "recovery-public.pem"
 #define RECOVERY_FIRST_PRIVATE_FILE "admin/recovery-key.pem"

@@ -4,11 +4,11 @@
 #include "base/text.h"
 #include "portal/backup/commands.h"
 #include "portal/backup/dropped.h"
-#include "portal/rotation.h"
-#include "portal/store/events.h"
-#include "portal/store/list.h"
-#include "portal/store/replay.h"
-#include "portal/store/restores.h"
+#include "portal/ca/rotation.h"
+#include "portal/audit/store.h"
+#include "portal/query/list.h"
+#include "portal/backup/replay.h"
+#include "portal/backup/restore_store.h"
 
 #include <inttypes.h>
 #include <stdio.h>

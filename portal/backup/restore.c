@@ -6,11 +6,11 @@
 #include "base/text.h"
 #include "portal/backup/commands.h"
 #include "portal/backup/contents.h"
-#include "portal/backup/parcel.h"
-#include "portal/folder_lock.h"
+#include "portal/backup/backup_file.h"
+#include "portal/server/folder_lock.h"
 #include "portal/host.h"
-#include "portal/store/restores.h"
-#include "portal/store/snapshot.h"
+#include "portal/backup/restore_store.h"
+#include "portal/db/snapshot.h"
 
 #include <dirent.h>
 #include <inttypes.h>

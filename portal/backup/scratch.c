@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "portal/backup/draft.h"
+#include "portal/backup/temporary_file.h"
 
 #include <dirent.h>
 #include <fcntl.h>

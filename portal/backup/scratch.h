@@ -2,7 +2,7 @@
  * holds no key, but it does hold people's names and the audit log. */
 #pragma once
 
-#include "portal/folder_lock.h"
+#include "portal/server/folder_lock.h"
 #include "portal/portal.h"
 
 #define AUTO_SCRATCH AUTO(scratch_free)

@@ -3,7 +3,7 @@
 #include "base/buf.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/secret.h"
+#include "base/crypto/secret.h"
 #include "portal/settings.h"
 
 #include <arpa/inet.h>

@@ -4,7 +4,7 @@
 
 #include "api/model/holder.h"
 #include "base/clock.h"
-#include "base/pki.h"
+#include "base/crypto/pki.h"
 
 #define AUTO_AUTHORITY AUTO(authority_free)
 

@@ -1,10 +1,10 @@
 #include "portal/ca/browser.h"
 
 #include "base/buf.h"
-#include "base/chain.h"
+#include "base/crypto/certificate_file.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/url.h"
+#include "base/net/url.h"
 #include "portal/ca/authority.h"
 
 #include <openssl/x509v3.h>

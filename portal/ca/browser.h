@@ -2,7 +2,7 @@
  * sign_in_url. It vouches for nothing else: every other name gets the portal's own. */
 #pragma once
 
-#include "base/pki.h"
+#include "base/crypto/pki.h"
 #include "portal/settings.h"
 
 struct browser_cert {

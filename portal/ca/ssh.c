@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/secret.h"
-#include "base/sshkey.h"
+#include "base/crypto/secret.h"
+#include "base/crypto/sshkey.h"
 
 #include <openssl/rand.h>
 #include <unistd.h>

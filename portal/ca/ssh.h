@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/pki.h"
+#include "base/crypto/pki.h"
 
 struct ssh_authority {
     EVP_PKEY *key;

@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "portal/portal.h"
-#include "portal/store/store.h"
+#include "portal/db/store.h"
 
 /* `laptop` is the id, name or serial of one of theirs, or NULL for the one that they most likely
  * have in hand. The caller owns the result, which docs/openapi.yaml describes. */

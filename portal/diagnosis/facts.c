@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "base/fold.h"
 #include "base/text.h"
-#include "portal/conditions.h"
-#include "portal/store/budgets.h"
-#include "portal/store/list.h"
+#include "portal/overview/conditions.h"
+#include "portal/spend/budget_store.h"
+#include "portal/query/list.h"
 
 enum {
     MOST_ROWS = INT32_MAX /* every list here is of one person */

@@ -3,9 +3,9 @@
 
 #include "base/json.h"
 #include "portal/portal.h"
-#include "portal/store/provisions.h"
-#include "portal/store/tries.h"
-#include "portal/store/users.h"
+#include "portal/google/provision_store.h"
+#include "portal/diagnosis/try_store.h"
+#include "portal/users/store.h"
 
 /* A row is NULL where there is none. */
 struct facts {

@@ -1,9 +1,9 @@
 #include "portal/google/bigquery.h"
 
 #include "base/clock.h"
-#include "base/secret.h"
+#include "base/crypto/secret.h"
 #include "base/text.h"
-#include "base/url.h"
+#include "base/net/url.h"
 #include "portal/google/operations.h"
 
 #include <inttypes.h>

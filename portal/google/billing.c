@@ -7,7 +7,7 @@
 #include "portal/google/export.h"
 #include "portal/google/worker.h"
 #include "portal/spend/importer.h"
-#include "portal/store/sources.h"
+#include "portal/google/source_store.h"
 
 #include <stdlib.h>
 

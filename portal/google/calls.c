@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "portal/spend/locations.h"
 #include "portal/spend/review.h"
-#include "portal/store/events.h"
-#include "portal/store/model_calls.h"
-#include "portal/store/users.h"
+#include "portal/audit/store.h"
+#include "portal/google/model_call_store.h"
+#include "portal/users/store.h"
 
 /* Whoever had the project then, or else the caller if that is a user. */
 static bool find_person(struct store *store, const json_t *call, struct strlist *person,

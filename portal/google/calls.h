@@ -2,7 +2,7 @@
 #pragma once
 
 #include "portal/settings.h"
-#include "portal/store/store.h"
+#include "portal/db/store.h"
 
 #include <jansson.h>
 

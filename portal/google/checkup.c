@@ -6,7 +6,7 @@
 #include "portal/google/export.h"
 #include "portal/google/logs.h"
 #include "portal/google/token.h"
-#include "portal/store/sources.h"
+#include "portal/google/source_store.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "portal/google/client.h"
 
 #include "base/clock.h"
-#include "base/url.h"
+#include "base/net/url.h"
 #include "portal/google/faults.h"
 #include "portal/google/token.h"
 

@@ -1,7 +1,7 @@
 /* The portal's tie to Google Cloud: how it signs in, and what all its threads share. */
 #pragma once
 
-#include "base/pki.h"
+#include "base/crypto/pki.h"
 #include "portal/settings.h"
 
 #include <pthread.h>

@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "portal/google/calls.h"
 #include "portal/google/worker.h"
-#include "portal/store/model_calls.h"
-#include "portal/store/sources.h"
+#include "portal/google/model_call_store.h"
+#include "portal/google/source_store.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "portal/google/operations.h"
 
 #include "base/clock.h"
-#include "base/secret.h"
+#include "base/crypto/secret.h"
 #include "base/text.h"
 #include "portal/google/faults.h"
 

@@ -1,10 +1,10 @@
 #include "portal/google/plan.h"
 
-#include "base/secret.h"
+#include "base/crypto/secret.h"
 #include "base/text.h"
 #include "portal/google/steps.h"
-#include "portal/store/list.h"
-#include "portal/store/machines.h"
+#include "portal/query/list.h"
+#include "portal/google/machine_store.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "portal/settings.h"
-#include "portal/store/provisions.h"
+#include "portal/google/provision_store.h"
 
 /* The last two are "" unless something is to be adopted. */
 struct provision_wish {

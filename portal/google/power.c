@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "portal/google/operations.h"
 #include "portal/google/worker.h"
-#include "portal/store/machines.h"
-#include "portal/store/reserve.h"
+#include "portal/google/machine_store.h"
+#include "portal/db/reserve.h"
 
 /* Compute Engine restarts a machine by itself after a fault of its host. */
 #define SECOND_LOOK MINUTE

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "portal/google/operations.h"
 #include "portal/google/steps.h"
-#include "portal/store/machines.h"
-#include "portal/store/users.h"
+#include "portal/google/machine_store.h"
+#include "portal/users/store.h"
 
 #define STEP_PATIENCE (15 * MINUTE)
 

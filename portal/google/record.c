@@ -1,11 +1,11 @@
 #include "portal/google/record.h"
 
-#include "base/secret.h"
-#include "base/sshkey.h"
+#include "base/crypto/secret.h"
+#include "base/crypto/sshkey.h"
 #include "base/text.h"
-#include "portal/store/list.h"
-#include "portal/store/machines.h"
-#include "portal/store/vms.h"
+#include "portal/query/list.h"
+#include "portal/google/machine_store.h"
+#include "portal/vms/store.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "portal/google/steps.h"
-#include "portal/store/holders.h"
+#include "portal/dispatch/holders.h"
 
 /* Set the first two members. */
 struct record {

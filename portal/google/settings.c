@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "base/url.h"
+#include "base/net/url.h"
 #include "portal/settings.h"
 #include "portal/spend/locations.h"
 

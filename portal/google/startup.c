@@ -1,6 +1,6 @@
 #include "portal/google/startup.h"
 
-#include "base/secret.h"
+#include "base/crypto/secret.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "portal/google/google.h"

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "portal/google/operations.h"
 #include "portal/google/steps.h"
-#include "portal/store/users.h"
+#include "portal/users/store.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "portal/google/client.h"
-#include "portal/pool.h"
+#include "portal/jobs/pool.h"
 #include "portal/portal.h"
 
 struct worker_kit {

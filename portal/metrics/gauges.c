@@ -3,14 +3,14 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "base/pki.h"
+#include "base/crypto/pki.h"
 #include "base/program.h"
 #include "portal/metrics/exposition.h"
-#include "portal/store/events.h"
-#include "portal/store/list.h"
-#include "portal/store/restores.h"
-#include "portal/store/sources.h"
-#include "portal/store/vitals.h"
+#include "portal/audit/store.h"
+#include "portal/query/list.h"
+#include "portal/backup/restore_store.h"
+#include "portal/google/source_store.h"
+#include "portal/db/vitals.h"
 
 #include <stdlib.h>
 #include <string.h>

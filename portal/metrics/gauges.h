@@ -2,7 +2,7 @@
 #pragma once
 
 #include "portal/portal.h"
-#include "portal/store/store.h"
+#include "portal/db/store.h"
 
 /* Those of the store, in a reader's transaction. Adds nothing if it fails. */
 bool gauges_of_store(const struct portal *portal, struct store *store, struct buf *out,

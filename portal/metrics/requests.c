@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "portal/metrics/exposition.h"
-#include "portal/routes/table.h"
+#include "portal/dispatch/router.h"
 
 #include <inttypes.h>
 

@@ -2,9 +2,9 @@
 
 #include "api/model/email.h"
 #include "base/clock.h"
-#include "base/secret.h"
+#include "base/crypto/secret.h"
 #include "base/text.h"
-#include "base/url.h"
+#include "base/net/url.h"
 #include "portal/oidc/signature.h"
 
 #include <openssl/sha.h>

@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/http.h"
-#include "base/input.h"
-#include "base/pki.h"
+#include "base/net/http.h"
+#include "base/tabular/input.h"
+#include "base/crypto/pki.h"
 #include "base/text.h"
-#include "base/url.h"
+#include "base/net/url.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "portal/spend/forecast.h"
 #include "portal/spend/rate.h"
-#include "portal/store/budgets.h"
+#include "portal/spend/budget_store.h"
 
 #include <stdlib.h>
 

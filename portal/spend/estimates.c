@@ -2,7 +2,7 @@
 
 #include "api/model/billing_day.h"
 #include "portal/spend/sku.h"
-#include "portal/store/spend_sums.h"
+#include "portal/spend/sum_store.h"
 
 /* A VM names its models, and could name any number. */
 enum {

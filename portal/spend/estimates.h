@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/decimal.h"
-#include "portal/store/store.h"
+#include "portal/db/store.h"
 
 enum {
     TOKEN_KINDS = 4

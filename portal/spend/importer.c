@@ -3,9 +3,9 @@
 #include "api/model/upload.h"
 #include "base/date.h"
 #include "base/json.h"
-#include "base/secret.h"
+#include "base/crypto/secret.h"
 #include "portal/spend/settle.h"
-#include "portal/store/events.h"
+#include "portal/audit/store.h"
 
 #include <stdlib.h>
 #include <string.h>

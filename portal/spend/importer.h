@@ -3,7 +3,7 @@
  * is left unfinished is swept away. api/model/upload.h makes the pieces and the summary. */
 #pragma once
 
-#include "portal/store/change.h"
+#include "portal/dispatch/change.h"
 
 #include <jansson.h>
 

@@ -6,7 +6,7 @@
 #include "base/decimal.h"
 #include "portal/settings.h"
 #include "portal/spend/people.h"
-#include "portal/store/spend_state.h"
+#include "portal/spend/state_store.h"
 
 enum {
     DAYS_BEFORE = 28, /* of the month, for what is usual */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/names.h"
-#include "portal/store/assignments.h"
+#include "portal/users/assignments.h"
 
 enum {
     NOBODY = -1

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "portal/spend/ledger.h"
-#include "portal/store/budgets.h"
-#include "portal/store/spend_sums.h"
+#include "portal/spend/budget_store.h"
+#include "portal/spend/sum_store.h"
 
 /* Keys are numbers of people, teams, projects or labels, moved up to make room for these. */
 enum {

@@ -1,7 +1,7 @@
 /* Estimates come in US dollars. They are shown in the bill's currency where its rate is known. */
 #pragma once
 
-#include "portal/store/spend_state.h"
+#include "portal/spend/state_store.h"
 
 /* Checks the `usd_rate` setting, which is like "EUR 0.92". */
 bool rate_check(const char *setting, struct error *err);

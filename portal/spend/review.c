@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "portal/spend/alerts.h"
 #include "portal/spend/locations.h"
-#include "portal/store/budgets.h"
-#include "portal/store/reserve.h"
+#include "portal/spend/budget_store.h"
+#include "portal/db/reserve.h"
 
 enum {
     MOST_DUE = 200 /* in one transaction */

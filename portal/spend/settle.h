@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/names.h"
-#include "portal/store/spend_editions.h"
+#include "portal/spend/generation_store.h"
 
 /* Set the first three members. It remembers items from one group to the next. */
 struct settling {

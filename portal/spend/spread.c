@@ -3,7 +3,7 @@
 #include "api/model/billing_day.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "portal/store/spend_sums.h"
+#include "portal/spend/sum_store.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 
 #include "portal/spend/layers.h"
 #include "portal/spend/sku.h"
-#include "portal/store/spend_imports.h"
+#include "portal/spend/import_store.h"
 
 struct item {
     struct strlist texts; /* service, SKU and location */

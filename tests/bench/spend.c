@@ -2,10 +2,10 @@
  * of the same file, and then opening the screen on them. */
 #include "api/model/billing_day.h"
 #include "base/text.h"
-#include "portal/store/spend_sums.h"
-#include "tests/support/bills.h"
+#include "portal/spend/sum_store.h"
+#include "tests/support/spend/bills.h"
 #include "tests/support/console.h"
-#include "tests/support/large_bill.h"
+#include "tests/support/spend/large_bill.h"
 #include "tests/support/timing.h"
 
 #include <poll.h>

@@ -1,9 +1,9 @@
 /* How long a stopped container takes to accept SSH: from the sending of `start` to sshd's greeting.
  * The floor beside it is the time to that greeting from a container that runs already. */
-#include "agent/fd.h"
+#include "agent/process/fd.h"
 #include "base/text.h"
 #include "tests/support/laptop.h"
-#include "tests/support/socket.h"
+#include "tests/support/net/socket.h"
 #include "tests/support/timing.h"
 
 #include <poll.h>

@@ -6,7 +6,7 @@
 #include "api/model/event.h"
 #include "api/model/model_call.h"
 #include "base/json.h"
-#include "base/objects.h"
+#include "base/tabular/objects.h"
 #include "portal/ca/authority.h"
 
 #include <string.h>

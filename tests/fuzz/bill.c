@@ -1,7 +1,7 @@
 /* A bill in any format, from the file's bytes to the pieces that the portal is sent. */
 #include "tests/fuzz/fuzz.h"
 
-#include "api/bill/bill.h"
+#include "import/bills/bill.h"
 #include "base/date.h"
 #include "base/json.h"
 

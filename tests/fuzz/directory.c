@@ -1,7 +1,7 @@
 /* A directory's file, and with it the reading of any table: gzip, UTF-16, separators and quotes. */
 #include "tests/fuzz/fuzz.h"
 
-#include "api/directory/file.h"
+#include "import/directory/file.h"
 #include "api/model/email.h"
 #include "base/buf.h"
 #include "base/json.h"

@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
-#include "base/input.h"
+#include "base/tabular/input.h"
 
 #include <stdbool.h>
 

@@ -1,16 +1,16 @@
 /* URLs, hosts, addresses and the other names that have a form, and the egress rules on them. */
 #include "tests/fuzz/fuzz.h"
 
-#include "agent/outlet/address.h"
-#include "agent/outlet/rules.h"
+#include "agent/egress/address.h"
+#include "agent/egress/rules.h"
 #include "api/model/egress.h"
 #include "api/model/email.h"
 #include "api/model/folder.h"
 #include "api/model/machine.h"
 #include "api/model/vertex.h"
 #include "base/json.h"
-#include "base/pki.h"
-#include "base/secret.h"
+#include "base/crypto/pki.h"
+#include "base/crypto/secret.h"
 #include "base/text.h"
 #include "portal/spend/sku.h"
 

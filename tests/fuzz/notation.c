@@ -4,7 +4,7 @@
 #include "api/model/billing_day.h"
 #include "api/model/charge.h"
 #include "base/date.h"
-#include "base/notation.h"
+#include "base/tabular/notation.h"
 #include "base/text.h"
 #include "portal/spend/rate.h"
 

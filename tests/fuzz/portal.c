@@ -4,10 +4,10 @@
 
 #include "base/file.h"
 #include "base/json.h"
-#include "base/pki.h"
-#include "base/sshkey.h"
+#include "base/crypto/pki.h"
+#include "base/crypto/sshkey.h"
 #include "base/text.h"
-#include "portal/routes/table.h"
+#include "portal/dispatch/router.h"
 #include "tests/support/sample.h"
 
 #include <string.h>

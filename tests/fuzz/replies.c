@@ -1,5 +1,5 @@
 /* What a portal sends to a client: the event stream, replies, and problems. This file stands in for
- * base/http.c, so nothing touches the network. */
+ * base/net/http.c, so nothing touches the network. */
 #include "tests/fuzz/fuzz.h"
 
 #include "api/tail.h"

@@ -1,15 +1,15 @@
 /* Anyone's text on its way to a terminal, a search, a spreadsheet, a page or a command line. */
 #include "tests/fuzz/fuzz.h"
 
-#include "base/cells.h"
-#include "base/csv.h"
+#include "base/tabular/cells.h"
+#include "base/tabular/csv.h"
 #include "base/fold.h"
 #include "base/json.h"
 #include "base/options.h"
-#include "base/page.h"
+#include "base/net/page.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "tui/commands/table.h"
+#include "tui/command/table.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Runs the real demo in a terminal emulator, and draws two of its screens as docs/console.svg. */
 #include "base/file.h"
-#include "base/page.h"
+#include "base/net/page.h"
 #include "base/text.h"
 #include "tests/support/console.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/support/laptop.h"
-#include "tests/support/network.h"
+#include "tests/support/net/network.h"
 
 /* For portal.conf, so that no level has a real host in it. */
 #define EGRESS_SETTINGS "google_domain = google.test\npackage_mirrors = mirror.test, inner.test\n"

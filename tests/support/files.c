@@ -2,7 +2,7 @@
 
 #include "api/model/event.h"
 #include "base/file.h"
-#include "portal/store/sql.h"
+#include "portal/db/sql.h"
 
 const char *file_with(struct site *site, const char *name, const char *text)
 {

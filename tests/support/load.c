@@ -3,8 +3,8 @@
 #include "api/model/billing_day.h"
 #include "base/text.h"
 #include "tests/support/admin.h"
-#include "tests/support/bills.h"
-#include "tests/support/telemetry.h"
+#include "tests/support/spend/bills.h"
+#include "tests/support/spend/telemetry.h"
 
 #include <inttypes.h>
 #include <poll.h>

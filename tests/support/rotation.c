@@ -1,6 +1,6 @@
 #include "tests/support/rotation.h"
 
-#include "base/pki.h"
+#include "base/crypto/pki.h"
 #include "tests/support/admin.h"
 #include "tests/support/calls.h"
 #include "tests/support/seed.h"

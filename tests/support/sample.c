@@ -2,9 +2,9 @@
 
 #include "demo/dice.h"
 #include "demo/seed.h"
-#include "portal/store/hosts.h"
-#include "portal/store/sessions.h"
-#include "portal/store/vms.h"
+#include "portal/vms/hosts.h"
+#include "portal/sessions/store.h"
+#include "portal/vms/store.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 
 #include "demo/organisation.h"
 #include "portal/portal.h"
-#include "portal/store/store.h"
+#include "portal/db/store.h"
 
 struct sample {
     struct portal portal;

@@ -1,8 +1,8 @@
 #include "tests/support/seed.h"
 
-#include "base/pki.h"
-#include "base/secret.h"
-#include "base/sshkey.h"
+#include "base/crypto/pki.h"
+#include "base/crypto/secret.h"
+#include "base/crypto/sshkey.h"
 #include "base/text.h"
 #include "portal/ca/authority.h"
 

@@ -1,9 +1,9 @@
 #include "tests/support/site.h"
 
 #include "base/file.h"
-#include "base/pki.h"
-#include "base/secret.h"
-#include "tests/support/socket.h"
+#include "base/crypto/pki.h"
+#include "base/crypto/secret.h"
+#include "tests/support/net/socket.h"
 
 #include <poll.h>
 #include <signal.h>

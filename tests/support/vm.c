@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "tests/support/network.h"
-#include "tests/support/socket.h"
+#include "tests/support/net/network.h"
+#include "tests/support/net/socket.h"
 
 #include <glob.h>
 #include <signal.h>

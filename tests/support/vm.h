@@ -1,7 +1,7 @@
 /* A real sandbox-agent, with a real sshd behind it, joined to a site. */
 #pragma once
 
-#include "tests/support/relay.h"
+#include "tests/support/net/relay.h"
 #include "tests/support/seed.h"
 
 #define VM_OWNER "maria@example.com"

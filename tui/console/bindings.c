@@ -1,7 +1,7 @@
 #include "tui/console/bindings.h"
 
 #include "base/text.h"
-#include "tui/commands/table.h"
+#include "tui/command/table.h"
 #include "tui/console/actions.h"
 
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "base/fold.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "tui/commands/offers.h"
+#include "tui/command/offers.h"
 #include "tui/console/console.h"
 #include "widgets/prompt.h"
 

@@ -2,12 +2,12 @@
  * turn of the loop draws all of it afresh. */
 #pragma once
 
-#include "tui/commands/command.h"
+#include "tui/command/command.h"
 #include "tui/console/alerts.h"
 #include "tui/console/notices.h"
 #include "tui/console/pane.h"
 #include "tui/console/run.h"
-#include "tui/console/spots.h"
+#include "tui/console/click_targets.h"
 #include "widgets/dialog.h"
 
 enum {

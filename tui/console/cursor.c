@@ -1,7 +1,7 @@
 #include "tui/console/cursor.h"
 
 #include "tui/console/view.h"
-#include "tui/describe/link.h"
+#include "tui/command/link.h"
 
 #include <stdlib.h>
 

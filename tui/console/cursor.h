@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "tui/console/spots.h"
+#include "tui/console/click_targets.h"
 #include "widgets/sheet.h"
 
 struct cursor {

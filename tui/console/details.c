@@ -5,7 +5,7 @@
 #include "tui/console/console.h"
 #include "tui/console/cursor.h"
 #include "tui/console/part.h"
-#include "tui/describe/link.h"
+#include "tui/command/link.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
  * A key that acts on a row must not land on whichever row an earlier filter left on screen. So it
  * is held, with every key after it, until the portal has answered. Then an action goes ahead only
  * if exactly one laptop matches; otherwise all that was held is dropped, "yes" included. */
-#include "tui/commands/table.h"
+#include "tui/command/table.h"
 #include "tui/console/bindings.h"
 #include "widgets/prompt.h"
 

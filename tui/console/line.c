@@ -2,8 +2,8 @@
 #include "api/model/filter.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "tui/commands/handlers.h"
-#include "tui/commands/table.h"
+#include "tui/command/handlers.h"
+#include "tui/command/table.h"
 #include "tui/console/bindings.h"
 #include "widgets/prompt.h"
 

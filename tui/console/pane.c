@@ -3,7 +3,7 @@
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/describe/link.h"
+#include "tui/command/link.h"
 
 #include <stdlib.h>
 

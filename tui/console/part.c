@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/describe/link.h"
+#include "tui/command/link.h"
 
 #include <stdlib.h>
 

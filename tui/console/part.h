@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tui/console/poller.h"
-#include "tui/screens/screen.h"
+#include "tui/command/screen.h"
 
 struct part {
     const struct section *section;

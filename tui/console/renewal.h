@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/renewer.h"
+#include "api/auth/renewer.h"
 #include "tui/console/console.h"
 
 /* Starts the zeroed renewer, unless the console is read-only. After any renewal, `cert_expires` in

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/identity.h"
+#include "api/auth/identity.h"
 #include "base/options.h"
 
 struct console_options {

@@ -1,7 +1,7 @@
 #include "tui/console/spend.h"
 
 #include "base/text.h"
-#include "tui/describe/spend.h"
+#include "tui/spend/details.h"
 
 #include <stdlib.h>
 

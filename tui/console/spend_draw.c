@@ -3,8 +3,8 @@
 
 #include "api/model/billing_day.h"
 #include "base/text.h"
-#include "tui/describe/spend.h"
-#include "tui/screens/spend.h"
+#include "tui/spend/details.h"
+#include "tui/spend/screen.h"
 #include "widgets/plot.h"
 
 enum {

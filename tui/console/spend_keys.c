@@ -4,10 +4,10 @@
 #include "api/model/billing_day.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "tui/commands/spend.h"
-#include "tui/commands/table.h"
-#include "tui/describe/link.h"
-#include "tui/describe/spend.h"
+#include "tui/spend/commands.h"
+#include "tui/command/table.h"
+#include "tui/command/link.h"
+#include "tui/spend/details.h"
 #include "widgets/prompt.h"
 
 bool on_spend(const struct console *console)

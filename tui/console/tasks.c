@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "tui/console/console.h"
 #include "tui/console/details.h"
-#include "tui/shell/printer.h"
+#include "tui/cli/printer.h"
 
 #include <stdlib.h>
 

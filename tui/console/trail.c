@@ -3,7 +3,7 @@
 #include "tui/console/console.h"
 #include "tui/console/details.h"
 #include "tui/console/spend.h"
-#include "tui/describe/link.h"
+#include "tui/command/link.h"
 
 #include <stdlib.h>
 

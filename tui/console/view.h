@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "tui/screens/screen.h"
+#include "tui/command/screen.h"
 
 struct console;
 struct view;

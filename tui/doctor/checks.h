@@ -1,8 +1,8 @@
-/* What `doctor` checks. A check is a function here and a row in tui/commands/doctor.c. */
+/* What `doctor` checks. A check is a function here and a row in tui/doctor/commands.c. */
 #pragma once
 
 #include "base/buf.h"
-#include "base/http.h"
+#include "base/net/http.h"
 #include "base/json.h"
 #include "tui/settings.h"
 

@@ -3,7 +3,7 @@
 #include "api/client.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "base/url.h"
+#include "base/net/url.h"
 #include "tui/doctor/checks.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "tests/bench/fleet/crowd.h"
 
-#include "agent/link/pace.h"
-#include "base/pki.h"
-#include "base/sshkey.h"
+#include "agent/portal/pace.h"
+#include "base/crypto/pki.h"
+#include "base/crypto/sshkey.h"
 #include "tests/bench/fleet/line.h"
 #include "tests/bench/fleet/stage.h"
 

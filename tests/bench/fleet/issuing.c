@@ -1,6 +1,6 @@
 /* Certificates a second over four connections, beside Vault; and Vault's time to revoke one.
  */
-#include "base/pki.h"
+#include "base/crypto/pki.h"
 #include "tests/bench/fleet/results.h"
 #include "tests/bench/fleet/stage.h"
 #include "tests/bench/fleet/vault.h"

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "tests/bench/fleet/results.h"
 #include "tests/bench/fleet/stage.h"
-#include "tests/support/relay.h"
+#include "tests/support/net/relay.h"
 
 #include <poll.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "api/model/billing_day.h"
 #include "tests/bench/fleet/results.h"
 #include "tests/bench/fleet/stage.h"
-#include "tests/support/large_bill.h"
+#include "tests/support/spend/large_bill.h"
 
 #include <poll.h>
 

@@ -1,7 +1,7 @@
 #include "tests/bench/fleet/vault.h"
 
 #include "base/file.h"
-#include "tests/support/socket.h"
+#include "tests/support/net/socket.h"
 
 #include <unistd.h>
 

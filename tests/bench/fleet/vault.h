@@ -2,7 +2,7 @@
  * P-256 authority in its PKI engine. */
 #pragma once
 
-#include "base/http.h"
+#include "base/net/http.h"
 #include "tests/support/site.h"
 
 struct vault {

@@ -1,0 +1,265 @@
+#include "agent/kinds/strays.h"
+
+#include "agent/process/fd.h"
+#include "agent/process/cgroup.h"
+#include "agent/kinds/schedules.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/nsfs.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/pidfd.h>
+#include <sys/stat.h>
+
+#define SEARCH_TIMEOUT (5 * SECOND)
+#define RETRY_AFTER SECOND
+
+enum {
+    NOBODY_UID = 65534,
+    PASSES_WITHOUT_PAUSE = 20,
+    PAUSE_MILLISECONDS = 10,
+};
+
+/* What the thread works on. */
+struct search {
+    uid_t uid;
+    char *account, *agent_folder, *cgroup;
+    json_t *in_cells; /* these three are sets of process ids */
+    json_t *cleared;
+    json_t *killed;
+    struct strlist set_aside;
+    struct error err;
+};
+
+enum verdict {
+    VERDICT_OTHER, /* another user's, or in a cell */
+    VERDICT_ENDED,
+    VERDICT_STRAY,
+    VERDICT_UNKNOWN,
+};
+
+static bool is_same_namespace(int namespace, const char *own_path)
+{
+    struct stat theirs;
+    struct stat own;
+    return fstat(namespace, &theirs) == 0 && stat(own_path, &own) == 0 &&
+           theirs.st_ino == own.st_ino;
+}
+
+/* Without cgroups a cell is a PID namespace directly below the agent's. One that the account made
+ * for itself differs, in that it belongs to a user namespace of its own. */
+static bool is_in_namespace_made_by_root(const char *pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%s/ns/pid", pid);
+    AUTO_FD int namespace = open(path, O_RDONLY | O_CLOEXEC);
+    while (namespace >= 0) {
+        AUTO_FD int parent = ioctl(namespace, NS_GET_PARENT);
+        if (is_same_namespace(parent, "/proc/self/ns/pid")) {
+            AUTO_FD int owner = ioctl(namespace, NS_GET_USERNS);
+            return is_same_namespace(owner, "/proc/self/ns/user");
+        }
+        fd_close(&namespace);
+        namespace = fd_take(&parent);
+    }
+    return false;
+}
+
+static bool is_in_cgroup_of_cell(struct search *search, const char *pid)
+{
+    DIR *cells =
+        search->cgroup && !json_object_get(search->in_cells, pid) ? opendir(search->cgroup) : NULL;
+    for (const struct dirent *entry; cells && (entry = readdir(cells));) {
+        if (entry->d_type != DT_DIR || *entry->d_name == '.')
+            continue;
+        AUTO_FREE char *group = path_join(search->cgroup, entry->d_name);
+        AUTO_STRLIST struct strlist members = {0};
+        cgroup_list(group, &members);
+        for (size_t i = 0; i < members.count; i++)
+            json_object_set_new(search->in_cells, members.items[i], json_true());
+    }
+    if (cells)
+        closedir(cells);
+    return json_object_get(search->in_cells, pid) != NULL;
+}
+
+static bool has_uid(const char *status, uid_t uid)
+{
+    const char *line = strstr(status, "\nUid:");
+    if (!line)
+        return true; /* which keeps the process from being cleared */
+
+    /* The effective id alone does not count: root's servers take it on for a moment. */
+    char *rest = NULL;
+    const unsigned long real = strtoul(line + strlen("\nUid:"), &rest, 10);
+    UNUSED const unsigned long effective = strtoul(rest, &rest, 10);
+    return real == uid || strtoul(rest, NULL, 10) == uid;
+}
+
+/* The pidfd comes first, so that the signal cannot reach a later process with that id. */
+static enum verdict kill_if_stray(struct search *search, const char *pid)
+{
+    AUTO_FD int process = pidfd_open((pid_t)strtol(pid, NULL, 10), 0);
+    if (process < 0)
+        return errno == ESRCH || errno == EINVAL || errno == ENOENT ? VERDICT_ENDED
+                                                                    : VERDICT_UNKNOWN;
+    AUTO_FREE char *path = xasprintf("/proc/%s/status", pid);
+    AUTO_FD int file = open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_FREE char *status = fd_read_all(file);
+    if (!has_uid(status, search->uid))
+        return VERDICT_OTHER;
+    if (fd_is_readable(process, 0))
+        return VERDICT_ENDED;
+    if (!strstr(status, "\nUid:"))
+        return VERDICT_UNKNOWN;
+    if (is_in_cgroup_of_cell(search, pid) || is_in_namespace_made_by_root(pid))
+        return VERDICT_OTHER;
+    if (pidfd_send_signal(process, SIGKILL, NULL, 0) == 0)
+        json_object_set_new(search->killed, pid, json_true());
+    return VERDICT_STRAY;
+}
+
+/* True if none is left. A process that ended before it was judged may have forked first, so that
+ * calls for another pass, which looks only at processes that have not been cleared. */
+static bool make_pass(struct search *search)
+{
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return false;
+    bool none = true;
+    for (const struct dirent *entry; (entry = readdir(processes));) {
+        if (!text_to_number(entry->d_name, &(int64_t){0}) ||
+            json_object_get(search->cleared, entry->d_name))
+            continue;
+        const enum verdict verdict = kill_if_stray(search, entry->d_name);
+        if (verdict == VERDICT_OTHER || verdict == VERDICT_ENDED)
+            json_object_set_new(search->cleared, entry->d_name, json_true());
+        none = none && verdict == VERDICT_OTHER;
+    }
+    closedir(processes);
+    return none;
+}
+
+/* It judges every process anew, since a child of root's may have become the account meanwhile. */
+static bool kill_all(struct search *search)
+{
+    json_object_clear(search->cleared);
+    const int64_t deadline = clock_steady() + SEARCH_TIMEOUT;
+    for (int pass = 0; !make_pass(search); pass++) {
+        if (clock_steady() > deadline) {
+            error_set(&search->err, ERROR_FAILED,
+                      "processes of %s outside its sessions have not all ended", search->account);
+            return advise(&search->err, "Look for a service that keeps starting them, or for a "
+                                        "mount that does not answer.");
+        }
+        if (pass >= PASSES_WITHOUT_PAUSE)
+            poll(NULL, 0, PAUSE_MILLISECONDS);
+    }
+    return true;
+}
+
+/* A stray can schedule work until it is killed, and scheduled work can start until it is taken
+ * away. So both are repeated until nothing more is found. */
+static void run_search(void *data)
+{
+    struct search *search = data;
+    size_t found = 0;
+    do
+        found = search->set_aside.count;
+    while (kill_all(search) &&
+           schedules_set_aside(search->account, search->uid, search->agent_folder,
+                               &search->set_aside, &search->err) &&
+           search->set_aside.count > found);
+}
+
+static void free_search(void *data)
+{
+    struct search *search = data;
+    free(search->account);
+    free(search->agent_folder);
+    free(search->cgroup);
+    json_decref(search->in_cells);
+    json_decref(search->cleared);
+    json_decref(search->killed);
+    strlist_free(&search->set_aside);
+    error_clear(&search->err);
+    free(search);
+}
+
+static void start_search(void *context);
+
+static void on_searched(void *context, void *data)
+{
+    struct strays *strays = context;
+    const struct search *search = data;
+    if (json_object_size(search->killed) > 0)
+        LOG(WARNING, "ended processes outside the sessions", LOG_TEXT("account", search->account),
+            LOG_NUMBER("processes", (int64_t)json_object_size(search->killed)));
+    for (size_t i = 0; i < search->set_aside.count; i++)
+        LOG(WARNING, "set scheduled work aside", LOG_TEXT("file", search->set_aside.items[i]));
+    const bool failed = search->err.code != ERROR_NONE;
+    if (failed)
+        log_error(&search->err);
+    free_search(data);
+
+    if (failed || strays->again) {
+        strays->awaited = true;
+        strays->retry = (struct timer){.fire = start_search, .context = strays};
+        timer_start(strays->loop, &strays->retry, strays->again ? 0 : RETRY_AFTER);
+    } else if (strays->awaited) {
+        strays->awaited = false;
+        strays->ended(strays->context);
+    }
+}
+
+static void start_search(void *context)
+{
+    static const struct offload_work work = {run_search, free_search, .done = on_searched};
+    struct strays *strays = context;
+    struct search *search = xcalloc(1, sizeof *search);
+    *search = (struct search){strays->uid,
+                              xstrdup(strays->settings->account),
+                              xstrdup(strays->settings->folder),
+                              .in_cells = json_object(),
+                              .cleared = json_object(),
+                              .killed = json_object()};
+    string_set(&search->cgroup, strays->cgroup);
+    strays->again = false;
+    offload_start(&strays->search, strays->loop, &work, search, strays);
+}
+
+void strays_set_account(struct strays *strays, uid_t uid)
+{
+    const bool can_end =
+        geteuid() == 0 && !agent_is_container(strays->settings) && uid != NOBODY_UID;
+    strays->uid = can_end ? uid : 0;
+}
+
+void strays_patrol(struct strays *strays, const char *cgroup)
+{
+    string_set(&strays->cgroup, cgroup);
+    if (strays->uid && !offload_running(&strays->search) && !timer_running(&strays->retry))
+        start_search(strays);
+}
+
+void strays_end(struct strays *strays, const char *cgroup)
+{
+    strays->awaited = strays->again = strays->uid != 0;
+    strays_patrol(strays, cgroup);
+}
+
+void strays_close(struct strays *strays)
+{
+    offload_abandon(&strays->search);
+    timer_stop(&strays->retry);
+    string_release(&strays->cgroup);
+}

@@ -1,0 +1,15 @@
+/* The agent as a witness of what the portal has forbidden. It keeps the portal's latest signed
+ * statement, and shows it to a portal that may have lost its recent past. */
+#pragma once
+
+#include "agent/portal/spool.h"
+
+/* What to send as a request's `witness`: the statement, or an empty object. The caller owns it. */
+json_t *witness_to_show(const struct spool *spool);
+
+/* Keeps the reply's statement and blocks. If the reply allows a laptop whose block the portal has
+ * lost, it is changed so that it does not. */
+void witness_take_reply(struct spool *spool, json_t *reply);
+
+/* Remembers that the portal has revoked this VM, so that it can be told if it forgets. */
+void witness_note_revoked(struct spool *spool);

@@ -1,0 +1,25 @@
+/* The ephemeral homes that were set aside. The portal is told which there are, and it alone says
+ * when one is to be deleted. */
+#pragma once
+
+#include "agent/portal/spool.h"
+#include "agent/portal/orders.h"
+#include "agent/process/remover.h"
+#include "agent/settings.h"
+
+/* The caller sets the first three. */
+struct set_aside {
+    struct loop *loop;
+    const struct agent_settings *settings;
+    struct spool *spool;
+
+    struct remover remover;
+    json_t *listed; /* by the latest orders */
+};
+
+/* Deletes what the orders discard, and notes which homes they list. */
+void set_aside_obey(struct set_aside *set_aside, const struct orders *orders);
+
+/* Reports the homes unless the portal knows of just those. */
+void set_aside_report(struct set_aside *set_aside);
+void set_aside_close(struct set_aside *set_aside);

@@ -1,0 +1,100 @@
+#include "portal/backup/temporary_file.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool fail_on_file(struct error *err, const char *action, const char *path)
+{
+    const bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+    error_set(err, ERROR_FAILED, "cannot %s %s: %s", action, path, strerror(errno));
+    return advise(err, full ? "Use a disk with more room." : "Check the path and its permissions.");
+}
+
+static char *parent_of(const char *path)
+{
+    AUTO_FREE char *copy = xstrdup(path);
+    return xstrdup(dirname(copy));
+}
+
+static bool lies_in(const char *path, const char *folder)
+{
+    AUTO_FREE char *parent = parent_of(path);
+    AUTO_FREE char *inner = realpath(parent, NULL);
+    AUTO_FREE char *outer = realpath(folder, NULL);
+    return inner && outer && text_starts_with(inner, outer) && strchr("/", inner[strlen(outer)]);
+}
+
+static bool refuse_existing(const char *path, struct error *err)
+{
+    error_set(err, ERROR_CONFLICT, "%s already exists", path);
+    return advise(err, "It was left alone. Give the name of a new file.");
+}
+
+bool draft_open(struct draft *draft, const char *path, const char *portal_folder, struct error *err)
+{
+    if (!*path || text_equal(path, "-")) {
+        error_set(err, ERROR_USAGE, "the file to write needs a name");
+        return advise(err, "It is read back to be checked, so a pipe will not do.");
+    }
+    if (file_exists(path))
+        return refuse_existing(path, err);
+    if (portal_folder && lies_in(path, portal_folder)) {
+        error_set(err, ERROR_USAGE, "%s is in the portal's own folder", path);
+        return advise(err, "Choose a place that would outlast it.");
+    }
+    AUTO_FREE char *name = xasprintf("%s.part-XXXXXX", path);
+    const int fd = mkostemp(name, O_CLOEXEC);
+    if (fd < 0)
+        return fail_on_file(err, "write", path);
+    *draft = (struct draft){xstrdup(path), string_take(&name), fdopen(fd, "r+")};
+    return draft->file || fail_on_file(err, "write", path);
+}
+
+bool draft_sync(struct draft *draft, struct error *err)
+{
+    if (fflush(draft->file) != 0 || ferror(draft->file) || fsync(fileno(draft->file)) != 0)
+        return fail_on_file(err, "write", draft->path);
+    posix_fadvise(fileno(draft->file), 0, 0, POSIX_FADV_DONTNEED);
+    return true;
+}
+
+bool folder_sync(const char *path, struct error *err)
+{
+    const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const bool synced =
+        (fd >= 0 && (fsync(fd) == 0 || errno == EINVAL)) || fail_on_file(err, "sync", path);
+    if (fd >= 0)
+        close(fd);
+    return synced;
+}
+
+bool draft_publish(struct draft *draft, struct error *err)
+{
+    /* NFS lacks the first way, and some other file systems the second. */
+    if (renameat2(AT_FDCWD, draft->draft_path, AT_FDCWD, draft->path, RENAME_NOREPLACE) != 0) {
+        if (link(draft->draft_path, draft->path) != 0)
+            return errno == EEXIST ? refuse_existing(draft->path, err)
+                                   : fail_on_file(err, "write", draft->path);
+        unlink(draft->draft_path);
+    }
+    string_release(&draft->draft_path);
+    AUTO_FREE char *parent = parent_of(draft->path);
+    return folder_sync(parent, err);
+}
+
+void draft_free(struct draft *draft)
+{
+    if (draft->file)
+        fclose(draft->file);
+    if (draft->draft_path)
+        unlink(draft->draft_path);
+    free(draft->draft_path);
+    free(draft->path);
+}

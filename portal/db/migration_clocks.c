@@ -1,0 +1,10 @@
+/* Which boot a receipt's times are from, and when the clock then said that boot had begun. */
+#include "portal/db/migrations.h"
+
+#include <stddef.h>
+
+const char *const migration_clocks[] = {
+    "ALTER TABLE receipts ADD boot TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE receipts ADD booted INTEGER NOT NULL DEFAULT 0",
+    NULL,
+};

@@ -1,0 +1,231 @@
+#include "portal/db/store.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "portal/db/bulk.h"
+#include "portal/db/functions.h"
+#include "portal/devices/lease_fence.h"
+#include "portal/db/reserve.h"
+#include "portal/db/schema.h"
+#include "portal/audit/seal.h"
+#include "portal/db/sql.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    STEPS_BETWEEN_LOOKS = 2000
+};
+
+static int must_stop(void *context)
+{
+    struct store *store = context;
+    if (store->steps_left > 0 && (store->steps_left -= STEPS_BETWEEN_LOOKS) <= 0)
+        return true;
+    return store->deadline && clock_steady() > store->deadline;
+}
+
+static bool read_epoch(struct store *store, struct error *err)
+{
+    struct rows rows = sql_select(store, "SELECT value FROM meta WHERE key = 'epoch'", NO_VALUES);
+    store->epoch = xstrdup(sql_next(&rows) ? sql_text(&rows, 0) : "");
+    return sql_finish(&rows, err);
+}
+
+static bool prepare(struct store *store, struct error *err)
+{
+    sqlite3_busy_timeout(store->db, 5 * SECOND);
+    functions_add(store);
+    if (store->access == STORE_READ) {
+        sqlite3_progress_handler(store->db, STEPS_BETWEEN_LOOKS, must_stop, store);
+        /* Each commit empties a reader's cache, so a larger one would only hold memory. */
+        return sql_script(store, "PRAGMA query_only = ON; PRAGMA cache_size = -8192", err) &&
+               read_epoch(store, err);
+    }
+    return schema_check(store, err) &&
+           sql_script(store,
+                      "PRAGMA foreign_keys = ON;"
+                      "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY;"
+                      "PRAGMA journal_size_limit = 67108864",
+                      err) &&
+           store_set_bulk(store, false, err) && schema_migrate(store, err) &&
+           read_epoch(store, err);
+}
+
+/* Counting memory takes a lock that all connections share, on every allocation. */
+static void configure_sqlite(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
+static void read_clocks(struct store *store)
+{
+    store->steady = clock_steady();
+    store->now = clock_now();
+    store->booted = store->now - store->steady;
+    store->deadline = store->steady + READ_TIME_LIMIT;
+}
+
+static bool connect_to(struct store *store, const char *path, struct error *err)
+{
+    if (sqlite3_open_v2(path, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ==
+        SQLITE_OK)
+        return prepare(store, err);
+    error_set(err, ERROR_FAILED, "%s", sqlite3_errmsg(store->db));
+    return advise(err, "Check that the file is there and that this user may write it.");
+}
+
+/* Processes share the log's index through a file, which is made anew at a start. With no room for
+ * that, a store can still be opened by one process, which keeps the index in its memory. */
+static bool do_without_index_file(const struct store *store)
+{
+    sqlite3_vfs *alone = sqlite3_vfs_find("unix-excl");
+    if (store->access == STORE_CREATE || alone == sqlite3_vfs_find(NULL) ||
+        sqlite3_extended_errcode(store->db) != SQLITE_IOERR_SHMSIZE)
+        return false;
+    log_line("warning: the disk is full, so no other program can open the store until this ends");
+    return alone && sqlite3_vfs_register(alone, true) == SQLITE_OK;
+}
+
+static struct store *store_new(enum store_access access)
+{
+    struct store *store = xcalloc(1, sizeof *store);
+    store->access = access;
+    store->may_write = true;
+    read_clocks(store);
+    store->deadline = 0;
+    return store;
+}
+
+struct store *store_open(const char *path, enum store_access access, struct error *err)
+{
+    static pthread_once_t configured = PTHREAD_ONCE_INIT;
+    pthread_once(&configured, configure_sqlite);
+
+    /* Made here, because SQLite would make it readable by everyone. */
+    const int created = access == STORE_CREATE ? open(path, O_CREAT | O_EXCL | O_WRONLY, 0600) : -1;
+    if (created >= 0)
+        close(created);
+
+    struct store *store = store_new(access);
+    if (connect_to(store, path, err))
+        return store;
+    if (do_without_index_file(store)) {
+        error_clear(err);
+        store_close(store);
+        store = store_new(access);
+        if (connect_to(store, path, err))
+            return store;
+    }
+    error_prefix(err, "%s", path);
+    store_close(store);
+    return NULL;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    for (size_t i = 0; i < STATEMENT_CACHE_SIZE; i++)
+        sqlite3_finalize(store->cache[i].statement);
+    reserve_close_with(store);
+    bulk_free(store->bulk);
+    free(store->epoch);
+    buf_free(&store->unindexed);
+    strlist_free(&store->touched);
+    free(store);
+}
+
+bool store_begin(struct store *store, struct error *err)
+{
+    read_clocks(store);
+    lease_fence_begin(store);
+    store->is_full = !reserve_top_up(store->reserve);
+    return sql_run(store, store->access == STORE_READ ? "BEGIN" : "BEGIN IMMEDIATE", NO_VALUES,
+                   err);
+}
+
+bool store_commit(struct store *store, struct error *err)
+{
+    store->deadline = 0;
+    if (!chain_index(store, &store->unindexed, err) || !sql_run(store, "COMMIT", NO_VALUES, err))
+        return false;
+    lease_fence_end(store);
+    return true;
+}
+
+void store_rollback(struct store *store)
+{
+    AUTO_ERROR struct error ignored = {0};
+    store->deadline = 0;
+    store->fault = SQLITE_OK;
+    store->may_write = true;
+    buf_free(&store->unindexed);
+    if (!sqlite3_get_autocommit(store->db))
+        sql_run(store, "ROLLBACK", NO_VALUES, &ignored);
+    lease_fence_end(store);
+}
+
+bool store_begin_step(struct store *store, struct error *err)
+{
+    read_clocks(store);
+    store->may_write = !store->is_full;
+    store->unindexed_before_step = store->unindexed.length;
+    return sql_run(store, "SAVEPOINT step", NO_VALUES, err);
+}
+
+bool store_end_step(struct store *store, bool keep, struct error *err)
+{
+    store->may_write = true;
+    if (!keep)
+        buf_truncate(&store->unindexed, store->unindexed_before_step);
+    return (keep || sql_run(store, "ROLLBACK TO step", NO_VALUES, err)) &&
+           sql_run(store, "RELEASE step", NO_VALUES, err);
+}
+
+bool store_take_news(struct store *store, struct strlist *touched)
+{
+    for (size_t i = 0; i < store->touched.count; i++)
+        strlist_add(touched, store->touched.items[i]);
+    strlist_free(&store->touched);
+    const int64_t before = store->changes_told;
+    store->changes_told = sqlite3_total_changes64(store->db);
+    return store->changes_told != before;
+}
+
+int64_t store_now(const struct store *store)
+{
+    return store->now;
+}
+
+void store_set_now(struct store *store, int64_t now)
+{
+    store->now = now;
+}
+
+int64_t store_booted(const struct store *store)
+{
+    return store->booted;
+}
+
+bool store_set_bulk(struct store *store, bool bulk, struct error *err)
+{
+    if (bulk)
+        return sql_script(store,
+                          "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+                          "PRAGMA cache_size = -131072",
+                          err) &&
+               bulk_begin(store, err);
+    return bulk_end(store, err) &&
+           sql_script(store,
+                      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                      "PRAGMA cache_size = -32768",
+                      err);
+}
+
+const char *store_epoch(const struct store *store)
+{
+    return store->epoch;
+}

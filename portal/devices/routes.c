@@ -1,0 +1,202 @@
+/* What devices add to the common routes: a preview of what a block would cut, and its receipt. */
+#include "portal/devices/store.h"
+
+#include "api/model/email.h"
+#include "base/clock.h"
+#include "portal/dispatch/handlers.h"
+#include "portal/staff/store.h"
+#include "portal/devices/lineage.h"
+#include "portal/devices/receipts.h"
+#include "portal/sessions/store.h"
+#include "portal/query/summary.h"
+#include "portal/devices/timeline_gaps.h"
+#include "portal/vms/store.h"
+
+enum {
+    MOST_OTHERS = 10
+};
+
+/* The person's laptops that are not revoked. Unless the body asks for `all`, there must be one. */
+static bool resolve_owner(struct call *call, struct error *err)
+{
+    const char *typed = call_text(call, "user", REQUIRED, REASON_MAX_BYTES, err);
+    AUTO_FREE char *email = typed ? email_normalise(typed, err) : NULL;
+    AUTO_STRLIST struct strlist ids = {0};
+    call->reply = json_object();
+    if (!email || !store_devices_of(call->store, email, &ids, err) ||
+        !rows_attach(call, &devices_resource, &ids, call->reply, "rows", err))
+        return false;
+    if (ids.count == 0) {
+        error_set(err, ERROR_NOT_FOUND, "%s has no laptop that is not revoked", email);
+        return advise(err, "See theirs with 'sandbox-admin devices list %s'.", email);
+    }
+    return ids.count == 1 || json_flag(call->body, "all") ||
+           rows_refuse_ambiguous(&devices_resource, email, json_object_get(call->reply, "rows"),
+                                 err);
+}
+
+/* A lost laptop may hold the key of its owner's staff certificate too. */
+static bool add_owners_admins(const struct call *call, const json_t *device, json_t *object,
+                              struct error *err)
+{
+    AUTO_STRLIST struct strlist ids = {0};
+    return (!roles_permit(call->holder.roles, admins_resource.permit) ||
+            store_admins_of(call->store, json_text(device, "user"), &ids, err)) &&
+           rows_attach(call, &admins_resource, &ids, object, "admins", err);
+}
+
+/* Gives the device the `other_records` that the same laptop has had. Each says, in `goes_with_it`,
+ * whether a revoke or hold of the device applies to it too. */
+static bool add_other_records(const struct call *call, json_t *device, struct error *err)
+{
+    AUTO_STRLIST struct strlist all = {0};
+    AUTO_STRLIST struct strlist together = {0};
+    if (*json_text(device, "replaces") || *json_text(device, "replaced_by")) {
+        AUTO_JSON json_t *own = json_pack("[s]", json_text(device, "id"));
+        if (!store_linked_records(call->store, own, LINKED_ALL, &all, err) ||
+            !store_linked_records(call->store, own, LINKED_TO_BLOCK, &together, err))
+            return false;
+    }
+    if (!rows_attach(call, &devices_resource, &all, device, "other_records", err))
+        return false;
+    size_t i = 0;
+    json_t *record = NULL;
+    json_array_foreach (json_object_get(device, "other_records"), i, record)
+        json_object_set_new(record, "goes_with_it",
+                            json_boolean(strlist_has(&together, json_text(record, "id"))));
+    return true;
+}
+
+static bool add_other_records_to_rows(const struct call *call, struct error *err)
+{
+    const json_t *rows = json_object_get(call->reply, "rows");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (!add_other_records(call, json_array_get(rows, i), err))
+            return false;
+    return true;
+}
+
+bool devices_resolve(struct call *call, struct error *err)
+{
+    const bool by_owner = json_object_get(call->body, "user") != NULL;
+    if (!(by_owner ? resolve_owner : rows_resolve)(call, err) ||
+        !add_other_records_to_rows(call, err))
+        return false;
+    const json_t *rows = json_object_get(call->reply, "rows");
+    const char *id = json_text(json_array_get(rows, 0), "id");
+    const char *owner = json_text(json_array_get(rows, 0), "user");
+    AUTO_STRLIST struct strlist others = {0};
+    AUTO_STRLIST struct strlist vms = {0};
+    AUTO_STRLIST struct strlist sessions = {0};
+    const bool one = json_array_size(rows) == 1;
+    if (one && (!store_other_devices(call->store, id, MOST_OTHERS + 1, &others, err) ||
+                !store_vms_of(call->store, owner, &vms, err) ||
+                !store_open_sessions_of(call->store, id, &sessions, err)))
+        return false;
+    json_object_set_new(call->reply, "more_others", json_boolean(others.count > MOST_OTHERS));
+    return rows_attach(call, &devices_resource, &others, call->reply, "others", err) &&
+           add_owners_admins(call, one || by_owner ? json_array_get(rows, 0) : NULL, call->reply,
+                             err) &&
+           rows_attach(call, &vms_resource, &vms, call->reply, "vms", err) &&
+           rows_attach(call, &sessions_resource, &sessions, call->reply, "sessions", err);
+}
+
+static bool add_receipt(const struct call *call, json_t *device, struct error *err)
+{
+    if (!add_other_records(call, device, err))
+        return false;
+    const json_t *records = json_object_get(device, "other_records");
+    for (size_t i = 0; i < json_array_size(records); i++)
+        if (!store_add_receipt(call->store, json_array_get(records, i), err))
+            return false;
+    return store_add_receipt(call->store, device, err) &&
+           add_owners_admins(call, device, device, err);
+}
+
+bool devices_add_receipts(const struct call *call, const json_t *devices, struct error *err)
+{
+    for (size_t i = 0; i < json_array_size(devices); i++)
+        if (!add_receipt(call, json_array_get(devices, i), err))
+            return false;
+    return true;
+}
+
+/* Makes the route's change to the devices that the request names, and then to their linked records,
+ * unless the body says `alone`. Those are chosen first, because the change alters the choice. */
+static bool change_with_linked(struct call *call, enum linked_records which, struct error *err)
+{
+    if (call->path_key)
+        json_object_set_new(call->body, "ids", json_pack("[s]", call->path_key));
+    const json_t *named = call_texts(call, "ids", REQUIRED, PAGE_MAX_ROWS, err);
+    AUTO_STRLIST struct strlist linked = {0};
+    if (!named ||
+        (!json_flag(call->body, "alone") &&
+         !store_linked_records(call->store, named, which, &linked, err)) ||
+        !rows_change(call, err))
+        return false;
+    for (size_t i = 0; i < linked.count; i++) {
+        const struct change change = {&call->actor, linked.items[i],
+                                      json_text(call->body, "reason"),
+                                      .lease = call->portal->settings.lease};
+        bool changed = false;
+        if (!call->route->change(call->store, &change, &changed, err))
+            return false;
+    }
+    return true;
+}
+
+bool devices_release(struct call *call, struct error *err)
+{
+    return change_with_linked(call, LINKED_TO_RELEASE, err) &&
+           (call->path_key ? add_other_records(call, call->reply, err)
+                           : add_other_records_to_rows(call, err));
+}
+
+bool devices_block(struct call *call, struct error *err)
+{
+    return change_with_linked(call, LINKED_TO_BLOCK, err) &&
+           (call->path_key ? add_receipt(call, call->reply, err)
+                           : devices_add_receipts(call, json_object_get(call->reply, "rows"), err));
+}
+
+bool devices_receipts(struct call *call, struct error *err)
+{
+    return rows_resolve_member(call, "ids", err) &&
+           devices_add_receipts(call, json_object_get(call->reply, "rows"), err);
+}
+
+/* The device in the path, and the parameter `since`, which is 0 if it is absent. */
+static bool read_period(const struct call *call, struct holder *device, int64_t *since,
+                        struct error *err)
+{
+    const char *typed = call_parameter(call, "since");
+    *since = 0;
+    if (typed && !clock_parse_rfc3339(typed, since)) {
+        error_set(err, ERROR_USAGE, "since cannot be \"%s\"", typed);
+        return advise(err, "Write it like 2026-03-01T14:00:00Z.");
+    }
+    return store_require_holder(call->store, HOLDER_DEVICE, call->path_key, device, err);
+}
+
+static bool reply_with_rows(struct call *call, json_t *rows)
+{
+    call->reply = rows ? json_pack("{so}", "rows", rows) : NULL;
+    return rows != NULL;
+}
+
+bool devices_addresses(struct call *call, struct error *err)
+{
+    AUTO_HOLDER struct holder device = {0};
+    int64_t since = 0;
+    return read_period(call, &device, &since, err) &&
+           reply_with_rows(call, store_addresses_of(call->store, device.id, since, err));
+}
+
+bool devices_gaps(struct call *call, struct error *err)
+{
+    AUTO_HOLDER struct holder device = {0};
+    int64_t since = 0;
+    return read_period(call, &device, &since, err) &&
+           reply_with_rows(call, store_timeline_gaps(call->store, &call->portal->settings,
+                                                     device.email, since, err));
+}

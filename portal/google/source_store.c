@@ -1,0 +1,99 @@
+#include "portal/google/source_store.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "portal/db/sql.h"
+
+#include <inttypes.h>
+
+#define OF_PULL(name) "SELECT succeeded, error, 1 FROM pulls WHERE source = '" name "'"
+#define TROUBLED_RUNS                                                                              \
+    " FROM provisions WHERE state IN ('running', 'failed') AND error <> ''"                        \
+    " AND (SELECT users.state FROM users WHERE email = user) = 'active'"
+#define TROUBLED_VMS " FROM vms WHERE machine_error <> ''"
+
+/* Each query gives the last success, one current error, and how many there are. */
+static const struct {
+    const char *name; /* part of the API */
+    const char *title;
+    const char *query;
+} sources[] = {
+    [GOOGLE_PROVISIONING] = {"provisioning", "Provisioning",
+                             "SELECT (SELECT max(due) FROM provisions WHERE state = 'done'),"
+                             " (SELECT user || ', at ' || step || ': ' || error" TROUBLED_RUNS
+                             " ORDER BY due DESC), (SELECT count(*)" TROUBLED_RUNS ")"},
+    [GOOGLE_COMPUTE] = {"compute", "Compute Engine",
+                        "SELECT (SELECT max(machine_checked) FROM vms),"
+                        " (SELECT name || ': ' || machine_error" TROUBLED_VMS "),"
+                        " (SELECT count(*)" TROUBLED_VMS ")"},
+    [GOOGLE_BILLING] = {"billing", "Billing export", OF_PULL("billing")},
+    [GOOGLE_LOGS] = {"logs", "Model call logs", OF_PULL("logs")},
+};
+
+const char *source_title(enum source source)
+{
+    return sources[source].title;
+}
+
+bool source_is_on(const struct google_settings *settings, enum source source)
+{
+    const bool on[GOOGLE_SOURCES] = {[GOOGLE_PROVISIONING] = *settings->folder,
+                                     [GOOGLE_COMPUTE] = google_is_on(settings),
+                                     [GOOGLE_BILLING] = *settings->billing_table,
+                                     [GOOGLE_LOGS] = !text_equal(settings->logs, LOGS_OFF)};
+    return on[source];
+}
+
+static bool add_source(struct store *store, enum source source, json_t *list, struct error *err)
+{
+    struct rows rows = sql_select(store, sources[source].query, NO_VALUES);
+    if (sql_next(&rows)) {
+        const int64_t others = sql_number(&rows, 2) - 1;
+        AUTO_FREE char *error =
+            others > 0 ? xasprintf("%s (and %" PRId64 " more)", sql_text(&rows, 1), others)
+                       : xstrdup(sql_text(&rows, 1));
+        json_array_append_new(list, json_pack("{sssssoso}", "name", sources[source].name, "title",
+                                              sources[source].title, "last_success",
+                                              json_from_time(sql_number(&rows, 0)), "error",
+                                              json_from_text(error)));
+    }
+    return sql_finish(&rows, err);
+}
+
+json_t *store_sources(struct store *store, const struct google_settings *settings,
+                      struct error *err)
+{
+    AUTO_JSON json_t *list = json_array();
+    for (enum source source = 0; source < GOOGLE_SOURCES; source++)
+        if (source_is_on(settings, source) && !add_source(store, source, list, err))
+            return NULL;
+    return json_incref(list);
+}
+
+bool store_note_pull(struct store *store, enum source source, bool succeeded,
+                     const struct error *fault, struct error *err)
+{
+    AUTO_FREE char *error = fault ? error_sentence(fault) : NULL;
+    return sql_run(store,
+                   "UPDATE pulls SET succeeded = iif(?, now(), succeeded), error = ?"
+                   " WHERE source = ?",
+                   VALUES(NUMBER(succeeded), TEXT(error), TEXT(sources[source].name)), err);
+}
+
+json_t *store_pull_place(struct store *store, enum source source, struct error *err)
+{
+    AUTO_STRLIST struct strlist place = {0};
+    if (!sql_get_texts(store, "SELECT place FROM pulls WHERE source = ?",
+                       VALUES(TEXT(sources[source].name)), &place, err))
+        return NULL;
+    json_t *object = place.count ? json_loads(place.items[0], 0, NULL) : NULL;
+    return object ? object : json_object();
+}
+
+bool store_set_pull_place(struct store *store, enum source source, const json_t *place,
+                          struct error *err)
+{
+    AUTO_FREE char *text = json_encode(place);
+    return sql_run(store, "UPDATE pulls SET place = ? WHERE source = ?",
+                   VALUES(TEXT(text), TEXT(sources[source].name)), err);
+}

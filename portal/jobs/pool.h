@@ -1,0 +1,56 @@
+/* The threads that touch the store: a few readers, and one writer that commits whatever jobs are
+ * waiting in one transaction. Jobs come from the event loop's thread and return to it. */
+#pragma once
+
+#include "portal/db/store.h"
+
+#include <semaphore.h>
+
+struct event_base;
+struct pool;
+
+enum lane {
+    LANE_WRITE, /* its thread starts first, because it migrates the store */
+    LANE_READ,
+    LANE_AGENTS,     /* a reader for their syncs, so that staff never queue behind a fleet */
+    LANE_SEARCH,     /* readers for what may take seconds, so that no cut waits behind it */
+    LANE_BACKGROUND, /* readers for long work, which give way to all other threads */
+    LANE_OUTSIDE,    /* threads for calls to other servers; they have no store */
+    LANE_COUNT,
+};
+
+/* Lives in its owner, which must stay until `done`. */
+struct job {
+    /* Runs on a pool thread, in a transaction. Its changes are kept only if it returns true. On the
+     * outside lane the store is NULL. */
+    bool (*work)(void *context, struct store *store);
+
+    /* Runs on the loop's thread once the changes are durable, or with the reason why they are
+     * lost. */
+    void (*done)(void *context, const struct error *lost);
+    void *context;
+
+    struct error lost;
+    struct job *next;
+    sem_t *waiter; /* for pool_call */
+};
+
+/* Runs on the loop's thread after commits that changed something, once their jobs are done. */
+typedef void pool_news_fn(void *context, const struct strlist *touched);
+
+struct pool *pool_start(struct event_base *base, const char *store_path, pool_news_fn *committed,
+                        void *context, struct error *err);
+
+void pool_submit(struct pool *pool, enum lane lane, struct job *job);
+
+/* For a thread of neither the loop nor the pool: runs the task as a job, and waits until its
+ * changes are durable. Such a thread must have ended before pool_stop. */
+typedef bool pool_task(void *context, struct store *store, struct error *err);
+bool pool_call(struct pool *pool, enum lane lane, pool_task *task, void *context,
+               struct error *err);
+/* Finishes every job, those that `done` submits included, and ends the threads. */
+void pool_stop(struct pool *pool);
+
+/* After pool_stop. The writer folds the write-ahead log into the store if it is the last of all
+ * connections to close, so close any other first. */
+void pool_free(struct pool *pool);

@@ -1,0 +1,38 @@
+/* A request on its way from the socket, through the pool, and back. For this folder only. */
+#pragma once
+
+#include "portal/server/rate_limit.h"
+#include "portal/server/refusals.h"
+#include "portal/server/long_polls.h"
+#include "portal/server/wire.h"
+
+#include <stdatomic.h>
+
+#define STOPPING "the portal is stopping"
+
+/* What the exchanges of one server share. */
+struct service {
+    const struct portal *portal;
+    struct pool *pool;
+    struct chores *chores;
+    struct refusals *refusals;
+    struct limiter *limiter;
+    struct monitor *monitor;
+    struct stream *streams;
+    struct waiting_room *waiting; /* NULL once it is stopping */
+    size_t exchanges;             /* that have yet to be answered */
+    atomic_bool stopping;
+};
+
+/* Logs a failure to write, unless it is for a full disk: that is logged once, as it begins. */
+void service_log(const struct error *err);
+
+/* Answers the request once the pool has run its call. Takes over the call. */
+void exchange_start(struct service *service, struct evhttp_request *request, struct call *call);
+
+/* Answers with the error of a call that has already run. Takes over the call. */
+void exchange_fail(struct service *service, struct evhttp_request *request, struct call *call,
+                   const struct error *err);
+
+/* Where a call that only reads is run. What it costs is up to its filter, if it has one. */
+enum lane reading_lane(const struct call *call);

@@ -1,0 +1,168 @@
+#include "portal/server/monitor.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "portal/server/connection.h"
+#include "portal/server/plain.h"
+#include "portal/server/probe.h"
+#include "portal/server/wire.h"
+#include "portal/metrics/exposition.h"
+#include "portal/metrics/gauges.h"
+#include "portal/metrics/requests.h"
+#include "portal/db/vitals.h"
+
+#include <event2/event.h>
+#include <stdlib.h>
+
+#define HEALTHY "{\"status\":\"ok\"}"
+
+struct monitor {
+    const struct portal *portal;
+    struct tls *tls;
+    int64_t started;
+    struct probe *health;
+    struct probe *gauges;
+    struct plain *plain; /* NULL unless metrics_listen is set */
+};
+
+static bool try_writing(UNUSED const struct portal *portal, struct store *store,
+                        UNUSED struct buf *text, struct error *err)
+{
+    return store_try_writing(store, err);
+}
+
+static bool try_reading(UNUSED const struct portal *portal, struct store *store,
+                        UNUSED struct buf *text, struct error *err)
+{
+    return store_try_reading(store, err);
+}
+
+/* The commit empties the readers' caches, so the reading that follows is of the file. */
+static const struct probe_step health_steps[] = {
+    {try_writing, LANE_WRITE}, {try_reading, LANE_READ}, {0}};
+static const struct probe_step gauge_steps[] = {{gauges_of_store, LANE_SEARCH}, {0}};
+
+/* Anyone may ask, so the cause goes only to the log. */
+static void explain_illness(struct error *err)
+{
+    error_set(err, ERROR_UNREACHABLE, "the store cannot be read or written");
+    error_set_next(err, "See the portal's log.");
+}
+
+struct health_call {
+    struct evhttp_request *request;
+    struct call call;
+};
+
+static void answer_call(void *context, struct findings findings)
+{
+    struct health_call *asked = context;
+    AUTO_ERROR struct error err = {0};
+    if (!findings.fine)
+        explain_illness(&err);
+    wire_answer(asked->request, &asked->call, HEALTHY, &err);
+    call_free(&asked->call);
+    free(asked);
+}
+
+void monitor_answer_health(struct monitor *monitor, struct evhttp_request *request,
+                           struct call *call)
+{
+    struct health_call *asked = xcalloc(1, sizeof *asked);
+    *asked = (struct health_call){request, *call};
+    *call = (struct call){0};
+    connection_pause(connection_of(request), false);
+    probe_ask(monitor->health, answer_call, asked);
+}
+
+static void answer_visitor(void *visitor, struct findings findings)
+{
+    if (findings.fine) {
+        plain_answer(visitor, "200 OK", "application/json", HEALTHY "\n");
+        return;
+    }
+    AUTO_ERROR struct error err = {0};
+    explain_illness(&err);
+    AUTO_FREE char *problem = wire_problem(&err);
+    plain_answer(visitor, "503 Service Unavailable", "application/problem+json", problem);
+}
+
+struct scrape {
+    struct monitor *monitor;
+    struct visitor *visitor;
+    bool healthy;
+};
+
+/* A scrape succeeds even if the store does not, which is when it is needed most. */
+static void finish_scrape(void *context, struct findings gauges)
+{
+    struct scrape *scrape = context;
+    const struct monitor *monitor = scrape->monitor;
+    AUTO_BUF struct buf text = {0};
+    gauge_add(&text, METRIC("healthy"), "1 if the store can be written and read.", scrape->healthy);
+    buf_add(&text, gauges.text);
+    gauges_of_process(monitor->portal, monitor->started,
+                      SSL_CTX_get0_certificate(tls_context(monitor->tls)),
+                      tls_sign_in_certificate(monitor->tls), &text);
+    requests_describe(&text);
+    tally_describe(&text);
+    plain_answer(scrape->visitor, "200 OK", "text/plain; version=0.0.4; charset=utf-8", text.data);
+    free(scrape);
+}
+
+static void go_on_scraping(void *context, struct findings health)
+{
+    struct scrape *scrape = context;
+    scrape->healthy = health.fine;
+    probe_ask(scrape->monitor->gauges, finish_scrape, scrape);
+}
+
+static void on_visit(void *context, struct visitor *visitor, const char *path)
+{
+    struct monitor *monitor = context;
+    if (text_equal(path, "/metrics")) {
+        struct scrape *scrape = xcalloc(1, sizeof *scrape);
+        *scrape = (struct scrape){monitor, .visitor = visitor};
+        probe_ask(monitor->health, go_on_scraping, scrape);
+    } else if (text_equal(path, "/v1/health")) {
+        probe_ask(monitor->health, answer_visitor, visitor);
+    } else {
+        plain_answer(visitor, "404 Not Found", "text/plain", "Try /metrics or /v1/health.\n");
+    }
+}
+
+static void log_for_libevent(int severity, const char *message)
+{
+    log_write(severity == EVENT_LOG_ERR ? LOG_LEVEL_ERROR : LOG_LEVEL_WARNING, message, NULL);
+}
+
+struct monitor *monitor_start(struct event_base *base, struct pool *pool,
+                              const struct portal *portal, struct tls *tls, struct error *err)
+{
+    event_set_log_callback(log_for_libevent);
+    struct monitor *monitor = xcalloc(1, sizeof *monitor);
+    *monitor = (struct monitor){portal, tls, clock_now(),
+                                .health = probe_new(base, pool, portal, health_steps),
+                                .gauges = probe_new(base, pool, portal, gauge_steps)};
+    const char *address = portal->settings.metrics_listen;
+    if (!*address)
+        return monitor;
+    if (!(monitor->plain = plain_listen(base, address, on_visit, monitor, err))) {
+        config_blame(err, portal->settings.path, "metrics_listen");
+        monitor_free(monitor);
+        return NULL;
+    }
+    LOG(INFO, "serving metrics", LOG_TEXT("address", address));
+    return monitor;
+}
+
+void monitor_free(struct monitor *monitor)
+{
+    if (!monitor)
+        return;
+    plain_close(monitor->plain);
+    probe_free(monitor->health);
+    probe_free(monitor->gauges);
+    free(monitor);
+}

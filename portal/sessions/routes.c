@@ -1,0 +1,69 @@
+/* A laptop's way to its owner's VMs: which there are, and a certificate for one connection. */
+#include "base/clock.h"
+#include "base/crypto/sshkey.h"
+#include "base/text.h"
+#include "portal/dispatch/handlers.h"
+#include "portal/vms/owner.h"
+#include "portal/diagnosis/tries.h"
+#include "portal/sessions/store.h"
+#include "portal/vms/store.h"
+
+#include <inttypes.h>
+
+#define SSH_CERTIFICATE_LIFE (10 * MINUTE)
+
+bool ssh_list_vms(struct call *call, struct error *err)
+{
+    json_t *vms = owner_vms(call, err);
+    if (vms)
+        call->reply = json_pack("{soso}", "rows", vms, "host_authorities",
+                                ssh_authority_bundle(&portal_keys(call->portal)->ssh_hosts));
+    return vms != NULL;
+}
+
+static bool check_ready(const json_t *vm, struct error *err)
+{
+    const char *name = json_text(vm, "name");
+    if (text_equal(json_text(vm, "status"), "pending"))
+        error_set(err, ERROR_CONFLICT, "%s has not been set up yet", name);
+    else if (text_equal(json_text(vm, "wanted"), "stopped"))
+        error_set(err, ERROR_CONFLICT, "%s %s", name,
+                  text_equal(json_text(vm, "stop"), "staff") ? "was stopped by your security team"
+                                                             : "is stopped");
+    else if (text_equal(json_text(vm, "actual"), "failed"))
+        error_set(err, ERROR_CONFLICT, "%s failed to start: %s", name, json_text(vm, "detail"));
+    else
+        return true;
+    return advise(err, "Ask your helpdesk to get it running.");
+}
+
+bool ssh_mint(struct call *call, struct error *err)
+{
+    const char *line = call_text(call, "public_key", REQUIRED, REASON_MAX_BYTES, err);
+    AUTO_KEY EVP_PKEY *key = line ? ssh_key_from_line(line, err) : NULL;
+    AUTO_JSON json_t *row = key ? owner_choose_vm(call, err) : NULL;
+    AUTO_HOLDER struct holder vm = {0};
+    if (!row || (json_flag(call->body, "start") && !owner_start_vm(call, &row, err)) ||
+        !check_ready(row, err) ||
+        !store_require_holder(call->store, HOLDER_VM, json_text(row, "id"), &vm, err))
+        return false;
+
+    const struct portal *portal = call->portal;
+    const struct holder *device = &call->holder;
+    const int64_t from = validity_from(store_now(call->store), 0).from;
+    AUTO_FREE char *principal = xasprintf("%s@%s", device->id, vm.id);
+    const struct ssh_cert cert = {SSH_CERT_USER,
+                                  ssh_new_serial(),
+                                  device->id,
+                                  principal,
+                                  from,
+                                  from + SSH_CERTIFICATE_LIFE,
+                                  portal->settings.forwarding};
+    AUTO_FREE char *issued = ssh_authority_issue(&portal_keys(portal)->ssh_users, key, &cert);
+    AUTO_FREE char *serial = xasprintf("%" PRIu64, cert.serial);
+    call->reply = json_pack("{sssOso}", "certificate", issued, "vm", row, "host_authorities",
+                            ssh_authority_bundle(&portal_keys(portal)->ssh_hosts));
+    return call_note_try(call, TRY_SSH, (struct try){.vm_id = vm.id, .certificate = serial}, err) &&
+           store_record_ssh(call->store, &call->actor, EVENT_SSH_ISSUED, &vm, device,
+                            json_pack("{ss}", "certificate", serial), err);
+}

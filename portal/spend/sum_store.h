@@ -1,0 +1,46 @@
+/* The sums that reports read: a project's bill by day, and a person's estimates by hour. Each is
+ * there once as a total and again in detail. */
+#pragma once
+
+#include "portal/spend/series.h"
+#include "portal/spend/import_store.h"
+
+struct sum {
+    int month;
+    bool detailed;
+    const char *owner; /* a folded project, or for an estimate a person */
+    const char *currency;
+    const char *model, *kind, *location; /* "" in a total */
+    int64_t covered;                     /* the end of the owner's last billed usage */
+    struct series series;
+};
+
+struct sum_selection {
+    int month;
+    bool detailed;
+    const char *owners;     /* optional: a JSON list of the only ones */
+    const char *allowed_in; /* optional, for a bill: a JSON list; selects all other locations */
+};
+
+typedef void sum_visitor(void *context, const struct sum *sum);
+
+bool store_each_billed(struct store *store, struct sum_selection selection, sum_visitor *visit,
+                       void *context, struct error *err);
+bool store_each_estimated(struct store *store, struct sum_selection selection, sum_visitor *visit,
+                          void *context, struct error *err);
+
+/* Has the group's sums end with the edition. Add the new ones afterwards. */
+bool store_retire_sums(struct store *store, int64_t edition, struct group group, struct error *err);
+bool store_add_sum(struct store *store, int64_t edition, const struct sum *sum, struct error *err);
+
+/* Whether any sums have ended, and removing some of them. */
+bool store_has_ended_sums(struct store *store, bool *any, struct error *err);
+bool store_sweep_sums(struct store *store, struct error *err);
+
+/* Adds to one slot of the estimate that `sum` names. */
+bool store_add_estimate(struct store *store, const struct sum *sum, int slot, decimal amount,
+                        struct error *err);
+
+/* How many models but its own the sum's owner has estimates for in its month. */
+bool store_count_other_models(struct store *store, const struct sum *sum, int64_t *count,
+                              struct error *err);

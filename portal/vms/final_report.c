@@ -1,0 +1,34 @@
+/* The one request that a revoked VM may still make: its report that everything there has ended. */
+#include "base/text.h"
+#include "portal/dispatch/handlers.h"
+#include "portal/vms/reports.h"
+#include "portal/vms/store.h"
+
+/* A revoked VM may say what became of sessions and cuts. It can no longer add usage or visits. */
+static json_t *reports_of_endings(const json_t *reports)
+{
+    json_t *kept = json_array();
+    for (size_t i = 0; i < json_array_size(reports); i++) {
+        json_t *report = json_array_get(reports, i);
+        if (text_equal(json_text(report, "type"), "session") ||
+            text_equal(json_text(report, "type"), "cut"))
+            json_array_append(kept, report);
+    }
+    return kept;
+}
+
+bool agent_final_report(struct call *call, struct error *err)
+{
+    if (call->holder.status == STATUS_ACTIVE) {
+        error_set(err, ERROR_CONFLICT, "%s has not been revoked", call->holder.name);
+        return advise(err, "A VM that is in service reports with /v1/agent/sync.");
+    }
+    bool is_awaited = false;
+    if (!store_awaits_final_report(call->store, &call->holder, &is_awaited, err))
+        return false;
+    call->reply = json_pack("{sb}", "changed", is_awaited);
+    AUTO_JSON json_t *reports = reports_of_endings(json_object_get(call->body, "reports"));
+    return !is_awaited || (reports_take(call, reports, err) &&
+                           store_note_final_report(call->store, &call->holder,
+                                                   report_amount(call->body, "spooled"), err));
+}

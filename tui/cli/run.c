@@ -1,0 +1,175 @@
+#include "tui/cli/run.h"
+
+#include "api/auth/renewer.h"
+#include "base/clock.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "tui/command/handlers.h"
+#include "tui/settings.h"
+#include "tui/cli/printer.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <termios.h>
+#include <unistd.h>
+
+struct shell {
+    struct printer printer;
+    struct error *err;
+    bool said_waiting;
+    bool metering;
+};
+
+static void say(const char *prefix, const char *text)
+{
+    AUTO_FREE char *safe = text_safe(text);
+    fflush(stdout);
+    fprintf(stderr, "%s%s\n", prefix, safe);
+}
+
+static void confirm(struct invocation *invocation, const struct confirmation *confirmation)
+{
+    say("", confirmation->title);
+    sheet_print(confirmation->body, "  ", stderr);
+    fprintf(stderr, "\nType yes to %s: ", confirmation->verb);
+
+    char answer[16] = "";
+    const bool agreed = fgets(answer, sizeof answer, stdin) && strcasecmp(answer, "yes\n") == 0;
+    if (!strchr(answer, '\n')) { /* the rest of a long line must not reach the shell */
+        tcflush(STDIN_FILENO, TCIFLUSH);
+        fputc('\n', stderr);
+    }
+    invocation_answer(invocation, agreed, invocation_option(invocation, &option_reason));
+}
+
+/* NULL wipes the line. */
+static void meter(struct invocation *invocation, const char *text)
+{
+    struct shell *shell = invocation->reporter_context;
+    if (shell->metering || (text && isatty(STDERR_FILENO)))
+        fprintf(stderr, "\r%-70s\r", text ? text : "");
+    shell->metering = text && isatty(STDERR_FILENO);
+}
+
+static void progress(struct invocation *invocation, const char *text)
+{
+    meter(invocation, NULL);
+    say("sandbox-admin: ", text);
+}
+
+static bool rows(struct invocation *invocation, const struct resource *resource, json_t *more,
+                 bool endless)
+{
+    struct shell *shell = invocation->reporter_context;
+    printer_rows(&shell->printer, resource, more, endless);
+    return program_flush(shell->err);
+}
+
+static void result(struct invocation *invocation, const struct outcome *outcome)
+{
+    struct shell *shell = invocation->reporter_context;
+    meter(invocation, NULL);
+    if (outcome->partial) {
+        if (!shell->said_waiting && clock_steady() - invocation->watching_since > SECOND / 2) {
+            say("sandbox-admin: ", "done at the portal; waiting for the VMs to confirm");
+            shell->said_waiting = true;
+        }
+        return;
+    }
+    printer_outcome(&shell->printer, outcome);
+    printer_end(&shell->printer, true);
+    if (outcome->advice && shell->printer.format == FORMAT_TABLE)
+        say("", outcome->advice);
+}
+
+static void done(struct invocation *invocation, const struct error *err)
+{
+    struct shell *shell = invocation->reporter_context;
+    meter(invocation, NULL);
+    printer_end(&shell->printer, !err);
+    if (err)
+        error_copy(shell->err, err);
+    if (err && invocation->doing && err->code == ERROR_UNREACHABLE)
+        error_prefix(shell->err, "nothing was changed");
+}
+
+static const struct reporter reporter = {
+    confirm, progress, rows, result, done, .patience = 8 * SECOND, .meter = meter};
+
+static bool choose_format(const struct arguments *arguments, enum format *format, struct error *err)
+{
+    const char *name = arguments_value(arguments, &option_output);
+    for (*format = 0; name && !text_equal(format_names[*format], name); ++*format) {
+        if (!format_names[*format]) {
+            error_set(err, ERROR_USAGE, "\"%s\" is not an output format", name);
+            return advise(err, "Use -o table, -o json or -o csv.");
+        }
+    }
+    return *format == FORMAT_TABLE ||
+           arguments_exclude(arguments, &option_markdown, &option_output, err);
+}
+
+static bool check_can_ask(const struct command *command, const struct arguments *arguments,
+                          struct error *err)
+{
+    if (!command_asks(command, arguments) || arguments_value(arguments, &option_yes) ||
+        isatty(STDIN_FILENO) || arguments_value(arguments, &option_read_only))
+        return true;
+    error_set(err, ERROR_USAGE, "%s asks first, and there is no terminal to ask on", command->name);
+    return advise(err, "Nothing was changed. Add --yes to go ahead without being asked.");
+}
+
+static void on_reader_gone(void *context, int fd, UNUSED short events)
+{
+    struct invocation *invocation = context;
+    loop_unwatch(invocation->api->loop, fd);
+    invocation_finish(invocation, NULL);
+}
+
+/* `audit tail | head` must end with head, and not at some later event. */
+static void follow_reader(struct invocation *invocation)
+{
+    struct stat output;
+    if (invocation->tail && fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode))
+        loop_watch(invocation->api->loop, STDOUT_FILENO, 0, on_reader_gone, invocation);
+}
+
+static void tell_of_renewal(UNUSED void *context, const char *said, const struct error *err)
+{
+    AUTO_FREE char *warning = err ? error_sentence(err) : NULL;
+    say(err ? "sandbox-admin: warning: " : "sandbox-admin: ", err ? warning : said);
+}
+
+bool shell_run(const struct command *command, struct arguments *arguments, struct error *err)
+{
+    struct shell shell = {.err = err};
+    AUTO_IDENTITY struct identity identity = {0};
+    const bool local = command->traits & COMMAND_LOCAL;
+    if (!choose_format(arguments, &shell.printer.format, err) ||
+        !check_can_ask(command, arguments, err) ||
+        (!local && !settings_load_identity(arguments, &identity, err)))
+        return false;
+
+    struct loop *loop = loop_new();
+    struct api *api = local ? NULL : api_new(loop, &identity);
+    struct invocation invocation = {
+        command,   *arguments,
+        api,       arguments_value(arguments, &option_read_only) != NULL,
+        &reporter, .reporter_context = &shell};
+    *arguments = (struct arguments){0};
+    struct renewer renewer = {tell_of_renewal, .api = api};
+    if (api && !invocation.read_only)
+        renewer_start(&renewer);
+    invocation_start(&invocation);
+    follow_reader(&invocation);
+    while (!invocation.finished)
+        loop_turn(loop);
+    if (err->code == ERROR_NONE)
+        renewer_finish(&renewer);
+    renewer_stop(&renewer);
+    invocation_free(&invocation);
+    api_free(api);
+    loop_free(loop);
+    return err->code == ERROR_NONE;
+}

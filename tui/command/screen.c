@@ -1,0 +1,63 @@
+#include "tui/command/screen.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <strings.h>
+
+const struct screen *const screens[] = {
+    &overview_screen, &devices_screen,     &users_screen, &vms_screen,
+    &sessions_screen, &enrollments_screen, &spend_screen, &audit_screen,
+    &admins_screen,   &search_screen,      &hosts_screen, &stragglers_screen,
+};
+const size_t screen_count = COUNT(screens);
+
+const struct screen *screen_named(const char *name)
+{
+    for (size_t i = 0; i < screen_count; i++)
+        if (strcasecmp(name, screens[i]->title) == 0 ||
+            strcasecmp(name, screens[i]->resource->name) == 0)
+            return screens[i];
+    return NULL;
+}
+
+const char *screen_field_for(const struct screen *screen, const struct resource *resource)
+{
+    if (screen->resource == resource)
+        return resource->key;
+    for (const struct reference *reference = screen->references; reference && reference->label;
+         reference++)
+        if (reference->resource == resource)
+            return reference->field;
+    return NULL;
+}
+
+struct cell cell_age(const struct cell_source *source)
+{
+    const int64_t time = json_time(source->row, source->field);
+    const int64_t age = source->now - time;
+    return (struct cell){xstrdup(time ? clock_span_short(age).text : "-"),
+                         age < DAY ? TONE_PLAIN : TONE_QUIET};
+}
+
+/* A blocked holder's certificate has time left that is of no use to anyone. */
+struct cell cell_time_left(const struct cell_source *source)
+{
+    const int64_t left = json_time(source->row, source->field) - source->now;
+    if (left <= 0 || json_time(source->row, "blocked_at"))
+        return (struct cell){xstrdup("-"), TONE_QUIET};
+    return (struct cell){xstrdup(clock_span_short(left).text), TONE_PLAIN};
+}
+
+struct cell cell_status(const struct cell_source *source)
+{
+    const char *status = json_text(source->row, source->field);
+    return (struct cell){xstrdup(status), tone_of_status(status)};
+}
+
+struct cell cell_tally(const struct cell_source *source)
+{
+    const int64_t count = json_number(source->row, source->field);
+    return count ? (struct cell){text_count(count), TONE_STRONG}
+                 : (struct cell){xstrdup("-"), TONE_QUIET};
+}

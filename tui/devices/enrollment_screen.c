@@ -1,0 +1,49 @@
+/* There is no key to approve: the reference is typed, as the owner reads it out. */
+#include "api/model/enrollment.h"
+#include "api/model/filter.h"
+#include "base/clock.h"
+#include "tui/command/screen.h"
+
+static struct cell cell_state(const struct cell_source *source)
+{
+    return (struct cell){xstrdup(json_text(source->row, source->field)),
+                         tone_of_enrollment(source->row)};
+}
+
+static const struct column columns[] = {
+    {"REFERENCE", "reference", .min_width = 9},
+    {"PERSON", "user", .min_width = 22, .max_width = 36, .grow = 2, .tone = TONE_ACCENT},
+    {"LAPTOP", "name", .min_width = 14, .max_width = 24, .grow = 1, .rank = 4},
+    {"ADDRESS", "address", .min_width = 15, .rank = 5, .tone = TONE_QUIET},
+    {"STATUS", "status", .min_width = 9, .format = cell_state},
+    {"STEP", "step", .min_width = 11, .rank = 3},
+    {"AGE", "started", .min_width = 4, .rank = 1, .right = true, .format = cell_age},
+    {"REASON", "reason", .min_width = 20, .grow = 3, .rank = 2},
+    {0},
+};
+
+static char *events_of(const json_t *attempt)
+{
+    return filter_quote(json_text(attempt, "reference"));
+}
+
+static const struct section sections[] = {
+    {"Events", .describe = describe_event_in_a_line, &events_resource, events_of, "-seq",
+     .limit = 20},
+    {0},
+};
+
+const struct screen enrollments_screen = {
+    .key = '6',
+    .title = "Enrollments",
+    .resource = &enrollments_resource,
+    .columns = columns,
+    .title_field = "reference",
+    .refresh = 2 * SECOND,
+    .sections = sections,
+    .references =
+        REFERENCES({"Person", "user", &users_resource}, {"Device", "device", &devices_resource},
+                   {"Had the key of", "old_device", &devices_resource}),
+    .examples = "status:pending  status:failed,timed_out",
+    .when_empty = "No laptop has tried to enroll yet.",
+};

@@ -1,0 +1,52 @@
+/* Ending SSH sessions. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "tui/command/handlers.h"
+
+static bool is_over(const json_t *session)
+{
+    return text_equal(json_text(session, "status"), "closed");
+}
+
+static void report(const json_t *sessions, int64_t now, bool final, struct outcome *outcome,
+                   struct sheet *sheet, struct error *err)
+{
+    size_t i = 0;
+    json_t *session = NULL;
+    json_array_foreach (sessions, i, session) {
+        describe_session_in_a_line(sheet, session, now);
+        if (final && !is_over(session)) {
+            error_set(err, ERROR_UNCONFIRMED, "%s has not confirmed that %s has ended",
+                      json_text(session, "vm"), json_text(session, "id"));
+            error_set_next(err, "It ends when that VM is back in contact.");
+        }
+    }
+    outcome->sheet = sheet;
+    outcome->brief = true;
+}
+
+static const struct aftermath closing = {"/v1/sessions/resolve", "names", 5 * SECOND, is_over,
+                                         .report = report};
+
+static void describe_one(struct sheet *sheet, const json_t *row, UNUSED const json_t *found,
+                         int64_t now)
+{
+    describe_session(sheet, row, now);
+}
+
+const struct change session_ending = {
+    .verb = "end",
+    .noun = "session",
+    .name_field = "id",
+    .title = "End",
+    .doing = "Ending",
+    .done = "Asked to end",
+    .unchanged = "Already over or ending:",
+    .tone = TONE_WARN,
+    .usual_reason = "",
+    .effect = "The connection and the programs that it started are ended. The laptop can connect "
+              "again at once: to keep it out, hold or revoke it.",
+    .describe_one = describe_one,
+    .describe_in_a_line = describe_session_in_a_line,
+    .aftermath = &closing,
+};
