@@ -18,7 +18,7 @@ PROGRAMS := sandbox-admin sandbox-connect sandbox-portal sandbox-agent sandbox-d
 CLIENTS := sandbox-admin sandbox-connect
 BASE_LIBRARIES := libcurl libcrypto jansson libutf8proc zlib
 SERVER_LIBRARIES := libevent libevent_openssl libssl sqlite3 cjose
-sandbox-admin.folders := tui widgets api base
+sandbox-admin.folders := tui widgets import api base
 sandbox-admin.libraries := readline ncursesw $(BASE_LIBRARIES)
 sandbox-connect.folders := connect api base
 sandbox-connect.libraries := $(BASE_LIBRARIES)
@@ -29,15 +29,15 @@ sandbox-agent.libraries := $(BASE_LIBRARIES)
 sandbox-demo.folders := demo portal connect api base
 sandbox-demo.libraries := $(SERVER_LIBRARIES) $(BASE_LIBRARIES)
 
-FOLDERS := demo tui connect agent portal widgets api base
+FOLDERS := demo tui connect agent portal widgets import api base
 LIBRARIES := $(sort $(foreach program,$(PROGRAMS),$($(program).libraries)))
 TEST_LIBRARIES := cmocka vterm yaml-0.1
 MANUALS := sandbox-admin.1 $(wildcard $(FOLDERS:%=%/sandbox-*.1))
 
 sources = $(wildcard $(1)/*.c $(1)/*/*.c)
 SOURCES := $(foreach folder,$(FOLDERS),$(call sources,$(folder)))
-TEST_SOURCES := $(wildcard tests/unit/*.c tests/e2e/*.c)
-SUPPORT_SOURCES := $(wildcard tests/support/*.c)
+TEST_SOURCES := $(wildcard tests/unit/*/*.c tests/e2e/*/*.c)
+SUPPORT_SOURCES := $(call sources,tests/support)
 BENCH_SOURCES := $(wildcard tests/bench/*.c)
 FLEET_SOURCES := $(wildcard tests/bench/fleet/*.c)
 ALL_SOURCES := $(SOURCES) $(sort $(shell find tests -name '*.c'))
@@ -51,7 +51,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-format-nonlitera
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 # What runs on laptops keeps to POSIX.
-PORTABLE := base/% api/% widgets/% tui/% connect/%
+PORTABLE := base/% api/% import/% widgets/% tui/% connect/%
 source_flags = -std=c11 -I. $(LIBRARY_FLAGS) $(WARNINGS) $(CPPFLAGS) \
     $(if $(filter $(PORTABLE),$(1)),-D_XOPEN_SOURCE=700 -D_DARWIN_C_SOURCE,-D_GNU_SOURCE)
 # libcsv has no pkg-config file.

@@ -1,8 +1,8 @@
 /* Bringing the sandbox to the state that is wanted, and telling the portal how far it has come. */
 #pragma once
 
-#include "agent/relay/relay.h"
 #include "agent/portal/sync.h"
+#include "agent/relay/relay.h"
 
 /* The caller sets the first two. */
 struct steward {

@@ -3,10 +3,10 @@
 #include "agent/cuts.h"
 #include "agent/facts.h"
 #include "agent/process/fd.h"
+#include "agent/reconcile.h"
 #include "agent/sandbox/disk_guard.h"
 #include "agent/sandbox/entry.h"
 #include "agent/sandbox/set_aside.h"
-#include "agent/reconcile.h"
 #include "base/clock.h"
 #include "base/log.h"
 

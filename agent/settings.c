@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "base/net/url.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

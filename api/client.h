@@ -3,8 +3,8 @@
 
 #include "api/auth/identity.h"
 #include "base/buf.h"
-#include "base/net/http.h"
 #include "base/json.h"
+#include "base/net/http.h"
 
 struct api {
     struct loop *loop;

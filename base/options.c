@@ -1,7 +1,7 @@
 #include "base/options.h"
 
-#include "base/file.h"
 #include "base/crypto/passphrase.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/crypto/pki.h"
+#include "base/file.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "connect/enroll.h"

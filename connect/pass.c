@@ -1,9 +1,9 @@
 #include "connect/pass.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/crypto/pki.h"
 #include "base/crypto/sshkey.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "connect/follow.h"
 #include "connect/power.h"

@@ -3,8 +3,8 @@
 
 #include "api/auth/identity.h"
 #include "base/json.h"
-#include "base/strlist.h"
 #include "base/net/url.h"
+#include "base/strlist.h"
 
 #include <openssl/types.h>
 

@@ -2,8 +2,8 @@
 
 #include "api/model/trust.h"
 #include "base/config.h"
-#include "base/file.h"
 #include "base/crypto/pki.h"
+#include "base/file.h"
 #include "base/net/url.h"
 #include "connect/skew.h"
 

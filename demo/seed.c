@@ -4,10 +4,10 @@
 #include "demo/spend.h"
 #include "demo/steps.h"
 #include "demo/stop.h"
-#include "portal/backup/recovery_key.h"
-#include "portal/staff/store.h"
 #include "portal/audit/store.h"
+#include "portal/backup/recovery_key.h"
 #include "portal/backup/recovery_store.h"
+#include "portal/staff/store.h"
 
 #include <errno.h>
 #include <stdio.h>

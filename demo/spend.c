@@ -3,9 +3,9 @@
 #include "api/model/billing_day.h"
 #include "api/model/upload.h"
 #include "base/text.h"
+#include "portal/spend/budget_store.h"
 #include "portal/spend/estimates.h"
 #include "portal/spend/importer.h"
-#include "portal/spend/budget_store.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "demo/steps.h"
 
 #include "demo/spend.h"
-#include "portal/enrollment/store.h"
 #include "portal/audit/store.h"
+#include "portal/enrollment/store.h"
 #include "portal/users/store.h"
 #include "portal/vms/store.h"
 

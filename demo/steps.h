@@ -2,8 +2,8 @@
 #pragma once
 
 #include "demo/history.h"
-#include "portal/portal.h"
 #include "portal/db/store.h"
+#include "portal/portal.h"
 
 struct stage {
     const struct portal *portal;

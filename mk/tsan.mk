@@ -3,8 +3,10 @@
 # The portal's pool and its work with Google, and the agent's outlet. None may run a sandbox: TSan
 # starts a thread in every process, and one with threads cannot enter a namespace.
 THREADED_TESTS := $(call chosen,$(addprefix $(BUILD)/asan/tests/e2e/, \
-    audit backup enrollment gate google_billing google_calls google_provision lists monitor \
-    revoke rotation sign_in spend_import threads threads_outlet users_import webhook wire))
+    agent/proxy_threads audit/log authorities/rotation backup/backup google/billing google/calls \
+    google/provision laptop/enrollment laptop/sign_in portal/authorization portal/lists \
+    portal/monitor portal/revoke portal/threads portal/users_import portal/webhook portal/wire \
+    spend/import))
 
 .PHONY: tsan tsan-check
 

@@ -3,7 +3,7 @@
 # No optimiser and no sanitizers, which keeps this build short. A comparison such as `c < 0`, which
 # can never be true here, fails the build even where no test reaches it.
 UNSIGNED_CHAR := $(BUILD)/unsigned-char
-UNSIGNED_CHAR_TESTS := $(call chosen,$(patsubst %.c,$(UNSIGNED_CHAR)/%,$(wildcard tests/unit/*.c)))
+UNSIGNED_CHAR_TESTS := $(call chosen,$(patsubst %.c,$(UNSIGNED_CHAR)/%,$(wildcard tests/unit/*/*.c)))
 
 .PHONY: test-unsigned-char unsigned-char-check
 

@@ -3,8 +3,8 @@
 
 #include "base/json.h"
 #include "base/options.h"
-#include "portal/portal.h"
 #include "portal/db/store.h"
+#include "portal/portal.h"
 
 #define AUTO_HOST AUTO(host_close)
 

@@ -2,8 +2,8 @@
 #include "base/log.h"
 #include "base/program.h"
 #include "base/shell.h"
-#include "portal/ca/commands.h"
 #include "portal/backup/commands.h"
+#include "portal/ca/commands.h"
 #include "portal/host.h"
 #include "portal/server/server.h"
 

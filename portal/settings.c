@@ -1,13 +1,13 @@
 #include "portal/settings.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "base/net/url.h"
+#include "base/text.h"
 #include "portal/ca/authority.h"
-#include "portal/vms/policy.h"
+#include "portal/jobs/webhook.h"
 #include "portal/spend/locations.h"
 #include "portal/spend/rate.h"
-#include "portal/jobs/webhook.h"
+#include "portal/vms/policy.h"
 
 #include "base/log.h"
 #include <arpa/inet.h>

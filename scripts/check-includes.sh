@@ -21,7 +21,7 @@ may_include() {
 # only_in PATTERN PATHS
 only_in() {
     report "$1 belongs in $2" \
-        "$(grep -rnE "^#include [<\"]$1" agent api base connect portal tui widgets |
+        "$(grep -rnE "^#include [<\"]$1" agent api base connect import portal tui widgets |
             grep -vE "^($2)" || true)"
 }
 
@@ -29,14 +29,14 @@ may_include base 'base'
 may_include api/model 'api/model|base'
 may_include api 'api|base'
 may_include widgets 'widgets|base'
-may_include tui 'tui|widgets|api|base'
+may_include import 'import|api/model|base'
+may_include tui 'tui|widgets|import|api|base'
 may_include connect 'connect|api|base'
 may_include agent 'agent|api|base'
 may_include portal 'portal|api/model|api/audit|base'
 
-only_in '(sqlite3|portal/store/(sql|table|where))\.h' 'portal/store/'
-only_in 'event2/' 'portal/http/|portal/pool\.c'
-only_in 'portal/http/' 'portal/http/|portal/main\.c'
+only_in 'sqlite3\.h' 'portal/db/'
+only_in 'event2/' 'portal/server/|portal/jobs/(pool|scheduler)\.[ch]'
 only_in '(n?curses\.h|readline/)' 'widgets/'
 only_in 'cjose/' 'portal/oidc/'
 only_in 'curl/' 'base/'

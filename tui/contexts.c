@@ -1,10 +1,10 @@
 #include "tui/contexts.h"
 
 #include "base/config.h"
-#include "base/file.h"
-#include "base/text.h"
 #include "base/crypto/pkcs11.h"
+#include "base/file.h"
 #include "base/net/url.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <stdlib.h>

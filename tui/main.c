@@ -2,11 +2,11 @@
 #include "base/file.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "tui/cli/help.h"
+#include "tui/cli/run.h"
 #include "tui/command/table.h"
 #include "tui/console/run.h"
 #include "tui/settings.h"
-#include "tui/cli/help.h"
-#include "tui/cli/run.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "widgets/terminal.h"
 
-#include "base/fold.h"
 #include "base/crypto/secret.h"
+#include "base/fold.h"
 #include "base/text.h"
 #include "widgets/theme.h"
 

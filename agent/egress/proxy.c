@@ -1,8 +1,8 @@
 #include "agent/egress/proxy.h"
 
+#include "agent/egress/wire.h"
 #include "agent/process/child.h"
 #include "agent/process/fd.h"
-#include "agent/egress/wire.h"
 #include "base/clock.h"
 #include "base/log.h"
 

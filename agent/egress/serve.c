@@ -1,9 +1,9 @@
 #include "agent/egress/serve.h"
 
-#include "agent/process/fd.h"
 #include "agent/egress/telemetry.h"
 #include "agent/egress/tunnel.h"
 #include "agent/egress/wire.h"
+#include "agent/process/fd.h"
 #include "agent/sandbox/account.h"
 #include "base/text.h"
 

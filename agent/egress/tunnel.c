@@ -1,9 +1,9 @@
 #include "agent/egress/tunnel.h"
 
-#include "agent/process/fd.h"
-#include "agent/relay/flow.h"
 #include "agent/egress/rules.h"
 #include "agent/egress/wire.h"
+#include "agent/process/fd.h"
+#include "agent/relay/flow.h"
 #include "base/clock.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* The outlet as a CONNECT proxy. */
 #pragma once
 
-#include "agent/portal/lease.h"
 #include "agent/egress/request.h"
+#include "agent/portal/lease.h"
 #include "base/json.h"
 
 /* Takes the reference, and ends every tunnel that the new rules do not allow. */

@@ -7,9 +7,9 @@
 #pragma once
 
 #include "agent/portal/lease.h"
+#include "agent/process/subprocess.h"
 #include "agent/sandbox/progress.h"
 #include "agent/settings.h"
-#include "agent/process/subprocess.h"
 
 /* The caller sets the first six. */
 struct firewall {

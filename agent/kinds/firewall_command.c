@@ -1,10 +1,10 @@
 #include "agent/kinds/firewall_command.h"
 
-#include "agent/process/fd.h"
-#include "agent/portal/credentials.h"
 #include "agent/egress/socket.h"
-#include "agent/sandbox/account.h"
 #include "agent/kinds/firewall.h"
+#include "agent/portal/credentials.h"
+#include "agent/process/fd.h"
+#include "agent/sandbox/account.h"
 #include "base/crypto/pki.h"
 
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "agent/kinds/strays.h"
 
-#include "agent/process/fd.h"
-#include "agent/process/cgroup.h"
 #include "agent/kinds/schedules.h"
+#include "agent/process/cgroup.h"
+#include "agent/process/fd.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/json.h"

@@ -1,7 +1,7 @@
 #include "agent/portal/join.h"
 
-#include "agent/portal/credentials.h"
 #include "agent/kinds/isolation.h"
+#include "agent/portal/credentials.h"
 #include "agent/process/subprocess.h"
 #include "base/file.h"
 

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "agent/portal/lease.h"
+#include "agent/portal/orders.h"
 #include "agent/portal/pace.h"
 #include "agent/portal/renewal.h"
 #include "agent/portal/spool.h"
-#include "agent/portal/orders.h"
 
 enum {
     SYNC_MOST_CALLS = 4

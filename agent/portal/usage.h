@@ -2,8 +2,8 @@
  * while no other report waits, so that no number of them can stand before a cut's. */
 #pragma once
 
-#include "agent/portal/spool.h"
 #include "agent/egress/otlp.h"
+#include "agent/portal/spool.h"
 #include "base/loop.h"
 
 /* The caller sets the first two. */

@@ -2,8 +2,8 @@
  * a kind is reported at once, and its repeats as one count for each window. */
 #pragma once
 
-#include "agent/portal/spool.h"
 #include "agent/egress/wire.h"
+#include "agent/portal/spool.h"
 #include "base/loop.h"
 
 /* The caller sets the first two, and keeps `window` up to date. */

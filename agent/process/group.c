@@ -1,9 +1,9 @@
 #include "agent/process/group.h"
 
-#include "agent/process/fd.h"
-#include "agent/portal/orders.h"
 #include "agent/egress/socket.h"
+#include "agent/portal/orders.h"
 #include "agent/process/cgroup.h"
+#include "agent/process/fd.h"
 #include "agent/process/group_record.h"
 #include "agent/settings.h"
 #include "base/clock.h"

@@ -1,7 +1,7 @@
 #include "agent/process/group_record.h"
 
-#include "agent/process/fd.h"
 #include "agent/process/cgroup.h"
+#include "agent/process/fd.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"

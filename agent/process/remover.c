@@ -1,8 +1,8 @@
 #include "agent/process/remover.h"
 
+#include "agent/kinds/isolation.h"
 #include "agent/process/child.h"
 #include "agent/process/fd.h"
-#include "agent/kinds/isolation.h"
 
 #include <errno.h>
 #include <poll.h>

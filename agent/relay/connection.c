@@ -3,8 +3,8 @@
 #include "agent/process/fd.h"
 #include "agent/sandbox/entry.h"
 #include "base/clock.h"
-#include "base/log.h"
 #include "base/crypto/secret.h"
+#include "base/log.h"
 
 #include <errno.h>
 #include <poll.h>

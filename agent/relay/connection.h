@@ -2,8 +2,8 @@
 #pragma once
 
 #include "agent/relay/flow.h"
-#include "agent/relay/relay.h"
 #include "agent/relay/login.h"
+#include "agent/relay/relay.h"
 
 struct connection {
     struct gate *gate;

@@ -1,7 +1,7 @@
 #include "agent/sandbox/disk_guard.h"
 
-#include "agent/process/fd.h"
 #include "agent/process/cgroup.h"
+#include "agent/process/fd.h"
 #include "agent/sandbox/entry.h"
 #include "agent/sandbox/inside.h"
 #include "base/clock.h"

@@ -1,10 +1,10 @@
 #include "agent/sandbox/entry.h"
 
-#include "agent/process/fd.h"
 #include "agent/egress/socket.h"
 #include "agent/folders/folders.h"
-#include "agent/sandbox/inside.h"
 #include "agent/kinds/isolation.h"
+#include "agent/process/fd.h"
+#include "agent/sandbox/inside.h"
 #include "base/clock.h"
 #include "base/crypto/secret.h"
 #include "base/text.h"

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "agent/process/offload.h"
-#include "agent/sandbox/progress.h"
 #include "agent/sandbox/account.h"
 #include "agent/sandbox/programs.h"
+#include "agent/sandbox/progress.h"
 
 /* The caller sets the first three. */
 struct lookup {

@@ -2,8 +2,8 @@
  * hold up the agent's loop. */
 #pragma once
 
-#include "agent/process/offload.h"
 #include "agent/process/group.h"
+#include "agent/process/offload.h"
 
 #include <fts.h>
 

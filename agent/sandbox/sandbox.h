@@ -2,19 +2,19 @@
  * Otherwise each connection gets namespaces of its own around the same files. */
 #pragma once
 
-#include "agent/portal/orders.h"
 #include "agent/egress/proxy.h"
-#include "agent/sandbox/account.h"
-#include "agent/process/group.h"
-#include "agent/sandbox/claude.h"
-#include "agent/kinds/firewall.h"
 #include "agent/folders/folders.h"
+#include "agent/kinds/firewall.h"
+#include "agent/kinds/strays.h"
+#include "agent/portal/orders.h"
+#include "agent/process/group.h"
+#include "agent/sandbox/account.h"
+#include "agent/sandbox/claude.h"
 #include "agent/sandbox/life.h"
 #include "agent/sandbox/limits.h"
 #include "agent/sandbox/lookup.h"
 #include "agent/sandbox/meter.h"
 #include "agent/sandbox/programs.h"
-#include "agent/kinds/strays.h"
 
 /* What entry.c keeps while it makes a container and tries sshd. */
 struct startup {

@@ -2,8 +2,8 @@
  * when one is to be deleted. */
 #pragma once
 
-#include "agent/portal/spool.h"
 #include "agent/portal/orders.h"
+#include "agent/portal/spool.h"
 #include "agent/process/remover.h"
 #include "agent/settings.h"
 

@@ -1,9 +1,9 @@
 #include "api/auth/bundle.h"
 
-#include "api/model/trust.h"
 #include "api/auth/rewrite.h"
-#include "base/file.h"
+#include "api/model/trust.h"
 #include "base/crypto/pki.h"
+#include "base/file.h"
 
 #include <stdlib.h>
 #include <string.h>

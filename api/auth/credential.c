@@ -1,8 +1,8 @@
 #include "api/auth/credential.h"
 
-#include "base/file.h"
 #include "base/crypto/passphrase.h"
 #include "base/crypto/pkcs11.h"
+#include "base/file.h"
 
 #include <openssl/err.h>
 #include <openssl/pkcs12.h>

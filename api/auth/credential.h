@@ -2,8 +2,8 @@
  * passphrase; a certificate in DER; PKCS #12; or a pkcs11: URI. The form is told by the content. */
 #pragma once
 
-#include "base/error.h"
 #include "base/crypto/pki.h"
+#include "base/error.h"
 
 #define AUTO_CREDENTIAL AUTO(credential_free)
 

@@ -1,8 +1,8 @@
 #include "api/auth/enrolling.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/crypto/secret.h"
+#include "base/file.h"
 
 json_t *enrolling_start(struct enrolling *enrolling, json_t *body, struct error *err)
 {

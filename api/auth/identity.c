@@ -1,10 +1,10 @@
 #include "api/auth/identity.h"
 
-#include "api/client.h"
 #include "api/auth/credential.h"
-#include "base/text.h"
+#include "api/client.h"
 #include "base/crypto/pkcs11.h"
 #include "base/net/url.h"
+#include "base/text.h"
 
 bool identity_set_portal(struct identity *identity, const char *url, struct error *err)
 {

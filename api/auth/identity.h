@@ -13,7 +13,8 @@ struct identity {
     char *cert;        /* PEM; NULL, as is the key, for a caller with no certificate */
     char *key;         /* PEM, or a pkcs11: URI */
 
-    /* For api/auth/renewal.h: where the certificate came from. NULL for one that is not to be renewed.
+    /* For api/auth/renewal.h: where the certificate came from. NULL for one that is not to be
+     * renewed.
      */
     char *cert_name;
     char *spare_path; /* where its renewal is kept if that cannot be rewritten; may be NULL */

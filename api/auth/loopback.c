@@ -1,8 +1,8 @@
 #include "api/auth/loopback.h"
 
 #include "base/clock.h"
-#include "base/net/page.h"
 #include "base/crypto/secret.h"
+#include "base/net/page.h"
 #include "base/text.h"
 
 #include <arpa/inet.h>

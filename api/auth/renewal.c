@@ -1,10 +1,10 @@
 #include "api/auth/renewal.h"
 
-#include "api/model/holder.h"
 #include "api/auth/rewrite.h"
+#include "api/model/holder.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/crypto/pki.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <openssl/x509v3.h>

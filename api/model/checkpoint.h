@@ -2,8 +2,8 @@
  * from the hash `previous` to `hash`. It stays JSON, since it is kept and passed on as it came. */
 #pragma once
 
-#include "base/json.h"
 #include "base/crypto/pki.h"
+#include "base/json.h"
 
 enum signature {
     SIGNATURE_GOOD,

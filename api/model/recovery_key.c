@@ -1,8 +1,8 @@
 #include "api/model/recovery_key.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/crypto/signature.h"
+#include "base/file.h"
 
 #include <openssl/core_names.h>
 #include <openssl/err.h>

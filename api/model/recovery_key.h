@@ -2,8 +2,8 @@
  * Whoever keeps the private half proves that with a signature, so it need not travel. */
 #pragma once
 
-#include "base/json.h"
 #include "base/crypto/pki.h"
+#include "base/json.h"
 
 /* The first 16 hex digits of the SHA-256 of the public key. It only tells keys apart. */
 struct recovery_key_id {

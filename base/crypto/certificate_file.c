@@ -1,7 +1,7 @@
 #include "base/crypto/certificate_file.h"
 
-#include "base/file.h"
 #include "base/crypto/pki.h"
+#include "base/file.h"
 
 #include <openssl/err.h>
 #include <openssl/pem.h>

@@ -1,8 +1,8 @@
 /* Keys, certificate requests and certificates, as PEM. Every result is the caller's to free. */
 #pragma once
 
-#include "base/error.h"
 #include "base/crypto/secret.h"
+#include "base/error.h"
 #include "base/strlist.h"
 
 #include <openssl/x509.h>

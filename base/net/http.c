@@ -2,9 +2,9 @@
 
 #include "base/buf.h"
 #include "base/clock.h"
-#include "base/program.h"
 #include "base/crypto/pkcs11.h"
 #include "base/net/url.h"
+#include "base/program.h"
 
 #include <curl/curl.h>
 #include <netinet/in.h>

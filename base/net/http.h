@@ -21,7 +21,7 @@ enum http_method {
 struct http_tls {
     const char *authorities; /* the only ones trusted; NULL checks nothing at all */
     const char *cert;        /* may be NULL, and then so is the key */
-    const char *key;         /* or the pkcs11: URI of a key that base/crypto/pkcs11.h has unlocked */
+    const char *key; /* or the pkcs11: URI of a key that base/crypto/pkcs11.h has unlocked */
 
     /* For a server that is no portal: it may speak TLS 1.2, and NULL authorities mean the
      * system's. */

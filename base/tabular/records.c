@@ -1,7 +1,7 @@
 #include "base/tabular/records.h"
 
-#include "base/tabular/cells.h"
 #include "base/fold.h"
+#include "base/tabular/cells.h"
 #include "base/text.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "import/bills/format.h"
 
 #include "api/model/billing_day.h"
-#include "base/tabular/cells.h"
 #include "base/date.h"
+#include "base/tabular/cells.h"
 #include "base/text.h"
 
 #include <ctype.h>

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "api/model/upload.h"
+#include "base/strlist.h"
 #include "base/tabular/notation.h"
 #include "base/tabular/records.h"
-#include "base/strlist.h"
 
 /* What a file may not say for itself. */
 struct bill_hints {

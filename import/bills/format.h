@@ -1,8 +1,8 @@
 /* What the formats share, for the files of this folder only. */
 #pragma once
 
-#include "import/bills/bill.h"
 #include "base/tabular/objects.h"
+#include "import/bills/bill.h"
 
 enum bill_column {
     BILL_AMOUNT,

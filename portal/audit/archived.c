@@ -1,8 +1,8 @@
 #include "portal/audit/archived.h"
 
 #include "base/text.h"
-#include "portal/dispatch/handlers.h"
 #include "portal/audit/archive_store.h"
+#include "portal/dispatch/handlers.h"
 
 #include <inttypes.h>
 

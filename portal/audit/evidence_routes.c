@@ -1,9 +1,9 @@
 /* What `audit verify` and `audit export` check the log with. The checking is the client's. */
 #include "portal/audit/evidence_store.h"
 
+#include "portal/audit/archive_store.h"
 #include "portal/audit/archived.h"
 #include "portal/dispatch/handlers.h"
-#include "portal/audit/archive_store.h"
 
 bool evidence_checkpoint(struct call *call, struct error *err)
 {

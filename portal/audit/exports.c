@@ -1,9 +1,9 @@
 /* Recording that someone has taken a list away. The rows themselves go by the list routes. */
 #include "api/model/filter.h"
 #include "base/text.h"
+#include "portal/audit/store.h"
 #include "portal/dispatch/handlers.h"
 #include "portal/dispatch/router.h"
-#include "portal/audit/store.h"
 
 static const struct route *route_that_lists(const char *name, struct error *err)
 {

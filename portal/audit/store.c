@@ -1,8 +1,8 @@
 #include "portal/audit/store.h"
 
 #include "portal/audit/backlog.h"
-#include "portal/db/bulk.h"
 #include "portal/audit/seal.h"
+#include "portal/db/bulk.h"
 #include "portal/db/sql.h"
 
 #include <string.h>

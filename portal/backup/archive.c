@@ -5,11 +5,11 @@
 #include "api/audit/exported.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "portal/audit/store.h"
 #include "portal/backup/commands.h"
 #include "portal/backup/temporary_file.h"
-#include "portal/host.h"
-#include "portal/audit/store.h"
 #include "portal/db/reserve.h"
+#include "portal/host.h"
 
 #include <inttypes.h>
 #include <poll.h>

@@ -1,15 +1,15 @@
 /* Making a backup while the portal serves. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "portal/audit/store.h"
+#include "portal/backup/backup_file.h"
 #include "portal/backup/commands.h"
 #include "portal/backup/contents.h"
-#include "portal/backup/backup_file.h"
 #include "portal/backup/recovery_key.h"
-#include "portal/backup/scratch.h"
-#include "portal/host.h"
-#include "portal/audit/store.h"
 #include "portal/backup/recovery_store.h"
+#include "portal/backup/scratch.h"
 #include "portal/db/snapshot.h"
+#include "portal/host.h"
 
 #include <inttypes.h>
 #include <string.h>

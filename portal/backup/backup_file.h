@@ -3,8 +3,8 @@
  * from version 0.1.0 is the same without the encryption. */
 #pragma once
 
-#include "base/json.h"
 #include "base/crypto/pki.h"
+#include "base/json.h"
 #include "portal/backup/temporary_file.h"
 
 /* Writes the store's copy and the manifest to an empty draft, encrypted as they go. Then syncs it

@@ -1,9 +1,9 @@
 /* The subcommands that keep a portal's data and bring it back. Each prints what it did. */
 #pragma once
 
+#include "base/crypto/pki.h"
 #include "base/json.h"
 #include "base/options.h"
-#include "base/crypto/pki.h"
 
 extern const struct option_spec host_file, host_altered_log, host_unsigned;
 extern const struct option_spec host_reason, host_before;

@@ -1,10 +1,10 @@
 #include "portal/backup/contents.h"
 
-#include "base/file.h"
 #include "base/crypto/secret.h"
+#include "base/file.h"
 #include "base/text.h"
-#include "portal/backup/temporary_file.h"
 #include "portal/backup/recovery_key.h"
+#include "portal/backup/temporary_file.h"
 #include "portal/portal.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 #include "portal/backup/dropped.h"
 
 #include "base/text.h"
-#include "portal/ca/rotation.h"
 #include "portal/audit/store.h"
 #include "portal/backup/replay.h"
+#include "portal/ca/rotation.h"
 
 static bool is_retirement(const json_t *event)
 {

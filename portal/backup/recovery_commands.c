@@ -1,11 +1,11 @@
 /* The subcommands that replace the recovery key, and that take a backup's encryption off. */
 #include "base/file.h"
 #include "base/text.h"
-#include "portal/backup/commands.h"
 #include "portal/backup/backup_file.h"
+#include "portal/backup/commands.h"
 #include "portal/backup/recovery_key.h"
-#include "portal/host.h"
 #include "portal/backup/recovery_store.h"
+#include "portal/host.h"
 
 const struct option_spec host_recovery_key_file = {
     "recovery-key", .value = "FILE", .help = "its private half, in PEM; - is standard input"};

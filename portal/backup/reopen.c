@@ -2,13 +2,13 @@
 #include "api/audit/series.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "portal/audit/store.h"
 #include "portal/backup/commands.h"
 #include "portal/backup/dropped.h"
-#include "portal/ca/rotation.h"
-#include "portal/audit/store.h"
-#include "portal/query/list.h"
 #include "portal/backup/replay.h"
 #include "portal/backup/restore_store.h"
+#include "portal/ca/rotation.h"
+#include "portal/query/list.h"
 
 #include <inttypes.h>
 #include <stdio.h>

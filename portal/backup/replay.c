@@ -3,12 +3,12 @@
 #include "api/model/egress.h"
 #include "api/model/resource.h"
 #include "base/text.h"
-#include "portal/staff/store.h"
 #include "portal/devices/store.h"
 #include "portal/query/list.h"
+#include "portal/staff/store.h"
 #include "portal/users/blocking_store.h"
-#include "portal/vms/sandbox_store.h"
 #include "portal/users/store.h"
+#include "portal/vms/sandbox_store.h"
 #include "portal/vms/store.h"
 
 #include <inttypes.h>

@@ -4,13 +4,13 @@
 #include "base/file.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "portal/backup/backup_file.h"
 #include "portal/backup/commands.h"
 #include "portal/backup/contents.h"
-#include "portal/backup/backup_file.h"
-#include "portal/server/folder_lock.h"
-#include "portal/host.h"
 #include "portal/backup/restore_store.h"
 #include "portal/db/snapshot.h"
+#include "portal/host.h"
+#include "portal/server/folder_lock.h"
 
 #include <dirent.h>
 #include <inttypes.h>

@@ -4,8 +4,8 @@
 #include "portal/audit/store.h"
 #include "portal/backup/lost_periods.h"
 #include "portal/db/meta.h"
-#include "portal/sessions/store.h"
 #include "portal/db/sql.h"
+#include "portal/sessions/store.h"
 
 #define RESTORE "restore"
 

@@ -1,7 +1,7 @@
 #include "portal/backup/restored.h"
 
-#include "portal/dispatch/handlers.h"
 #include "portal/backup/restore_store.h"
+#include "portal/dispatch/handlers.h"
 
 /* A laptop that asks who it is would take an answer to mean that it is let in. */
 static bool grants_nothing(const struct call *call)

@@ -2,8 +2,8 @@
  * holds no key, but it does hold people's names and the audit log. */
 #pragma once
 
-#include "portal/server/folder_lock.h"
 #include "portal/portal.h"
+#include "portal/server/folder_lock.h"
 
 #define AUTO_SCRATCH AUTO(scratch_free)
 #define SCRATCH_NONE ((struct scratch){.lock = FOLDER_LOCK_NONE})

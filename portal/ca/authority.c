@@ -2,8 +2,8 @@
 
 #include "base/buf.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/crypto/secret.h"
+#include "base/file.h"
 #include "portal/settings.h"
 
 #include <arpa/inet.h>

@@ -1,8 +1,8 @@
 #include "portal/ca/browser.h"
 
 #include "base/buf.h"
-#include "base/crypto/certificate_file.h"
 #include "base/clock.h"
+#include "base/crypto/certificate_file.h"
 #include "base/file.h"
 #include "base/net/url.h"
 #include "portal/ca/authority.h"

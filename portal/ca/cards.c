@@ -1,7 +1,7 @@
 #include "portal/ca/cards.h"
 
-#include "base/file.h"
 #include "base/crypto/pki.h"
+#include "base/file.h"
 #include "portal/ca/authority.h"
 
 #include <openssl/err.h>

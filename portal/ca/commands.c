@@ -1,9 +1,9 @@
 #include "portal/ca/commands.h"
 
 #include "base/crypto/certificate_file.h"
+#include "portal/ca/rotation.h"
 #include "portal/ca/subordinate.h"
 #include "portal/host.h"
-#include "portal/ca/rotation.h"
 
 #include <stdio.h>
 

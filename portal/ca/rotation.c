@@ -1,8 +1,8 @@
 #include "portal/ca/rotation.h"
 
 #include "base/text.h"
-#include "portal/ca/subordinate.h"
 #include "portal/ca/rotation_store.h"
+#include "portal/ca/subordinate.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
  * commit, with its event, in the caller's transaction. A serving portal follows the store. */
 #pragma once
 
-#include "portal/portal.h"
 #include "portal/db/store.h"
+#include "portal/portal.h"
 
 /* What the new X.509 authority is to be. */
 struct successor {

@@ -1,8 +1,8 @@
 /* Which generations of the authorities are trusted, and who has moved to the newest. */
 #pragma once
 
-#include "portal/ca/keyring.h"
 #include "portal/audit/store.h"
+#include "portal/ca/keyring.h"
 #include "portal/dispatch/holders.h"
 
 /* What a step of a rotation touches. */

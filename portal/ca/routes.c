@@ -2,10 +2,10 @@
 
 #include "api/model/trust.h"
 #include "base/text.h"
-#include "portal/ca/subordinate.h"
 #include "portal/ca/rotation.h"
-#include "portal/db/reserve.h"
 #include "portal/ca/rotation_store.h"
+#include "portal/ca/subordinate.h"
+#include "portal/db/reserve.h"
 
 enum {
     CHAIN_MAX_BYTES = 64 << 10

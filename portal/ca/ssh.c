@@ -1,9 +1,9 @@
 #include "portal/ca/ssh.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/crypto/secret.h"
 #include "base/crypto/sshkey.h"
+#include "base/file.h"
 
 #include <openssl/rand.h>
 #include <unistd.h>

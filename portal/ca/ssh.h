@@ -1,8 +1,8 @@
 /* The two SSH authorities: one vouches for laptops to VMs, the other for VMs to laptops. */
 #pragma once
 
-#include "base/json.h"
 #include "base/crypto/pki.h"
+#include "base/json.h"
 
 struct ssh_authority {
     EVP_PKEY *key;

@@ -2,13 +2,13 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "portal/audit/seal.h"
 #include "portal/db/bulk.h"
 #include "portal/db/functions.h"
-#include "portal/devices/lease_fence.h"
 #include "portal/db/reserve.h"
 #include "portal/db/schema.h"
-#include "portal/audit/seal.h"
 #include "portal/db/sql.h"
+#include "portal/devices/lease_fence.h"
 
 #include <fcntl.h>
 #include <pthread.h>

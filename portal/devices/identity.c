@@ -1,10 +1,10 @@
 /* What a caller may ask about itself and the portal. */
 #include "base/clock.h"
 #include "base/program.h"
-#include "portal/dispatch/handlers.h"
 #include "portal/backup/restored.h"
-#include "portal/diagnosis/tries.h"
 #include "portal/devices/lineage.h"
+#include "portal/diagnosis/tries.h"
+#include "portal/dispatch/handlers.h"
 
 bool identity_whoami(struct call *call, struct error *err)
 {

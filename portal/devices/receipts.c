@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "portal/audit/store.h"
-#include "portal/devices/lease_fence.h"
 #include "portal/backup/lost_periods.h"
+#include "portal/devices/lease_fence.h"
 #include "portal/query/table.h"
 
 #define WAIT_WITHOUT_LEASE (5 * SECOND)

@@ -3,13 +3,13 @@
 
 #include "api/model/email.h"
 #include "base/clock.h"
-#include "portal/dispatch/handlers.h"
-#include "portal/staff/store.h"
 #include "portal/devices/lineage.h"
 #include "portal/devices/receipts.h"
-#include "portal/sessions/store.h"
-#include "portal/query/summary.h"
 #include "portal/devices/timeline_gaps.h"
+#include "portal/dispatch/handlers.h"
+#include "portal/query/summary.h"
+#include "portal/sessions/store.h"
+#include "portal/staff/store.h"
 #include "portal/vms/store.h"
 
 enum {

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "portal/enrollment/store.h"
 #include "portal/audit/store.h"
 #include "portal/devices/receipts.h"
+#include "portal/enrollment/store.h"
 #include "portal/query/table.h"
 #include "portal/users/store.h"
 #include "portal/vms/store.h"

@@ -1,8 +1,8 @@
 /* What the store cannot say about a person's laptops over a period. */
 #pragma once
 
-#include "portal/settings.h"
 #include "portal/db/store.h"
+#include "portal/settings.h"
 
 #include <jansson.h>
 

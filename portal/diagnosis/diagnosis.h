@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/json.h"
-#include "portal/portal.h"
 #include "portal/db/store.h"
+#include "portal/portal.h"
 
 /* `laptop` is the id, name or serial of one of theirs, or NULL for the one that they most likely
  * have in hand. The caller owns the result, which docs/openapi.yaml describes. */

@@ -6,8 +6,8 @@
 #include "base/fold.h"
 #include "base/text.h"
 #include "portal/overview/conditions.h"
-#include "portal/spend/budget_store.h"
 #include "portal/query/list.h"
+#include "portal/spend/budget_store.h"
 
 enum {
     MOST_ROWS = INT32_MAX /* every list here is of one person */

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/json.h"
-#include "portal/portal.h"
-#include "portal/google/provision_store.h"
 #include "portal/diagnosis/try_store.h"
+#include "portal/google/provision_store.h"
+#include "portal/portal.h"
 #include "portal/users/store.h"
 
 /* A row is NULL where there is none. */

@@ -1,7 +1,7 @@
 #include "portal/diagnosis/tries.h"
 
-#include "portal/enrollment/attempt.h"
 #include "portal/devices/lineage.h"
+#include "portal/enrollment/attempt.h"
 
 enum try_stage call_failed_stage(const struct call *call, const struct error *failure)
 {

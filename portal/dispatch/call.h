@@ -3,11 +3,11 @@
 
 #include "api/model/resource.h"
 #include "base/buf.h"
-#include "portal/metrics/tally.h"
-#include "portal/portal.h"
+#include "portal/diagnosis/try_store.h"
 #include "portal/dispatch/change.h"
 #include "portal/dispatch/holders.h"
-#include "portal/diagnosis/try_store.h"
+#include "portal/metrics/tally.h"
+#include "portal/portal.h"
 
 /* What the TLS handshake showed. Dates are left to the gate, since a connection outlives them. */
 struct peer {

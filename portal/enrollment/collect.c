@@ -2,10 +2,10 @@
  * code for the certificate, after an approval where one is needed. */
 #include "base/crypto/secret.h"
 #include "base/text.h"
-#include "portal/staff/approvers.h"
-#include "portal/enrollment/attempt.h"
-#include "portal/staff/login.h"
 #include "portal/devices/lineage.h"
+#include "portal/enrollment/attempt.h"
+#include "portal/staff/approvers.h"
+#include "portal/staff/login.h"
 #include "portal/users/store.h"
 
 static bool refuse_unknown(struct error *err)

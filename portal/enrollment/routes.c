@@ -5,10 +5,10 @@
 #include "base/clock.h"
 #include "base/crypto/secret.h"
 #include "base/net/url.h"
-#include "portal/server/address.h"
-#include "portal/oidc/provider.h"
-#include "portal/enrollment/attempt.h"
 #include "portal/enrollment/anonymous.h"
+#include "portal/enrollment/attempt.h"
+#include "portal/oidc/provider.h"
+#include "portal/server/address.h"
 #include "portal/users/store.h"
 
 #include <string.h>

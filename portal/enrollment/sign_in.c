@@ -2,8 +2,8 @@
  * the laptop. Each is three handlers: before the provider is called, the call, and after it. */
 #include "base/crypto/secret.h"
 #include "base/text.h"
-#include "portal/oidc/flow.h"
 #include "portal/enrollment/attempt.h"
+#include "portal/oidc/flow.h"
 #include "portal/staff/login.h"
 
 #include <inttypes.h>

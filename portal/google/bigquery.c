@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/crypto/secret.h"
-#include "base/text.h"
 #include "base/net/url.h"
+#include "base/text.h"
 #include "portal/google/operations.h"
 
 #include <inttypes.h>

@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "portal/google/bigquery.h"
 #include "portal/google/export.h"
+#include "portal/google/source_store.h"
 #include "portal/google/worker.h"
 #include "portal/spend/importer.h"
-#include "portal/google/source_store.h"
 
 #include <stdlib.h>
 

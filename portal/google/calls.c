@@ -5,10 +5,10 @@
 #include "api/model/spend.h"
 #include "base/fold.h"
 #include "base/text.h"
-#include "portal/spend/locations.h"
-#include "portal/spend/review.h"
 #include "portal/audit/store.h"
 #include "portal/google/model_call_store.h"
+#include "portal/spend/locations.h"
+#include "portal/spend/review.h"
 #include "portal/users/store.h"
 
 /* Whoever had the project then, or else the caller if that is a user. */

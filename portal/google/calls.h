@@ -1,8 +1,8 @@
 /* Turning calls to models into audit events, each once, whether they come from Google or a file. */
 #pragma once
 
-#include "portal/settings.h"
 #include "portal/db/store.h"
+#include "portal/settings.h"
 
 #include <jansson.h>
 

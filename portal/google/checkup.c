@@ -5,8 +5,8 @@
 #include "portal/google/bigquery.h"
 #include "portal/google/export.h"
 #include "portal/google/logs.h"
-#include "portal/google/token.h"
 #include "portal/google/source_store.h"
+#include "portal/google/token.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
  * says what the errors mean; once the portal is stopping, every one is ERROR_CANCELLED. */
 #pragma once
 
-#include "base/net/http.h"
 #include "base/json.h"
+#include "base/net/http.h"
 #include "portal/google/google.h"
 #include "portal/google/pace.h"
 

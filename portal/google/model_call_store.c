@@ -1,8 +1,8 @@
 #include "portal/google/model_call_store.h"
 
 #include "base/json.h"
-#include "portal/users/assignments.h"
 #include "portal/db/sql.h"
+#include "portal/users/assignments.h"
 
 bool store_take_model_call(struct store *store, const char *id, bool *is_new, struct error *err)
 {

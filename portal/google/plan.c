@@ -2,9 +2,9 @@
 
 #include "base/crypto/secret.h"
 #include "base/text.h"
+#include "portal/google/machine_store.h"
 #include "portal/google/steps.h"
 #include "portal/query/list.h"
-#include "portal/google/machine_store.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* What provisioning a person comes to, and how it stands, as the API tells it. */
 #pragma once
 
-#include "portal/settings.h"
 #include "portal/google/provision_store.h"
+#include "portal/settings.h"
 
 /* The last two are "" unless something is to be adopted. */
 struct provision_wish {

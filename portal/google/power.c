@@ -3,10 +3,10 @@
 #include "api/model/machine.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "portal/db/reserve.h"
+#include "portal/google/machine_store.h"
 #include "portal/google/operations.h"
 #include "portal/google/worker.h"
-#include "portal/google/machine_store.h"
-#include "portal/db/reserve.h"
 
 /* Compute Engine restarts a machine by itself after a fault of its host. */
 #define SECOND_LOOK MINUTE

@@ -1,9 +1,9 @@
 /* Taking the steps of every run that is under way, a turn at a time and by turns. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "portal/google/machine_store.h"
 #include "portal/google/operations.h"
 #include "portal/google/steps.h"
-#include "portal/google/machine_store.h"
 #include "portal/users/store.h"
 
 #define STEP_PATIENCE (15 * MINUTE)

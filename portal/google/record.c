@@ -3,8 +3,8 @@
 #include "base/crypto/secret.h"
 #include "base/crypto/sshkey.h"
 #include "base/text.h"
-#include "portal/query/list.h"
 #include "portal/google/machine_store.h"
+#include "portal/query/list.h"
 #include "portal/vms/store.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* The portal's own record of the VM that is being provisioned. */
 #pragma once
 
-#include "portal/google/steps.h"
 #include "portal/dispatch/holders.h"
+#include "portal/google/steps.h"
 
 /* Set the first two members. */
 struct record {

@@ -1,8 +1,8 @@
 #include "portal/google/settings.h"
 
 #include "base/alloc.h"
-#include "base/text.h"
 #include "base/net/url.h"
+#include "base/text.h"
 #include "portal/settings.h"
 #include "portal/spend/locations.h"
 

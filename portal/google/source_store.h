@@ -1,8 +1,8 @@
 /* How each part of the work with Google stands. */
 #pragma once
 
-#include "portal/google/settings.h"
 #include "portal/db/store.h"
+#include "portal/google/settings.h"
 
 #include <jansson.h>
 

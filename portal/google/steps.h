@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/model/machine.h"
-#include "portal/google/worker.h"
 #include "portal/google/provision_store.h"
+#include "portal/google/worker.h"
 
 #define STEP_VM "vm"
 #define STEP_JOIN "join"

@@ -1,10 +1,10 @@
 /* Watching the portal's own disk and clock, and putting their faults on record. */
 #include "base/clock.h"
 #include "base/log.h"
-#include "portal/jobs/job.h"
 #include "portal/audit/store.h"
-#include "portal/devices/receipts.h"
 #include "portal/db/reserve.h"
+#include "portal/devices/receipts.h"
+#include "portal/jobs/job.h"
 
 #include <stdlib.h>
 

@@ -41,7 +41,8 @@ static inline bool chore_then(struct chore *chore, enum lane lane, chore_step *n
     return true;
 }
 
-/* portal/jobs/disk_and_clock.c, portal/spend/jobs.c, portal/jobs/webhook.c and portal/vms/heartbeats.c */
+/* portal/jobs/disk_and_clock.c, portal/spend/jobs.c, portal/jobs/webhook.c and
+ * portal/vms/heartbeats.c */
 extern const struct chore_kind watch_chore, spend_review_chore, spend_sweep_chore, webhook_chore,
     pulses_chore;
 

@@ -1,8 +1,8 @@
 /* The periodic jobs that keep the store from growing without end. */
 #include "portal/jobs/retention_store.h"
 
-#include "portal/jobs/job.h"
 #include "portal/enrollment/anonymous.h"
+#include "portal/jobs/job.h"
 
 static struct retention retention_of(const struct chore *chore)
 {

@@ -1,8 +1,8 @@
 #include "portal/jobs/scheduler.h"
 
+#include "portal/audit/evidence_store.h"
 #include "portal/server/connection.h"
 #include "portal/server/exchange.h"
-#include "portal/audit/evidence_store.h"
 #include "portal/users/import_store.h"
 
 #include <event2/event.h>

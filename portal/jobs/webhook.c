@@ -2,17 +2,17 @@
 #include "portal/jobs/webhook.h"
 
 #include "base/file.h"
-#include "base/net/http.h"
 #include "base/json.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "base/net/http.h"
 #include "base/net/url.h"
+#include "base/text.h"
+#include "portal/audit/store.h"
 #include "portal/jobs/job.h"
+#include "portal/jobs/webhook_message.h"
+#include "portal/jobs/webhook_store.h"
 #include "portal/metrics/tally.h"
 #include "portal/spend/budget_store.h"
-#include "portal/audit/store.h"
-#include "portal/jobs/webhook_store.h"
-#include "portal/jobs/webhook_message.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,16 +1,16 @@
 #include "portal/metrics/gauges.h"
 
 #include "base/clock.h"
+#include "base/crypto/pki.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "base/crypto/pki.h"
 #include "base/program.h"
-#include "portal/metrics/exposition.h"
 #include "portal/audit/store.h"
-#include "portal/query/list.h"
 #include "portal/backup/restore_store.h"
-#include "portal/google/source_store.h"
 #include "portal/db/vitals.h"
+#include "portal/google/source_store.h"
+#include "portal/metrics/exposition.h"
+#include "portal/query/list.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The metrics that are looked up for each scrape. */
 #pragma once
 
-#include "portal/portal.h"
 #include "portal/db/store.h"
+#include "portal/portal.h"
 
 /* Those of the store, in a reader's transaction. Adds nothing if it fails. */
 bool gauges_of_store(const struct portal *portal, struct store *store, struct buf *out,

@@ -1,8 +1,8 @@
 #include "portal/metrics/requests.h"
 
 #include "base/log.h"
-#include "portal/metrics/exposition.h"
 #include "portal/dispatch/router.h"
+#include "portal/metrics/exposition.h"
 
 #include <inttypes.h>
 

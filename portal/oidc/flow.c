@@ -3,8 +3,8 @@
 #include "api/model/email.h"
 #include "base/clock.h"
 #include "base/crypto/secret.h"
-#include "base/text.h"
 #include "base/net/url.h"
+#include "base/text.h"
 #include "portal/oidc/signature.h"
 
 #include <openssl/sha.h>

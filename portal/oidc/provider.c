@@ -1,12 +1,12 @@
 #include "portal/oidc/provider.h"
 
 #include "base/clock.h"
+#include "base/crypto/pki.h"
 #include "base/file.h"
 #include "base/net/http.h"
-#include "base/tabular/input.h"
-#include "base/crypto/pki.h"
-#include "base/text.h"
 #include "base/net/url.h"
+#include "base/tabular/input.h"
+#include "base/text.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "base/crypto/pki.h"
 #include "portal/backup/recovery_key.h"
-#include "portal/metrics/tally.h"
-#include "portal/db/reserve.h"
 #include "portal/backup/restore_store.h"
-#include "portal/vms/sandbox_store.h"
+#include "portal/db/reserve.h"
 #include "portal/db/vitals.h"
+#include "portal/metrics/tally.h"
+#include "portal/vms/sandbox_store.h"
 
 #include <inttypes.h>
 

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "base/json.h"
-#include "portal/portal.h"
 #include "portal/db/store.h"
+#include "portal/portal.h"
 
 enum condition_status {
     CONDITION_OK,

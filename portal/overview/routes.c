@@ -2,12 +2,12 @@
  * a role gets just the lines whose rows it may see. */
 #include "api/model/billing_day.h"
 #include "base/text.h"
-#include "portal/overview/conditions.h"
-#include "portal/dispatch/handlers.h"
 #include "portal/backup/restored.h"
+#include "portal/dispatch/handlers.h"
 #include "portal/google/source_store.h"
-#include "portal/spend/state_store.h"
+#include "portal/overview/conditions.h"
 #include "portal/query/summary.h"
+#include "portal/spend/state_store.h"
 
 enum {
     TREND_DAYS = 14,

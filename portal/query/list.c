@@ -2,8 +2,8 @@
 
 #include "base/crypto/secret.h"
 #include "base/text.h"
-#include "portal/query/reading.h"
 #include "portal/jobs/retention_store.h"
+#include "portal/query/reading.h"
 
 #include <inttypes.h>
 #include <string.h>

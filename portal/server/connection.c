@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "portal/server/address.h"
 #include "portal/metrics/tally.h"
+#include "portal/server/address.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>

@@ -2,8 +2,8 @@
  * which a dripping client outlives, and it buffers input without bound. */
 #pragma once
 
-#include "portal/server/listener.h"
 #include "portal/server/connection_limits.h"
+#include "portal/server/listener.h"
 #include "portal/settings.h"
 
 #include <event2/http.h>

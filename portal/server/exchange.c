@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "portal/jobs/scheduler.h"
-#include "portal/dispatch/router.h"
-#include "portal/diagnosis/tries.h"
 #include "portal/devices/store.h"
+#include "portal/diagnosis/tries.h"
+#include "portal/dispatch/router.h"
+#include "portal/jobs/scheduler.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* A request on its way from the socket, through the pool, and back. For this folder only. */
 #pragma once
 
+#include "portal/server/long_polls.h"
 #include "portal/server/rate_limit.h"
 #include "portal/server/refusals.h"
-#include "portal/server/long_polls.h"
 #include "portal/server/wire.h"
 
 #include <stdatomic.h>

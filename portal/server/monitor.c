@@ -3,14 +3,14 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "portal/db/vitals.h"
+#include "portal/metrics/exposition.h"
+#include "portal/metrics/gauges.h"
+#include "portal/metrics/requests.h"
 #include "portal/server/connection.h"
 #include "portal/server/plain.h"
 #include "portal/server/probe.h"
 #include "portal/server/wire.h"
-#include "portal/metrics/exposition.h"
-#include "portal/metrics/gauges.h"
-#include "portal/metrics/requests.h"
-#include "portal/db/vitals.h"
 
 #include <event2/event.h>
 #include <stdlib.h>

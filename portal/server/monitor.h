@@ -1,9 +1,9 @@
 /* Health and metrics. The API's listener serves health; that of `metrics_listen` serves both. */
 #pragma once
 
-#include "portal/server/tls.h"
-#include "portal/jobs/pool.h"
 #include "portal/dispatch/call.h"
+#include "portal/jobs/pool.h"
+#include "portal/server/tls.h"
 
 #include <openssl/ssl.h>
 

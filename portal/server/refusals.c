@@ -1,12 +1,12 @@
 #include "portal/server/refusals.h"
 
 #include "base/clock.h"
-#include "portal/server/connection.h"
-#include "portal/server/exchange.h"
+#include "portal/audit/store.h"
+#include "portal/devices/store.h"
 #include "portal/dispatch/router.h"
 #include "portal/enrollment/anonymous.h"
-#include "portal/devices/store.h"
-#include "portal/audit/store.h"
+#include "portal/server/connection.h"
+#include "portal/server/exchange.h"
 
 #include <event2/event.h>
 #include <stdlib.h>

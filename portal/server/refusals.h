@@ -2,8 +2,8 @@
  * summary per window, so that nobody can flood the log. */
 #pragma once
 
-#include "portal/jobs/pool.h"
 #include "portal/dispatch/call.h"
+#include "portal/jobs/pool.h"
 
 struct refusals;
 

@@ -1,13 +1,13 @@
 #include "portal/server/server.h"
 
 #include "base/clock.h"
-#include "portal/server/folder_lock.h"
+#include "portal/ca/rotation_store.h"
 #include "portal/google/workers.h"
 #include "portal/jobs/scheduler.h"
+#include "portal/server/folder_lock.h"
 #include "portal/server/monitor.h"
 #include "portal/server/stream.h"
 #include "portal/server/tls.h"
-#include "portal/ca/rotation_store.h"
 
 #include <event2/event.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "portal/server/stream.h"
 
-#include "portal/metrics/requests.h"
 #include "portal/dispatch/router.h"
+#include "portal/metrics/requests.h"
 
 #include <event2/buffer.h>
 #include <stdlib.h>

@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "base/net/page.h"
 #include "base/text.h"
-#include "portal/server/tls.h"
-#include "portal/metrics/requests.h"
 #include "portal/dispatch/router.h"
+#include "portal/metrics/requests.h"
+#include "portal/server/tls.h"
 
 #include <event2/buffer.h>
 #include <inttypes.h>

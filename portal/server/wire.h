@@ -1,8 +1,8 @@
 /* Between evhttp's requests and the handlers' calls. */
 #pragma once
 
-#include "portal/server/connection.h"
 #include "portal/dispatch/call.h"
+#include "portal/server/connection.h"
 
 /* Fills in the call's route and input. Call call_free whatever the result. */
 bool wire_read(struct call *call, struct evhttp_request *request, struct error *err);

@@ -2,10 +2,10 @@
 #include "base/clock.h"
 #include "base/crypto/sshkey.h"
 #include "base/text.h"
-#include "portal/dispatch/handlers.h"
-#include "portal/vms/owner.h"
 #include "portal/diagnosis/tries.h"
+#include "portal/dispatch/handlers.h"
 #include "portal/sessions/store.h"
+#include "portal/vms/owner.h"
 #include "portal/vms/store.h"
 
 #include <inttypes.h>

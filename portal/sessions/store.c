@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "portal/audit/store.h"
-#include "portal/vms/set_aside.h"
 #include "portal/query/table.h"
+#include "portal/vms/set_aside.h"
 #include "portal/vms/store.h"
 
 bool store_record_ssh(struct store *store, const struct actor *by, enum event_type type,

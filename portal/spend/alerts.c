@@ -4,9 +4,9 @@
 #include "api/model/event.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "portal/spend/budget_store.h"
 #include "portal/spend/forecast.h"
 #include "portal/spend/rate.h"
-#include "portal/spend/budget_store.h"
 
 #include <stdlib.h>
 

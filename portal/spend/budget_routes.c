@@ -6,12 +6,12 @@
 #include "api/model/email.h"
 #include "base/fold.h"
 #include "base/text.h"
-#include "portal/jobs/job.h"
+#include "portal/db/reserve.h"
 #include "portal/dispatch/handlers.h"
-#include "portal/spend/routes.h"
+#include "portal/jobs/job.h"
 #include "portal/spend/forecast.h"
 #include "portal/spend/rate.h"
-#include "portal/db/reserve.h"
+#include "portal/spend/routes.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "portal/audit/store.h"
-#include "portal/spend/state_store.h"
 #include "portal/db/sql.h"
+#include "portal/spend/state_store.h"
 #include "portal/vms/store.h"
 
 static const struct actor portal = {.name = "portal"};

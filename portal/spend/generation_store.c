@@ -1,8 +1,8 @@
 #include "portal/spend/generation_store.h"
 
 #include "base/json.h"
-#include "portal/spend/state_store.h"
 #include "portal/db/sql.h"
+#include "portal/spend/state_store.h"
 
 #include <stdlib.h>
 

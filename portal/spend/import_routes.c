@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "portal/jobs/job.h"
-#include "portal/spend/routes.h"
 #include "portal/spend/importer.h"
+#include "portal/spend/routes.h"
 
 bool imports_list(struct call *call, struct error *err)
 {

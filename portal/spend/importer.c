@@ -1,11 +1,11 @@
 #include "portal/spend/importer.h"
 
 #include "api/model/upload.h"
+#include "base/crypto/secret.h"
 #include "base/date.h"
 #include "base/json.h"
-#include "base/crypto/secret.h"
-#include "portal/spend/settle.h"
 #include "portal/audit/store.h"
+#include "portal/spend/settle.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Posting sums and budgets to a ledger's rows, for ledger.c only. */
 #pragma once
 
-#include "portal/spend/ledger.h"
 #include "portal/spend/budget_store.h"
+#include "portal/spend/ledger.h"
 #include "portal/spend/sum_store.h"
 
 /* Keys are numbers of people, teams, projects or labels, moved up to make room for these. */

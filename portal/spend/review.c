@@ -4,10 +4,10 @@
 #include "base/fold.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "portal/spend/alerts.h"
-#include "portal/spend/locations.h"
-#include "portal/spend/budget_store.h"
 #include "portal/db/reserve.h"
+#include "portal/spend/alerts.h"
+#include "portal/spend/budget_store.h"
+#include "portal/spend/locations.h"
 
 enum {
     MOST_DUE = 200 /* in one transaction */

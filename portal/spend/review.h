@@ -2,8 +2,8 @@
  * reads, so that it need not hold up the writer. */
 #pragma once
 
-#include "portal/settings.h"
 #include "portal/db/store.h"
+#include "portal/settings.h"
 
 #include <jansson.h>
 

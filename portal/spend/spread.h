@@ -1,9 +1,9 @@
 /* From the charges that count to a project's sums by day. */
 #pragma once
 
+#include "portal/spend/import_store.h"
 #include "portal/spend/layers.h"
 #include "portal/spend/sku.h"
-#include "portal/spend/import_store.h"
 
 struct item {
     struct strlist texts; /* service, SKU and location */

@@ -2,8 +2,8 @@
  * there once as a total and again in detail. */
 #pragma once
 
-#include "portal/spend/series.h"
 #include "portal/spend/import_store.h"
+#include "portal/spend/series.h"
 
 struct sum {
     int month;

@@ -1,7 +1,7 @@
 /* An agent's word of what its owner's model calls have cost. */
 #include "base/clock.h"
-#include "portal/spend/routes.h"
 #include "portal/spend/estimates.h"
+#include "portal/spend/routes.h"
 
 /* Far beyond any quarter of an hour's use, and far below what would overflow. */
 #define MOST_DOLLARS (1000000 * DECIMAL_ONE)

@@ -1,8 +1,8 @@
 #include "portal/staff/approvers.h"
 
 #include "base/text.h"
-#include "portal/staff/colleagues.h"
 #include "portal/devices/lineage.h"
+#include "portal/staff/colleagues.h"
 
 static bool leave_to_colleague(const struct call *call, const char *deed, struct error *err)
 {

@@ -1,8 +1,8 @@
 #include "portal/staff/store.h"
 
-#include "portal/enrollment/store.h"
 #include "portal/audit/store.h"
 #include "portal/dispatch/holders.h"
+#include "portal/enrollment/store.h"
 #include "portal/query/table.h"
 
 static bool revoke(struct store *store, const struct change *change, const struct holder *admin,

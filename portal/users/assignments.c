@@ -1,7 +1,7 @@
 #include "portal/users/assignments.h"
 
-#include "portal/spend/state_store.h"
 #include "portal/db/sql.h"
+#include "portal/spend/state_store.h"
 
 #define ITS " FROM assignments WHERE user = ?1 AND kind = ?2"
 

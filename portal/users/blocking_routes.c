@@ -1,11 +1,11 @@
 /* What people add to the common routes: all that a suspension would cut, its receipts, and the
  * diagnosis. */
-#include "portal/users/blocking_store.h"
 #include "api/model/email.h"
+#include "portal/devices/store.h"
 #include "portal/diagnosis/diagnosis.h"
 #include "portal/dispatch/handlers.h"
 #include "portal/staff/store.h"
-#include "portal/devices/store.h"
+#include "portal/users/blocking_store.h"
 #include "portal/vms/store.h"
 
 enum {

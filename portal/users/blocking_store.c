@@ -1,11 +1,11 @@
 #include "portal/users/blocking_store.h"
 
 #include "base/text.h"
-#include "portal/staff/store.h"
-#include "portal/devices/store.h"
-#include "portal/enrollment/store.h"
 #include "portal/audit/store.h"
 #include "portal/db/sql.h"
+#include "portal/devices/store.h"
+#include "portal/enrollment/store.h"
+#include "portal/staff/store.h"
 #include "portal/users/store.h"
 #include "portal/vms/store.h"
 

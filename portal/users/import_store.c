@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "portal/audit/store.h"
-#include "portal/users/blocking_store.h"
 #include "portal/db/sql.h"
+#include "portal/users/blocking_store.h"
 #include "portal/users/store.h"
 
 #include <inttypes.h>

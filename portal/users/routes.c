@@ -2,10 +2,10 @@
 #include "portal/users/store.h"
 
 #include "api/model/email.h"
-#include "base/date.h"
 #include "base/crypto/secret.h"
-#include "portal/staff/approvers.h"
+#include "base/date.h"
 #include "portal/dispatch/handlers.h"
+#include "portal/staff/approvers.h"
 
 bool users_add(struct call *call, struct error *err)
 {

@@ -3,9 +3,9 @@
 #include "api/model/billing_day.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "portal/users/assignments.h"
 #include "portal/audit/store.h"
 #include "portal/query/table.h"
+#include "portal/users/assignments.h"
 
 static bool any_row(struct store *store, const char *sql, const char *email, bool *any,
                     struct error *err)

@@ -1,8 +1,8 @@
 #include "portal/vms/owner.h"
 
 #include "base/text.h"
-#include "portal/dispatch/handlers.h"
 #include "portal/db/reserve.h"
+#include "portal/dispatch/handlers.h"
 #include "portal/vms/store.h"
 
 #include <strings.h>

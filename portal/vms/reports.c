@@ -3,11 +3,11 @@
 
 #include "api/model/egress.h"
 #include "base/text.h"
-#include "portal/spend/routes.h"
-#include "portal/devices/store.h"
-#include "portal/vms/hosts.h"
 #include "portal/devices/receipts.h"
+#include "portal/devices/store.h"
 #include "portal/sessions/store.h"
+#include "portal/spend/routes.h"
+#include "portal/vms/hosts.h"
 #include "portal/vms/set_aside.h"
 #include "portal/vms/store.h"
 

@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/crypto/secret.h"
 #include "base/crypto/sshkey.h"
-#include "base/text.h"
 #include "base/net/url.h"
+#include "base/text.h"
 #include "portal/dispatch/handlers.h"
 
 #include <string.h>

@@ -5,9 +5,9 @@
 #include "api/model/folder.h"
 #include "api/model/limits.h"
 #include "base/text.h"
-#include "portal/vms/narrowing.h"
-#include "portal/dispatch/handlers.h"
 #include "portal/db/reserve.h"
+#include "portal/dispatch/handlers.h"
+#include "portal/vms/narrowing.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,16 +2,16 @@
 #include "api/model/sync.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "portal/vms/policy.h"
-#include "portal/vms/heartbeats.h"
-#include "portal/dispatch/handlers.h"
-#include "portal/vms/reports.h"
-#include "portal/vms/witness_routes.h"
-#include "portal/spend/budget_store.h"
+#include "portal/db/reserve.h"
 #include "portal/devices/lease_fence.h"
 #include "portal/devices/receipts.h"
-#include "portal/db/reserve.h"
+#include "portal/dispatch/handlers.h"
+#include "portal/spend/budget_store.h"
+#include "portal/vms/heartbeats.h"
+#include "portal/vms/policy.h"
+#include "portal/vms/reports.h"
 #include "portal/vms/set_aside.h"
+#include "portal/vms/witness_routes.h"
 
 enum {
     MOST_FACT_BYTES = 32 * 1024

@@ -1,7 +1,7 @@
 #include "portal/vms/witness_routes.h"
 
-#include "base/log.h"
 #include "base/crypto/signature.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "portal/db/reserve.h"
 #include "portal/vms/witness_store.h"

@@ -2,14 +2,14 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "portal/audit/seal.h"
 #include "portal/audit/store.h"
-#include "portal/query/list.h"
-#include "portal/users/blocking_store.h"
 #include "portal/backup/replay.h"
 #include "portal/backup/restore_store.h"
-#include "portal/audit/seal.h"
-#include "portal/sessions/store.h"
 #include "portal/db/sql.h"
+#include "portal/query/list.h"
+#include "portal/sessions/store.h"
+#include "portal/users/blocking_store.h"
 #include "portal/vms/store.h"
 
 /* It holds no reason, since what staff wrote about a person is not for their VM. */

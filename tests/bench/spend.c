@@ -3,8 +3,8 @@
 #include "api/model/billing_day.h"
 #include "base/text.h"
 #include "portal/spend/sum_store.h"
-#include "tests/support/spend/bills.h"
 #include "tests/support/console.h"
+#include "tests/support/spend/bills.h"
 #include "tests/support/spend/large_bill.h"
 #include "tests/support/timing.h"
 

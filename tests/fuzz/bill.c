@@ -1,9 +1,9 @@
 /* A bill in any format, from the file's bytes to the pieces that the portal is sent. */
 #include "tests/fuzz/fuzz.h"
 
-#include "import/bills/bill.h"
 #include "base/date.h"
 #include "base/json.h"
+#include "import/bills/bill.h"
 
 /* The portal refuses what fails here, in words that name no line of the file. */
 static int64_t rows_in(const json_t *piece)

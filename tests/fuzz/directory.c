@@ -1,11 +1,11 @@
 /* A directory's file, and with it the reading of any table: gzip, UTF-16, separators and quotes. */
 #include "tests/fuzz/fuzz.h"
 
-#include "import/directory/file.h"
 #include "api/model/email.h"
 #include "base/buf.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "import/directory/file.h"
 
 #include <string.h>
 

@@ -8,9 +8,9 @@
 #include "api/model/folder.h"
 #include "api/model/machine.h"
 #include "api/model/vertex.h"
-#include "base/json.h"
 #include "base/crypto/pki.h"
 #include "base/crypto/secret.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "portal/spend/sku.h"
 

@@ -1,9 +1,9 @@
 /* What a sandbox sends to the agent: an HTTP request, and the OTLP in its body. */
 #include "tests/fuzz/fuzz.h"
 
-#include "agent/process/fd.h"
 #include "agent/egress/otlp.h"
 #include "agent/egress/request.h"
+#include "agent/process/fd.h"
 #include "base/json.h"
 
 #include <stdlib.h>

@@ -2,10 +2,10 @@
  * An input is requests, a line each: METHOD PATH[?QUERY] [BODY]. All that they change is undone. */
 #include "tests/fuzz/fuzz.h"
 
-#include "base/file.h"
-#include "base/json.h"
 #include "base/crypto/pki.h"
 #include "base/crypto/sshkey.h"
+#include "base/file.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "portal/dispatch/router.h"
 #include "tests/support/sample.h"

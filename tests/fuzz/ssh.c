@@ -1,11 +1,11 @@
 /* SSH keys, the ssh-agent protocol, sshd's log, and the orders that become sshd's files. */
 #include "tests/fuzz/fuzz.h"
 
-#include "agent/relay/login.h"
 #include "agent/portal/orders.h"
-#include "base/json.h"
+#include "agent/relay/login.h"
 #include "base/crypto/pki.h"
 #include "base/crypto/sshkey.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "connect/keyholder.h"
 

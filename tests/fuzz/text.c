@@ -1,13 +1,13 @@
 /* Anyone's text on its way to a terminal, a search, a spreadsheet, a page or a command line. */
 #include "tests/fuzz/fuzz.h"
 
-#include "base/tabular/cells.h"
-#include "base/tabular/csv.h"
 #include "base/fold.h"
 #include "base/json.h"
-#include "base/options.h"
 #include "base/net/page.h"
+#include "base/options.h"
 #include "base/shell.h"
+#include "base/tabular/cells.h"
+#include "base/tabular/csv.h"
 #include "base/text.h"
 #include "tui/command/table.h"
 

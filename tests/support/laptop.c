@@ -1,7 +1,7 @@
 #include "tests/support/laptop.h"
 
-#include "base/file.h"
 #include "base/crypto/secret.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <fcntl.h>

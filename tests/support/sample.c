@@ -2,8 +2,8 @@
 
 #include "demo/dice.h"
 #include "demo/seed.h"
-#include "portal/vms/hosts.h"
 #include "portal/sessions/store.h"
+#include "portal/vms/hosts.h"
 #include "portal/vms/store.h"
 
 #include <string.h>

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "demo/organisation.h"
-#include "portal/portal.h"
 #include "portal/db/store.h"
+#include "portal/portal.h"
 
 struct sample {
     struct portal portal;

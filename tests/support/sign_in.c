@@ -1,9 +1,9 @@
 #include "tests/support/sign_in.h"
 
-#include "base/file.h"
 #include "base/crypto/pki.h"
-#include "base/text.h"
+#include "base/file.h"
 #include "base/net/url.h"
+#include "base/text.h"
 #include "tests/support/organisation.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "tests/support/site.h"
 
-#include "base/file.h"
 #include "base/crypto/pki.h"
 #include "base/crypto/secret.h"
+#include "base/file.h"
 #include "tests/support/net/socket.h"
 
 #include <poll.h>

@@ -1,7 +1,7 @@
 #include "tests/support/staff.h"
 
-#include "base/file.h"
 #include "base/crypto/pki.h"
+#include "base/file.h"
 #include "tests/support/seed.h"
 
 const char *staff_run(struct site *site, const char *const *environment, int exit_code,

@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "tui/audit/archived.h"
+#include "tui/cli/output.h"
 #include "tui/command/handlers.h"
 #include "tui/settings.h"
-#include "tui/cli/output.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

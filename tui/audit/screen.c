@@ -1,6 +1,6 @@
+#include "tui/command/screen.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/command/screen.h"
 
 static struct cell cell_time(const struct cell_source *source)
 {

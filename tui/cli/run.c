@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "tui/cli/printer.h"
 #include "tui/command/handlers.h"
 #include "tui/settings.h"
-#include "tui/cli/printer.h"
 
 #include <string.h>
 #include <strings.h>

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "tui/command/handlers.h"
-#include "tui/command/table.h"
 #include "tui/command/screen.h"
+#include "tui/command/table.h"
 #include "tui/settings.h"
 
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #include "api/model/filter.h"
 #include "base/text.h"
 #include "tui/audit/archived.h"
-#include "tui/command/handlers.h"
 #include "tui/cli/output.h"
+#include "tui/command/handlers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

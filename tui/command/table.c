@@ -2,12 +2,12 @@
 
 #include "api/model/spend.h"
 #include "base/text.h"
-#include "tui/staff/authorities.h"
-#include "tui/users/provision.h"
 #include "tui/command/handlers.h"
 #include "tui/devices/receipt.h"
-#include "tui/staff/recovery_key.h"
 #include "tui/spend/commands.h"
+#include "tui/staff/authorities.h"
+#include "tui/staff/recovery_key.h"
+#include "tui/users/provision.h"
 
 #include <stdlib.h>
 #include <string.h>

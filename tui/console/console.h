@@ -4,10 +4,10 @@
 
 #include "tui/command/command.h"
 #include "tui/console/alerts.h"
+#include "tui/console/click_targets.h"
 #include "tui/console/notices.h"
 #include "tui/console/pane.h"
 #include "tui/console/run.h"
-#include "tui/console/click_targets.h"
 #include "widgets/dialog.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "tui/console/cursor.h"
 
-#include "tui/console/view.h"
 #include "tui/command/link.h"
+#include "tui/console/view.h"
 
 #include <stdlib.h>
 

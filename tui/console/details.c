@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "tui/command/link.h"
 #include "tui/console/console.h"
 #include "tui/console/cursor.h"
 #include "tui/console/part.h"
-#include "tui/command/link.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* The keys that set a sandbox's egress. Each shows what it is about to set, to be edited. */
 #include "api/model/unlisted_hosts.h"
 #include "base/text.h"
+#include "tui/command/link.h"
 #include "tui/command/table.h"
 #include "tui/console/actions.h"
-#include "tui/command/link.h"
 
 /* The target is the VM's id, so that the answer goes to the VM that was asked about. */
 static void run_answer(struct console *console, const struct question *question, const char *answer)

@@ -1,8 +1,8 @@
 /* A section of a page, kept live. */
 #pragma once
 
-#include "tui/console/poller.h"
 #include "tui/command/screen.h"
+#include "tui/console/poller.h"
 
 struct part {
     const struct section *section;

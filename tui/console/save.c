@@ -4,9 +4,9 @@
 #include "base/fold.h"
 #include "base/text.h"
 #include "tui/command/handlers.h"
+#include "tui/command/link.h"
 #include "tui/command/table.h"
 #include "tui/console/actions.h"
-#include "tui/command/link.h"
 #include "widgets/terminal.h"
 
 #include <string.h>

@@ -4,9 +4,9 @@
 #include "api/model/billing_day.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "tui/spend/commands.h"
-#include "tui/command/table.h"
 #include "tui/command/link.h"
+#include "tui/command/table.h"
+#include "tui/spend/commands.h"
 #include "tui/spend/details.h"
 #include "widgets/prompt.h"
 

@@ -1,9 +1,9 @@
 /* Keys that run a command, and the rows that they run it on. */
 #include "tui/command/change.h"
 #include "tui/command/handlers.h"
+#include "tui/command/link.h"
 #include "tui/command/table.h"
 #include "tui/console/actions.h"
-#include "tui/command/link.h"
 
 char *focus_key(const struct console *console, const struct resource *resource)
 {

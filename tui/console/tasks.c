@@ -1,9 +1,9 @@
 /* Running commands inside the console: the curses side of a reporter. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "tui/cli/printer.h"
 #include "tui/console/console.h"
 #include "tui/console/details.h"
-#include "tui/cli/printer.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* Getting around: tabs, the trail of links that were followed from one, and its breadcrumbs. */
 #include "base/text.h"
+#include "tui/command/link.h"
 #include "tui/console/console.h"
 #include "tui/console/details.h"
 #include "tui/console/spend.h"
-#include "tui/command/link.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
-#include "api/model/filter.h"
 #include "tui/command/screen.h"
+#include "api/model/filter.h"
 
 static const struct column columns[] = {
     {"NAME", "name", .min_width = 16, .max_width = 28, .grow = 2},

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/net/http.h"
 #include "base/json.h"
+#include "base/net/http.h"
 #include "tui/settings.h"
 
 /* One call to the portal that shows no certificate, and so how far any call gets. */

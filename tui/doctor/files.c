@@ -1,8 +1,8 @@
 /* The checks that need no network. */
 #include "base/clock.h"
+#include "base/crypto/pkcs11.h"
 #include "base/crypto/pki.h"
 #include "base/shell.h"
-#include "base/crypto/pkcs11.h"
 #include "tui/doctor/checks.h"
 
 #include <sys/stat.h>

@@ -2,8 +2,8 @@
  * command would. */
 #include "api/client.h"
 #include "base/clock.h"
-#include "base/text.h"
 #include "base/net/url.h"
+#include "base/text.h"
 #include "tui/doctor/checks.h"
 
 #include <stdlib.h>

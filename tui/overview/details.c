@@ -2,8 +2,8 @@
 #include "base/buf.h"
 #include "base/text.h"
 #include "tui/command/describe.h"
-#include "tui/users/provision_details.h"
 #include "tui/command/link.h"
+#include "tui/users/provision_details.h"
 #include "widgets/chart.h"
 
 #include <ctype.h>

@@ -1,8 +1,8 @@
 /* The opening screen, and the search that starts from it. */
+#include "tui/command/screen.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "tui/spend/details.h"
-#include "tui/command/screen.h"
 #include "tui/spend/screen.h"
 
 static char *counts_path(UNUSED const json_t *row)

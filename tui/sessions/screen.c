@@ -1,7 +1,7 @@
+#include "tui/command/screen.h"
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/command/screen.h"
 
 static struct cell cell_bytes(const struct cell_source *source)
 {

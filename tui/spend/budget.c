@@ -1,10 +1,10 @@
 /* Setting a monthly budget. */
 #include "tui/spend/commands.h"
 
-#include "import/bills/bill.h"
 #include "api/model/charge.h"
 #include "base/tabular/notation.h"
 #include "base/text.h"
+#include "import/bills/bill.h"
 #include "tui/spend/details.h"
 
 #include <string.h>

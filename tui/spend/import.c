@@ -1,9 +1,9 @@
 /* Reading bills and sending them up, a slice at a time so that the console goes on answering. */
 #include "tui/spend/commands.h"
 
-#include "import/bills/bill.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "import/bills/bill.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #include "tui/spend/commands.h"
 
 #include "base/text.h"
-#include "tui/spend/details.h"
 #include "tui/cli/output.h"
+#include "tui/spend/details.h"
 
 #define REPORT_TIMEOUT MINUTE
 

@@ -1,7 +1,7 @@
 #include "tui/staff/authorities.h"
 
-#include "base/crypto/certificate_file.h"
 #include "base/clock.h"
+#include "base/crypto/certificate_file.h"
 #include "base/file.h"
 #include "base/text.h"
 

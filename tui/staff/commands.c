@@ -1,11 +1,11 @@
 /* Giving someone a role: by their request, by their card, or for them to collect with `login`. */
 #include "api/auth/credential.h"
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/crypto/pkcs11.h"
 #include "base/crypto/pki.h"
+#include "base/file.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "base/crypto/pkcs11.h"
 #include "tui/command/handlers.h"
 #include "tui/settings.h"
 

@@ -1,8 +1,8 @@
 /* Saving, choosing and listing contexts. */
-#include "base/file.h"
-#include "base/text.h"
 #include "base/crypto/pkcs11.h"
+#include "base/file.h"
 #include "base/net/url.h"
+#include "base/text.h"
 #include "tui/command/handlers.h"
 #include "tui/settings.h"
 

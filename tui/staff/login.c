@@ -1,12 +1,12 @@
 /* Collecting a role by the enrollment sign-in, and keeping the result as a context. */
 #include "api/auth/sign_in.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/crypto/secret.h"
-#include "base/text.h"
+#include "base/file.h"
 #include "base/net/url.h"
-#include "tui/command/handlers.h"
+#include "base/text.h"
 #include "tui/command/describe.h"
+#include "tui/command/handlers.h"
 #include "tui/settings.h"
 
 #include <stdlib.h>

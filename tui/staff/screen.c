@@ -1,5 +1,5 @@
-#include "api/model/filter.h"
 #include "tui/command/screen.h"
+#include "api/model/filter.h"
 
 static const struct column columns[] = {
     {"EMAIL", "email", .min_width = 24, .max_width = 40, .grow = 2, .tone = TONE_ACCENT},

@@ -1,7 +1,7 @@
 /* One's own certificate: who it names, and renewing it. */
 #include "api/auth/renewal.h"
-#include "tui/command/handlers.h"
 #include "tui/command/describe.h"
+#include "tui/command/handlers.h"
 
 static void on_identity(struct invocation *invocation, json_t *me)
 {

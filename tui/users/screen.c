@@ -1,9 +1,9 @@
+#include "tui/command/screen.h"
 #include "api/client.h"
 #include "api/model/filter.h"
-#include "tui/users/provision_details.h"
 #include "tui/spend/details.h"
-#include "tui/command/screen.h"
 #include "tui/spend/screen.h"
+#include "tui/users/provision_details.h"
 
 static struct cell cell_state(const struct cell_source *source)
 {

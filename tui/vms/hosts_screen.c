@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "tui/vms/sandbox_details.h"
 #include "tui/command/screen.h"
+#include "tui/vms/sandbox_details.h"
 
 static struct cell cell_latest(const struct cell_source *source)
 {

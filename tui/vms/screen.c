@@ -1,8 +1,8 @@
+#include "tui/command/screen.h"
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "tui/vms/sandbox_details.h"
-#include "tui/command/screen.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* How long a stolen laptop keeps its shell: from the sending of the revocation to ssh's exit. The
  * floor beside it is the time that ssh takes to exit when its sandbox is simply killed. */
-#include "agent/process/fd.h"
 #include "agent/process/cgroup.h"
+#include "agent/process/fd.h"
 #include "agent/process/init.h"
 #include "tests/bench/fleet/results.h"
 #include "tests/bench/fleet/stage.h"

@@ -1,8 +1,8 @@
 /* What a session can reach, through the proxy and around it. All of it, nftables too, happens in a
  * network namespace of this program's own. */
+#include "tests/support/egress.h"
 #include "base/text.h"
 #include "tests/support/admin.h"
-#include "tests/support/egress.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 /* The outlet's threads all at work while its rules change, for `make tsan`. The test plays the
  * agent, since TSan's own thread keeps the real one from entering a sandbox. */
-#include "agent/process/child.h"
-#include "agent/process/fd.h"
 #include "agent/egress/otlp.h"
 #include "agent/egress/wire.h"
+#include "agent/process/child.h"
+#include "agent/process/fd.h"
 #include "tests/support/net/socket.h"
 #include "tests/support/spend/telemetry.h"
 

@@ -1,6 +1,6 @@
 /* A VM's life: joining, renewing, failing and being revoked. */
-#include "base/file.h"
 #include "base/crypto/pki.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "tests/support/laptop.h"
 

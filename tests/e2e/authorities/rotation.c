@@ -2,9 +2,9 @@
 #include "tests/support/rotation.h"
 
 #include "api/model/trust.h"
-#include "base/file.h"
 #include "base/crypto/pki.h"
 #include "base/crypto/sshkey.h"
+#include "base/file.h"
 #include "tests/support/admin.h"
 #include "tests/support/calls.h"
 #include "tests/support/files.h"

@@ -1,6 +1,6 @@
 /* A backup is encrypted to the recovery key, and nothing in the clear goes with it. */
-#include "base/file.h"
 #include "base/crypto/secret.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "tests/support/files.h"
 #include "tests/support/host.h"

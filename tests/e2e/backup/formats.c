@@ -1,8 +1,8 @@
 /* What earlier builds left behind, in tests/formats/N, opens in this one. What a later build leaves
  * is refused and not touched. */
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/crypto/pki.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "portal/ca/authority.h"
 #include "portal/db/schema.h"

@@ -1,6 +1,6 @@
 /* The mouse, the clipboard, files, ASCII, UTC, and the warning before a certificate ends. */
-#include "base/file.h"
 #include "base/crypto/secret.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "tests/support/admin.h"
 #include "tests/support/console.h"

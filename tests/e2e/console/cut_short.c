@@ -1,8 +1,8 @@
 /* A list or count that leaves something out says so. */
 #include "api/model/billing_day.h"
-#include "tests/support/spend/bills.h"
 #include "tests/support/console.h"
 #include "tests/support/egress.h"
+#include "tests/support/spend/bills.h"
 
 #include <string.h>
 

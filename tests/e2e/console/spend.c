@@ -1,8 +1,8 @@
 /* The Spend screen, and spend on other pages. */
 #include "api/model/billing_day.h"
 #include "base/file.h"
-#include "tests/support/spend/bills.h"
 #include "tests/support/console.h"
+#include "tests/support/spend/bills.h"
 
 #define MARIA "maria@example.com"
 

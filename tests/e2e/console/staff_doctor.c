@@ -1,8 +1,8 @@
 /* Each fault that doctor knows, really brought about. Nothing here leaves the loopback address. */
 #include "base/text.h"
 #include "tests/support/host.h"
-#include "tests/support/seed.h"
 #include "tests/support/net/socket.h"
+#include "tests/support/seed.h"
 #include "tests/support/staff.h"
 
 #include <poll.h>

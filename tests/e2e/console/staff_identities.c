@@ -1,8 +1,8 @@
 /* Certificates and keys in each form that people hold them. */
 #include "tests/support/console.h"
+#include "tests/support/pkcs11.h"
 #include "tests/support/seed.h"
 #include "tests/support/staff.h"
-#include "tests/support/pkcs11.h"
 
 #define PASSPHRASE "correct horse βήτα"
 

@@ -2,9 +2,9 @@
 #include "base/file.h"
 #include "tests/support/calls.h"
 #include "tests/support/console.h"
+#include "tests/support/pkcs11.h"
 #include "tests/support/seed.h"
 #include "tests/support/staff.h"
-#include "tests/support/pkcs11.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

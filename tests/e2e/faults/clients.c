@@ -1,8 +1,8 @@
 /* Clients that hold connections and do nothing useful, a portal out of descriptors, and a stop. */
 #include "tests/support/admin.h"
 #include "tests/support/net/raw.h"
-#include "tests/support/seed.h"
 #include "tests/support/net/socket.h"
+#include "tests/support/seed.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* Settings, signing in, `doctor`, and a Google that hangs. */
-#include "base/file.h"
 #include "base/crypto/pki.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "portal/portal.h"
 #include "tests/support/cloud.h"

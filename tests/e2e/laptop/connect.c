@@ -1,6 +1,6 @@
 /* The real sandbox-connect, as a person runs it on a laptop. */
-#include "base/file.h"
 #include "base/crypto/pki.h"
+#include "base/file.h"
 #include "tests/support/seed.h"
 
 #include <sys/stat.h>

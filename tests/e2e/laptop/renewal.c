@@ -2,8 +2,8 @@
 #include "base/file.h"
 #include "connect/schedule.h"
 #include "connect/state.h"
-#include "tests/support/sign_in.h"
 #include "tests/support/net/socket.h"
+#include "tests/support/sign_in.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* Input with no end, given to programs that die if they hold too much of it. */
 #include "base/crypto/pki.h"
-#include "portal/server/connection.h"
 #include "portal/portal.h"
+#include "portal/server/connection.h"
 #include "tests/support/admin.h"
 #include "tests/support/calls.h"
 #include "tests/support/net/raw.h"

@@ -1,7 +1,7 @@
 /* Old rows are deleted, what others rest on is kept, and strangers cannot fill the store. */
 #include "base/text.h"
-#include "portal/server/address.h"
 #include "portal/db/sql.h"
+#include "portal/server/address.h"
 #include "tests/support/console.h"
 #include "tests/support/files.h"
 #include "tests/support/host.h"

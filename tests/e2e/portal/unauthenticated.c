@@ -1,7 +1,7 @@
 /* What callers with no certificate may cost the portal, and the settings for letting them in. */
+#include "base/crypto/secret.h"
 #include "base/file.h"
 #include "base/net/page.h"
-#include "base/crypto/secret.h"
 #include "portal/server/rate_limit.h"
 #include "tests/support/net/raw.h"
 #include "tests/support/seed.h"

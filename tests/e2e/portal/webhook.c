@@ -1,8 +1,8 @@
 /* Alerts on their way to a chat service, which this test plays on loopback. */
 #include "base/text.h"
 #include "portal/jobs/chat_text.h"
-#include "tests/support/spend/bills.h"
 #include "tests/support/net/socket.h"
+#include "tests/support/spend/bills.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* What the portal does with odd, slow and oversized HTTP. */
 #include "tests/support/net/raw.h"
-#include "tests/support/seed.h"
 #include "tests/support/net/socket.h"
+#include "tests/support/seed.h"
 
 #include <string.h>
 #include <sys/socket.h>

@@ -2,9 +2,9 @@
 #include "api/model/billing_day.h"
 #include "base/text.h"
 #include "portal/portal.h"
+#include "portal/spend/budget_store.h"
 #include "portal/spend/report.h"
 #include "portal/spend/review.h"
-#include "portal/spend/budget_store.h"
 #include "tests/support/spend/bills.h"
 #include "tests/support/spend/telemetry.h"
 

@@ -1,10 +1,10 @@
 /* Inputs on which a target in tests/fuzz/ once broke a promise. */
 #include "api/audit/walk.h"
-#include "import/directory/file.h"
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/decimal.h"
 #include "base/file.h"
+#include "import/directory/file.h"
 #include "tests/support/test.h"
 #include "widgets/keys.h"
 

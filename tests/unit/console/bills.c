@@ -1,8 +1,8 @@
 /* Each billing format, read as far as what would be sent. The fixtures follow Google's and the
  * FinOps Foundation's documentation. */
-#include "import/bills/bill.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "import/bills/bill.h"
 #include "tests/support/test.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Reading people from the files that directories and spreadsheets save. */
-#include "import/directory/file.h"
 #include "base/buf.h"
 #include "base/file.h"
+#include "import/directory/file.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>

@@ -1,10 +1,8 @@
 /* docs/limits.md gives the figures that the code goes by, and each falls exactly there. */
-#include "agent/process/fd.h"
 #include "agent/egress/request.h"
 #include "agent/egress/serve.h"
 #include "agent/egress/telemetry.h"
-#include "import/bills/bill.h"
-#include "import/directory/file.h"
+#include "agent/process/fd.h"
 #include "api/model/egress.h"
 #include "api/model/email.h"
 #include "api/model/filter.h"
@@ -13,8 +11,10 @@
 #include "base/file.h"
 #include "base/tabular/objects.h"
 #include "base/text.h"
-#include "portal/server/connection.h"
+#include "import/bills/bill.h"
+#include "import/directory/file.h"
 #include "portal/dispatch/call.h"
+#include "portal/server/connection.h"
 #include "tests/support/test.h"
 #include "widgets/keys.h"
 

@@ -1,8 +1,8 @@
 /* The manual says what the tables say. */
 #include "base/file.h"
 #include "base/text.h"
-#include "portal/overview/conditions.h"
 #include "portal/diagnosis/causes.h"
+#include "portal/overview/conditions.h"
 #include "portal/settings.h"
 #include "tests/support/test.h"
 #include "tui/command/table.h"
