@@ -25,6 +25,34 @@ only_in() {
             grep -vE "^($2)" || true)"
 }
 
+# A program's `layers` file has one layer on each line, top first, as path prefixes. A file may
+# include those of its own layer and of lower ones. The longest prefix that matches counts.
+points_down() {
+    report "$1 has includes that point up, or files with no layer (see $1/layers)" "$(
+        grep -rnE "^#include \"$1/" "$1" --include='*.[ch]' | awk -F '[:"]' '
+        function layer(path,    prefix, best) {
+            for (prefix in depth)
+                if (index(path, prefix) == 1 && length(prefix) > length(best)) best = prefix
+            return best == "" ? 0 : depth[best]
+        }
+        FILENAME != "-" {
+            sub(/#.*/, "")
+            for (i = split($0, words, " "); i > 0; i--) depth[words[i]] = FNR
+            next
+        }
+        !layer($1) || layer($4) < layer($1)' "$1/layers" -
+    )"
+}
+
+for layers in */layers; do
+    [ ! -e "$layers" ] || points_down "${layers%/layers}"
+done
+
+report "a folder may have at most 30 .c files" "$(
+    find agent api base connect demo import portal tests tui widgets -name '*.c' |
+        sed 's|/[^/]*$||' | sort | uniq -c | awk '$1 > 30'
+)"
+
 may_include base 'base'
 may_include api/model 'api/model|base'
 may_include api 'api|base'
