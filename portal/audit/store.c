@@ -1,11 +1,80 @@
 #include "portal/audit/store.h"
 
 #include "portal/audit/backlog.h"
-#include "portal/audit/seal.h"
 #include "portal/db/bulk.h"
 #include "portal/db/sql.h"
+#include "base/clock.h"
+#include "portal/query/table.h"
+#include "api/model/resource.h"
 
 #include <string.h>
+#include <stdio.h>
+
+bool chain_read(struct store *store, struct chain *chain, struct error *err)
+{
+    struct rows last =
+        sql_select(store, "SELECT seq, hash FROM events ORDER BY seq DESC LIMIT 1", NO_VALUES);
+    *chain = (struct chain){0};
+    if (sql_next(&last)) {
+        chain->seq = sql_number(&last, 0);
+        snprintf(chain->hash.text, sizeof chain->hash.text, "%s", sql_text(&last, 1));
+    }
+    return sql_finish(&last, err);
+}
+
+static json_t *compose(int64_t seq, int64_t time, const struct actor *by,
+                       const struct event_draft *draft)
+{
+    const struct event_kind *kind = event_kind(draft->type);
+    json_t *event = json_object();
+    json_object_set_new(event, "seq", json_integer(seq));
+    json_set_text(event, "time", clock_rfc3339_ms(time).text);
+    json_set_text(event, "type", kind->name);
+    json_set_text(event, "actor", by->name);
+    json_set_text(event, "target", draft->target);
+    json_set_text(event, "outcome", draft->outcome ? draft->outcome : kind->outcome);
+    json_set_text(event, "user", draft->user);
+    json_set_text(event, "device", draft->device);
+    json_set_text(event, "address", by->address);
+    if (json_object_size(draft->detail))
+        json_object_set(event, "detail", draft->detail);
+    return event;
+}
+
+void chain_seal(struct chain *chain, int64_t time, const struct actor *by,
+                const struct event_draft *draft, struct buf *sealed)
+{
+    AUTO_JSON json_t *event = compose(++chain->seq, time, by, draft);
+    AUTO_FREE char *body = json_encode(event);
+    AUTO_FREE char *words = table_search_text(&events_resource, event);
+    chain->hash = event_hash(chain->hash.text, body);
+    buf_add_bytes(sealed, body, strlen(body) + 1);
+    buf_add_bytes(sealed, words, strlen(words) + 1);
+}
+
+bool chain_insert(struct store *store, const struct chain *link, int64_t time, enum event_type type,
+                  const char *body, struct error *err)
+{
+    return sql_run(store, "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
+                   VALUES(NUMBER(link->seq), NUMBER(time), TEXT(event_kind(type)->name), TEXT(body),
+                          TEXT(link->hash.text)),
+                   err);
+}
+
+bool chain_index(struct store *store, struct buf *words, struct error *err)
+{
+    int64_t seq = 0;
+    if (words->length && !store_last_seq(store, &seq, err))
+        return false;
+    for (size_t at = 0; at < words->length; at += strlen(words->data + at) + 1)
+        seq--;
+    for (size_t at = 0; at < words->length; at += strlen(words->data + at) + 1)
+        if (!sql_run(store, "INSERT INTO events_index (rowid, text) VALUES (?, ?)",
+                     VALUES(NUMBER(++seq), TEXT(words->data + at)), err))
+            return false;
+    buf_truncate(words, 0);
+    return true;
+}
 
 bool store_record(struct store *store, const struct actor *by, struct event_draft draft,
                   struct error *err)
@@ -35,4 +104,44 @@ bool store_event_types_after(struct store *store, int64_t seq, struct strlist *t
 {
     return sql_get_texts(store, "SELECT DISTINCT type FROM events WHERE seq > ?",
                          VALUES(NUMBER(seq)), types, err);
+}
+
+#define FROM(table) " FROM " table " WHERE n >= ? ORDER BY n"
+
+/* The row id, the id, and then the fields in the order of audited_kinds. */
+static const char *const queries[AUDITED_KIND_COUNT] = {
+    [AUDITED_DEVICES] = "SELECT n, id, state, user, name, serial, blocked_by" FROM("devices"),
+    [AUDITED_USERS] = "SELECT n, email, state, name, team, project" FROM("users"),
+    [AUDITED_ADMINS] = "SELECT n, id, state, email, roles, teams, fingerprint" FROM("admins"),
+    [AUDITED_VMS] = "SELECT n, id, state, user, name, wanted, stop, home,"
+                    " iif(egress_source = 'default', '" AUDITED_DEFAULT_EGRESS "', egress),"
+                    " egress_hosts, folders" FROM("vms"),
+};
+
+static json_t *read_row(const struct rows *rows, const struct audited *kind)
+{
+    json_t *row = json_object();
+    json_set_text(row, "id", sql_text(rows, 1));
+    for (int i = 0; kind->fields[i]; i++)
+        json_set_text(row, kind->fields[i], sql_text(rows, 2 + i));
+    return row;
+}
+
+json_t *store_audited_rows(struct store *store, enum audited_kind kind, int64_t from,
+                           struct error *err)
+{
+    int64_t seq = 0;
+    if (!store_last_seq(store, &seq, err))
+        return NULL;
+    AUTO_JSON json_t *page = json_pack("{s[]snsI}", "rows", "next", "seq", (json_int_t)seq);
+    json_t *list = json_object_get(page, "rows");
+    struct rows rows = sql_select(store, queries[kind], VALUES(NUMBER(from)));
+    while (sql_next(&rows)) {
+        if (json_array_size(list) == PAGE_MAX_ROWS) {
+            json_object_set_new(page, "next", json_integer(sql_number(&rows, 0)));
+            break;
+        }
+        json_array_append_new(list, read_row(&rows, &audited_kinds[kind]));
+    }
+    return sql_finish(&rows, err) ? json_incref(page) : NULL;
 }

@@ -4,6 +4,10 @@
 #include "api/model/event.h"
 #include "base/strlist.h"
 #include "portal/db/store.h"
+#include "api/model/audited.h"
+#include "base/json.h"
+#include "base/buf.h"
+
 
 struct event_draft {
     enum event_type type;
@@ -23,3 +27,33 @@ bool store_last_seq(struct store *store, int64_t *seq, struct error *err);
 /* Adds the types of the events after `seq`, each once. */
 bool store_event_types_after(struct store *store, int64_t seq, struct strlist *types,
                              struct error *err);
+
+/* Reading the rows that `audit verify` compares with the audit log. */
+
+/* {"rows": [...], "next": a row id or null, "seq": the latest event}, all from one snapshot. It has
+ * the rows whose row id is at least `from`, in that order, so new rows always come last. The
+ * caller owns the result. */
+json_t *store_audited_rows(struct store *store, enum audited_kind kind, int64_t from,
+                           struct error *err);
+
+/* An event's stored form, for the files of this folder only. */
+
+/* The end of the hash chain. */
+struct chain {
+    int64_t seq;
+    struct sha256_hex hash;
+};
+
+bool chain_read(struct store *store, struct chain *chain, struct error *err);
+
+/* Makes the event the end of the chain, and adds two terminated texts to `sealed`: its stored
+ * bytes, then the words to index. It takes no reference and touches no store. */
+void chain_seal(struct chain *chain, int64_t time, const struct actor *by,
+                const struct event_draft *draft, struct buf *sealed);
+
+/* `link` is the chain as sealing this event left it. */
+bool chain_insert(struct store *store, const struct chain *link, int64_t time, enum event_type type,
+                  const char *body, struct error *err);
+/* Indexes the latest events in the store, given the words of each with its terminator, and empties
+ * `words`. */
+bool chain_index(struct store *store, struct buf *words, struct error *err);

@@ -4,6 +4,8 @@
 #pragma once
 
 #include "api/model/role.h"
+#include "base/json.h"
+
 
 struct store;
 
@@ -50,3 +52,9 @@ bool store_set_bulk(struct store *store, bool bulk, struct error *err);
 
 /* Names this history of events; a restore starts another. */
 const char *store_epoch(const struct store *store);
+
+/* Small JSON objects about the store as a whole, for the files of this folder only. */
+
+/* JSON null if there is none. The caller owns the result. */
+json_t *meta_get(struct store *store, const char *key, struct error *err);
+bool meta_set(struct store *store, const char *key, const json_t *value, struct error *err);

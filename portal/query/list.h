@@ -3,6 +3,8 @@
 
 #include "api/model/filter.h"
 #include "portal/db/store.h"
+#include "portal/dispatch/call.h"
+
 
 /* Which rows. */
 struct selection {
@@ -54,3 +56,23 @@ json_t *store_row(struct store *store, const struct selection *selection, const 
 /* Adds the keys of up to `limit` rows that people might mean by the text. */
 bool store_keys_named(struct store *store, const struct resource *resource, const char *text,
                       int64_t limit, struct strlist *keys, struct error *err);
+
+/* Many rows summed up. The caller owns each result. */
+
+/* How many of the rows have that time in each of the last `days` spans of 24 hours: a list of
+ * numbers, the oldest first. */
+json_t *store_trend(struct store *store, const struct selection *selection,
+                    const struct field *time, int64_t days, struct error *err);
+
+/* Every address that the laptop has called from since then, in order of appearance, as
+ * {address, first_seen, last_seen, events, new}. `first_seen` looks back over its whole life. */
+json_t *store_addresses_of(struct store *store, const char *device_id, int64_t since,
+                           struct error *err);
+
+/* Telling callers when a list reaches back to rows that have been deleted for their age. */
+
+/* Adds `pruned` to the reply if deleted rows could have matched the filter. */
+bool pruned_describe(const struct call *call, const struct filter *filter, struct error *err);
+
+/* For a row that was not found: says in the error if it may have been deleted. */
+void pruned_advise(const struct call *call, struct error *err);

@@ -4,6 +4,8 @@
 #include "portal/dispatch/holders.h"
 #include "portal/enrollment/store.h"
 #include "portal/query/table.h"
+#include "base/json.h"
+
 
 static bool revoke(struct store *store, const struct change *change, const struct holder *admin,
                    struct error *err)
@@ -182,6 +184,25 @@ bool store_find_claim(struct store *store, const char *email, const char *proved
         *id = xstrdup(sql_text(&rows, 0));
         *state = claim_of(holder_status_named(sql_text(&rows, 1)), sql_number(&rows, 2),
                           sql_number(&rows, 3), sql_number(&rows, 4));
+    }
+    return sql_finish(&rows, err);
+}
+
+bool store_find_colleague(struct store *store, const char *email, enum permit permit,
+                          char **colleague, struct error *err)
+{
+    struct rows rows = sql_select(
+        store,
+        "SELECT email, roles FROM admins WHERE email <> ? AND " ADMIN_IS_ACTIVE " ORDER BY n",
+        VALUES(TEXT(email)));
+    *colleague = NULL;
+    while (!*colleague && sql_next(&rows)) {
+        AUTO_JSON json_t *names = json_loads(sql_text(&rows, 1), 0, NULL);
+        AUTO_ERROR struct error unknown_role = {0};
+        struct roles roles;
+        roles_from_json(names, &roles, &unknown_role);
+        if (roles_permit(roles, permit))
+            *colleague = xstrdup(sql_text(&rows, 0));
     }
     return sql_finish(&rows, err);
 }

@@ -3,6 +3,8 @@
 
 #include "api/model/staff.h"
 #include "portal/dispatch/change.h"
+#include "portal/db/store.h"
+
 
 struct new_admin {
     const char *id;
@@ -62,3 +64,10 @@ enum claim_state {
  * key they have shown. The caller frees the id. */
 bool store_find_claim(struct store *store, const char *email, const char *proved,
                       enum claim_state *state, char **id, struct error *err);
+
+/* Who else among the staff could do something. */
+
+/* Sets *colleague to the address of another person whose certificate works now and has the permit,
+ * or to NULL. The caller frees it. */
+bool store_find_colleague(struct store *store, const char *email, enum permit permit,
+                          char **colleague, struct error *err);

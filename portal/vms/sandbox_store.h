@@ -3,6 +3,8 @@
 
 #include "api/model/event.h"
 #include "portal/dispatch/holders.h"
+#include "portal/vms/store.h"
+
 
 /* Replaces the VM's egress, egress_source, egress_hosts, limits and folders with the row's, and
  * records the event. It takes the reference to the detail. */
@@ -32,3 +34,33 @@ bool store_note_sandbox_facts(struct store *store, const struct holder *vm,
 
 /* Adds the names of the VMs in contact that are over their disk limit or have a full host. */
 bool store_vms_short_of_disk(struct store *store, struct strlist *names, struct error *err);
+
+/* An agent's sync that says only that it is still there, and how busy. */
+
+struct pulse {
+    int64_t vm; /* its row id */
+    int64_t time;
+    struct sandbox_gauges gauges;
+};
+
+/* Whether to record all this would change nothing but what a pulse has. Never so for a VM that was
+ * last written down long ago, so that one which returns is seen at once. */
+bool store_is_mere_pulse(struct store *store, const struct holder *vm,
+                         const struct vm_contact *contact, const struct sandbox_facts *facts,
+                         const char *default_egress, bool *mere, struct error *err);
+
+/* Does nothing if the VM has been written down since. */
+bool store_note_pulse(struct store *store, const struct pulse *pulse, struct error *err);
+
+/* The hosts that each sandbox has lately reached or been refused. */
+
+struct host_report {
+    const char *host;    /* "" for those that were too many to name */
+    const char *refusal; /* NULL if it was reached */
+    int64_t count;
+    int64_t time;
+};
+
+/* Counts it, in a row for unlisted hosts if it has no name, and records a refusal as an event. */
+bool store_note_host(struct store *store, const struct holder *vm, const struct host_report *report,
+                     struct error *err);
