@@ -1,20 +1,20 @@
 #include "portal/audit/store.h"
 
+#include "api/model/resource.h"
+#include "base/clock.h"
 #include "portal/audit/backlog.h"
 #include "portal/db/bulk.h"
 #include "portal/db/sql.h"
-#include "base/clock.h"
 #include "portal/query/table.h"
-#include "api/model/resource.h"
 
-#include <string.h>
 #include <stdio.h>
+#include <string.h>
 
-bool chain_read(struct store *store, struct chain *chain, struct error *err)
+bool hash_chain_read(struct store *store, struct hash_chain *chain, struct error *err)
 {
     struct rows last =
         sql_select(store, "SELECT seq, hash FROM events ORDER BY seq DESC LIMIT 1", NO_VALUES);
-    *chain = (struct chain){0};
+    *chain = (struct hash_chain){0};
     if (sql_next(&last)) {
         chain->seq = sql_number(&last, 0);
         snprintf(chain->hash.text, sizeof chain->hash.text, "%s", sql_text(&last, 1));
@@ -41,8 +41,8 @@ static json_t *compose(int64_t seq, int64_t time, const struct actor *by,
     return event;
 }
 
-void chain_seal(struct chain *chain, int64_t time, const struct actor *by,
-                const struct event_draft *draft, struct buf *sealed)
+void hash_chain_seal(struct hash_chain *chain, int64_t time, const struct actor *by,
+                     const struct event_draft *draft, struct buf *sealed)
 {
     AUTO_JSON json_t *event = compose(++chain->seq, time, by, draft);
     AUTO_FREE char *body = json_encode(event);
@@ -52,8 +52,8 @@ void chain_seal(struct chain *chain, int64_t time, const struct actor *by,
     buf_add_bytes(sealed, words, strlen(words) + 1);
 }
 
-bool chain_insert(struct store *store, const struct chain *link, int64_t time, enum event_type type,
-                  const char *body, struct error *err)
+bool hash_chain_insert(struct store *store, const struct hash_chain *link, int64_t time,
+                       enum event_type type, const char *body, struct error *err)
 {
     return sql_run(store, "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
                    VALUES(NUMBER(link->seq), NUMBER(time), TEXT(event_kind(type)->name), TEXT(body),
@@ -61,7 +61,7 @@ bool chain_insert(struct store *store, const struct chain *link, int64_t time, e
                    err);
 }
 
-bool chain_index(struct store *store, struct buf *words, struct error *err)
+bool store_index_events(struct store *store, struct buf *words, struct error *err)
 {
     int64_t seq = 0;
     if (words->length && !store_last_seq(store, &seq, err))
@@ -81,13 +81,13 @@ bool store_record(struct store *store, const struct actor *by, struct event_draf
 {
     if (store->bulk)
         return backlog_add(store->bulk->events, by, draft, err);
-    struct chain chain;
-    const bool read = chain_read(store, &chain, err);
+    struct hash_chain chain;
+    const bool read = hash_chain_read(store, &chain, err);
     AUTO_BUF struct buf sealed = {0};
-    chain_seal(&chain, store_now(store), by, &draft, &sealed);
+    hash_chain_seal(&chain, store_now(store), by, &draft, &sealed);
     json_decref(draft.detail);
     const char *body = buf_text(&sealed);
-    if (!read || !chain_insert(store, &chain, store_now(store), draft.type, body, err))
+    if (!read || !hash_chain_insert(store, &chain, store_now(store), draft.type, body, err))
         return false;
     const char *words = body + strlen(body) + 1;
     buf_add_bytes(&store->unindexed, words, strlen(words) + 1);

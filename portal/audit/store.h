@@ -1,13 +1,12 @@
 /* The audit log: append-only, gapless and hash-chained. */
 #pragma once
 
+#include "api/model/audited.h"
 #include "api/model/event.h"
+#include "base/buf.h"
+#include "base/json.h"
 #include "base/strlist.h"
 #include "portal/db/store.h"
-#include "api/model/audited.h"
-#include "base/json.h"
-#include "base/buf.h"
-
 
 struct event_draft {
     enum event_type type;
@@ -39,21 +38,21 @@ json_t *store_audited_rows(struct store *store, enum audited_kind kind, int64_t 
 /* An event's stored form, for the files of this folder only. */
 
 /* The end of the hash chain. */
-struct chain {
+struct hash_chain {
     int64_t seq;
     struct sha256_hex hash;
 };
 
-bool chain_read(struct store *store, struct chain *chain, struct error *err);
+bool hash_chain_read(struct store *store, struct hash_chain *chain, struct error *err);
 
 /* Makes the event the end of the chain, and adds two terminated texts to `sealed`: its stored
  * bytes, then the words to index. It takes no reference and touches no store. */
-void chain_seal(struct chain *chain, int64_t time, const struct actor *by,
-                const struct event_draft *draft, struct buf *sealed);
+void hash_chain_seal(struct hash_chain *chain, int64_t time, const struct actor *by,
+                     const struct event_draft *draft, struct buf *sealed);
 
 /* `link` is the chain as sealing this event left it. */
-bool chain_insert(struct store *store, const struct chain *link, int64_t time, enum event_type type,
-                  const char *body, struct error *err);
+bool hash_chain_insert(struct store *store, const struct hash_chain *link, int64_t time,
+                       enum event_type type, const char *body, struct error *err);
 /* Indexes the latest events in the store, given the words of each with its terminator, and empties
  * `words`. */
-bool chain_index(struct store *store, struct buf *words, struct error *err);
+bool store_index_events(struct store *store, struct buf *words, struct error *err);

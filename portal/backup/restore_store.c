@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "portal/audit/store.h"
 #include "portal/backup/lost_periods.h"
-#include "portal/db/meta.h"
 #include "portal/db/sql.h"
+#include "portal/db/store.h"
 #include "portal/sessions/store.h"
 
 #define RESTORE "restore"

@@ -6,7 +6,7 @@
 #include "portal/dispatch/holders.h"
 
 /* What a step of a rotation touches. */
-#define ROTATION_NEWS "rotation"
+#define ROTATION_TOPIC "rotation"
 
 /* It works on a store of any format. */
 bool store_rotation(struct store *store, struct rotation *rotation, struct error *err);

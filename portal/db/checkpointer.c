@@ -17,7 +17,7 @@ enum phase {
     STOPPING,
 };
 
-struct log_copier {
+struct checkpointer {
     struct store *writer;
     struct store *own;
     pthread_t thread;
@@ -35,42 +35,42 @@ static void copy(const struct store *store)
  * writer can make. So it copies what came during the long one. */
 static int after_commit(void *context, UNUSED sqlite3 *db, UNUSED const char *name, int pages)
 {
-    struct log_copier *copier = context;
-    pthread_mutex_lock(&copier->lock);
-    const enum phase phase = copier->phase;
+    struct checkpointer *checkpointer = context;
+    pthread_mutex_lock(&checkpointer->lock);
+    const enum phase phase = checkpointer->phase;
     if (phase == COPIED) {
-        copier->phase = IDLE;
+        checkpointer->phase = IDLE;
     } else if (phase == IDLE && pages >= PAGES_WORTH_COPYING) {
-        copier->phase = COPYING;
-        pthread_cond_signal(&copier->changed);
+        checkpointer->phase = COPYING;
+        pthread_cond_signal(&checkpointer->changed);
     }
-    pthread_mutex_unlock(&copier->lock);
+    pthread_mutex_unlock(&checkpointer->lock);
     if (phase == COPIED && pages >= PAGES_WORTH_COPYING)
-        copy(copier->writer);
+        copy(checkpointer->writer);
     return SQLITE_OK;
 }
 
 static void *keep_copying(void *context)
 {
-    struct log_copier *copier = context;
-    pthread_setname_np(pthread_self(), "log copier");
-    pthread_mutex_lock(&copier->lock);
-    while (copier->phase != STOPPING) {
-        if (copier->phase != COPYING) {
-            pthread_cond_wait(&copier->changed, &copier->lock);
+    struct checkpointer *checkpointer = context;
+    pthread_setname_np(pthread_self(), "log checkpointer");
+    pthread_mutex_lock(&checkpointer->lock);
+    while (checkpointer->phase != STOPPING) {
+        if (checkpointer->phase != COPYING) {
+            pthread_cond_wait(&checkpointer->changed, &checkpointer->lock);
             continue;
         }
-        pthread_mutex_unlock(&copier->lock);
-        copy(copier->own);
-        pthread_mutex_lock(&copier->lock);
-        if (copier->phase == COPYING)
-            copier->phase = COPIED;
+        pthread_mutex_unlock(&checkpointer->lock);
+        copy(checkpointer->own);
+        pthread_mutex_lock(&checkpointer->lock);
+        if (checkpointer->phase == COPYING)
+            checkpointer->phase = COPIED;
     }
-    pthread_mutex_unlock(&copier->lock);
+    pthread_mutex_unlock(&checkpointer->lock);
     return NULL;
 }
 
-struct log_copier *log_copier_start(struct store *writer, struct error *err)
+struct checkpointer *checkpointer_start(struct store *writer, struct error *err)
 {
     /* A connection's own setting says whether the store is synced before the log is reused. */
     struct store *own = store_open(sqlite3_db_filename(writer->db, "main"), STORE_READ, err);
@@ -79,27 +79,27 @@ struct log_copier *log_copier_start(struct store *writer, struct error *err)
         return NULL;
     }
 
-    struct log_copier *copier = xcalloc(1, sizeof *copier);
-    *copier = (struct log_copier){writer, .own = own};
-    pthread_mutex_init(&copier->lock, NULL);
-    pthread_cond_init(&copier->changed, NULL);
-    const int failure = pthread_create(&copier->thread, NULL, keep_copying, copier);
+    struct checkpointer *checkpointer = xcalloc(1, sizeof *checkpointer);
+    *checkpointer = (struct checkpointer){writer, .own = own};
+    pthread_mutex_init(&checkpointer->lock, NULL);
+    pthread_cond_init(&checkpointer->changed, NULL);
+    const int failure = pthread_create(&checkpointer->thread, NULL, keep_copying, checkpointer);
     if (failure)
         fatal("cannot start a thread: %s", strerror(failure));
-    sqlite3_wal_hook(writer->db, after_commit, copier);
-    return copier;
+    sqlite3_wal_hook(writer->db, after_commit, checkpointer);
+    return checkpointer;
 }
 
-void log_copier_stop(struct log_copier *copier)
+void checkpointer_stop(struct checkpointer *checkpointer)
 {
-    if (!copier)
+    if (!checkpointer)
         return;
-    sqlite3_wal_hook(copier->writer->db, NULL, NULL);
-    pthread_mutex_lock(&copier->lock);
-    copier->phase = STOPPING;
-    pthread_cond_signal(&copier->changed);
-    pthread_mutex_unlock(&copier->lock);
-    pthread_join(copier->thread, NULL);
-    store_close(copier->own);
-    free(copier);
+    sqlite3_wal_hook(checkpointer->writer->db, NULL, NULL);
+    pthread_mutex_lock(&checkpointer->lock);
+    checkpointer->phase = STOPPING;
+    pthread_cond_signal(&checkpointer->changed);
+    pthread_mutex_unlock(&checkpointer->lock);
+    pthread_join(checkpointer->thread, NULL);
+    store_close(checkpointer->own);
+    free(checkpointer);
 }

@@ -4,8 +4,8 @@
 
 #include "portal/db/store.h"
 
-struct log_copier;
+struct checkpointer;
 
 /* For the one store that writes. Stop it after that store's last commit, and before it closes. */
-struct log_copier *log_copier_start(struct store *writer, struct error *err);
-void log_copier_stop(struct log_copier *copier);
+struct checkpointer *checkpointer_start(struct store *writer, struct error *err);
+void checkpointer_stop(struct checkpointer *checkpointer);

@@ -1,4 +1,4 @@
-#include "portal/devices/lease_fence.h"
+#include "portal/db/lease_fence.h"
 
 #include "base/clock.h"
 #include "base/names.h"

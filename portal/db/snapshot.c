@@ -1,9 +1,10 @@
 #include "portal/db/snapshot.h"
+#include "portal/backup/restore_store.h"
 
 #include "api/audit/walk.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "portal/audit/archive_store.h"
+#include "portal/audit/evidence_store.h"
 #include "portal/backup/restore_store.h"
 #include "portal/db/schema.h"
 #include "portal/db/sql.h"
@@ -119,7 +120,7 @@ static json_t *examine(struct store *store, struct error *err)
     return found;
 }
 
-json_t *snapshot_examine(const char *path, struct error *err)
+json_t *store_examine_file(const char *path, struct error *err)
 {
     struct store *store = store_open(path, STORE_READ, err);
     json_t *found = store ? examine(store, err) : NULL;

@@ -98,7 +98,7 @@ struct store {
      */
     struct buf unindexed; /* the words of the transaction's events, each with its terminator */
     size_t unindexed_before_step;
-    int64_t changes_told; /* SQLite's count of changes at the last store_take_news */
+    int64_t changes_told; /* SQLite's count of changes at the last store_take_notifications */
     struct bulk *bulk;    /* NULL unless the store is being filled */
     struct cached_statement {
         sqlite3_stmt *statement;

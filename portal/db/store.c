@@ -2,13 +2,13 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "portal/audit/seal.h"
+#include "portal/audit/backlog.h"
+#include "portal/audit/store.h"
 #include "portal/db/functions.h"
+#include "portal/db/lease_fence.h"
 #include "portal/db/reserve.h"
 #include "portal/db/schema.h"
 #include "portal/db/sql.h"
-#include "portal/devices/lease_fence.h"
-#include "portal/audit/backlog.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -150,7 +150,8 @@ bool store_begin(struct store *store, struct error *err)
 bool store_commit(struct store *store, struct error *err)
 {
     store->deadline = 0;
-    if (!chain_index(store, &store->unindexed, err) || !sql_run(store, "COMMIT", NO_VALUES, err))
+    if (!store_index_events(store, &store->unindexed, err) ||
+        !sql_run(store, "COMMIT", NO_VALUES, err))
         return false;
     lease_fence_end(store);
     return true;
@@ -185,7 +186,7 @@ bool store_end_step(struct store *store, bool keep, struct error *err)
            sql_run(store, "RELEASE step", NO_VALUES, err);
 }
 
-bool store_take_news(struct store *store, struct strlist *touched)
+bool store_take_notifications(struct store *store, struct strlist *touched)
 {
     for (size_t i = 0; i < store->touched.count; i++)
         strlist_add(touched, store->touched.items[i]);

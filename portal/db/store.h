@@ -6,7 +6,6 @@
 #include "api/model/role.h"
 #include "base/json.h"
 
-
 struct store;
 
 enum store_access {
@@ -37,7 +36,7 @@ bool store_end_step(struct store *store, bool keep, struct error *err);
 
 /* True if anything has changed since the last call. Adds the ids of the holders whose waiting
  * requests those changes concern. */
-bool store_take_news(struct store *store, struct strlist *touched);
+bool store_take_notifications(struct store *store, struct strlist *touched);
 
 /* The time that changes are stamped with and expiry is judged by. */
 int64_t store_now(const struct store *store);

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "portal/audit/store.h"
 #include "portal/backup/lost_periods.h"
-#include "portal/devices/lease_fence.h"
+#include "portal/db/lease_fence.h"
 #include "portal/query/table.h"
 
 #define WAIT_WITHOUT_LEASE (5 * SECOND)
@@ -110,8 +110,8 @@ bool store_confirm_cut(struct store *store, const struct holder *vm, const struc
                         err);
 }
 
-bool store_awaits_word_of(struct store *store, const struct holder *vm, int64_t lease, bool *awaits,
-                          struct error *err)
+bool store_awaits_confirmation(struct store *store, const struct holder *vm, int64_t lease,
+                               bool *awaits, struct error *err)
 {
     int64_t found = 0;
     const bool read = sql_get_number(

@@ -34,8 +34,8 @@ bool store_confirm_cut(struct store *store, const struct holder *vm, const struc
 
 /* Sets *awaits if the VM has yet to confirm a cut, the end of a session or any other order, or if
  * `lease` is longer than the one on record for it. */
-bool store_awaits_word_of(struct store *store, const struct holder *vm, int64_t lease, bool *awaits,
-                          struct error *err);
+bool store_awaits_confirmation(struct store *store, const struct holder *vm, int64_t lease,
+                               bool *awaits, struct error *err);
 
 /* Gives a row of devices_resource the `receipt` of its latest cut, as a list of receipts_resource
  * rows, and the gaps in that as `not_known`. */

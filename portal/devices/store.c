@@ -69,7 +69,7 @@ bool store_renew_device(struct store *store, const struct actor *by, const struc
                   json_pack("{ss}", "certificate", cert_serial), err);
 }
 
-bool device_contact_is_news(const struct holder *device, const char *address, int64_t now)
+bool device_contact_needs_saving(const struct holder *device, const char *address, int64_t now)
 {
     return llabs(now - device->last_seen) >= CONTACT_PRECISION ||
            !text_equal(address, device->last_address);

@@ -30,7 +30,7 @@ bool store_renew_device(struct store *store, const struct actor *by, const struc
                         int64_t cert_expires, const char *cert_serial, struct error *err);
 
 /* True if a call from that address now is news enough to write down. */
-bool device_contact_is_news(const struct holder *device, const char *address, int64_t now);
+bool device_contact_needs_saving(const struct holder *device, const char *address, int64_t now);
 
 /* Notes a call from the device. One from a new address, or after a silence, is an event. */
 bool store_note_contact(struct store *store, const struct actor *by, const struct holder *device,

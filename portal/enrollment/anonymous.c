@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "portal/audit/store.h"
-#include "portal/db/meta.h"
 #include "portal/db/sql.h"
+#include "portal/db/store.h"
 #include "portal/jobs/retention_store.h"
 
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #include "portal/db/store.h"
 
 /* Among the store's news when a run is asked for. */
-#define PROVISION_NEWS "provision"
+#define PROVISION_TOPIC "provision"
 
 enum provision_state {
     PROVISION_NONE,

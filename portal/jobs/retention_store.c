@@ -1,8 +1,8 @@
 #include "portal/jobs/retention_store.h"
 
 #include "base/clock.h"
-#include "portal/db/meta.h"
 #include "portal/db/sql.h"
+#include "portal/db/store.h"
 
 #define PRUNED "pruned"
 #define REPLY_RETENTION DAY

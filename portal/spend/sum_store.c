@@ -1,7 +1,7 @@
 #include "portal/spend/sum_store.h"
 
-#include "portal/db/sql.h"
 #include "base/json.h"
+#include "portal/db/sql.h"
 #include "portal/spend/state_store.h"
 
 #include <stdlib.h>
@@ -86,20 +86,22 @@ bool store_each_estimated(struct store *store, struct sum_selection selection, s
                       selection, visit, context, err);
 }
 
-bool store_retire_sums(struct store *store, int64_t edition, struct group group, struct error *err)
+bool store_retire_sums(struct store *store, int64_t generation, struct group group,
+                       struct error *err)
 {
     const struct sql_values values =
-        VALUES(NUMBER(group.month), TEXT(group.project), TEXT(group.currency), NUMBER(edition));
+        VALUES(NUMBER(group.month), TEXT(group.project), TEXT(group.currency), NUMBER(generation));
     return sql_run(store, "DELETE FROM spend_sums" GROUP " AND born <> ?4 AND NOT (" COUNTS ")",
                    values, err) &&
            sql_run(store, "UPDATE spend_sums SET died = ?4" GROUP, values, err);
 }
 
-bool store_add_sum(struct store *store, int64_t edition, const struct sum *sum, struct error *err)
+bool store_add_sum(struct store *store, int64_t generation, const struct sum *sum,
+                   struct error *err)
 {
     return run_with_series(store, "INSERT INTO spend_sums VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)",
                            VALUES(NUMBER(sum->month), NUMBER(sum->detailed), TEXT(sum->owner),
-                                  TEXT(sum->currency), NUMBER(edition), TEXT(sum->model),
+                                  TEXT(sum->currency), NUMBER(generation), TEXT(sum->model),
                                   TEXT(sum->kind), TEXT(sum->location), NUMBER(sum->covered)),
                            sum->series, err);
 }
@@ -164,11 +166,11 @@ bool store_count_other_models(struct store *store, const struct sum *sum, int64_
                           err);
 }
 
-/* An edition that nobody has worked on for this long gives way. */
+/* A generation that nobody has worked on for this long gives way. */
 #define IDLE_LIMIT (10 * SECOND)
 
-bool store_take_edition(struct store *store, const struct import *import, struct edition *edition,
-                        struct error *err)
+bool store_take_generation(struct store *store, const struct import *import,
+                           struct generation *generation, struct error *err)
 {
     struct rows rows = sql_select(store,
                                   "SELECT n, import, touched, month, currency, project, bundles,"
@@ -178,69 +180,73 @@ bool store_take_edition(struct store *store, const struct import *import, struct
     const bool own = open && sql_number(&rows, 1) == import->rowid;
     const bool busy = open && llabs(store_now(store) - sql_number(&rows, 2)) < IDLE_LIMIT;
     if (own)
-        *edition = (struct edition){sql_number(&rows, 0),
-                                    false,
-                                    (int)sql_number(&rows, 3),
-                                    xstrdup(sql_text(&rows, 4)),
-                                    xstrdup(sql_text(&rows, 5)),
-                                    sql_number(&rows, 6),
-                                    json_loads(sql_text(&rows, 7), 0, NULL)};
+        *generation = (struct generation){sql_number(&rows, 0),
+                                          false,
+                                          (int)sql_number(&rows, 3),
+                                          xstrdup(sql_text(&rows, 4)),
+                                          xstrdup(sql_text(&rows, 5)),
+                                          sql_number(&rows, 6),
+                                          json_loads(sql_text(&rows, 7), 0, NULL)};
     if (!sql_finish(&rows, err))
         return false;
     if (own || busy)
         return true;
-    *edition = (struct edition){.is_new = true, .month = -1, .changes = json_array()};
+    *generation = (struct generation){.is_new = true, .month = -1, .changes = json_array()};
     return sql_get_number(
         store, "INSERT INTO spend_editions (import, touched) VALUES (?, now()) RETURNING n",
-        VALUES(NUMBER(import->rowid)), &edition->number, err);
+        VALUES(NUMBER(import->rowid)), &generation->number, err);
 }
 
-void edition_free(struct edition *edition)
+void generation_free(struct generation *generation)
 {
-    free(edition->currency);
-    free(edition->project);
-    json_decref(edition->changes);
+    free(generation->currency);
+    free(generation->project);
+    json_decref(generation->changes);
 }
 
-bool store_next_group(struct store *store, const struct import *import, struct edition *edition,
-                      bool *found, struct error *err)
+bool store_next_group(struct store *store, const struct import *import,
+                      struct generation *generation, bool *found, struct error *err)
 {
-    AUTO_FREE char *currency = string_take(&edition->currency);
-    AUTO_FREE char *project = string_take(&edition->project);
+    AUTO_FREE char *currency = string_take(&generation->currency);
+    AUTO_FREE char *project = string_take(&generation->project);
     struct rows rows = sql_select(
         store,
         "SELECT month, currency, project FROM spend_bundles WHERE import = ?"
         " AND (month, currency, project) > (?, ?, ?) ORDER BY month, currency, project LIMIT 1",
-        VALUES(NUMBER(import->rowid), NUMBER(edition->month), TEXT(currency), TEXT(project)));
+        VALUES(NUMBER(import->rowid), NUMBER(generation->month), TEXT(currency), TEXT(project)));
     *found = sql_next(&rows);
     if (*found) {
-        edition->month = (int)sql_number(&rows, 0);
-        edition->currency = xstrdup(sql_text(&rows, 1));
-        edition->project = xstrdup(sql_text(&rows, 2));
+        generation->month = (int)sql_number(&rows, 0);
+        generation->currency = xstrdup(sql_text(&rows, 1));
+        generation->project = xstrdup(sql_text(&rows, 2));
     }
     return sql_finish(&rows, err);
 }
 
-bool store_save_edition(struct store *store, const struct edition *edition, struct error *err)
+bool store_save_generation(struct store *store, const struct generation *generation,
+                           struct error *err)
 {
-    AUTO_FREE char *changes = json_encode(edition->changes);
+    AUTO_FREE char *changes = json_encode(generation->changes);
     return sql_run(store,
                    "UPDATE spend_editions SET touched = now(), month = ?, currency = ?,"
                    " project = ?, bundles = ?, changes = ? WHERE n = ?",
-                   VALUES(NUMBER(edition->month), TEXT(edition->currency), TEXT(edition->project),
-                          NUMBER(edition->bundles), TEXT(changes), NUMBER(edition->number)),
+                   VALUES(NUMBER(generation->month), TEXT(generation->currency),
+                          TEXT(generation->project), NUMBER(generation->bundles), TEXT(changes),
+                          NUMBER(generation->number)),
                    err);
 }
 
-bool store_end_edition(struct store *store, const struct import *import,
-                       const struct edition *edition, struct error *err)
+bool store_end_generation(struct store *store, const struct import *import,
+                          const struct generation *generation, struct error *err)
 {
-    AUTO_FREE char *changes = json_encode(edition->changes);
+    AUTO_FREE char *changes = json_encode(generation->changes);
     return sql_run(store,
                    "UPDATE spend_editions SET touched = 0, changes = '', applied = ? WHERE n = ?",
-                   VALUES(NUMBER(import->state != IMPORT_DROPPED), NUMBER(edition->number)), err) &&
+                   VALUES(NUMBER(import->state != IMPORT_DROPPED), NUMBER(generation->number)),
+                   err) &&
            (import->state == IMPORT_UNDONE ||
             sql_run(store, "UPDATE spend_imports SET edition = ?, changes = ? WHERE n = ?",
-                    VALUES(NUMBER(edition->number), TEXT(changes), NUMBER(import->rowid)), err)) &&
+                    VALUES(NUMBER(generation->number), TEXT(changes), NUMBER(import->rowid)),
+                    err)) &&
            store_save_import(store, import, err) && store_revise_spend(store, err);
 }

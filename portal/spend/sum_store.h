@@ -5,7 +5,6 @@
 #include "portal/spend/import_store.h"
 #include "portal/spend/series.h"
 
-
 struct sum {
     int month;
     bool detailed;
@@ -30,9 +29,11 @@ bool store_each_billed(struct store *store, struct sum_selection selection, sum_
 bool store_each_estimated(struct store *store, struct sum_selection selection, sum_visitor *visit,
                           void *context, struct error *err);
 
-/* Has the group's sums end with the edition. Add the new ones afterwards. */
-bool store_retire_sums(struct store *store, int64_t edition, struct group group, struct error *err);
-bool store_add_sum(struct store *store, int64_t edition, const struct sum *sum, struct error *err);
+/* Has the group's sums end with the generation. Add the new ones afterwards. */
+bool store_retire_sums(struct store *store, int64_t generation, struct group group,
+                       struct error *err);
+bool store_add_sum(struct store *store, int64_t generation, const struct sum *sum,
+                   struct error *err);
 
 /* Whether any sums have ended, and removing some of them. */
 bool store_has_ended_sums(struct store *store, bool *any, struct error *err);
@@ -47,9 +48,9 @@ bool store_count_other_models(struct store *store, const struct sum *sum, int64_
                               struct error *err);
 
 /* Bringing the sums in line with an import, or with its undoing: written a few groups at a time,
- * and shown all at once. Only one edition is under way. */
+ * and shown all at once. Only one generation is under way. */
 
-struct edition {
+struct generation {
     int64_t number; /* 0 while another import's is under way */
     bool is_new;
     int month; /* with the next two, the latest group that is done */
@@ -58,18 +59,19 @@ struct edition {
     json_t *changes;
 };
 
-#define AUTO_EDITION AUTO(edition_free)
+#define AUTO_GENERATION AUTO(generation_free)
 
-/* Goes on with the import's edition, or starts one. Call edition_free whatever the result. */
-bool store_take_edition(struct store *store, const struct import *import, struct edition *edition,
-                        struct error *err);
-void edition_free(struct edition *edition);
+/* Goes on with the import's generation, or starts one. Call generation_free whatever the result. */
+bool store_take_generation(struct store *store, const struct import *import,
+                           struct generation *generation, struct error *err);
+void generation_free(struct generation *generation);
 
 /* Steps to the import's next group. */
-bool store_next_group(struct store *store, const struct import *import, struct edition *edition,
-                      bool *found, struct error *err);
-bool store_save_edition(struct store *store, const struct edition *edition, struct error *err);
+bool store_next_group(struct store *store, const struct import *import,
+                      struct generation *generation, bool *found, struct error *err);
+bool store_save_generation(struct store *store, const struct generation *generation,
+                           struct error *err);
 
-/* Saves the import in its new state, and applies the edition unless the import was dropped. */
-bool store_end_edition(struct store *store, const struct import *import,
-                       const struct edition *edition, struct error *err);
+/* Saves the import in its new state, and applies the generation unless the import was dropped. */
+bool store_end_generation(struct store *store, const struct import *import,
+                          const struct generation *generation, struct error *err);

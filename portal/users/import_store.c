@@ -175,7 +175,7 @@ bool store_advance_people_import(struct store *store, int64_t lease, struct erro
     }
     const int64_t done =
         LESSER(json_number(import.row, "done") + ROWS_PER_COMMIT, json_number(import.row, "total"));
-    strlist_add(&store->touched, PEOPLE_IMPORT_NEWS);
+    strlist_add(&store->touched, PEOPLE_IMPORT_TOPIC);
     return sql_run(store, "DELETE FROM people_import_rows WHERE import = ? AND position < ?",
                    VALUES(NUMBER(import.n), NUMBER(done)), err) &&
            sql_run(store,

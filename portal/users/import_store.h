@@ -7,7 +7,7 @@
 #include "portal/db/store.h"
 
 /* Among the store's news whenever an import has advanced, and so may have more to do. */
-#define PEOPLE_IMPORT_NEWS "people import"
+#define PEOPLE_IMPORT_TOPIC "people import"
 
 struct new_people_import {
     const char *id;

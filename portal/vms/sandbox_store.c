@@ -1,13 +1,12 @@
 #include "portal/vms/sandbox_store.h"
 
-#include "portal/query/table.h"
-#include "portal/vms/store.h"
-#include "base/clock.h"
-#include "portal/db/sql.h"
 #include "api/model/unlisted_hosts.h"
+#include "base/clock.h"
 #include "base/crypto/secret.h"
 #include "portal/audit/store.h"
-
+#include "portal/db/sql.h"
+#include "portal/query/table.h"
+#include "portal/vms/store.h"
 
 bool store_set_sandbox(struct store *store, const struct actor *by, const struct holder *vm,
                        const json_t *row, enum event_type type, json_t *detail, struct error *err)
@@ -65,9 +64,9 @@ bool store_vms_short_of_disk(struct store *store, struct strlist *names, struct 
 
 #define LONGEST_UNWRITTEN (15 * SECOND)
 
-bool store_is_mere_pulse(struct store *store, const struct holder *vm,
-                         const struct vm_contact *contact, const struct sandbox_facts *facts,
-                         const char *default_egress, bool *mere, struct error *err)
+bool store_is_plain_heartbeat(struct store *store, const struct holder *vm,
+                              const struct vm_contact *contact, const struct sandbox_facts *facts,
+                              const char *default_egress, bool *mere, struct error *err)
 {
     AUTO_FREE char *in_force = facts->in_force ? json_encode(facts->in_force) : NULL;
     int64_t found = 0;
@@ -84,7 +83,7 @@ bool store_is_mere_pulse(struct store *store, const struct holder *vm,
     return read;
 }
 
-bool store_note_pulse(struct store *store, const struct pulse *pulse, struct error *err)
+bool store_note_heartbeat(struct store *store, const struct heartbeat *pulse, struct error *err)
 {
     return sql_run(store,
                    "UPDATE vms SET last_seen = ?2, cpu_percent = ?3, memory_bytes = ?4,"

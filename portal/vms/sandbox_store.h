@@ -5,7 +5,6 @@
 #include "portal/dispatch/holders.h"
 #include "portal/vms/store.h"
 
-
 /* Replaces the VM's egress, egress_source, egress_hosts, limits and folders with the row's, and
  * records the event. It takes the reference to the detail. */
 bool store_set_sandbox(struct store *store, const struct actor *by, const struct holder *vm,
@@ -37,7 +36,7 @@ bool store_vms_short_of_disk(struct store *store, struct strlist *names, struct 
 
 /* An agent's sync that says only that it is still there, and how busy. */
 
-struct pulse {
+struct heartbeat {
     int64_t vm; /* its row id */
     int64_t time;
     struct sandbox_gauges gauges;
@@ -45,12 +44,12 @@ struct pulse {
 
 /* Whether to record all this would change nothing but what a pulse has. Never so for a VM that was
  * last written down long ago, so that one which returns is seen at once. */
-bool store_is_mere_pulse(struct store *store, const struct holder *vm,
-                         const struct vm_contact *contact, const struct sandbox_facts *facts,
-                         const char *default_egress, bool *mere, struct error *err);
+bool store_is_plain_heartbeat(struct store *store, const struct holder *vm,
+                              const struct vm_contact *contact, const struct sandbox_facts *facts,
+                              const char *default_egress, bool *mere, struct error *err);
 
 /* Does nothing if the VM has been written down since. */
-bool store_note_pulse(struct store *store, const struct pulse *pulse, struct error *err);
+bool store_note_heartbeat(struct store *store, const struct heartbeat *pulse, struct error *err);
 
 /* The hosts that each sandbox has lately reached or been refused. */
 

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "portal/audit/seal.h"
 #include "portal/audit/store.h"
 #include "portal/backup/replay.h"
 #include "portal/backup/restore_store.h"
@@ -33,8 +32,8 @@ static bool add_blocked_laptops(struct store *store, const char *owner, json_t *
 
 json_t *store_witness_statement(struct store *store, const struct holder *vm, struct error *err)
 {
-    struct chain head;
-    if (!chain_read(store, &head, err))
+    struct hash_chain head;
+    if (!hash_chain_read(store, &head, err))
         return NULL;
     struct rows rows =
         sql_select(store,
