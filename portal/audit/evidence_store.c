@@ -1,15 +1,15 @@
 #include "portal/audit/evidence_store.h"
 
+#include "api/model/archive.h"
 #include "api/model/checkpoint.h"
 #include "base/clock.h"
 #include "portal/audit/store.h"
+#include "portal/db/sql.h"
 #include "portal/query/table.h"
 #include "portal/query/where.h"
-#include "api/model/archive.h"
-#include "portal/db/sql.h"
 
-#include <string.h>
 #include <inttypes.h>
+#include <string.h>
 
 static bool find_run(struct store *store, const struct selection *selection, int64_t *first,
                      int64_t *last, struct error *err)
@@ -23,8 +23,7 @@ static bool find_run(struct store *store, const struct selection *selection, int
     AUTO(where_free) struct where where = {0};
     if (!where_build(&where, store, selection, err))
         return false;
-    AUTO_FREE char *sql = xasprintf("SELECT min(seq), max(seq)%s", buf_text(&where.sql));
-    struct rows rows = sql_select(store, sql, (struct sql_values){where.values, where.value_count});
+    struct rows rows = where_select(store, "min(seq), max(seq)", &where);
     if (sql_next(&rows)) {
         *first = sql_number(&rows, 0);
         *last = sql_number(&rows, 1);
@@ -95,17 +94,17 @@ json_t *store_last_checkpoint(struct store *store, struct error *err)
     return sql_finish(&rows, err) ? json_incref(checkpoint) : NULL;
 }
 
-/* The index keeps no text to compare, so it is asked for all the event's words as one phrase. */
+/* The index keeps no text to compare, so it is asked for all the event's words in their order. */
 static bool check_words(struct store *store, json_t *link, struct error *err)
 {
     AUTO_JSON json_t *event = json_loads(json_text(link, "body"), 0, NULL);
     AUTO_FREE char *words = table_search_text(&events_resource, event);
     for (char *quote = strchr(words, '"'); quote; quote = strchr(quote, '"'))
         *quote = ' ';
-    AUTO_FREE char *phrase = xasprintf("\"%s\"", words);
+    AUTO_FREE char *query = xasprintf("\"%s\"", words);
     int64_t found = 0;
     if (!sql_get_number(store, "SELECT 1 FROM events_index(?) WHERE rowid = ?",
-                        VALUES(TEXT(phrase), NUMBER(json_number(link, "seq"))), &found, err))
+                        VALUES(TEXT(query), NUMBER(json_number(link, "seq"))), &found, err))
         return false;
     if (!found)
         json_object_set_new(link, "indexed", json_false());

@@ -1,11 +1,10 @@
 /* The audit log as those who verify it need it: signed, and exactly as it is stored. */
 #pragma once
 
-#include "portal/ca/authority.h"
-#include "portal/query/list.h"
 #include "base/json.h"
+#include "portal/ca/authority.h"
 #include "portal/db/store.h"
-
+#include "portal/query/list.h"
 
 /* Signs the run of events from the first to the last that the selection holds; `filter` is its
  * filter as text. With no such event, `first` and `seq` are 0. */
@@ -28,9 +27,8 @@ json_t *store_last_checkpoint(struct store *store, struct error *err);
 json_t *store_links(struct store *store, int64_t after, int64_t words_after, int64_t limit,
                     struct error *err);
 
-/* Taking old events out of the log. api/model/archive.h says what its anchor is. */
-
-/* JSON null if nothing was ever archived. The caller owns the result. */
+/* The anchor of the archived events (see api/model/archive.h), or JSON null if nothing was ever
+ * archived. The caller owns the result. */
 json_t *store_anchor(struct store *store, struct error *err);
 
 /* The signed checkpoint for the log from its start, as far as every event is older than `before`.

@@ -3,12 +3,32 @@
 #include "api/model/resource.h"
 #include "base/clock.h"
 #include "portal/audit/backlog.h"
-#include "portal/db/bulk.h"
 #include "portal/db/sql.h"
 #include "portal/query/table.h"
 
 #include <stdio.h>
 #include <string.h>
+
+#define IN_BODY(name) .field = name, .value = "coalesce(body ->> '" name "', '')"
+
+const struct table events_table = {
+    &events_resource,
+    .rowid = "seq",
+    .document = "body",
+    .indexed = true,
+    .columns = COLUMNS({IN_BODY("actor")}, {IN_BODY("target")}, {IN_BODY("outcome")},
+                       {IN_BODY("user")}, {IN_BODY("device")}, {IN_BODY("address")}),
+};
+
+/* event_words(body) gives the text that the full-text index has for an event. */
+static void event_words(struct sql_call *call)
+{
+    AUTO_JSON json_t *event = json_loads(sql_argument_text(call, 0), 0, NULL);
+    AUTO_FREE char *words = table_search_text(&events_resource, event);
+    sql_return_text(call, words);
+}
+
+const struct sql_function event_functions[] = {{"event_words", 1, event_words}, {0}};
 
 bool hash_chain_read(struct store *store, struct hash_chain *chain, struct error *err)
 {
@@ -61,26 +81,28 @@ bool hash_chain_insert(struct store *store, const struct hash_chain *link, int64
                    err);
 }
 
-bool store_index_events(struct store *store, struct buf *words, struct error *err)
+static bool flush_backlog(void *backlog, struct error *err)
 {
-    int64_t seq = 0;
-    if (words->length && !store_last_seq(store, &seq, err))
-        return false;
-    for (size_t at = 0; at < words->length; at += strlen(words->data + at) + 1)
-        seq--;
-    for (size_t at = 0; at < words->length; at += strlen(words->data + at) + 1)
-        if (!sql_run(store, "INSERT INTO events_index (rowid, text) VALUES (?, ?)",
-                     VALUES(NUMBER(++seq), TEXT(words->data + at)), err))
-            return false;
-    buf_truncate(words, 0);
-    return true;
+    return backlog_flush(backlog, err);
+}
+
+static void release_backlog(void *backlog)
+{
+    backlog_free(backlog);
 }
 
 bool store_record(struct store *store, const struct actor *by, struct event_draft draft,
                   struct error *err)
 {
-    if (store->bulk)
-        return backlog_add(store->bulk->events, by, draft, err);
+    struct bulk_writer *bulk = store_bulk_writer(store);
+    if (bulk && !bulk->context)
+        *bulk = (struct bulk_writer){backlog_new(store, err), flush_backlog, release_backlog};
+    if (bulk && !bulk->context) {
+        json_decref(draft.detail);
+        return false;
+    }
+    if (bulk)
+        return backlog_add(bulk->context, by, draft, err);
     struct hash_chain chain;
     const bool read = hash_chain_read(store, &chain, err);
     AUTO_BUF struct buf sealed = {0};
@@ -89,8 +111,7 @@ bool store_record(struct store *store, const struct actor *by, struct event_draf
     const char *body = buf_text(&sealed);
     if (!read || !hash_chain_insert(store, &chain, store_now(store), draft.type, body, err))
         return false;
-    const char *words = body + strlen(body) + 1;
-    buf_add_bytes(&store->unindexed, words, strlen(words) + 1);
+    store_index_at_commit(store, body + strlen(body) + 1);
     return true;
 }
 

@@ -27,15 +27,11 @@ bool store_last_seq(struct store *store, int64_t *seq, struct error *err);
 bool store_event_types_after(struct store *store, int64_t seq, struct strlist *types,
                              struct error *err);
 
-/* Reading the rows that `audit verify` compares with the audit log. */
-
-/* {"rows": [...], "next": a row id or null, "seq": the latest event}, all from one snapshot. It has
- * the rows whose row id is at least `from`, in that order, so new rows always come last. The
- * caller owns the result. */
+/* The rows that `audit verify` compares with the audit log, as {"rows": [...], "next": a row id or
+ * null, "seq": the latest event}, all from one snapshot. It has the rows whose row id is at least
+ * `from`, in that order, so new rows always come last. The caller owns the result. */
 json_t *store_audited_rows(struct store *store, enum audited_kind kind, int64_t from,
                            struct error *err);
-
-/* An event's stored form, for the files of this folder only. */
 
 /* The end of the hash chain. */
 struct hash_chain {
@@ -53,6 +49,3 @@ void hash_chain_seal(struct hash_chain *chain, int64_t time, const struct actor 
 /* `link` is the chain as sealing this event left it. */
 bool hash_chain_insert(struct store *store, const struct hash_chain *link, int64_t time,
                        enum event_type type, const char *body, struct error *err);
-/* Indexes the latest events in the store, given the words of each with its terminator, and empties
- * `words`. */
-bool store_index_events(struct store *store, struct buf *words, struct error *err);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "portal/devices/receipts.h"
+#include "portal/devices/store.h"
 #include "portal/query/table.h"
 
 static const char *const cause_names[] = {
@@ -29,11 +30,12 @@ bool store_note_lost_period(struct store *store, enum lost_cause cause, int64_t 
                    "INSERT INTO lost_periods (cause, since, until, replayed, last_device)"
                    " VALUES (?, ?, now(), 0, " NEWEST_DEVICE ")",
                    VALUES(TEXT(cause_names[cause]), NUMBER(since)), err) &&
-           sql_get_texts(store,
-                         "UPDATE vms SET actual_version = 0, lease = 0, version = version + 1,"
-                         " last_device = iif(state = 'pending', " NEWEST_DEVICE ", last_device)"
-                         " WHERE state <> 'revoked' RETURNING id",
-                         NO_VALUES, &store->touched, err) &&
+           sql_run_and_notify(store,
+                              "UPDATE vms SET actual_version = 0, lease = 0, version = version + 1,"
+                              " last_device = iif(state = 'pending', " NEWEST_DEVICE
+                              ", last_device)"
+                              " WHERE state <> 'revoked' RETURNING id",
+                              NO_VALUES, err) &&
            cut_held_devices_again(store, err);
 }
 

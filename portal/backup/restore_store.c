@@ -1,8 +1,11 @@
 #include "portal/backup/restore_store.h"
 
+#include "api/audit/walk.h"
 #include "base/clock.h"
+#include "portal/audit/evidence_store.h"
 #include "portal/audit/store.h"
 #include "portal/backup/lost_periods.h"
+#include "portal/db/snapshot.h"
 #include "portal/db/sql.h"
 #include "portal/db/store.h"
 #include "portal/sessions/store.h"
@@ -104,13 +107,13 @@ bool store_accept_restore(struct store *store, const struct actor *by, const cha
                   err);
 }
 
-bool store_note_rollback(struct store *store, int64_t lost_time, bool *is_news, struct error *err)
+bool store_note_rollback(struct store *store, int64_t lost_time, bool *is_new, struct error *err)
 {
     int64_t known = 0;
     if (!sql_get_number(store, "SELECT 1 FROM lost_periods WHERE until >= ?",
                         VALUES(NUMBER(lost_time)), &known, err))
         return false;
-    *is_news = !known;
+    *is_new = !known;
     if (known)
         return true;
     struct rows rows = sql_select(
@@ -125,4 +128,34 @@ bool store_note_rollback(struct store *store, int64_t lost_time, bool *is_news, 
               : NULL;
     return sql_finish(&rows, err) && (!restore || meta_set(store, RESTORE, restore, err)) &&
            store_note_lost_period(store, LOST_BY_ROLLBACK, since, err);
+}
+
+static void take_event(void *walk, int64_t seq, const char *body, const char *hash)
+{
+    walk_step(walk, seq, body, NULL, hash);
+}
+
+static json_t *examine(struct store *store, struct error *err)
+{
+    AUTO_JSON json_t *anchor = snapshot_check_pages(store, err) ? store_anchor(store, err) : NULL;
+    AUTO_JSON json_t *restore = anchor ? store_last_restore(store, err) : NULL;
+    AUTO_WALK struct walk walk = {json_number(anchor, "seq"),
+                                  .hash = xstrdup(json_text(anchor, "hash"))};
+    if (!restore || !store_each_event(store, INT64_MIN, INT64_MAX, take_event, &walk, err))
+        return NULL;
+    if (walk.events == 0)
+        walk_note(&walk, FAULT_REMOVED, walk.seq + 1, walk.seq + 1, "was removed");
+    json_t *found =
+        json_pack("{sIsb}", "seq", (json_int_t)walk.seq, "waiting", json_flag(restore, "waiting"));
+    json_set_text(found, "hash", walk.hash);
+    json_set_nonempty(found, "fault", walk_first_fault(&walk));
+    return found;
+}
+
+json_t *store_examine_file(const char *path, struct error *err)
+{
+    struct store *store = store_open(path, STORE_READ, err);
+    json_t *found = store ? examine(store, err) : NULL;
+    store_close(store);
+    return found;
 }

@@ -34,6 +34,11 @@ bool store_note_replay(struct store *store, const struct actor *by, const struct
 bool store_accept_restore(struct store *store, const struct actor *by, const char *reason,
                           struct error *err);
 
-/* A VM has shown a state from that time which the store lacks. Sets *is_news unless a restore or an
+/* A VM has shown a state from that time which the store lacks. Sets *is_new unless a restore or an
  * earlier rollback explains it. `replay` can then read on from the last event before the loss. */
-bool store_note_rollback(struct store *store, int64_t lost_time, bool *is_news, struct error *err);
+bool store_note_rollback(struct store *store, int64_t lost_time, bool *is_new, struct error *err);
+
+/* Reads all of a store that nobody else has open, and fails if SQLite finds it damaged. Returns
+ * {seq, hash} of its last event, `fault` if its hash chain is broken, and `waiting` if it is a
+ * restored portal's that still waits. The caller owns the result. */
+json_t *store_examine_file(const char *path, struct error *err);

@@ -1,7 +1,14 @@
 #include "portal/ca/rotation_store.h"
 
-#include "portal/db/sql.h"
 #include "portal/db/store.h"
+#include "portal/query/table.h"
+
+const struct table stragglers_table = {
+    &stragglers_resource,
+    .rowid = "rowid",
+    .has_gaps = true,
+    .columns = COLUMNS({"status", .value = CERTIFICATE_STATUS}),
+};
 
 #define ROTATION "rotation"
 
@@ -17,7 +24,7 @@ bool store_set_rotation(struct store *store, const struct actor *by, struct rota
 {
     AUTO_JSON json_t *saved = json_pack("{sIsI}", "oldest", (json_int_t)rotation.oldest, "newest",
                                         (json_int_t)rotation.newest);
-    strlist_add(&store->touched, ROTATION_TOPIC);
+    store_notify(store, ROTATION_TOPIC);
     return store_record(store, by, event, err) &&
            sql_run(store, "DELETE FROM moves", NO_VALUES, err) &&
            meta_set(store, ROTATION, saved, err);

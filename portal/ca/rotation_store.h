@@ -5,7 +5,7 @@
 #include "portal/ca/keyring.h"
 #include "portal/dispatch/holders.h"
 
-/* What a step of a rotation touches. */
+/* The topic that each step of a rotation notifies. */
 #define ROTATION_TOPIC "rotation"
 
 /* It works on a store of any format. */

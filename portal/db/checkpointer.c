@@ -1,6 +1,6 @@
 #include "portal/db/checkpointer.h"
 
-#include "portal/db/sql.h"
+#include "portal/db/sqlite.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -31,8 +31,8 @@ static void copy(const struct store *store)
     sqlite3_wal_checkpoint_v2(store->db, "main", SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
 }
 
-/* The log starts again only after a copy that leaves nothing, which under steady writing only the
- * writer can make. So it copies what came during the long one. */
+/* SQLite restarts the log only after a checkpoint that leaves no page behind. Under steady writing
+ * only the writer can make one, so it checkpoints the pages that arrived during the long copy. */
 static int after_commit(void *context, UNUSED sqlite3 *db, UNUSED const char *name, int pages)
 {
     struct checkpointer *checkpointer = context;
@@ -53,7 +53,7 @@ static int after_commit(void *context, UNUSED sqlite3 *db, UNUSED const char *na
 static void *keep_copying(void *context)
 {
     struct checkpointer *checkpointer = context;
-    pthread_setname_np(pthread_self(), "log checkpointer");
+    pthread_setname_np(pthread_self(), "checkpointer");
     pthread_mutex_lock(&checkpointer->lock);
     while (checkpointer->phase != STOPPING) {
         if (checkpointer->phase != COPYING) {

@@ -1,5 +1,6 @@
-/* Copies the write-ahead log into the store on a thread of its own, so that no commit waits for
- * that. Nothing's durability depends on it: a commit is safe once it is in the log. */
+/* The WAL checkpointer copies the write-ahead log into the store on its own thread, so that no
+ * commit waits for that. Durability does not depend on it: a commit is safe once it is in the log.
+ */
 #pragma once
 
 #include "portal/db/store.h"

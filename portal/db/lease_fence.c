@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/names.h"
-#include "portal/db/sql.h"
+#include "portal/db/sqlite.h"
 
 #include <stdatomic.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "portal/db/sql.h"
+#include "portal/db/sqlite.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,7 +26,8 @@ struct reserve {
     bool is_short;
 };
 
-/* The writer's last finding, for the readers of its process. A quota shows only in this. */
+/* The writer's last result, for the readers in its process. A quota shows only here, not in
+ * statvfs. */
 static _Atomic bool writer_is_short;
 
 static bool allocate(int fd, int64_t bytes)
@@ -134,7 +135,7 @@ bool store_disk_room(const struct store *store, int64_t reserve_bytes, struct di
     return true;
 }
 
-/* One that a portal has left, say, for a command on its host to find. */
+/* True if the log holds a reserve, such as one that a stopped portal left behind. */
 static bool has_reserve(const struct store *store)
 {
     const struct stat log = log_of(store);

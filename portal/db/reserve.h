@@ -1,6 +1,7 @@
-/* Room that is kept so that laptops can still be revoked once the disk is full. It is allocated to
- * the write-ahead log, past that file's end: room that was freed when needed would go to whatever
- * filled the disk. While it cannot be kept whole, steps may change nothing unless they ask. */
+/* Disk space that is reserved so that laptops can still be revoked when the disk is full. It is
+ * allocated to the write-ahead log, past that file's end, because space freed on demand would go to
+ * whatever filled the disk. While the reserve is short, a step must call store_use_reserve to
+ * write. */
 #pragma once
 
 #include "portal/db/store.h"
@@ -32,6 +33,6 @@ bool reserve_top_up(struct reserve *reserve);
 /* Closes the store's connection, and leaves the reserve on the disk for the next start. */
 void reserve_close_with(struct store *store);
 
-/* The last connection to close would fold the log into the store and remove it, reserve and all.
- * After this, it removes only one that holds nothing. */
+/* The last connection to close normally checkpoints the log and removes it, with the reserve. After
+ * this call, it removes the log only if that is empty and holds no reserve. */
 void reserve_leave_log(struct store *store);

@@ -1,7 +1,7 @@
 #include "portal/db/schema.h"
 
 #include "portal/db/reserve.h"
-#include "portal/db/sql.h"
+#include "portal/db/sqlite.h"
 
 #include <inttypes.h>
 

@@ -1,13 +1,10 @@
 #include "portal/db/snapshot.h"
-#include "portal/backup/restore_store.h"
 
-#include "api/audit/walk.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "portal/audit/evidence_store.h"
 #include "portal/backup/restore_store.h"
 #include "portal/db/schema.h"
-#include "portal/db/sql.h"
+#include "portal/db/sqlite.h"
 
 #include <unistd.h>
 
@@ -87,7 +84,7 @@ bool snapshot_mark(const char *path, bool is_backup, struct error *err)
     return close_copy(copy, result, err);
 }
 
-static bool check_pages(struct store *store, struct error *err)
+bool snapshot_check_pages(struct store *store, struct error *err)
 {
     AUTO_STRLIST struct strlist verdict = {0};
     if (!sql_get_texts(store, "PRAGMA integrity_check(1)", NO_VALUES, &verdict, err))
@@ -96,34 +93,4 @@ static bool check_pages(struct store *store, struct error *err)
         return true;
     error_set(err, ERROR_FAILED, "the store is damaged: %s", verdict.count ? verdict.items[0] : "");
     return advise(err, "Check the disk, export the audit log, and restore an earlier backup.");
-}
-
-static void take_event(void *walk, int64_t seq, const char *body, const char *hash)
-{
-    walk_step(walk, seq, body, NULL, hash);
-}
-
-static json_t *examine(struct store *store, struct error *err)
-{
-    AUTO_JSON json_t *anchor = check_pages(store, err) ? store_anchor(store, err) : NULL;
-    AUTO_JSON json_t *restore = anchor ? store_last_restore(store, err) : NULL;
-    AUTO_WALK struct walk walk = {json_number(anchor, "seq"),
-                                  .hash = xstrdup(json_text(anchor, "hash"))};
-    if (!restore || !store_each_event(store, INT64_MIN, INT64_MAX, take_event, &walk, err))
-        return NULL;
-    if (walk.events == 0)
-        walk_note(&walk, FAULT_REMOVED, walk.seq + 1, walk.seq + 1, "was removed");
-    json_t *found =
-        json_pack("{sIsb}", "seq", (json_int_t)walk.seq, "waiting", json_flag(restore, "waiting"));
-    json_set_text(found, "hash", walk.hash);
-    json_set_nonempty(found, "fault", walk_first_fault(&walk));
-    return found;
-}
-
-json_t *store_examine_file(const char *path, struct error *err)
-{
-    struct store *store = store_open(path, STORE_READ, err);
-    json_t *found = store ? examine(store, err) : NULL;
-    store_close(store);
-    return found;
 }

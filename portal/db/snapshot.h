@@ -16,7 +16,5 @@ bool snapshot_copy(const char *path, const char *to, int fd, struct error *err);
 /* A copy that is marked as a backup cannot be served, so nobody skips the restore by renaming. */
 bool snapshot_mark(const char *path, bool is_backup, struct error *err);
 
-/* Reads all of a store that nobody else has open, and fails if SQLite finds it damaged. Returns
- * {seq, hash} of its last event, `fault` if its chain is broken, and `waiting` if it is a restored
- * portal's that still waits. The caller owns the result. */
-json_t *snapshot_examine(const char *path, struct error *err);
+/* Reads every page, and fails if SQLite finds the store damaged. */
+bool snapshot_check_pages(struct store *store, struct error *err);

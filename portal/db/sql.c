@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/fold.h"
-#include "portal/query/table.h"
 
-#include <string.h>
+#include "portal/db/sqlite.h"
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 static bool fail_in_store(struct store *store, int result, struct error *err)
 {
@@ -28,7 +28,7 @@ static bool fail_in_store(struct store *store, int result, struct error *err)
     }
 }
 
-/* Only spares comparisons, so the last few bytes may be left out. */
+/* The hash only saves string comparisons, so it may ignore the last few bytes. */
 static uint64_t hash_text(const char *text)
 {
     const size_t length = strlen(text);
@@ -63,6 +63,15 @@ static struct cached_statement *find_slot(struct store *store, const char *sql, 
     return oldest;
 }
 
+static int bind_value(sqlite3_stmt *statement, int index, const struct sql_value *value)
+{
+    if (value->is_bytes)
+        return sqlite3_bind_blob64(statement, index, value->text, (uint64_t)value->number,
+                                   SQLITE_STATIC);
+    return value->text ? sqlite3_bind_text(statement, index, value->text, -1, SQLITE_STATIC)
+                       : sqlite3_bind_int64(statement, index, value->number);
+}
+
 struct rows sql_select(struct store *store, const char *sql, struct sql_values values)
 {
     const uint64_t hash = hash_text(sql);
@@ -78,12 +87,8 @@ struct rows sql_select(struct store *store, const char *sql, struct sql_values v
         rows.result = store->fault;
     else if (!store->may_write && !sqlite3_stmt_readonly(slot->statement))
         rows.result = SQLITE_FULL;
-    for (size_t i = 0; i < values.count && rows.result == SQLITE_OK; i++) {
-        const struct sql_value *value = &values.items[i];
-        rows.result = value->text ? sqlite3_bind_text(slot->statement, (int)i + 1, value->text, -1,
-                                                      SQLITE_STATIC)
-                                  : sqlite3_bind_int64(slot->statement, (int)i + 1, value->number);
-    }
+    for (size_t i = 0; i < values.count && rows.result == SQLITE_OK; i++)
+        rows.result = bind_value(slot->statement, (int)i + 1, &values.items[i]);
     return rows;
 }
 
@@ -121,6 +126,30 @@ int64_t sql_number(const struct rows *rows, int column)
     return sqlite3_column_int64(rows->slot->statement, column);
 }
 
+const char *sql_bytes(const struct rows *rows, int column, size_t *length)
+{
+    const char *bytes = sqlite3_column_blob(rows->slot->statement, column);
+    *length = (size_t)sqlite3_column_bytes(rows->slot->statement, column);
+    return bytes;
+}
+
+json_t *sql_json(const struct rows *rows, int column)
+{
+    return json_loads(sql_text(rows, column), 0, NULL);
+}
+
+json_t *sql_object(const struct rows *rows, int first_column)
+{
+    sqlite3_stmt *statement = rows->slot->statement;
+    json_t *object = json_object();
+    for (int i = first_column; i < sqlite3_column_count(statement); i++)
+        json_object_set_new(object, sqlite3_column_name(statement, i),
+                            sqlite3_column_type(statement, i) == SQLITE_INTEGER
+                                ? json_integer(sql_number(rows, i))
+                                : json_from_text(sql_text(rows, i)));
+    return object;
+}
+
 bool sql_run(struct store *store, const char *sql, struct sql_values values, struct error *err)
 {
     struct rows rows = sql_select(store, sql, values);
@@ -144,6 +173,12 @@ bool sql_get_texts(struct store *store, const char *sql, struct sql_values value
     while (sql_next(&rows))
         strlist_add(texts, sql_text(&rows, 0));
     return sql_finish(&rows, err);
+}
+
+bool sql_run_and_notify(struct store *store, const char *sql, struct sql_values values,
+                        struct error *err)
+{
+    return sql_get_texts(store, sql, values, &store->topics, err);
 }
 
 bool sql_script(struct store *store, const char *sql, struct error *err)
@@ -195,8 +230,9 @@ static void function_booted(sqlite3_context *context, UNUSED int count,
     sqlite3_result_int64(context, store_booted(sqlite3_user_data(context)));
 }
 
-/* Given boot() and store_booted as they once were: how far the clock has been set forward since.
- * The steady clock starts anew with each boot, so of an earlier one nothing can be said. */
+/* clock_jump(boot, booted) takes earlier values of boot() and booted(), and gives how far the clock
+ * has been set forward since then. For an earlier boot it gives 0, as the steady clock restarted.
+ */
 static void function_clock_jump(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
 {
     const int64_t jump = store_booted(sqlite3_user_data(context)) - sqlite3_value_int64(values[1]);
@@ -221,10 +257,30 @@ static void function_words_match(sqlite3_context *context, UNUSED int count, sql
                        fold_words_match(argument_text(values[0]), argument_text(values[1])));
 }
 
-static void function_event_words(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
+struct sql_call {
+    sqlite3_context *context;
+    sqlite3_value **values;
+};
+
+const char *sql_argument_text(const struct sql_call *call, int index)
 {
-    AUTO_JSON json_t *event = json_loads(argument_text(values[0]), 0, NULL);
-    sqlite3_result_text(context, table_search_text(&events_resource, event), -1, free);
+    return argument_text(call->values[index]);
+}
+
+int64_t sql_argument_number(const struct sql_call *call, int index)
+{
+    return sqlite3_value_int64(call->values[index]);
+}
+
+void sql_return_text(struct sql_call *call, const char *text)
+{
+    sqlite3_result_text(call->context, text, -1, SQLITE_TRANSIENT);
+}
+
+static void run_feature_function(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
+{
+    const struct sql_function *function = sqlite3_user_data(context);
+    function->run(&(struct sql_call){context, values});
 }
 
 static void read_boot(void)
@@ -234,17 +290,20 @@ static void read_boot(void)
 }
 
 /* now() counts as deterministic, which lets SQLite call it once per query and not once per row. */
-void functions_add(struct store *store)
+void sql_add_functions(struct store *store)
 {
     static const struct {
         const char *name;
         int arguments;
         void (*call)(sqlite3_context *context, int count, sqlite3_value **values);
     } functions[] = {
-        {"now", 0, function_now},           {"boot", 0, function_boot},
-        {"booted", 0, function_booted},     {"clock_jump", 2, function_clock_jump},
-        {"fold", 1, function_fold},         {"event_words", 1, function_event_words},
-        {"contains", 2, function_contains}, {"words_match", 2, function_words_match},
+        {"now", 0, function_now},
+        {"boot", 0, function_boot},
+        {"booted", 0, function_booted},
+        {"clock_jump", 2, function_clock_jump},
+        {"fold", 1, function_fold},
+        {"contains", 2, function_contains},
+        {"words_match", 2, function_words_match},
     };
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_boot);
@@ -252,13 +311,17 @@ void functions_add(struct store *store)
         sqlite3_create_function(store->db, functions[i].name, functions[i].arguments,
                                 SQLITE_UTF8 | SQLITE_DETERMINISTIC, store, functions[i].call, NULL,
                                 NULL);
+    for (const struct sql_function *const *list = feature_functions; *list; list++)
+        for (const struct sql_function *function = *list; function->name; function++)
+            sqlite3_create_function(store->db, function->name, function->arguments,
+                                    SQLITE_UTF8 | SQLITE_DETERMINISTIC, (void *)function,
+                                    run_feature_function, NULL, NULL);
 }
 
 json_t *meta_get(struct store *store, const char *key, struct error *err)
 {
     struct rows rows = sql_select(store, "SELECT value FROM meta WHERE key = ?", VALUES(TEXT(key)));
-    AUTO_JSON json_t *value =
-        sql_next(&rows) ? json_loads(sql_text(&rows, 0), 0, NULL) : json_null();
+    AUTO_JSON json_t *value = sql_next(&rows) ? sql_json(&rows, 0) : json_null();
     if (!sql_finish(&rows, err))
         return NULL;
     if (!value) {

@@ -1,17 +1,13 @@
-/* Running SQL, for the files of this folder only. Values are always bound, never pasted in. */
+/* Running SQL, for the features' store files. Values are always bound, never pasted in. */
 #pragma once
 
 #include "base/buf.h"
 #include "portal/db/store.h"
 
-#include <sqlite3.h>
-
-/* A long read would hold a worker, and keep the write-ahead log from being emptied. */
-#define READ_TIME_LIMIT (8 * SECOND)
-
 struct sql_value {
     const char *text; /* NULL for a number */
     int64_t number;
+    bool is_bytes; /* then `text` points to `number` bytes */
 };
 
 struct sql_values {
@@ -21,6 +17,7 @@ struct sql_values {
 
 #define TEXT(string) ((struct sql_value){.text = sql_or_empty(string)})
 #define NUMBER(value) ((struct sql_value){.number = (value)})
+#define BYTES(bytes, length) ((struct sql_value){sql_or_empty(bytes), (int64_t)(length), true})
 #define VALUES(...)                                                                                \
     ((struct sql_values){(const struct sql_value[]){__VA_ARGS__},                                  \
                          COUNT(((const struct sql_value[]){__VA_ARGS__}))})
@@ -49,7 +46,13 @@ bool sql_finish(struct rows *rows, struct error *err);
 
 /* Valid until the next row. */
 const char *sql_text(const struct rows *rows, int column);
+const char *sql_bytes(const struct rows *rows, int column, size_t *length);
 int64_t sql_number(const struct rows *rows, int column);
+
+/* The caller owns each result. sql_json parses a column, and gives NULL if it is not JSON.
+ * sql_object has a member for each column from `first_column` on, under that column's name. */
+json_t *sql_json(const struct rows *rows, int column);
+json_t *sql_object(const struct rows *rows, int first_column);
 
 bool sql_run(struct store *store, const char *sql, struct sql_values values, struct error *err);
 
@@ -61,50 +64,37 @@ bool sql_get_number(struct store *store, const char *sql, struct sql_values valu
 bool sql_get_texts(struct store *store, const char *sql, struct sql_values values,
                    struct strlist *texts, struct error *err);
 
+/* Calls store_notify with the first column of every row. */
+bool sql_run_and_notify(struct store *store, const char *sql, struct sql_values values,
+                        struct error *err);
+
 /* Several statements with no values. */
 bool sql_script(struct store *store, const char *sql, struct error *err);
 
-/* Has a reader's queries fail once they have taken about that many steps. 0 lifts the limit. */
+/* Makes a reader's queries fail after about that many of the engine's steps. 0 lifts the limit. */
 void sql_limit_steps(struct store *store, int64_t steps);
 
-/* True once a reader has used a quarter of its time. What can end early should do so then. */
+/* True once a reader has used a quarter of its time. A read that can end early should then stop. */
 bool sql_is_late(const struct store *store);
 
-/* Of the latest statement. */
+/* The row id that the latest statement inserted, and how many rows it changed. */
 int64_t sql_last_rowid(const struct store *store);
 int64_t sql_changes(const struct store *store);
 
-enum {
-    STATEMENT_CACHE_SIZE = 128
+/* A function written in C that SQL can call, so that a computed field can be filtered and sorted.
+ * Its result may depend only on its arguments. */
+struct sql_call;
+struct sql_function {
+    const char *name; /* NULL ends a list */
+    int arguments;
+    void (*run)(struct sql_call *call);
 };
 
-struct store {
-    sqlite3 *db;
-    enum store_access access;
-    int64_t now;
-    int64_t deadline;      /* for a reader's transaction, on the steady clock */
-    int64_t steps_left;    /* see sql_limit_steps */
-    int64_t booted;        /* the clock less the steady clock, as `now` was read */
-    int64_t steady;        /* the steady clock, as `now` was read */
-    unsigned fences_ended; /* these two are for portal/devices/lease_fence.c */
-    bool has_fence;
-    char *epoch;
-    struct reserve *reserve; /* NULL but for a writer that keeps one */
-    bool is_full;
-    bool may_write; /* false in a step that a full disk bars */
-    int fault;      /* what made SQLite undo the transaction by itself, if anything has */
-    struct strlist touched;
-    /* FTS5 writes out a segment at every savepoint, so events are indexed together, at the commit.
-     */
-    struct buf unindexed; /* the words of the transaction's events, each with its terminator */
-    size_t unindexed_before_step;
-    int64_t changes_told; /* SQLite's count of changes at the last store_take_notifications */
-    struct bulk *bulk;    /* NULL unless the store is being filled */
-    struct cached_statement {
-        sqlite3_stmt *statement;
-        uint64_t hash;
-        uint64_t last_used;
-        bool in_use;
-    } cache[STATEMENT_CACHE_SIZE];
-    uint64_t uses;
-};
+/* The features' lists of functions, ended by NULL. The program defines this. */
+extern const struct sql_function *const feature_functions[];
+
+const char *sql_argument_text(const struct sql_call *call, int index);
+int64_t sql_argument_number(const struct sql_call *call, int index);
+
+/* The text is copied. */
+void sql_return_text(struct sql_call *call, const char *text);

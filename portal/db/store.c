@@ -2,27 +2,42 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "portal/audit/backlog.h"
-#include "portal/audit/store.h"
-#include "portal/db/functions.h"
 #include "portal/db/lease_fence.h"
 #include "portal/db/reserve.h"
 #include "portal/db/schema.h"
-#include "portal/db/sql.h"
+#include "portal/db/sqlite.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
-    STEPS_BETWEEN_LOOKS = 2000
+    STEPS_BETWEEN_CHECKS = 2000
 };
+
+/* In bulk mode, indexes are built from many rows at once at the end, which is several times quicker
+ * than updating them row by row. */
+struct bulk {
+    struct buf create_indexes;
+    struct bulk_writer writer;
+};
+
+static void bulk_free(struct bulk *bulk)
+{
+    if (!bulk)
+        return;
+    buf_free(&bulk->create_indexes);
+    if (bulk->writer.context)
+        bulk->writer.release(bulk->writer.context);
+    free(bulk);
+}
 
 static int must_stop(void *context)
 {
     struct store *store = context;
-    if (store->steps_left > 0 && (store->steps_left -= STEPS_BETWEEN_LOOKS) <= 0)
+    if (store->steps_left > 0 && (store->steps_left -= STEPS_BETWEEN_CHECKS) <= 0)
         return true;
     return store->deadline && clock_steady() > store->deadline;
 }
@@ -37,9 +52,9 @@ static bool read_epoch(struct store *store, struct error *err)
 static bool prepare(struct store *store, struct error *err)
 {
     sqlite3_busy_timeout(store->db, 5 * SECOND);
-    functions_add(store);
+    sql_add_functions(store);
     if (store->access == STORE_READ) {
-        sqlite3_progress_handler(store->db, STEPS_BETWEEN_LOOKS, must_stop, store);
+        sqlite3_progress_handler(store->db, STEPS_BETWEEN_CHECKS, must_stop, store);
         /* Each commit empties a reader's cache, so a larger one would only hold memory. */
         return sql_script(store, "PRAGMA query_only = ON; PRAGMA cache_size = -8192", err) &&
                read_epoch(store, err);
@@ -77,8 +92,9 @@ static bool connect_to(struct store *store, const char *path, struct error *err)
     return advise(err, "Check that the file is there and that this user may write it.");
 }
 
-/* Processes share the log's index through a file, which is made anew at a start. With no room for
- * that, a store can still be opened by one process, which keeps the index in its memory. */
+/* Processes share the write-ahead log's index through a file, which each start creates again. If
+ * the disk has no room for it, one process can still open the store, with that index in its memory.
+ */
 static bool do_without_index_file(const struct store *store)
 {
     sqlite3_vfs *alone = sqlite3_vfs_find("unix-excl");
@@ -134,7 +150,7 @@ void store_close(struct store *store)
     bulk_free(store->bulk);
     free(store->epoch);
     buf_free(&store->unindexed);
-    strlist_free(&store->touched);
+    strlist_free(&store->topics);
     free(store);
 }
 
@@ -145,6 +161,27 @@ bool store_begin(struct store *store, struct error *err)
     store->is_full = !reserve_top_up(store->reserve);
     return sql_run(store, store->access == STORE_READ ? "BEGIN" : "BEGIN IMMEDIATE", NO_VALUES,
                    err);
+}
+
+void store_index_at_commit(struct store *store, const char *words)
+{
+    buf_add_bytes(&store->unindexed, words, strlen(words) + 1);
+}
+
+bool store_index_events(struct store *store, struct buf *words, struct error *err)
+{
+    int64_t seq = 0;
+    if (words->length &&
+        !sql_get_number(store, "SELECT max(seq) FROM events", NO_VALUES, &seq, err))
+        return false;
+    for (size_t at = 0; at < words->length; at += strlen(words->data + at) + 1)
+        seq--;
+    for (size_t at = 0; at < words->length; at += strlen(words->data + at) + 1)
+        if (!sql_run(store, "INSERT INTO events_index (rowid, text) VALUES (?, ?)",
+                     VALUES(NUMBER(++seq), TEXT(words->data + at)), err))
+            return false;
+    buf_truncate(words, 0);
+    return true;
 }
 
 bool store_commit(struct store *store, struct error *err)
@@ -186,14 +223,19 @@ bool store_end_step(struct store *store, bool keep, struct error *err)
            sql_run(store, "RELEASE step", NO_VALUES, err);
 }
 
-bool store_take_notifications(struct store *store, struct strlist *touched)
+void store_notify(struct store *store, const char *topic)
 {
-    for (size_t i = 0; i < store->touched.count; i++)
-        strlist_add(touched, store->touched.items[i]);
-    strlist_free(&store->touched);
-    const int64_t before = store->changes_told;
-    store->changes_told = sqlite3_total_changes64(store->db);
-    return store->changes_told != before;
+    strlist_add(&store->topics, topic);
+}
+
+bool store_take_notifications(struct store *store, struct strlist *topics)
+{
+    for (size_t i = 0; i < store->topics.count; i++)
+        strlist_add(topics, store->topics.items[i]);
+    strlist_free(&store->topics);
+    const int64_t before = store->changes_notified;
+    store->changes_notified = sqlite3_total_changes64(store->db);
+    return store->changes_notified != before;
 }
 
 int64_t store_now(const struct store *store)
@@ -209,21 +251,6 @@ void store_set_now(struct store *store, int64_t now)
 int64_t store_booted(const struct store *store)
 {
     return store->booted;
-}
-
-bool store_set_bulk(struct store *store, bool bulk, struct error *err)
-{
-    if (bulk)
-        return sql_script(store,
-                          "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-                          "PRAGMA cache_size = -131072",
-                          err) &&
-               bulk_begin(store, err);
-    return bulk_end(store, err) &&
-           sql_script(store,
-                      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                      "PRAGMA cache_size = -32768",
-                      err);
 }
 
 const char *store_epoch(const struct store *store)
@@ -260,23 +287,23 @@ static bool drop_indexes(struct store *store, struct error *err)
     return sql_finish(&rows, err) && sql_script(store, buf_text(&drop), err);
 }
 
-bool bulk_begin(struct store *store, struct error *err)
+static bool bulk_begin(struct store *store, struct error *err)
 {
     if (store->bulk)
         return true;
     store->bulk = xcalloc(1, sizeof *store->bulk);
-    store->bulk->events = backlog_new(store, err);
     /* Trigrams collide in FTS5's hash table, so that one is quicker when it is small. */
-    return store->bulk->events && drop_indexes(store, err) &&
+    return drop_indexes(store, err) &&
            sql_script(store, LOOSEN("events_index", 8388608) LOOSEN("devices_index", 524288), err);
 }
 
-bool bulk_end(struct store *store, struct error *err)
+static bool bulk_end(struct store *store, struct error *err)
 {
     if (!store->bulk)
         return true;
+    const struct bulk_writer *writer = &store->bulk->writer;
     const bool built =
-        store_begin(store, err) && backlog_flush(store->bulk->events, err) &&
+        store_begin(store, err) && (!writer->context || writer->flush(writer->context, err)) &&
         sql_script(store, buf_text(&store->bulk->create_indexes), err) &&
         sql_script(store,
                    REFILL("devices") REFILL("users") REFILL("enrollments") REFILL("sessions"),
@@ -288,11 +315,22 @@ bool bulk_end(struct store *store, struct error *err)
     return built;
 }
 
-void bulk_free(struct bulk *bulk)
+bool store_set_bulk(struct store *store, bool bulk, struct error *err)
 {
-    if (!bulk)
-        return;
-    buf_free(&bulk->create_indexes);
-    backlog_free(bulk->events);
-    free(bulk);
+    if (bulk)
+        return sql_script(store,
+                          "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+                          "PRAGMA cache_size = -131072",
+                          err) &&
+               bulk_begin(store, err);
+    return bulk_end(store, err) &&
+           sql_script(store,
+                      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                      "PRAGMA cache_size = -32768",
+                      err);
+}
+
+struct bulk_writer *store_bulk_writer(struct store *store)
+{
+    return store->bulk ? &store->bulk->writer : NULL;
 }

@@ -1,7 +1,7 @@
 #include "portal/db/vitals.h"
 
 #include "portal/db/reserve.h"
-#include "portal/db/sql.h"
+#include "portal/db/sqlite.h"
 
 bool store_check_in_place(struct store *store, struct error *err)
 {

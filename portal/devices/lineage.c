@@ -10,7 +10,7 @@ enum {
     SERIAL_LEAST_BYTES = 4
 };
 
-/* How the placeholders begin that firmware gives where nobody filled in a serial, folded. */
+/* Folded prefixes of the placeholders that firmware reports when no serial was filled in. */
 static const char *const junk_serials[] = {
     "default", "to be filled", "system serial", "chassis serial", "serial",
     "not ",    "none",         "null",          "unknown",        "invalid",

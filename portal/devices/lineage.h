@@ -23,8 +23,9 @@ bool store_link_device(struct store *store, const char *id, const struct enrollm
 /* Which of the records that are linked with a device, however indirectly, are meant. */
 enum linked_records {
     LINKED_ALL,
-    /* The same owner's, but for those enrolled after the device was blocked: someone let those in
-     * who knew of the block. Another person's laptop may only claim to have the same serial. */
+    /* The same owner's records, except those enrolled after the device was blocked, since whoever
+     * let those in knew of the block. Another person's laptop may only be claiming the same serial.
+     */
     LINKED_TO_BLOCK,
     LINKED_TO_RELEASE, /* those that were held together with it */
 };

@@ -6,7 +6,24 @@
 #include "portal/audit/store.h"
 #include "portal/backup/lost_periods.h"
 #include "portal/db/lease_fence.h"
+#include "portal/devices/store.h"
 #include "portal/query/table.h"
+#include "portal/vms/store.h"
+
+#define RECEIPT_STATUS                                                                             \
+    "(CASE WHEN state <> 'waiting' OR NOT (" RECEIPT_IS_OVERDUE ") THEN state"                     \
+    " WHEN locked_by THEN 'unreachable' ELSE 'unbounded' END)"
+
+/* Times are shown in whole seconds, and a bound must be rounded up. */
+#define RECEIPT_LOCKED_BY                                                                          \
+    "iif(state = 'waiting' AND locked_by, (locked_by + " RECEIPT_SHIFT " + 999) / 1000 * 1000, 0)"
+
+const struct table receipts_table = {
+    &receipts_resource,
+    .rowid = "n",
+    .columns =
+        COLUMNS({"status", .value = RECEIPT_STATUS}, {"locked_by", .value = RECEIPT_LOCKED_BY}),
+};
 
 #define WAIT_WITHOUT_LEASE (5 * SECOND)
 
@@ -150,7 +167,7 @@ static void add_gaps_of_line(json_t *gaps, const json_t *line, bool others_run)
 bool store_add_receipt(struct store *store, json_t *device, struct error *err)
 {
     const char *id = json_text(device, "id");
-    const struct table *table = table_of(&receipts_resource);
+    const struct table *table = &receipts_table;
     AUTO_BUF struct buf sql = {0};
     buf_add(&sql, "SELECT " OTHERS_RUN ", (SELECT state <> 'active' FROM vms WHERE id = vm_id), ");
     table_add_columns(table, &sql);

@@ -3,9 +3,15 @@
 
 #include "portal/dispatch/holders.h"
 
+/* SQL: what to add to a receipt's times to convert them to today's clock. A reboot hides how much
+ * time has passed, so a wait that was not seen to end before it is counted again from the boot. */
+#define RECEIPT_SHIFT                                                                              \
+    "iif(boot = boot(), clock_jump(boot, booted), iif(deadline, booted() - receipts.started, 0))"
+#define RECEIPT_IS_OVERDUE "now() >= deadline + " RECEIPT_SHIFT
+
 /* Raises the device's cut counter, which tells the agents to end all that it ever started, and
  * opens a line for each VM that it could have reached. `lease` is the one that the portal grants.
- * Any process but the serving portal must pass 0, which promises no time: see lease_fence.h. */
+ * Any process but the serving portal must pass 0, which promises no time: see db/lease_fence.h. */
 bool store_order_cut(struct store *store, const struct holder *device, int64_t lease,
                      struct error *err);
 

@@ -9,7 +9,49 @@
 #include "portal/users/store.h"
 #include "portal/vms/store.h"
 
+#include "portal/query/where.h"
+#include "portal/sessions/store.h"
 #include <stdlib.h>
+
+/* A VM that is out of service may never report again. After a week the cut stops being an alarm on
+ * the Overview, and is `unknown` instead of `unconfirmed`. */
+#define WAITING_RECEIPTS "FROM receipts WHERE receipts.state = 'waiting'"
+#define AWAITED_RECEIPTS                                                                           \
+    WAITING_RECEIPTS " AND (receipts.started > now() - 7 * 86400000"                               \
+                     " OR (SELECT vms.state FROM vms WHERE vms.id = vm_id) = 'active')"
+#define DEVICE_CUT                                                                                 \
+    "(CASE WHEN state = 'active' THEN 'none'"                                                      \
+    " WHEN EXISTS (SELECT 1 " AWAITED_RECEIPTS " AND device = devices.id) THEN 'unconfirmed'"      \
+    " WHEN EXISTS (SELECT 1 " WAITING_RECEIPTS " AND device = devices.id)"                         \
+    " OR EXISTS (SELECT 1 FROM lost_periods WHERE " PERIOD_CONCERNS_DEVICE ") THEN 'unknown'"      \
+    " ELSE 'confirmed' END)"
+
+static const struct column columns[] = {
+    {"name", .folded = "name_key"},
+    {"model", .folded = "model_key"},
+    {"serial", .folded = "serial_key"},
+    {"user_name", .value = "(SELECT name FROM users WHERE email = user)"},
+    {"status", .value = CERTIFICATE_STATUS, CERTIFICATE_STATUS_CONDITIONS},
+    {"sessions", .value = OPEN_SESSIONS("device", "devices"),
+     CONDITIONS(IF_POSITIVE,
+                "id IN (SELECT device FROM sessions INDEXED BY sessions_open WHERE ended = 0)")},
+    {"cut", .value = DEVICE_CUT,
+     CONDITIONS("unconfirmed",
+                "+state <> 'active' AND id IN (SELECT device " AWAITED_RECEIPTS ")")},
+    {0},
+};
+
+const struct table devices_table = {
+    &devices_resource,
+    .rowid = "n",
+    .columns = columns,
+    .indexed = true,
+    .shortlisted = true,
+    /* An id wins, so that a laptop cannot shield another by taking its id as a name. */
+    .named = "SELECT id FROM devices WHERE id = ?1 UNION ALL SELECT id FROM devices"
+             " WHERE (name_key = fold(?1) OR serial_key = fold(?1)) AND fold(?1) <> ''"
+             " AND NOT EXISTS (SELECT 1 FROM devices WHERE id = ?1) LIMIT ?2",
+};
 
 #define CONTACT_PRECISION (5 * SECOND)
 #define SILENCE HOUR
@@ -192,4 +234,46 @@ bool store_devices_of(struct store *store, const char *email, struct strlist *id
                          "SELECT id FROM devices WHERE user = ? AND +state <> 'revoked'"
                          " ORDER BY +last_seen DESC",
                          VALUES(TEXT(email)), ids, err);
+}
+
+static void note_address(json_t *seen, const char *address, int64_t time, int64_t since)
+{
+    json_t *entry = json_object_get(seen, address);
+    if (!entry) {
+        entry = json_pack("{sssososisb}", "address", address, "first_seen", json_from_time(time),
+                          "last_seen", json_null(), "events", 0, "new", time >= since);
+        json_object_set_new(seen, address, entry);
+    }
+    if (time < since)
+        return;
+    json_object_set_new(entry, "last_seen", json_from_time(time));
+    json_object_set_new(entry, "events", json_integer(json_number(entry, "events") + 1));
+}
+
+json_t *store_addresses_of(struct store *store, const char *device_id, int64_t since,
+                           struct error *err)
+{
+    AUTO_FREE char *of_device = filter_exact("device", device_id);
+    AUTO_FILTER struct filter filter = {0};
+    AUTO_WHERE struct where where = {0};
+    if (!filter_parse(&filter, &events_resource, of_device, 0, err) ||
+        !where_build(&where, store,
+                     &(struct selection){&events_resource, &filter, .read_whole = true}, err))
+        return NULL;
+    buf_printf(&where.sql, " ORDER BY %s", where.rowid);
+
+    AUTO_JSON json_t *seen = json_object();
+    struct rows rows = where_select(store, "type, time, body ->> 'address'", &where);
+    while (sql_next(&rows))
+        if (*sql_text(&rows, 2) && event_comes_from_laptop(event_type_named(sql_text(&rows, 0))))
+            note_address(seen, sql_text(&rows, 2), sql_number(&rows, 1), since);
+    if (!sql_finish(&rows, err))
+        return NULL;
+    json_t *used = json_array();
+    const char *address = NULL;
+    json_t *entry = NULL;
+    json_object_foreach (seen, address, entry)
+        if (json_number(entry, "events"))
+            json_array_append(used, entry);
+    return used;
 }

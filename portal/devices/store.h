@@ -6,6 +6,18 @@
 #include "portal/dispatch/change.h"
 #include "portal/dispatch/holders.h"
 
+#define NEWEST_DEVICE "(SELECT ifnull(max(n), 1) FROM devices)"
+
+/* SQL: the laptop existed when the one with that row id was the newest. A laptop with no
+ * certificate date is known only from a replay, so it dates from a lost period. */
+#define DEVICE_IS_AS_OLD_AS(last_device)                                                           \
+    "(devices.n <= " last_device " OR (devices.cert_expires = 0 AND " last_device " > 0))"
+
+/* SQL: the blocked laptop existed during the lost period, and had not been revoked before it. */
+#define PERIOD_CONCERNS_DEVICE                                                                     \
+    DEVICE_IS_AS_OLD_AS("lost_periods.last_device")                                                \
+    " AND (devices.state = 'held' OR devices.blocked_at >= lost_periods.since)"
+
 /* What a laptop says about itself. None of it is trusted. */
 struct laptop {
     const char *name;
@@ -29,7 +41,7 @@ bool store_enroll_device(struct store *store, const struct actor *by,
 bool store_renew_device(struct store *store, const struct actor *by, const struct holder *device,
                         int64_t cert_expires, const char *cert_serial, struct error *err);
 
-/* True if a call from that address now is news enough to write down. */
+/* True if a call from that address now differs enough from the last one to be saved. */
 bool device_contact_needs_saving(const struct holder *device, const char *address, int64_t now);
 
 /* Notes a call from the device. One from a new address, or after a silence, is an event. */
@@ -50,3 +62,9 @@ bool store_other_devices(struct store *store, const char *id, int64_t limit, str
 /* The same for all of a person's. */
 bool store_devices_of(struct store *store, const char *email, struct strlist *ids,
                       struct error *err);
+
+/* Every address that the laptop has called from since then, in order of appearance, as
+ * {address, first_seen, last_seen, events, new}. `first_seen` looks back over its whole life.
+ * The caller owns the list. */
+json_t *store_addresses_of(struct store *store, const char *device_id, int64_t since,
+                           struct error *err);

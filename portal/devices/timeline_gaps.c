@@ -8,6 +8,8 @@
 #include "portal/google/source_store.h"
 #include "portal/query/table.h"
 
+#include "portal/devices/receipts.h"
+#include "portal/vms/store.h"
 #include <inttypes.h>
 
 #define MODEL_CALLS "model_calls"

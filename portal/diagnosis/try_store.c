@@ -18,7 +18,7 @@ bool store_note_try(struct store *store, const char *device_id, enum try_stage s
 bool store_find_try(struct store *store, const char *device_id, enum try_stage stage,
                     struct try *try, struct error *err)
 {
-    /* Enrolling again leaves behind whatever went wrong before. */
+    /* Failures from before the laptop enrolled again no longer count. */
     struct rows rows = sql_select(store,
                                   "SELECT time, presented, fault, vm_id, certificate FROM tries"
                                   " WHERE device = ?1 AND stage = ?2"

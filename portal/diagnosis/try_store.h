@@ -1,4 +1,4 @@
-/* Each laptop's latest try at each thing that it needs in order to connect, and how that went. */
+/* Each laptop's latest attempt at each stage of connecting, and its result. */
 #pragma once
 
 #include "portal/db/store.h"

@@ -1,4 +1,4 @@
-/* What the store knows of a certificate's holder: all that the gate decides on. */
+/* What the store knows of a certificate's holder, which is all that authorization depends on. */
 #pragma once
 
 #include "api/model/holder.h"

@@ -36,7 +36,7 @@ static bool write_counts(struct store *store, struct counts counts, struct error
     return meta_set(store, COUNTS, stored, err);
 }
 
-/* Also if the clock was set back, or the hour could last for years. */
+/* The hour also ends if the clock was set back, or it could last for years. */
 static bool is_over(const struct store *store, struct counts counts)
 {
     return llabs(store_now(store) - counts.since) >= HOUR;
@@ -97,8 +97,8 @@ bool store_log_unlogged_requests(struct store *store, struct error *err)
 
 #define ANONYMOUS " FROM enrollments INDEXED BY enrollments_anonymous WHERE network <> ''"
 
-/* Refusing the newcomer would let a flood stop everyone from signing in. So each network's attempts
- * are ranked from its newest, and those of the highest rank go: a flood displaces its own. */
+/* Refusing the new attempt would let a flood stop everyone from signing in. So the oldest attempts
+ * of the networks that have the most are deleted, and a flood displaces only its own attempts. */
 bool store_make_room_for_attempt(struct store *store, int64_t most, struct error *err)
 {
     int64_t count = 0;

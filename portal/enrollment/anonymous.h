@@ -1,4 +1,4 @@
-/* What callers with no certificate may add to the store, all of them together. */
+/* Limits on what all unauthenticated callers together may add to the store. */
 #pragma once
 
 #include "portal/db/store.h"

@@ -4,6 +4,47 @@
 #include "portal/audit/store.h"
 #include "portal/query/table.h"
 
+/* Nothing records that an attempt was abandoned, so that is read from its time limit. */
+#define ENROLLMENT_STATUS                                                                          \
+    "(CASE WHEN state <> 'open' THEN state WHEN expires <= now() THEN 'timed_out'"                 \
+    " WHEN step = 'approval' THEN 'pending' ELSE 'open' END)"
+#define HAS_TIMED_OUT "state = 'open' AND expires <= now()"
+#define ENROLLMENT_REASON "iif(" HAS_TIMED_OUT ", timeout_reason(method, step), reason)"
+
+const struct table enrollments_table = {
+    &enrollments_resource,
+    .rowid = "n",
+    .indexed = true,
+    .is_pruned = true,
+    .columns =
+        COLUMNS({"status", .value = ENROLLMENT_STATUS,
+                 CONDITIONS("failed", "state = 'failed'", "timed_out", HAS_TIMED_OUT, "pending",
+                            "state = 'open' AND expires > now() AND step = 'approval'")},
+                {"reason", .value = ENROLLMENT_REASON}),
+};
+
+/* timeout_reason(method, step) says what an attempt was waiting for when its time ran out. */
+static void timeout_reason(struct sql_call *call)
+{
+    static const struct {
+        const char *step;
+        const char *reason;
+    } reasons[] = {
+        {"started", "no browser opened the link in time"},
+        {"at_provider", "the browser did not come back from the provider in time"},
+        {"signed_in", "the browser did not bring the code to the laptop in time"},
+        {"approval", "nobody approved it in time"},
+    };
+    const char *step =
+        text_equal(sql_argument_text(call, 0), "invite") ? "" : sql_argument_text(call, 1);
+    size_t i = 0;
+    while (i < COUNT(reasons) && !text_equal(step, reasons[i].step))
+        i++;
+    sql_return_text(call, i < COUNT(reasons) ? reasons[i].reason : "it was not finished in time");
+}
+
+const struct sql_function enrollment_functions[] = {{"timeout_reason", 2, timeout_reason}, {0}};
+
 #define FIND                                                                                       \
     "SELECT reference, method, " ENROLLMENT_STATUS ", step, " ENROLLMENT_REASON ", user, name,"    \
     " model, os, serial, old_device, clock_skew, started, expires, csr, secret_hash, code_hash,"   \

@@ -1,4 +1,4 @@
-/* Attempts to enroll a laptop. Helpdesk reads them, until retention.h deletes them. */
+/* Attempts to enroll a laptop. Helpdesk reads them, until retention deletes them. */
 #pragma once
 
 #include "api/model/enrollment.h"
@@ -25,7 +25,8 @@ struct enrollment {
     /* For starting an attempt that no invite or sign-in backs. All are optional. */
     const char *origin;  /* the certificate's holder or the address that it is counted against */
     const char *network; /* only with no certificate: see store_make_room_for_attempt */
-    bool unlogged;       /* its start and failure are no events, unless the person gets proved */
+    bool
+        unlogged; /* its start and failure are not logged, unless the person's identity is proved */
 
     /* For a sign-in. */
     int64_t port; /* on the laptop's loopback address */

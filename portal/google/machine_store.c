@@ -2,7 +2,6 @@
 
 #include "base/crypto/secret.h"
 #include "base/text.h"
-#include "portal/db/sql.h"
 #include "portal/query/table.h"
 #include "portal/vms/store.h"
 
@@ -43,7 +42,7 @@ bool store_link_machine(struct store *store, const struct actor *by, const struc
 bool store_take_up_machine(struct store *store, const struct holder *vm, const char *address,
                            struct error *err)
 {
-    strlist_add(&store->touched, vm->id);
+    store_notify(store, vm->id);
     return sql_run(store,
                    "UPDATE vms SET address = iif(state = 'pending', ?, address),"
                    " machine_aim = 'any' WHERE n = ?",
@@ -53,10 +52,11 @@ bool store_take_up_machine(struct store *store, const struct holder *vm, const c
 
 bool store_abandon_machine(struct store *store, const char *machine, struct error *err)
 {
-    return sql_get_texts(store,
-                         "UPDATE vms SET machine_aim = iif(state = 'pending', 'any', machine_aim)"
-                         " WHERE machine = ? AND wanted = 'stopped' RETURNING id",
-                         VALUES(TEXT(machine)), &store->touched, err);
+    return sql_run_and_notify(
+        store,
+        "UPDATE vms SET machine_aim = iif(state = 'pending', 'any', machine_aim)"
+        " WHERE machine = ? AND wanted = 'stopped' RETURNING id",
+        VALUES(TEXT(machine)), err);
 }
 
 bool store_set_join_token(struct store *store, const struct holder *vm, const char *token,
@@ -68,8 +68,8 @@ bool store_set_join_token(struct store *store, const struct holder *vm, const ch
         VALUES(TEXT(hash.text), NUMBER(expires), NUMBER(vm->rowid)), err);
 }
 
-/* A revoked VM's machine is left alone once it is off. One that was never taken up is stopped all
- * the same, but not while a run may still be making it. */
+/* A revoked VM's machine is left alone once it is off. A machine that the portal does not manage
+ * yet is still stopped on request, but not while a provisioning run may be creating it. */
 bool store_next_machine(struct store *store, struct machine *machine, struct error *err)
 {
     char **const texts[] = {&machine->vm_id,  &machine->path,      &machine->wanted, &machine->aim,
@@ -141,7 +141,8 @@ bool store_note_machine_off(struct store *store, const struct machine *machine, 
     const struct change change = {&google, machine->vm_id,
                                   .reason = "its machine was stopped outside the portal"};
     bool changed = false;
-    /* That new wish is met already, so a start that follows at once is not taken back. */
+    /* The machine is already in the new wanted state, so a start that follows at once is not
+     * undone. */
     if (text_equal(machine->aim, "running") &&
         (!store_stop_vm(store, &change, &changed, err) ||
          !sql_run(store, "UPDATE vms SET machine_aim = 'stopped' WHERE id = ?",

@@ -1,5 +1,5 @@
-/* The Compute Engine machines behind VMs: what Google last said of each, and how far the portal
- * has come in making it what is wanted. */
+/* The Compute Engine machines behind VMs: the status that Google last reported for each, and the
+ * portal's progress in starting or stopping it. */
 #pragma once
 
 #include "portal/dispatch/holders.h"
@@ -9,14 +9,14 @@
 bool store_find_vm_of_machine(struct store *store, const char *machine, const char *email,
                               const char *name, const char *host, struct holder *vm,
                               struct error *err);
-/* Says which machine the VM is, in place of any earlier VM that was it. */
+/* Links the VM with the machine, and unlinks any earlier VM from it. */
 bool store_link_machine(struct store *store, const struct actor *by, const struct holder *vm,
                         const char *machine, struct error *err);
-/* From now on its machine is kept as wanted. A VM that has not joined gets the address. */
+/* From now on the portal keeps the VM's machine in the wanted state. A VM that has not joined gets
+ * the address. */
 bool store_take_up_machine(struct store *store, const struct holder *vm, const char *address,
                            struct error *err);
-/* For a run that has failed: a stop that is wanted is made now, since it may have left the machine
- * running. */
+/* A failed provisioning run may have left the machine running, so a wanted stop is made now. */
 bool store_abandon_machine(struct store *store, const char *machine, struct error *err);
 /* For a VM that has not joined: replaces its token. */
 bool store_set_join_token(struct store *store, const struct holder *vm, const char *token,
@@ -36,11 +36,12 @@ struct machine {
 
 #define AUTO_MACHINE AUTO(machine_free)
 
-/* The one to look at next: a new wish before all else. Call machine_free whatever the result. */
+/* The machine to check next. One whose wanted state has just changed comes first. Call machine_free
+ * whatever the result. */
 bool store_next_machine(struct store *store, struct machine *machine, struct error *err);
 void machine_free(struct machine *machine);
-/* Writes down all but what is wanted. A first error on the way to its aim is an event. */
+/* Saves everything except `wanted`. The first error of a start or stop is recorded as an event. */
 bool store_save_machine(struct store *store, const struct machine *machine, struct error *err);
-/* Nothing runs on a machine that is off, so that confirms a stop as its agent would. If the VM was
- * wanted running, it is now stopped as if by staff: the portal does not undo what they did. */
+/* Nothing runs on a machine that is off, so this confirms a stop as the agent would. If the VM was
+ * wanted running, it now counts as stopped by staff, so that the portal does not start it again. */
 bool store_note_machine_off(struct store *store, const struct machine *machine, struct error *err);

@@ -90,7 +90,7 @@ bool store_announce_provision(struct store *store, const struct actor *by,
     json_set_text(detail, "step", provision->state == PROVISION_FAILED ? provision->step : NULL);
     json_set_nonempty(detail, "reason", reason);
     json_set_text(detail, "machine", provision->machine);
-    strlist_add(&store->touched, PROVISION_TOPIC);
+    store_notify(store, PROVISION_TOPIC);
     return store_record(store, by,
                         (struct event_draft){types[provision->state], provision->user,
                                              provision->user, .detail = detail},

@@ -5,7 +5,7 @@
 #include "api/model/event.h"
 #include "portal/db/store.h"
 
-/* Among the store's news when a run is asked for. */
+/* The topic that is notified when a run is requested. */
 #define PROVISION_TOPIC "provision"
 
 enum provision_state {

@@ -7,13 +7,14 @@
 
 #include <inttypes.h>
 
-#define OF_PULL(name) "SELECT succeeded, error, 1 FROM pulls WHERE source = '" name "'"
+#define OF_PULL(name) "SELECT succeeded, 1, error, '', '' FROM pulls WHERE source = '" name "'"
 #define TROUBLED_RUNS                                                                              \
     " FROM provisions WHERE state IN ('running', 'failed') AND error <> ''"                        \
     " AND (SELECT users.state FROM users WHERE email = user) = 'active'"
 #define TROUBLED_VMS " FROM vms WHERE machine_error <> ''"
 
-/* Each query gives the last success, one current error, and how many there are. */
+/* Each query gives the time of the last success and the number of current errors. It then gives one
+ * of those errors, with the person or VM and the step that it concerns. */
 static const struct {
     const char *name; /* part of the API */
     const char *title;
@@ -21,12 +22,15 @@ static const struct {
 } sources[] = {
     [GOOGLE_PROVISIONING] = {"provisioning", "Provisioning",
                              "SELECT (SELECT max(due) FROM provisions WHERE state = 'done'),"
-                             " (SELECT user || ', at ' || step || ': ' || error" TROUBLED_RUNS
-                             " ORDER BY due DESC), (SELECT count(*)" TROUBLED_RUNS ")"},
+                             " (SELECT count(*)" TROUBLED_RUNS
+                             "), error, user, step FROM (SELECT 1)"
+                             " LEFT JOIN (SELECT error, user, step" TROUBLED_RUNS
+                             " ORDER BY due DESC LIMIT 1)"},
     [GOOGLE_COMPUTE] = {"compute", "Compute Engine",
                         "SELECT (SELECT max(machine_checked) FROM vms),"
-                        " (SELECT name || ': ' || machine_error" TROUBLED_VMS "),"
-                        " (SELECT count(*)" TROUBLED_VMS ")"},
+                        " (SELECT count(*)" TROUBLED_VMS
+                        "), machine_error, name, '' FROM (SELECT 1)"
+                        " LEFT JOIN (SELECT machine_error, name" TROUBLED_VMS " LIMIT 1)"},
     [GOOGLE_BILLING] = {"billing", "Billing export", OF_PULL("billing")},
     [GOOGLE_LOGS] = {"logs", "Model call logs", OF_PULL("logs")},
 };
@@ -45,14 +49,25 @@ bool source_is_on(const struct google_settings *settings, enum source source)
     return on[source];
 }
 
+static char *describe_errors(const struct rows *rows)
+{
+    const int64_t others = sql_number(rows, 1) - 1;
+    const char *subject = sql_text(rows, 3);
+    const char *step = sql_text(rows, 4);
+    struct buf text = {0};
+    if (*subject)
+        buf_printf(&text, "%s%s%s: ", subject, *step ? ", at " : "", step);
+    buf_add(&text, sql_text(rows, 2));
+    if (others > 0)
+        buf_printf(&text, " (and %" PRId64 " more)", others);
+    return buf_take(&text);
+}
+
 static bool add_source(struct store *store, enum source source, json_t *list, struct error *err)
 {
     struct rows rows = sql_select(store, sources[source].query, NO_VALUES);
     if (sql_next(&rows)) {
-        const int64_t others = sql_number(&rows, 2) - 1;
-        AUTO_FREE char *error =
-            others > 0 ? xasprintf("%s (and %" PRId64 " more)", sql_text(&rows, 1), others)
-                       : xstrdup(sql_text(&rows, 1));
+        AUTO_FREE char *error = describe_errors(&rows);
         json_array_append_new(list, json_pack("{sssssoso}", "name", sources[source].name, "title",
                                               sources[source].title, "last_success",
                                               json_from_time(sql_number(&rows, 0)), "error",

@@ -1,4 +1,5 @@
-/* How each part of the work with Google stands. */
+/* The status of each part of the work with Google, and how far its billing and logs have been read.
+ */
 #pragma once
 
 #include "portal/db/store.h"
@@ -29,8 +30,6 @@ bool store_note_pull(struct store *store, enum source source, bool succeeded,
 json_t *store_pull_place(struct store *store, enum source source, struct error *err);
 bool store_set_pull_place(struct store *store, enum source source, const json_t *place,
                           struct error *err);
-
-/* Which calls to models are in the audit log, and how far each project's logs have been read. */
 
 /* Sets *is_new unless the call has been taken before, and counts it as taken. */
 bool store_take_model_call(struct store *store, const char *id, bool *is_new, struct error *err);

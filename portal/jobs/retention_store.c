@@ -1,10 +1,9 @@
 #include "portal/jobs/retention_store.h"
 
 #include "base/clock.h"
-#include "portal/db/sql.h"
 #include "portal/db/store.h"
+#include "portal/query/table.h"
 
-#define PRUNED "pruned"
 #define REPLY_RETENTION DAY
 #define PEOPLE_IMPORT_RETENTION (90 * DAY)
 
@@ -194,11 +193,4 @@ bool store_delete_expired(struct store *store, const struct retention *retention
 bool retention_delete_attempts(struct store *store, const char *rowids, struct error *err)
 {
     return delete_listed(store, &rules[ENROLLMENTS], rowids, err);
-}
-
-bool store_pruned_until(struct store *store, const char *table, int64_t *until, struct error *err)
-{
-    AUTO_JSON json_t *pruned = meta_get(store, PRUNED, err);
-    *until = json_time(pruned, table);
-    return pruned != NULL;
 }

@@ -31,15 +31,5 @@ bool store_find_expired(struct store *store, const struct retention *retention,
 bool store_delete_expired(struct store *store, const struct retention *retention,
                           struct retention_pass *pass, struct error *err);
 
-/* Rows of "sessions" or "enrollments" that started by *until may have been deleted. For sessions it
- * is the latest end among those. It is 0 if none was. */
-bool store_pruned_until(struct store *store, const char *table, int64_t *until, struct error *err);
-
-/* The rest is for the files of this folder. */
-
 /* Deletes the enrollment attempts with those row ids, given as a JSON list. */
 bool retention_delete_attempts(struct store *store, const char *rowids, struct error *err);
-
-/* The meta key that gives, by table, how many row ids between its least and its greatest are
- * unused. With it a whole table is counted without being read. */
-#define ROWID_GAPS "rowid_gaps"

@@ -3,7 +3,7 @@
 
 #include "portal/db/store.h"
 
-/* The last event that it is done with; 0 while there is no webhook. */
+/* The last event that the webhook has handled; 0 while there is no webhook. */
 bool store_outbox_place(struct store *store, int64_t *seq, struct error *err);
 bool store_set_outbox_place(struct store *store, int64_t seq, struct error *err);
 

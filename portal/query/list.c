@@ -1,18 +1,14 @@
 #include "portal/query/list.h"
 
+#include "base/clock.h"
 #include "base/crypto/secret.h"
 #include "base/text.h"
-#include "portal/jobs/retention_store.h"
-#include "portal/query/where.h"
-#include "api/model/event.h"
-#include "base/clock.h"
 #include "portal/query/table.h"
+#include "portal/query/where.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <stdlib.h>
-
-/* Reading rows in the order of a list, for list.c only. */
+#include <string.h>
 
 /* A place in an order is the JSON list [sort, value, row id]. */
 enum {
@@ -38,32 +34,21 @@ struct run {
 };
 
 #define AUTO_RUN AUTO(run_free)
-void run_free(struct run *run);
 
-bool sorts_by_number(const struct field *field);
-
-/* Up to `limit` rows beyond the place, or with no place from the list's start or end. */
-bool read_run(const struct reading *reading, const json_t *from, bool backwards, int64_t limit,
-              struct run *run);
-
-/* The row with that key, if the selection has it. */
-bool read_keyed(const struct reading *reading, const struct selection *selection, const char *key,
-                struct run *run);
-
-/* Of SQLite's machine, which takes about ten to try a row. */
+/* Steps of SQLite's virtual machine, which takes about ten to test a row. */
 enum {
     LEAST_WALK_STEPS = 8000,
     STEPS_PER_MATCH = 80,
 };
 
-void run_free(struct run *run)
+static void run_free(struct run *run)
 {
     json_decref(run->rows);
     json_decref(run->nearest);
     json_decref(run->farthest);
 }
 
-bool sorts_by_number(const struct field *field)
+static bool sorts_by_number(const struct field *field)
 {
     return field->kind == FIELD_NUMBER || field->kind == FIELD_TIME;
 }
@@ -158,14 +143,15 @@ static bool select_leg(struct where *where, const struct reading *reading, struc
     const char *direction = descending ? "DESC" : "ASC";
     const char *order = table_order(reading->table, reading->sort.field);
     struct selection selection = *reading->selection;
-    selection.sieves = leg.is_far && *order != '('; /* an expression has no index to walk */
+    selection.prefilters = leg.is_far && *order != '('; /* an expression has no index to walk */
     const bool by_rowid = text_equal(order, reading->table->rowid);
     const json_t *value = json_array_get(leg.from, PLACE_VALUE);
     if (!(by_rowid && leg.from
               ? build_from_cursor(where, reading, json_integer_value(value), descending, err)
               : where_build(where, reading->store, &selection, err)))
         return false;
-    const char *unindexed = leg.is_far && !(selection.sieves && where->has_common_words) ? "+" : "";
+    const char *unindexed =
+        leg.is_far && !(selection.prefilters && where->has_common_words) ? "+" : "";
     const int64_t start = leg.from ? json_integer_value(value) : descending ? INT64_MAX : 1;
     if (by_rowid &&
         !where_narrow_by_time(where, reading->store, reading->selection, start, descending, err))
@@ -174,7 +160,8 @@ static bool select_leg(struct where *where, const struct reading *reading, struc
     if (leg.from) {
         buf_printf(&where->sql, " AND %s%s %s ?", unindexed, by_rowid ? where->rowid : order,
                    leg.stretch == SAME_VALUE ? "=" : beyond);
-        where_bind(where, (struct sql_value){json_string_value(value), json_integer_value(value)});
+        where_bind(where, json_is_string(value) ? TEXT(json_string_value(value))
+                                                : NUMBER(json_integer_value(value)));
     }
     if (leg.stretch == SAME_VALUE) {
         buf_printf(&where->sql, " AND %s %s ?", where->rowid, beyond);
@@ -201,8 +188,9 @@ static bool find_places(const struct reading *reading, struct leg leg, int64_t c
     return read;
 }
 
-/* Many rows may match and yet lie far down the order, as one maker's serials do. A walk fetches
- * rows at random, so one that does not soon fill its page gives way to a sieve or a scan. */
+/* Many rows may match and yet sort far down, as one maker's serial numbers do. Walking the sort
+ * index fetches rows at random, so a walk that does not fill its page soon is abandoned. The query
+ * then runs again as a table scan, or tests row ids against the full-text index before fetching. */
 static bool read_leg(const struct reading *reading, struct leg leg, int64_t limit, struct run *run)
 {
     const struct selection *selection = reading->selection;
@@ -220,9 +208,10 @@ static bool read_leg(const struct reading *reading, struct leg leg, int64_t limi
            read_rows(reading, places, limit, run);
 }
 
-/* In two queries, because SQLite walks through every tie when given (value, rowid) > (?, ?). */
-bool read_run(const struct reading *reading, const json_t *from, bool backwards, int64_t limit,
-              struct run *run)
+/* Reads up to `limit` rows beyond the place, or with no place from the list's start or end. It
+ * takes two queries, because SQLite walks through every tie when given (value, rowid) > (?, ?). */
+static bool read_run(const struct reading *reading, const json_t *from, bool backwards,
+                     int64_t limit, struct run *run)
 {
     const bool can_tie = from && !text_equal(reading->sort.field->name, reading->table->rowid);
     if (can_tie &&
@@ -232,8 +221,9 @@ bool read_run(const struct reading *reading, const json_t *from, bool backwards,
            read_leg(reading, (struct leg){from, backwards, .stretch = OTHER_VALUE}, limit, run);
 }
 
-bool read_keyed(const struct reading *reading, const struct selection *selection, const char *key,
-                struct run *run)
+/* Reads the row with that key, if the selection has it. */
+static bool read_keyed(const struct reading *reading, const struct selection *selection,
+                       const char *key, struct run *run)
 {
     AUTO_WHERE struct where where = {0};
     if (!where_build(&where, reading->store, selection, reading->err))
@@ -413,12 +403,6 @@ bool store_keys_named(struct store *store, const struct resource *resource, cons
                          err);
 }
 
-static struct rows select_from(struct store *store, const char *columns, const struct where *where)
-{
-    AUTO_FREE char *sql = xasprintf("SELECT %s%s", columns, buf_text(&where->sql));
-    return sql_select(store, sql, (struct sql_values){where->values, where->value_count});
-}
-
 json_t *store_trend(struct store *store, const struct selection *selection,
                     const struct field *time, int64_t days, struct error *err)
 {
@@ -434,7 +418,7 @@ json_t *store_trend(struct store *store, const struct selection *selection,
     AUTO_JSON json_t *counts = json_array();
     for (int64_t day = 0; day < days; day++)
         json_array_append_new(counts, json_integer(0));
-    struct rows rows = select_from(store, value, &where);
+    struct rows rows = where_select(store, value, &where);
     while (sql_next(&rows)) {
         json_t *count = json_array_get(counts, (size_t)((sql_number(&rows, 0) - start) / DAY));
         json_integer_set(count, json_integer_value(count) + 1);
@@ -442,54 +426,14 @@ json_t *store_trend(struct store *store, const struct selection *selection,
     return sql_finish(&rows, err) ? json_incref(counts) : NULL;
 }
 
-static void note_address(json_t *seen, const char *address, int64_t time, int64_t since)
+/* Rows that started by *until may have been deleted. It is 0 if none was. */
+static bool read_pruned_until(struct store *store, const struct resource *resource, int64_t *until,
+                              struct error *err)
 {
-    json_t *entry = json_object_get(seen, address);
-    if (!entry) {
-        entry = json_pack("{sssososisb}", "address", address, "first_seen", json_from_time(time),
-                          "last_seen", json_null(), "events", 0, "new", time >= since);
-        json_object_set_new(seen, address, entry);
-    }
-    if (time < since)
-        return;
-    json_object_set_new(entry, "last_seen", json_from_time(time));
-    json_object_set_new(entry, "events", json_integer(json_number(entry, "events") + 1));
-}
-
-json_t *store_addresses_of(struct store *store, const char *device_id, int64_t since,
-                           struct error *err)
-{
-    AUTO_FREE char *of_device = filter_exact("device", device_id);
-    AUTO_FILTER struct filter filter = {0};
-    AUTO_WHERE struct where where = {0};
-    if (!filter_parse(&filter, &events_resource, of_device, 0, err) ||
-        !where_build(&where, store,
-                     &(struct selection){&events_resource, &filter, .read_whole = true}, err))
-        return NULL;
-    buf_printf(&where.sql, " ORDER BY %s", where.rowid);
-
-    AUTO_JSON json_t *seen = json_object();
-    struct rows rows = select_from(store, "type, time, body ->> 'address'", &where);
-    while (sql_next(&rows))
-        if (*sql_text(&rows, 2) && event_comes_from_laptop(event_type_named(sql_text(&rows, 0))))
-            note_address(seen, sql_text(&rows, 2), sql_number(&rows, 1), since);
-    if (!sql_finish(&rows, err))
-        return NULL;
-    json_t *used = json_array();
-    const char *address = NULL;
-    json_t *entry = NULL;
-    json_object_foreach (seen, address, entry)
-        if (json_number(entry, "events"))
-            json_array_append(used, entry);
-    return used;
-}
-
-static bool read_until(const struct call *call, int64_t *until, struct error *err)
-{
-    const struct resource *resource = call->route->resource;
-    *until = 0;
-    return (resource != &sessions_resource && resource != &enrollments_resource) ||
-           store_pruned_until(call->store, resource->name, until, err);
+    AUTO_JSON json_t *pruned =
+        table_of(resource)->is_pruned ? meta_get(store, PRUNED, err) : json_null();
+    *until = json_time(pruned, resource->name);
+    return pruned != NULL;
 }
 
 static bool rules_out_deleted_rows(const struct term *term, int64_t until)
@@ -502,27 +446,29 @@ static bool rules_out_deleted_rows(const struct term *term, int64_t until)
     return text_equal(term->field->name, "started") && term->low > until;
 }
 
-bool pruned_describe(const struct call *call, const struct filter *filter, struct error *err)
+bool store_describe_pruned(struct store *store, const struct resource *resource,
+                           const struct filter *filter, json_t *reply, struct error *err)
 {
     int64_t until = 0;
-    if (!read_until(call, &until, err))
+    if (!read_pruned_until(store, resource, &until, err))
         return false;
     for (size_t i = 0; until && i < filter->count; i++)
         if (rules_out_deleted_rows(&filter->terms[i], until))
             return true;
     if (until)
-        json_object_set_new(call->reply, "pruned",
+        json_object_set_new(reply, "pruned",
                             json_pack("{ss}", "until", clock_rfc3339_ms(until).text));
     return true;
 }
 
-void pruned_advise(const struct call *call, struct error *err)
+void store_advise_pruned(struct store *store, const struct resource *resource, struct error *err)
 {
     AUTO_ERROR struct error unread = {0};
     int64_t until = 0;
-    if (err->code == ERROR_NOT_FOUND && read_until(call, &until, &unread) && until)
+    if (err->code == ERROR_NOT_FOUND && read_pruned_until(store, resource, &until, &unread) &&
+        until)
         error_set_next(err,
                        "Check the spelling. Some %s from before %s have been deleted: "
                        "look for this one with 'sandbox-admin audit list'.",
-                       call->route->resource->name, clock_rfc3339(until).text);
+                       resource->name, clock_rfc3339(until).text);
 }

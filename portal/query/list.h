@@ -3,8 +3,6 @@
 
 #include "api/model/filter.h"
 #include "portal/db/store.h"
-#include "portal/dispatch/call.h"
-
 
 /* Which rows. */
 struct selection {
@@ -12,9 +10,9 @@ struct selection {
     const struct filter *filter; /* may be NULL */
     const char *teams;           /* a JSON list of the only teams to be seen; NULL for all */
 
-    /* These are for this folder. */
+    /* The rest is set inside portal/query/. */
     bool read_whole;       /* every match will be read, and not just a page */
-    bool sieves;           /* see `struct where` */
+    bool prefilters;       /* see `struct where` */
     const char *shortlist; /* a JSON list of the row ids of all the matches */
 };
 
@@ -57,22 +55,15 @@ json_t *store_row(struct store *store, const struct selection *selection, const 
 bool store_keys_named(struct store *store, const struct resource *resource, const char *text,
                       int64_t limit, struct strlist *keys, struct error *err);
 
-/* Many rows summed up. The caller owns each result. */
-
 /* How many of the rows have that time in each of the last `days` spans of 24 hours: a list of
- * numbers, the oldest first. */
+ * numbers, the oldest first. The caller owns it. */
 json_t *store_trend(struct store *store, const struct selection *selection,
                     const struct field *time, int64_t days, struct error *err);
 
-/* Every address that the laptop has called from since then, in order of appearance, as
- * {address, first_seen, last_seen, events, new}. `first_seen` looks back over its whole life. */
-json_t *store_addresses_of(struct store *store, const char *device_id, int64_t since,
-                           struct error *err);
+/* Adds `pruned` to the reply if rows that were deleted for their age could have matched the filter.
+ */
+bool store_describe_pruned(struct store *store, const struct resource *resource,
+                           const struct filter *filter, json_t *reply, struct error *err);
 
-/* Telling callers when a list reaches back to rows that have been deleted for their age. */
-
-/* Adds `pruned` to the reply if deleted rows could have matched the filter. */
-bool pruned_describe(const struct call *call, const struct filter *filter, struct error *err);
-
-/* For a row that was not found: says in the error if it may have been deleted. */
-void pruned_advise(const struct call *call, struct error *err);
+/* For a row that was not found: says in the error if it may have been deleted for its age. */
+void store_advise_pruned(struct store *store, const struct resource *resource, struct error *err);

@@ -1,68 +1,38 @@
-/* How each resource lies in SQL, for the files of this folder only. */
+/* How a resource is stored. Each feature describes its own tables in its store file. */
 #pragma once
 
 #include "api/model/resource.h"
 #include "base/buf.h"
 #include "portal/db/sql.h"
 
-#define ADMIN_IS_ACTIVE "state = 'active' AND cert_expires > now()"
-#define ADMIN_IS_PENDING "state = 'pending' AND cert_expires > now()"
-/* It works, or a sign-in could make it work. */
-#define ADMIN_IS_LIVE                                                                              \
-    "(state <> 'revoked' AND (cert_expires > now() OR (state = 'active' AND source <> 'card')))"
-#define VM_IS_STOPPED                                                                              \
-    "wanted = 'stopped' AND actual = 'stopped' AND actual_version >= wanted_version"
-
-#define NEWEST_DEVICE "(SELECT ifnull(max(n), 1) FROM devices)"
-
-/* Two readings of two clocks differ by this much with neither having been set. */
-#define CLOCK_NOISE (SECOND / 10)
-
-/* What to add to a receipt's times to have them by today's clock. A reboot hides how much time has
- * passed, so a wait that was not seen to end before it is counted again from the boot. */
-#define RECEIPT_SHIFT                                                                              \
-    "iif(boot = boot(), clock_jump(boot, booted), iif(deadline, booted() - receipts.started, 0))"
-#define RECEIPT_IS_OVERDUE "now() >= deadline + " RECEIPT_SHIFT
-
-/* A laptop with no certificate date is known only from a replay, so it dates from a lost period. */
-#define DEVICE_IS_AS_OLD_AS(last_device)                                                           \
-    "(devices.n <= " last_device " OR (devices.cert_expires = 0 AND " last_device " > 0))"
-/* The blocked laptop existed during the lost period, and had not been revoked before it. */
-#define PERIOD_CONCERNS_DEVICE                                                                     \
-    DEVICE_IS_AS_OLD_AS("lost_periods.last_device")                                                \
-    " AND (devices.state = 'held' OR devices.blocked_at >= lost_periods.since)"
-
-/* Nobody is there to record that an attempt was abandoned, so that is read from its end. */
-#define ENROLLMENT_STATUS                                                                          \
-    "(CASE WHEN state <> 'open' THEN state WHEN expires <= now() THEN 'timed_out'"                 \
-    " WHEN step = 'approval' THEN 'pending' ELSE 'open' END)"
-#define ENROLLMENT_REASON                                                                          \
-    "(CASE WHEN state <> 'open' OR expires > now() THEN reason"                                    \
-    " WHEN method = 'invite' THEN 'it was not finished in time'"                                   \
-    " WHEN step = 'started' THEN 'no browser opened the link in time'"                             \
-    " WHEN step = 'at_provider' THEN 'the browser did not come back from the provider in time'"    \
-    " WHEN step = 'signed_in' THEN 'the browser did not bring the code to the laptop in time'"     \
-    " WHEN step = 'approval' THEN 'nobody approved it in time'"                                    \
-    " ELSE 'it was not finished in time' END)"
-
+#define COLUMNS(...) ((const struct column[]){__VA_ARGS__, {0}})
+#define CONDITIONS(...) .conditions = ((const char *const[]){__VA_ARGS__, NULL})
 #define IF_POSITIVE ">0"
+
+/* The status of a row that has `state` and `cert_expires`. */
+#define CERTIFICATE_STATUS                                                                         \
+    "(CASE WHEN state = 'active' AND cert_expires <= now() THEN 'expired' ELSE state END)"
+#define CERTIFICATE_STATUS_CONDITIONS                                                              \
+    CONDITIONS("active", "state = 'active' AND cert_expires > now()", "expired",                   \
+               "state = 'active' AND cert_expires <= now()", "held", "state = 'held'", "revoked",  \
+               "state = 'revoked'")
 
 /* A field whose SQL is not simply the column of its name. */
 struct column {
     const char *field; /* NULL ends the list */
     const char *value;
     const char *folded; /* an indexed column that holds the value folded, to sort by */
-    /* Pairs of a value and a condition that an index can serve, ended by NULL. For a choice, it
-     * stands for the comparison. For a number, the value is IF_POSITIVE, and it goes before that.
-     */
+    /* Pairs of a value and an SQL condition that an index can serve, ended by NULL. For a choice,
+     * the condition replaces the comparison with that value. For a number, the value is
+     * IF_POSITIVE, and the condition is tested first whenever the filter excludes 0. */
     const char *const *conditions;
 };
 
 struct table {
     const struct resource *resource; /* whose name is the table's */
     const char *rowid;
-    bool has_gaps; /* in its row ids, so that their range is not their count */
-    const struct column *columns;
+    bool has_gaps;                /* in its row ids, so that their range is not their count */
+    const struct column *columns; /* optional */
 
     /* If set, this column holds the row as JSON, all but its `hash`. */
     const char *document;
@@ -71,14 +41,21 @@ struct table {
      * the start of a word, of trigrams if not. */
     bool indexed;
 
-    bool
-        shortlisted; /* it is large, and is listed in orders that have nothing to do with its own */
-                     /* Optional: selects the keys of the rows that people call ?1, at most ?2. */
+    /* It is large, and its sort orders are unrelated to its row order: see where_shortlist. */
+    bool shortlisted;
+
+    /* Retention deletes its old rows: see store_describe_pruned. */
+    bool is_pruned;
+
+    /* Optional: selects the keys of the rows that people call ?1, at most ?2. */
     const char *named;
 
     /* The row's folded team, for roles that see only their own teams. */
     const char *team;
 };
+
+/* Every table, ended by NULL. The program defines this. */
+extern const struct table *const feature_tables[];
 
 const struct table *table_of(const struct resource *resource);
 
@@ -102,5 +79,8 @@ char *table_search_text(const struct resource *resource, const json_t *row);
 bool table_reindex(struct store *store, const struct resource *resource, int64_t rowid,
                    struct error *err);
 
-/* An agent is heard at least every 10 s, and what is written down is at most 15 s behind. */
-#define VM_IS_HEARD "vms.state = 'active' AND vms.last_seen > now() - 25000"
+/* Keys in `meta`, which retention writes. Each holds an object with a member for each table.
+ * ROWID_GAPS counts the unused row ids between the table's least and greatest, so that it can be
+ * counted without being read. PRUNED has the time up to which rows may have been deleted. */
+#define ROWID_GAPS "rowid_gaps"
+#define PRUNED "pruned"

@@ -1,40 +1,21 @@
 #include "portal/query/where.h"
 
+#include "base/buf.h"
 #include "base/fold.h"
 #include "base/text.h"
-#include "base/buf.h"
-#include "portal/db/store.h"
 #include "portal/db/sql.h"
+#include "portal/db/store.h"
 
-#include <stdlib.h>
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* Filter values as full-text queries, for the files of this folder only. */
-
-/* How far a query narrows the rows. */
-enum phrase_reach {
-    PHRASE_NONE,  /* there is no query, and each row must be tried */
-    PHRASE_ROUGH, /* it finds more than the matches */
-    PHRASE_EXACT,
+/* How precisely a full-text query selects the rows. */
+enum precision {
+    QUERY_NONE,  /* there is no query, and each row must be tried */
+    QUERY_ROUGH, /* it finds more than the matches */
+    QUERY_EXACT,
 };
-
-/* Adds the text as one quoted phrase. */
-void phrase_quote(struct buf *query, const char *text);
-
-/* Adds a query for the events that have those folded words together, the last perhaps only as the
- * start of a word. Unless `must_be_exact`, it leaves to the rows what the index would be slower at.
- */
-bool phrase_of_word_start(struct store *store, const char *value, bool must_be_exact,
-                          struct buf *query, enum phrase_reach *reach, struct error *err);
-
-/* Adds a query for the rows of that table which have the folded text anywhere. */
-bool phrase_of_part(struct store *store, const char *table, const char *value, struct buf *query,
-                    enum phrase_reach *reach, struct error *err);
-
-/* FTS5 answers "ab"* by first merging the lists of every word that starts so, which takes as long
- * as there are events with one. A whole word is read only as far as is needed. So a start that few
- * words have is spelled out as those words, and one that many events have is tried row by row. */
 
 enum {
     FEW_WORDS = 8,
@@ -44,7 +25,8 @@ enum {
     COMMON_IN_SAMPLE = 8,
 };
 
-void phrase_quote(struct buf *query, const char *text)
+/* Adds the text as one quoted FTS5 string. */
+static void add_quoted(struct buf *query, const char *text)
 {
     buf_add_char(query, '"');
     for (; *text; text++) {
@@ -94,7 +76,7 @@ static bool is_common(struct store *store, const char *start, bool *common, stru
 static bool is_rare(struct store *store, const char *words, bool *rare, struct error *err)
 {
     AUTO_BUF struct buf query = {0};
-    phrase_quote(&query, words);
+    add_quoted(&query, words);
     int64_t found = 0;
     const bool counted =
         sql_get_number(store, "SELECT count(*) FROM (SELECT 1 FROM events_index(?) LIMIT ?)",
@@ -106,14 +88,20 @@ static bool is_rare(struct store *store, const char *words, bool *rare, struct e
 static void add_alternatives(struct buf *query, const char *head, const struct strlist *words)
 {
     for (size_t i = 0; i < words->count; i++) {
-        AUTO_FREE char *phrase = xasprintf("%s%s", head, words->items[i]);
+        AUTO_FREE char *text = xasprintf("%s%s", head, words->items[i]);
         buf_add(query, i ? " OR " : "");
-        phrase_quote(query, phrase);
+        add_quoted(query, text);
     }
 }
 
-bool phrase_of_word_start(struct store *store, const char *value, bool must_be_exact,
-                          struct buf *query, enum phrase_reach *reach, struct error *err)
+/* Adds a query for the events that have those folded words in a row, the last perhaps as a prefix.
+ *
+ * FTS5 answers "ab"* by merging the lists of all words with that prefix, which takes time in
+ * proportion to their events, whereas it reads a whole word's list only as far as needed. So a
+ * prefix of few words is expanded to those words. Unless `must_be_exact`, a prefix that many events
+ * have is left out of the query, and tested row by row. */
+static bool add_prefix_query(struct store *store, const char *value, bool must_be_exact,
+                             struct buf *query, enum precision *precision, struct error *err)
 {
     size_t end = strlen(value);
     while (end > 0 && !is_in_word(value[end - 1]))
@@ -128,8 +116,8 @@ bool phrase_of_word_start(struct store *store, const char *value, bool must_be_e
     if (fold_has_words(head) && !must_be_exact && !is_rare(store, head, &rare, err))
         return false;
     if (rare) {
-        *reach = PHRASE_ROUGH;
-        phrase_quote(query, head);
+        *precision = QUERY_ROUGH;
+        add_quoted(query, head);
         return true;
     }
     AUTO_STRLIST struct strlist words = {0};
@@ -138,20 +126,20 @@ bool phrase_of_word_start(struct store *store, const char *value, bool must_be_e
         (words.count > FEW_WORDS && !must_be_exact && !is_common(store, start, &common, err)))
         return false;
 
-    *reach = !common ? PHRASE_EXACT : fold_has_words(head) ? PHRASE_ROUGH : PHRASE_NONE;
-    if (*reach == PHRASE_ROUGH) {
-        phrase_quote(query, head);
+    *precision = !common ? QUERY_EXACT : fold_has_words(head) ? QUERY_ROUGH : QUERY_NONE;
+    if (*precision == QUERY_ROUGH) {
+        add_quoted(query, head);
     } else if (words.count > 0 && words.count <= FEW_WORDS) {
         add_alternatives(query, head, &words);
-    } else if (*reach == PHRASE_EXACT) {
-        phrase_quote(query, value);
+    } else if (*precision == QUERY_EXACT) {
+        add_quoted(query, value);
         buf_add(query, words.count ? "*" : "");
     }
     return true;
 }
 
-/* Trigrams that lie end to end, and the last. Asking for every one in its place takes twice as
- * long, and each row that is found is tried anyway. */
+/* Adds only the trigrams that do not overlap, and the last one. Asking for all of them in order
+ * takes twice as long, and each row that is found is tested anyway. */
 static void add_trigrams(struct buf *query, const char *value, int characters)
 {
     for (int at = 0; at + 3 <= characters; at++, text_next(&value)) {
@@ -162,13 +150,14 @@ static void add_trigrams(struct buf *query, const char *value, int characters)
             text_next(&end);
         AUTO_FREE char *trigram = xstrndup(value, (size_t)(end - value));
         buf_add(query, at ? " AND " : "");
-        phrase_quote(query, trigram);
+        add_quoted(query, trigram);
     }
 }
 
-/* Two characters are always the start of a trigram, since a line break ends each value. */
-bool phrase_of_part(struct store *store, const char *table, const char *value, struct buf *query,
-                    enum phrase_reach *reach, struct error *err)
+/* Adds a query for the table's rows that contain the folded text. Two characters are always the
+ * start of a trigram, since a line break ends each value. */
+static bool add_substring_query(struct store *store, const char *table, const char *value,
+                                struct buf *query, enum precision *precision, struct error *err)
 {
     int characters = 0;
     for (const char *rest = value; *rest; characters++)
@@ -176,13 +165,13 @@ bool phrase_of_part(struct store *store, const char *table, const char *value, s
     AUTO_STRLIST struct strlist trigrams = {0};
     if (characters == 2 && !words_starting(store, table, value, FEW_TRIGRAMS, &trigrams, err))
         return false;
-    *reach = characters < 2 || trigrams.count > FEW_TRIGRAMS ? PHRASE_NONE : PHRASE_ROUGH;
+    *precision = characters < 2 || trigrams.count > FEW_TRIGRAMS ? QUERY_NONE : QUERY_ROUGH;
     if (trigrams.count)
         add_alternatives(query, "", &trigrams);
     else if (characters >= 3)
         add_trigrams(query, value, characters);
     else
-        phrase_quote(query, value); /* which finds nothing */
+        add_quoted(query, value); /* which finds nothing */
     return true;
 }
 
@@ -219,19 +208,19 @@ static bool is_searched(const struct term *term)
 /* What the index can do for a term. */
 struct lookup {
     struct buf query;
-    enum phrase_reach reach;
+    enum precision precision;
 };
 
 static bool look_up_value(struct store *store, const struct selection *selection,
                           const struct term *term, const char *value, struct buf *query,
-                          enum phrase_reach *reach, struct error *err)
+                          enum precision *precision, struct error *err)
 {
     if (selection->resource->word_match == MATCH_ANYWHERE)
-        return phrase_of_part(store, selection->resource->name, value, query, reach, err);
-    *reach = fold_has_words(value) ? PHRASE_ROUGH : PHRASE_NONE;
-    if (*reach && !term->exact)
-        return phrase_of_word_start(store, value, selection->read_whole, query, reach, err);
-    phrase_quote(query, value);
+        return add_substring_query(store, selection->resource->name, value, query, precision, err);
+    *precision = fold_has_words(value) ? QUERY_ROUGH : QUERY_NONE;
+    if (*precision && !term->exact)
+        return add_prefix_query(store, value, selection->read_whole, query, precision, err);
+    add_quoted(query, value);
     return true;
 }
 
@@ -243,14 +232,14 @@ static bool look_up(struct store *store, const struct selection *selection, cons
     /* To leave out a word, the index would have to list every row that has it. */
     const bool usable = table_of(resource)->indexed && is_searched(term) &&
                         (!term->negated || (by_start && !term->field && selection->read_whole));
-    lookup->reach = usable && term->values.count ? PHRASE_EXACT : PHRASE_NONE;
-    for (size_t i = 0; i < term->values.count && lookup->reach; i++) {
-        enum phrase_reach reach = PHRASE_NONE;
+    lookup->precision = usable && term->values.count ? QUERY_EXACT : QUERY_NONE;
+    for (size_t i = 0; i < term->values.count && lookup->precision; i++) {
+        enum precision precision = QUERY_NONE;
         buf_add(&lookup->query, i ? " OR " : "(");
-        if (!look_up_value(store, selection, term, term->values.items[i], &lookup->query, &reach,
-                           err))
+        if (!look_up_value(store, selection, term, term->values.items[i], &lookup->query,
+                           &precision, err))
             return false;
-        lookup->reach = LESSER(lookup->reach, reach);
+        lookup->precision = LESSER(lookup->precision, precision);
     }
     buf_add(&lookup->query, ")");
     return true;
@@ -273,7 +262,7 @@ static bool add_source(struct where *where, struct store *store, const struct se
         buf_printf(&where->sql, " FROM %s WHERE 1", name);
         where->rowid = table->rowid;
         where->has_common_words = *query && only_words;
-        if (where->has_common_words && selection->sieves) {
+        if (where->has_common_words && selection->prefilters) {
             buf_printf(&where->sql, " AND +%s IN (SELECT rowid FROM %s_index(?))", table->rowid,
                        name);
             where_bind(where, TEXT(query));
@@ -346,7 +335,7 @@ static void add_range(struct where *where, const struct table *table, const stru
 static void add_term(struct where *where, const struct table *table, const struct term *term,
                      const struct lookup *lookup)
 {
-    const bool settled = !term->field && lookup->reach == PHRASE_EXACT;
+    const bool settled = !term->field && lookup->precision == QUERY_EXACT;
     if (settled && !term->negated)
         return; /* the source holds only its matches */
     buf_add(&where->sql, term->negated ? " AND NOT (" : " AND (");
@@ -394,8 +383,8 @@ bool where_build(struct where *where, struct store *store, const struct selectio
     bool only_words = true;
     for (size_t i = 0; fine && i < count; i++) {
         fine = look_up(store, selection, &selection->filter->terms[i], &lookups[i], err);
-        only_words &= lookups[i].reach && !selection->filter->terms[i].field;
-        if (lookups[i].reach && !selection->filter->terms[i].negated)
+        only_words &= lookups[i].precision && !selection->filter->terms[i].field;
+        if (lookups[i].precision && !selection->filter->terms[i].negated)
             buf_join(&query, " AND ", buf_text(&lookups[i].query));
     }
     fine = fine && add_source(where, store, selection, buf_text(&query), only_words, err);
@@ -451,8 +440,8 @@ static bool is_deep_in_period(struct store *store, const struct table *table,
     return read;
 }
 
-/* The whole period is read from the index, since a clock can be set back. That takes long for a
- * long period, so it is left out while a page will be filled well within it. */
+/* A clock can be set back, so finding the span means reading the whole period from the index. That
+ * is slow for a long period, so it is skipped if the page will be filled well inside the period. */
 bool where_narrow_by_time(struct where *where, struct store *store,
                           const struct selection *selection, int64_t start, bool descending,
                           struct error *err)
@@ -481,4 +470,10 @@ bool where_narrow_by_time(struct where *where, struct store *store,
             return false;
     }
     return true;
+}
+
+struct rows where_select(struct store *store, const char *columns, const struct where *where)
+{
+    AUTO_FREE char *sql = xasprintf("SELECT %s%s", columns, buf_text(&where->sql));
+    return sql_select(store, sql, (struct sql_values){where->values, where->value_count});
 }

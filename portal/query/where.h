@@ -1,4 +1,4 @@
-/* A selection as the FROM and WHERE of a query, for the files of this folder only. */
+/* A selection as the FROM and WHERE of a query. */
 #pragma once
 
 #include "portal/query/list.h"
@@ -13,8 +13,8 @@ struct where {
     size_t value_count;
     struct strlist texts; /* what the values point to */
 
-    /* The filter is nothing but words, and the index has many rows for them. If the selection
-     * `sieves`, a row is then fetched only if its id is among those. */
+    /* The filter has only words, and the index has many rows for them. If the selection
+     * `prefilters`, a row is then fetched only if the index lists its id. */
     bool has_common_words;
 };
 
@@ -34,6 +34,9 @@ bool where_narrow_by_time(struct where *where, struct store *store,
  * page. */
 bool where_shortlist(struct store *store, const struct selection *selection, char **shortlist,
                      struct error *err);
+
+/* Starts the query "SELECT columns FROM ... WHERE ...". `where` must outlive it. */
+struct rows where_select(struct store *store, const char *columns, const struct where *where);
 
 /* Binds a copy of the value to the next "?". */
 void where_bind(struct where *where, struct sql_value value);

@@ -6,6 +6,24 @@
 #include "portal/vms/set_aside.h"
 #include "portal/vms/store.h"
 
+/* A restore closes every session, but only its VM can say whether one has really ended. */
+#define SESSION_STATUS                                                                             \
+    "(CASE WHEN end_reason = '" END_BY_RESTORE "'"                                                 \
+    " AND (SELECT actual_version FROM vms WHERE vms.id = vm_id) = 0 THEN 'unknown'"                \
+    " WHEN ended THEN 'closed'"                                                                    \
+    " WHEN NOT (SELECT " VM_IS_HEARD " FROM vms WHERE vms.id = vm_id) THEN 'unknown'"              \
+    " WHEN end_wanted THEN 'ending' ELSE 'open' END)"
+
+const struct table sessions_table = {
+    &sessions_resource,
+    .rowid = "n",
+    .indexed = true,
+    .is_pruned = true,
+    .named = "SELECT id FROM sessions WHERE id = ?1 LIMIT ?2",
+    .columns = COLUMNS({"status", .value = SESSION_STATUS,
+                        CONDITIONS("open", "ended = 0 AND " SESSION_STATUS " = 'open'")}),
+};
+
 bool store_record_ssh(struct store *store, const struct actor *by, enum event_type type,
                       const struct holder *vm, const struct holder *device, json_t *detail,
                       struct error *err)

@@ -6,7 +6,11 @@
 #include "portal/dispatch/change.h"
 #include "portal/dispatch/holders.h"
 
-/* Until its agent reports on it again. */
+/* SQL: how many open sessions have the row's id in that column. */
+#define OPEN_SESSIONS(column, table)                                                               \
+    "(SELECT count(*) FROM sessions WHERE " column " = " table ".id AND ended = 0)"
+
+/* The `end_reason` of a session that a restore closed, until its agent reports on it again. */
 #define END_BY_RESTORE "portal_restored"
 
 struct session_report {

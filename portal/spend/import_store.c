@@ -55,21 +55,33 @@ bool store_save_import(struct store *store, const struct import *import, struct 
         err);
 }
 
+#define LIST "SELECT id, time, actor, dry_run, state, rows, files, changes FROM spend_imports"
+
+static json_t *read_listed_import(const struct rows *rows)
+{
+    json_t *changes = sql_json(rows, 7);
+    AUTO_STRLIST struct strlist months = {0};
+    size_t i = 0;
+    const json_t *change = NULL;
+    json_array_foreach (changes, i, change)
+        if (!strlist_has(&months, json_text(change, "month")))
+            strlist_add(&months, json_text(change, "month"));
+    return json_pack("{sssosssssIsososo}", "id", sql_text(rows, 0), "time",
+                     json_from_time(sql_number(rows, 1)), "actor", sql_text(rows, 2), "status",
+                     sql_number(rows, 3) ? "dry_run" : sql_text(rows, 4), "rows",
+                     (json_int_t)sql_number(rows, 5), "months", json_from_texts(&months), "files",
+                     sql_json(rows, 6), "changes", changes);
+}
+
 json_t *store_list_imports(struct store *store, const char *id, struct error *err)
 {
-#define LIST                                                                                       \
-    "SELECT json_object('id', id, 'time', strftime('%Y-%m-%dT%H:%M:%SZ', time / 1000, "            \
-    "'unixepoch'),"                                                                                \
-    " 'actor', actor, 'status', iif(dry_run, 'dry_run', state), 'rows', rows,"                     \
-    " 'months', (SELECT json_group_array(DISTINCT value ->> 'month') FROM json_each(changes)),"    \
-    " 'files', json(files), 'changes', json(changes)) FROM spend_imports"
     struct rows rows =
         id ? sql_select(store, LIST " WHERE id = ?", VALUES(TEXT(id)))
            : sql_select(store, LIST " WHERE state IN ('applied', 'undone') ORDER BY edition DESC",
                         NO_VALUES);
     AUTO_JSON json_t *imports = json_array();
     while (sql_next(&rows))
-        json_array_append_new(imports, json_loads(sql_text(&rows, 0), 0, NULL));
+        json_array_append_new(imports, read_listed_import(&rows));
     return sql_finish(&rows, err) ? json_incref(imports) : NULL;
 }
 

@@ -6,7 +6,8 @@
 
 #include <stdlib.h>
 
-#define APPLIED(edition) "(" edition " NOT IN (SELECT n FROM spend_editions WHERE NOT applied))"
+#define APPLIED(generation)                                                                        \
+    "(" generation " NOT IN (SELECT n FROM spend_editions WHERE NOT applied))"
 #define COUNTS APPLIED("born") " AND (died = 0 OR NOT " APPLIED("died") ")"
 #define GROUP " WHERE month = ?1 AND detailed IN (0, 1) AND owner = ?2 AND currency = ?3"
 #define ENDED " FROM spend_sums WHERE died <> 0 AND detailed = 0 AND " APPLIED("died")
@@ -30,20 +31,9 @@ enum {
 
 static struct series series_at(const struct rows *rows, int column)
 {
-    const char *bytes = sqlite3_column_blob(rows->slot->statement, column);
-    return (struct series){bytes, (size_t)sqlite3_column_bytes(rows->slot->statement, column)};
-}
-
-/* The series is the parameter after the values. */
-static bool run_with_series(struct store *store, const char *sql, struct sql_values values,
-                            struct series series, struct error *err)
-{
-    struct rows rows = sql_select(store, sql, values);
-    if (rows.result == SQLITE_OK)
-        rows.result = sqlite3_bind_blob64(rows.slot->statement, (int)values.count + 1,
-                                          sql_or_empty(series.bytes), series.length, SQLITE_STATIC);
-    sql_next(&rows);
-    return sql_finish(&rows, err);
+    struct series series;
+    series.bytes = sql_bytes(rows, column, &series.length);
+    return series;
 }
 
 static bool visit_sums(struct store *store, const char *sql, struct sum_selection selection,
@@ -99,11 +89,12 @@ bool store_retire_sums(struct store *store, int64_t generation, struct group gro
 bool store_add_sum(struct store *store, int64_t generation, const struct sum *sum,
                    struct error *err)
 {
-    return run_with_series(store, "INSERT INTO spend_sums VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)",
-                           VALUES(NUMBER(sum->month), NUMBER(sum->detailed), TEXT(sum->owner),
-                                  TEXT(sum->currency), NUMBER(generation), TEXT(sum->model),
-                                  TEXT(sum->kind), TEXT(sum->location), NUMBER(sum->covered)),
-                           sum->series, err);
+    return sql_run(store, "INSERT INTO spend_sums VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)",
+                   VALUES(NUMBER(sum->month), NUMBER(sum->detailed), TEXT(sum->owner),
+                          TEXT(sum->currency), NUMBER(generation), TEXT(sum->model),
+                          TEXT(sum->kind), TEXT(sum->location), NUMBER(sum->covered),
+                          BYTES(sum->series.bytes, sum->series.length)),
+                   err);
 }
 
 bool store_has_ended_sums(struct store *store, bool *any, struct error *err)
@@ -148,10 +139,12 @@ bool store_add_estimate(struct store *store, const struct sum *sum, int slot, de
     }
     series_add(&series, slot, amount);
     return sql_finish(&rows, err) &&
-           run_with_series(store,
-                           "INSERT INTO spend_estimates VALUES (NULL, ?, ?, ?, ?, ?, ?)"
-                           " ON CONFLICT DO UPDATE SET series = excluded.series",
-                           key, series_of(&series), err) &&
+           sql_run(store,
+                   "INSERT INTO spend_estimates VALUES (NULL, ?, ?, ?, ?, ?, ?)"
+                   " ON CONFLICT DO UPDATE SET series = excluded.series",
+                   VALUES(NUMBER(sum->month), NUMBER(sum->detailed), TEXT(sum->owner),
+                          TEXT(sum->model), TEXT(sum->kind), BYTES(series.data, series.length)),
+                   err) &&
            (sum->detailed ||
             sql_run(store, "UPDATE spend_state SET estimated = now()", NO_VALUES, err));
 }
@@ -166,7 +159,7 @@ bool store_count_other_models(struct store *store, const struct sum *sum, int64_
                           err);
 }
 
-/* A generation that nobody has worked on for this long gives way. */
+/* A generation that nobody has worked on for this long may be replaced by another. */
 #define IDLE_LIMIT (10 * SECOND)
 
 bool store_take_generation(struct store *store, const struct import *import,

@@ -29,7 +29,7 @@ bool store_each_billed(struct store *store, struct sum_selection selection, sum_
 bool store_each_estimated(struct store *store, struct sum_selection selection, sum_visitor *visit,
                           void *context, struct error *err);
 
-/* Has the group's sums end with the generation. Add the new ones afterwards. */
+/* Makes the group's sums valid only up to this generation. Add the new ones afterwards. */
 bool store_retire_sums(struct store *store, int64_t generation, struct group group,
                        struct error *err);
 bool store_add_sum(struct store *store, int64_t generation, const struct sum *sum,
@@ -43,13 +43,12 @@ bool store_sweep_sums(struct store *store, struct error *err);
 bool store_add_estimate(struct store *store, const struct sum *sum, int slot, decimal amount,
                         struct error *err);
 
-/* How many models but its own the sum's owner has estimates for in its month. */
+/* Counts the other models for which the sum's owner has estimates in that month. */
 bool store_count_other_models(struct store *store, const struct sum *sum, int64_t *count,
                               struct error *err);
 
-/* Bringing the sums in line with an import, or with its undoing: written a few groups at a time,
- * and shown all at once. Only one generation is under way. */
-
+/* An import generation updates the sums for an import, or for its undoing. It is written a few
+ * groups at a time, and becomes visible all at once. Only one generation is under way at a time. */
 struct generation {
     int64_t number; /* 0 while another import's is under way */
     bool is_new;

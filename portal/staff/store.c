@@ -1,11 +1,27 @@
 #include "portal/staff/store.h"
 
+#include "base/json.h"
 #include "portal/audit/store.h"
 #include "portal/dispatch/holders.h"
 #include "portal/enrollment/store.h"
 #include "portal/query/table.h"
-#include "base/json.h"
 
+#define ADMIN_IS_ACTIVE "state = 'active' AND cert_expires > now()"
+#define ADMIN_IS_PENDING "state = 'pending' AND cert_expires > now()"
+/* The record's certificate works, or a sign-in could make it work. */
+#define ADMIN_IS_LIVE                                                                              \
+    "(state <> 'revoked' AND (cert_expires > now() OR (state = 'active' AND source <> 'card')))"
+
+const struct table admins_table = {
+    &admins_resource,
+    .rowid = "n",
+    /* An email address names that person's live records or, if there is none, the latest one. */
+    .named = "SELECT id FROM admins WHERE id = ?1 OR (email = fold(?1) AND " ADMIN_IS_LIVE ")"
+             " OR n = (SELECT iif(max(" ADMIN_IS_LIVE "), 0, max(n))"
+             " FROM admins WHERE email = fold(?1)) LIMIT ?2",
+    .columns = COLUMNS(
+        {"status", .value = "iif(state <> 'revoked' AND cert_expires <= now(), 'expired', state)"}),
+};
 
 static bool revoke(struct store *store, const struct change *change, const struct holder *admin,
                    struct error *err)

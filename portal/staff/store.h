@@ -2,9 +2,8 @@
 #pragma once
 
 #include "api/model/staff.h"
-#include "portal/dispatch/change.h"
 #include "portal/db/store.h"
-
+#include "portal/dispatch/change.h"
 
 struct new_admin {
     const char *id;
@@ -38,8 +37,8 @@ bool store_certify_admin(struct store *store, const struct actor *by,
  * join tokens and approvals that they gave. */
 store_change_fn store_revoke_admin;
 
-/* Adds the ids of all the person's records that work or could come to: a pending grant, and an
- * expired certificate, which a sign-in renews. */
+/* Adds the ids of the person's records that work or could be made to work. That includes a pending
+ * grant, and an expired certificate, which a sign-in renews. */
 bool store_admins_of(struct store *store, const char *email, struct strlist *ids,
                      struct error *err);
 
@@ -64,8 +63,6 @@ enum claim_state {
  * key they have shown. The caller frees the id. */
 bool store_find_claim(struct store *store, const char *email, const char *proved,
                       enum claim_state *state, char **id, struct error *err);
-
-/* Who else among the staff could do something. */
 
 /* Sets *colleague to the address of another person whose certificate works now and has the permit,
  * or to NULL. The caller frees it. */

@@ -9,8 +9,8 @@ bool store_assign(struct store *store, const struct assignment *assignment, stru
 {
     const struct sql_values values = VALUES(TEXT(assignment->user), NUMBER(assignment->kind),
                                             NUMBER(assignment->since), TEXT(assignment->name));
-    /* Naming the latest one again gives it a new date. A project that someone else has had is
-     * theirs until the day. */
+    /* Assigning the latest team or project again changes its start date. A project that someone
+     * else had stays theirs until the new start date. */
     return sql_run(store,
                    "DELETE" ITS " AND (since >= ?3 OR (key = fold(?4)"
                    "  AND since = (SELECT max(since)" ITS ")))",

@@ -18,7 +18,8 @@ struct assignment {
     int64_t made;
 };
 
-/* It holds from its day on, in place of any that began then or later. A first one reaches back. */
+/* The assignment applies from its day on, and replaces any that began then or later. A first
+ * assignment also covers all earlier days. */
 bool store_assign(struct store *store, const struct assignment *assignment, struct error *err);
 
 /* In order of person, kind and day. */

@@ -28,8 +28,8 @@ static bool set_status(struct store *store, const struct change *change, enum us
            store_alert_vms_of(store, change->id, err);
 }
 
-/* Makes a change to each of those rows. Its reason is `why`, and not what was said of the person,
- * which helpdesk would then read on their laptops. */
+/* Applies a change to each of those rows. Its reason is `why`. The reason given for blocking the
+ * person is not used, because helpdesk could read it on their laptops. */
 static bool change_each(struct store *store, struct change change, const struct strlist *ids,
                         store_change_fn *how, const char *why, struct error *err)
 {

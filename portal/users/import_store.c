@@ -10,9 +10,8 @@
 #include <inttypes.h>
 
 #define SELECT_IMPORT                                                                              \
-    "SELECT n, json_object('id', id, 'status', state, 'file', file, 'actor', actor,"               \
-    " 'reason', reason, 'address', address,"                                                       \
-    " 'total', total, 'done', done, 'spared', spared) FROM people_imports"
+    "SELECT n, id, state AS status, file, actor, reason, address, total, done, spared"             \
+    " FROM people_imports"
 
 enum {
     ROWS_PER_COMMIT = 100
@@ -32,7 +31,7 @@ static void import_free(struct import *import)
 static bool read_import(struct rows rows, struct import *import, struct error *err)
 {
     if (sql_next(&rows))
-        *import = (struct import){sql_number(&rows, 0), json_loads(sql_text(&rows, 1), 0, NULL)};
+        *import = (struct import){sql_number(&rows, 0), sql_object(&rows, 1)};
     return sql_finish(&rows, err);
 }
 
@@ -175,7 +174,7 @@ bool store_advance_people_import(struct store *store, int64_t lease, struct erro
     }
     const int64_t done =
         LESSER(json_number(import.row, "done") + ROWS_PER_COMMIT, json_number(import.row, "total"));
-    strlist_add(&store->touched, PEOPLE_IMPORT_TOPIC);
+    store_notify(store, PEOPLE_IMPORT_TOPIC);
     return sql_run(store, "DELETE FROM people_import_rows WHERE import = ? AND position < ?",
                    VALUES(NUMBER(import.n), NUMBER(done)), err) &&
            sql_run(store,

@@ -1,12 +1,12 @@
-/* Many changes to people as one. They are checked and staged in pieces, and one small commit
- * accepts them all. From then on the portal owes every one, and makes them a few at a time, across
- * a restart if need be, so that no other change waits behind a long transaction. */
+/* An import of many changes to people. Its rows are checked and staged in pieces, and one small
+ * commit accepts them all. The portal then applies them a few at a time, and resumes after a
+ * restart, so that no other change waits behind a long transaction. */
 #pragma once
 
 #include "base/json.h"
 #include "portal/db/store.h"
 
-/* Among the store's news whenever an import has advanced, and so may have more to do. */
+/* The topic that is notified when an import has advanced, and so may have more to do. */
 #define PEOPLE_IMPORT_TOPIC "people import"
 
 struct new_people_import {
@@ -16,7 +16,7 @@ struct new_people_import {
     int64_t total;
 };
 
-/* An import is its starter's alone: for anyone else it is ERROR_NOT_FOUND. */
+/* Only the person who started an import can see it. Anyone else gets ERROR_NOT_FOUND. */
 bool store_start_people_import(struct store *store, const struct actor *by,
                                const struct new_people_import *import, struct error *err);
 

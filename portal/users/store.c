@@ -7,6 +7,17 @@
 #include "portal/query/table.h"
 #include "portal/users/assignments.h"
 
+const struct table users_table = {
+    &users_resource,
+    .rowid = "n",
+    .indexed = true,
+    .shortlisted = true,
+    .named = "SELECT email FROM users WHERE email = fold(trim(?1)) LIMIT ?2",
+    .team = "team_key",
+    .columns = COLUMNS({"status", .value = "state"}, {"name", .folded = "name_key"},
+                       {"team", .folded = "team_key"}),
+};
+
 static bool any_row(struct store *store, const char *sql, const char *email, bool *any,
                     struct error *err)
 {

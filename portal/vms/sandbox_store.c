@@ -8,6 +8,8 @@
 #include "portal/query/table.h"
 #include "portal/vms/store.h"
 
+const struct table hosts_table = {&hosts_resource, .rowid = "n", .has_gaps = true};
+
 bool store_set_sandbox(struct store *store, const struct actor *by, const struct holder *vm,
                        const json_t *row, enum event_type type, json_t *detail, struct error *err)
 {
@@ -66,7 +68,7 @@ bool store_vms_short_of_disk(struct store *store, struct strlist *names, struct 
 
 bool store_is_plain_heartbeat(struct store *store, const struct holder *vm,
                               const struct vm_contact *contact, const struct sandbox_facts *facts,
-                              const char *default_egress, bool *mere, struct error *err)
+                              const char *default_egress, bool *plain, struct error *err)
 {
     AUTO_FREE char *in_force = facts->in_force ? json_encode(facts->in_force) : NULL;
     int64_t found = 0;
@@ -79,21 +81,23 @@ bool store_is_plain_heartbeat(struct store *store, const struct holder *vm,
                NUMBER(contact->version), TEXT(contact->actual), TEXT(contact->detail),
                TEXT(in_force ? in_force : "{}"), TEXT(default_egress), TEXT(facts->disk_state)),
         &found, err);
-    *mere = found != 0;
+    *plain = found != 0;
     return read;
 }
 
-bool store_note_heartbeat(struct store *store, const struct heartbeat *pulse, struct error *err)
+bool store_note_heartbeat(struct store *store, const struct heartbeat *heartbeat, struct error *err)
 {
     return sql_run(store,
                    "UPDATE vms SET last_seen = ?2, cpu_percent = ?3, memory_bytes = ?4,"
                    " disk_bytes = iif(?5 < 0, disk_bytes, ?5) WHERE n = ?1 AND last_seen < ?2",
-                   VALUES(NUMBER(pulse->vm), NUMBER(pulse->time), NUMBER(pulse->gauges.cpu_percent),
-                          NUMBER(pulse->gauges.memory_bytes), NUMBER(pulse->gauges.disk_bytes)),
+                   VALUES(NUMBER(heartbeat->vm), NUMBER(heartbeat->time),
+                          NUMBER(heartbeat->gauges.cpu_percent),
+                          NUMBER(heartbeat->gauges.memory_bytes),
+                          NUMBER(heartbeat->gauges.disk_bytes)),
                    err);
 }
 
-/* Named hosts. The tries of older ones are added to the rows of unlisted hosts. */
+/* Hosts listed by name. The counts of older ones are added to the rows for unlisted hosts. */
 enum {
     KEPT_FOR_EACH_VM = 200
 };

@@ -1,4 +1,4 @@
-/* What is set for a sandbox, and what its agent says has come of it. */
+/* A sandbox's settings, and what its agent reports: facts, heartbeats and visited hosts. */
 #pragma once
 
 #include "api/model/event.h"
@@ -34,25 +34,24 @@ bool store_note_sandbox_facts(struct store *store, const struct holder *vm,
 /* Adds the names of the VMs in contact that are over their disk limit or have a full host. */
 bool store_vms_short_of_disk(struct store *store, struct strlist *names, struct error *err);
 
-/* An agent's sync that says only that it is still there, and how busy. */
-
+/* A sync that says only that the agent is still there, and how busy its sandbox is. */
 struct heartbeat {
     int64_t vm; /* its row id */
     int64_t time;
     struct sandbox_gauges gauges;
 };
 
-/* Whether to record all this would change nothing but what a pulse has. Never so for a VM that was
- * last written down long ago, so that one which returns is seen at once. */
+/* Sets *plain if recording this sync would change only what a heartbeat holds. That is never so for
+ * a VM whose last saved contact is old, so that a VM which returns is seen at once. */
 bool store_is_plain_heartbeat(struct store *store, const struct holder *vm,
                               const struct vm_contact *contact, const struct sandbox_facts *facts,
-                              const char *default_egress, bool *mere, struct error *err);
+                              const char *default_egress, bool *plain, struct error *err);
 
-/* Does nothing if the VM has been written down since. */
-bool store_note_heartbeat(struct store *store, const struct heartbeat *pulse, struct error *err);
+/* Does nothing if the VM has a later contact on record. */
+bool store_note_heartbeat(struct store *store, const struct heartbeat *heartbeat,
+                          struct error *err);
 
-/* The hosts that each sandbox has lately reached or been refused. */
-
+/* A host that a sandbox has reached, or been refused. */
 struct host_report {
     const char *host;    /* "" for those that were too many to name */
     const char *refusal; /* NULL if it was reached */

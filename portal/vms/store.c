@@ -5,12 +5,111 @@
 #include "base/text.h"
 #include "portal/audit/store.h"
 #include "portal/devices/receipts.h"
+#include "portal/devices/store.h"
 #include "portal/query/table.h"
+#include "portal/sessions/store.h"
 #include "portal/users/store.h"
+#include "portal/vms/state.h"
 
 /* After a restart, idle agents come back over a span that leaves each its handshake. */
 #define SPREAD_PER_VM (SECOND / 250)
 #define LONGEST_SPREAD (40 * SECOND)
+
+/* SQL calls the state machine through these functions, so that its results can be filtered and
+ * sorted. VM_FACTS are the first members of struct vm_facts. A test in SQL before a call never
+ * changes the result: it only saves the call for most VMs. */
+#define VM_FACTS                                                                                   \
+    VM_IS_HEARD ", wanted, actual, actual_version >= wanted_version,"                              \
+                " machine_aim, machine_reached, machine_error"
+#define VM_ACTUAL                                                                                  \
+    "iif(machine_error = '' AND actual_version >= wanted_version AND " VM_IS_HEARD ","             \
+    " actual, vm_actual(" VM_FACTS "))"
+
+static struct vm_facts facts_of(const struct sql_call *call)
+{
+    return (struct vm_facts){
+        .in_contact = sql_argument_number(call, 0),
+        .wanted = sql_argument_text(call, 1),
+        .actual = sql_argument_text(call, 2),
+        .report_is_current = sql_argument_number(call, 3),
+        .machine_aim = sql_argument_text(call, 4),
+        .machine_reached = sql_argument_number(call, 5),
+        .machine_error = sql_argument_text(call, 6),
+    };
+}
+
+static void call_actual(struct sql_call *call)
+{
+    const struct vm_facts vm = facts_of(call);
+    sql_return_text(call, vm_actual(&vm));
+}
+
+static void call_detail(struct sql_call *call)
+{
+    const struct vm_facts vm = facts_of(call);
+    sql_return_text(call, vm_fails_at_google(&vm) ? vm.machine_error : sql_argument_text(call, 7));
+}
+
+static void call_difference(struct sql_call *call)
+{
+    struct vm_facts vm = facts_of(call);
+    vm.state = sql_argument_text(call, 7);
+    vm.detail = sql_argument_text(call, 8);
+    vm.machine_status = sql_argument_text(call, 9);
+    vm.last_seen = sql_argument_number(call, 10);
+    vm.now = sql_argument_number(call, 11);
+    sql_return_text(call, vm_difference(&vm));
+}
+
+static void call_who_can_start(struct sql_call *call)
+{
+    sql_return_text(call, vm_who_can_start(sql_argument_text(call, 0), sql_argument_text(call, 1),
+                                           sql_argument_number(call, 2)));
+}
+
+const struct sql_function vm_functions[] = {
+    {"vm_actual", 7, call_actual},
+    {"vm_detail", 8, call_detail},
+    {"vm_difference", 12, call_difference},
+    {"vm_who_can_start", 3, call_who_can_start},
+    {0},
+};
+
+/* What an agent last said of a sandbox holds only while that is known to run. */
+#define WHILE_RUNNING(name, otherwise)                                                             \
+    .field = name, .value = "iif(" VM_ACTUAL " = 'running', " name ", " otherwise ")"
+
+static const struct column columns[] = {
+    {"name", .folded = "name_key"},
+    {"status", .value = CERTIFICATE_STATUS, CERTIFICATE_STATUS_CONDITIONS},
+    {"actual", .value = VM_ACTUAL,
+     CONDITIONS("failed",
+                "(actual = 'failed' OR n IN (SELECT n FROM vms WHERE machine_error <> ''))"
+                " AND " VM_ACTUAL " = 'failed'",
+                "unknown",
+                "(actual <> 'running' OR NOT (" VM_IS_HEARD ")) AND " VM_ACTUAL " = 'unknown'")},
+    {"detail", .value = "iif(machine_error = '', detail, vm_detail(" VM_FACTS ", detail))"},
+    {"difference",
+     .value = "vm_difference(" VM_FACTS ", state, detail, machine_status, last_seen, now())"},
+    {"who_can_start", .value = "iif(stop = '', '', vm_who_can_start(state, stop, security_stop))"},
+    {"disk_state", .value = "iif(" VM_IS_HEARD ", disk_state, 'unknown')"},
+    {"policy", .value = "iif(actual_version < version, 'pending', 'applied')"},
+    {WHILE_RUNNING("in_force", "'{}'")},
+    {WHILE_RUNNING("started", "0")},
+    {WHILE_RUNNING("cpu_percent", "0")},
+    {WHILE_RUNNING("memory_bytes", "0")},
+    {"sessions", .value = OPEN_SESSIONS("vm_id", "vms")},
+    {0},
+};
+
+const struct table vms_table = {
+    &vms_resource,
+    .rowid = "n",
+    .columns = columns,
+    /* A name is free again once its VM is revoked, and then means the latest VM to have it. */
+    .named = "SELECT id FROM vms WHERE id = ?1 OR name_key = fold(?1)"
+             " ORDER BY id = ?1 DESC, state = 'revoked', n DESC LIMIT min(?2, 1)",
+};
 
 bool store_record_vm(struct store *store, const struct actor *by, enum event_type type,
                      const struct holder *vm, json_t *detail, struct error *err)
@@ -87,7 +186,7 @@ bool store_renew_vm(struct store *store, const struct actor *by, const struct ho
 
 bool store_alert_vm(struct store *store, const char *id, struct error *err)
 {
-    strlist_add(&store->touched, id);
+    store_notify(store, id);
     return sql_run(store, "UPDATE vms SET version = version + 1 WHERE id = ?", VALUES(TEXT(id)),
                    err);
 }
@@ -107,98 +206,107 @@ bool store_alert_vms_of(struct store *store, const char *email, struct error *er
     return fine;
 }
 
-static bool check_may_lift_stop(struct store *store, const struct actor *by,
-                                const struct holder *vm, struct error *err)
+static bool read_wanted(struct store *store, const struct holder *vm, struct vm_wanted *wanted,
+                        struct error *err)
 {
-    int64_t security_stop = 0;
-    if (!sql_get_number(store, "SELECT security_stop FROM vms WHERE n = ?",
-                        VALUES(NUMBER(vm->rowid)), &security_stop, err))
-        return false;
-    if (!security_stop || roles_permit(by->roles, PERMIT_STOP_VM))
-        return true;
-    error_set(err, ERROR_ROLE, "%s was stopped by security or an admin, and only they can start it",
-              vm->name);
-    return advise(err, "'sandbox-admin vms show %s' says who stopped it. Ask them.", vm->name);
+    struct rows rows = sql_select(
+        store, "SELECT wanted = 'running', stop = 'staff', security_stop FROM vms WHERE n = ?",
+        VALUES(NUMBER(vm->rowid)));
+    if (sql_next(&rows))
+        *wanted = (struct vm_wanted){vm->status == STATUS_REVOKED, sql_number(&rows, 0),
+                                     sql_number(&rows, 1), sql_number(&rows, 2)};
+    return sql_finish(&rows, err);
 }
 
-/* `update` takes the VM's row id. For a stop, whose kind is `stop`, it also takes the actor, the
- * reason and whether the actor is security or an admin. It changes no row if there is nothing to
- * do. */
-static bool change_vm(struct store *store, const struct change *change, const char *update,
-                      enum event_type type, const char *stop, bool *changed, struct error *err)
+static bool check_may_start(struct store *store, const struct holder *vm, struct vm_wanted wanted,
+                            bool by_security, struct error *err)
 {
-    AUTO_HOLDER struct holder vm = {0};
-    if (!store_require_holder(store, HOLDER_VM, change->id, &vm, err))
-        return false;
-    const bool starts = type == EVENT_VM_START_WANTED;
-    if (vm.status == STATUS_REVOKED && starts) {
-        error_set(err, ERROR_CONFLICT, "%s is revoked, and that is final", vm.name);
+    if (wanted.is_revoked) {
+        error_set(err, ERROR_CONFLICT, "%s is revoked, and that is final", vm->name);
         return advise(err, "Add it again with 'sandbox-admin vms add'.");
     }
-    if (starts && (!check_may_lift_stop(store, change->by, &vm, err) ||
-                   !store_check_not_blocked(store, vm.email, err)))
-        return false;
-    const struct sql_values values =
-        VALUES(NUMBER(vm.rowid), TEXT(change->by->name), TEXT(change->reason),
-               NUMBER(roles_permit(change->by->roles, PERMIT_STOP_VM)));
-    if (!sql_run(store, update, (struct sql_values){values.items, starts ? 1 : values.count}, err))
-        return false;
-    *changed = sql_changes(store) == 1;
-    if (!*changed)
-        return true;
-    AUTO_JSON json_t *detail = change_detail(change);
-    json_set_nonempty(detail, "stop", stop);
-    return store_alert_vm(store, vm.id, err) &&
-           store_record_vm(store, change->by, type, &vm, json_incref(detail), err);
+    if (wanted.stopped_by_security && !by_security) {
+        error_set(err, ERROR_ROLE,
+                  "%s was stopped by security or an admin, and only they can start it", vm->name);
+        return advise(err, "'sandbox-admin vms show %s' says who stopped it. Ask them.", vm->name);
+    }
+    return store_check_not_blocked(store, vm->email, err);
 }
 
-#define SET_STOP(kind)                                                                             \
-    "UPDATE vms SET wanted = 'stopped', stop = '" kind "', stopped_by = ?2, stop_reason = ?3,"     \
-    " concerns = concerns + ('" kind "' = 'staff'),"                                               \
-    " security_stop = ?4 AND '" kind "' = 'staff',"                                                \
-    " wanted_version = iif(wanted = 'stopped', wanted_version, version + 1)"
-#define STOP(kind, condition)                                                                      \
-    SET_STOP(kind) " WHERE n = ?1 AND " condition, EVENT_VM_STOP_WANTED, kind
+/* `wanted_version` is the version that first carries the wanted state, so it stays as it is when
+ * one stop takes over from another. */
+static bool save_wanted(struct store *store, const struct change *change, const struct holder *vm,
+                        enum vm_order order, struct vm_wanted wanted, struct error *err)
+{
+    const bool runs = wanted.is_running;
+    return sql_run(store,
+                   "UPDATE vms SET wanted = ?2, stop = ?3, stopped_by = ?4, stop_reason = ?5,"
+                   " security_stop = ?6, concerns = concerns + ?7,"
+                   " wanted_version = iif(wanted = ?2, wanted_version, version + 1) WHERE n = ?1",
+                   VALUES(NUMBER(vm->rowid), TEXT(runs ? "running" : "stopped"),
+                          TEXT(vm_stop_name(order)), TEXT(runs ? "" : change->by->name),
+                          TEXT(runs ? "" : change->reason), NUMBER(wanted.stopped_by_security),
+                          NUMBER(wanted.stopped_by_staff)),
+                   err) &&
+           (order != VM_REVOKE ||
+            sql_run(store,
+                    "UPDATE vms SET state = 'revoked', token_hash = '', last_device ="
+                    " iif(state = 'active', " NEWEST_DEVICE ", last_device) WHERE n = ?",
+                    VALUES(NUMBER(vm->rowid)), err));
+}
+
+static bool order_vm(struct store *store, const struct change *change, enum vm_order order,
+                     bool *changed, struct error *err)
+{
+    const bool by_security = roles_permit(change->by->roles, PERMIT_STOP_VM);
+    AUTO_HOLDER struct holder vm = {0};
+    struct vm_wanted wanted = {0};
+    if (!store_require_holder(store, HOLDER_VM, change->id, &vm, err) ||
+        !read_wanted(store, &vm, &wanted, err) ||
+        (order == VM_START && !check_may_start(store, &vm, wanted, by_security, err)))
+        return false;
+    *changed = vm_apply_order(&wanted, order, by_security);
+    if (!*changed)
+        return true;
+    const enum event_type type = order == VM_START    ? EVENT_VM_START_WANTED
+                                 : order == VM_REVOKE ? EVENT_VM_REVOKED
+                                                      : EVENT_VM_STOP_WANTED;
+    AUTO_JSON json_t *detail = change_detail(change);
+    if (type == EVENT_VM_STOP_WANTED)
+        json_set_text(detail, "stop", vm_stop_name(order));
+    return save_wanted(store, change, &vm, order, wanted, err) &&
+           store_alert_vm(store, vm.id, err) &&
+           store_record_vm(store, change->by, type, &vm, json_incref(detail), err);
+}
 
 bool store_start_vm(struct store *store, const struct change *change, bool *changed,
                     struct error *err)
 {
-    return change_vm(
-        store, change,
-        "UPDATE vms SET wanted = 'running', stop = '', stopped_by = '', stop_reason = '',"
-        " security_stop = 0, wanted_version = version + 1 WHERE n = ?1 AND wanted <> 'running'",
-        EVENT_VM_START_WANTED, "", changed, err);
+    return order_vm(store, change, VM_START, changed, err);
 }
 
-/* Also where it has stopped already, if until now its owner or helpdesk could start it. */
 bool store_stop_vm(struct store *store, const struct change *change, bool *changed,
                    struct error *err)
 {
-    return change_vm(store, change, STOP("staff", "(stop <> 'staff' OR security_stop < ?4)"),
-                     changed, err);
+    return order_vm(store, change, VM_STOP_BY_STAFF, changed, err);
 }
 
 bool store_stop_own_vm(struct store *store, const struct change *change, bool *changed,
                        struct error *err)
 {
-    return change_vm(store, change, STOP("owner", "wanted = 'running'"), changed, err);
+    return order_vm(store, change, VM_STOP_BY_OWNER, changed, err);
 }
 
 bool store_stop_idle_vm(struct store *store, const struct change *change, bool *changed,
                         struct error *err)
 {
-    return change_vm(store, change, STOP("idle", "wanted = 'running'"), changed, err);
+    return order_vm(store, change, VM_STOP_WHEN_IDLE, changed, err);
 }
 
 bool store_revoke_vm(struct store *store, const struct change *change, bool *changed,
                      struct error *err)
 {
-    return change_vm(store, change,
-                     SET_STOP("staff") ", state = 'revoked', token_hash = '',"
-                                       " last_device = iif(state = 'active', " NEWEST_DEVICE
-                                       ", last_device)"
-                                       " WHERE n = ?1 AND state <> 'revoked'",
-                     EVENT_VM_REVOKED, "", changed, err);
+    return order_vm(store, change, VM_REVOKE, changed, err);
 }
 
 bool store_add_lost_vm(struct store *store, const struct change *change, struct new_vm vm,
@@ -255,27 +363,33 @@ bool store_note_spooled(struct store *store, const struct holder *vm, int64_t sp
                    VALUES(NUMBER(spooled), NUMBER(vm->rowid)), err);
 }
 
-/* An agent that has only just started has applied no state, so it cannot yet say what is running.
- * A request that was overtaken by a later one says nothing new either. */
 bool store_note_vm_contact(struct store *store, const struct holder *vm,
                            const struct vm_contact *contact, struct error *err)
 {
-    if (!sql_run(store,
-                 "UPDATE vms SET last_seen = now(),"
-                 " lease = iif(?3 OR ?1 = 0, ?1, iif(lease = 0, 0, max(lease, ?1))) WHERE n = ?2",
-                 VALUES(NUMBER(contact->lease), NUMBER(vm->rowid), NUMBER(contact->holds_lease)),
-                 err))
+    struct rows rows = sql_select(
+        store, "SELECT lease, version, actual_version, actual, detail FROM vms WHERE n = ?",
+        VALUES(NUMBER(vm->rowid)));
+    if (!sql_next(&rows))
+        return sql_finish(&rows, err);
+    const int64_t lease =
+        vm_lease_on_record(sql_number(&rows, 0), contact->lease, contact->holds_lease);
+    /* An agent that has only just started has applied no version, so it cannot yet say what is
+     * running. A sync that was overtaken by a later one says nothing new either. */
+    const int64_t last_version = sql_number(&rows, 2);
+    const bool is_current =
+        contact->version >= GREATER(last_version, 1) && contact->version <= sql_number(&rows, 1);
+    const bool differs =
+        is_current && (!text_equal(contact->actual, sql_text(&rows, 3)) ||
+                       !text_equal(sql_or_empty(contact->detail), sql_text(&rows, 4)));
+    if (!sql_finish(&rows, err) ||
+        !sql_run(store, "UPDATE vms SET last_seen = now(), lease = ? WHERE n = ?",
+                 VALUES(NUMBER(lease), NUMBER(vm->rowid)), err))
         return false;
-    int64_t differs = 0;
-    const struct sql_values said = VALUES(NUMBER(vm->rowid), NUMBER(contact->version),
-                                          TEXT(contact->actual), TEXT(contact->detail));
-#define IS_CURRENT " WHERE n = ?1 AND ?2 BETWEEN max(actual_version, 1) AND version"
-    if (!sql_get_number(store, "SELECT actual <> ?3 OR detail <> ?4 FROM vms" IS_CURRENT, said,
-                        &differs, err) ||
-        !sql_run(store,
-                 "UPDATE vms SET actual_version = ?2, actual = ?3, detail = ?4" IS_CURRENT
-                 " AND (actual_version <> ?2 OR actual <> ?3 OR detail <> ?4)",
-                 said, err))
+    if ((differs || (is_current && contact->version != last_version)) &&
+        !sql_run(store, "UPDATE vms SET actual_version = ?, actual = ?, detail = ? WHERE n = ?",
+                 VALUES(NUMBER(contact->version), TEXT(contact->actual), TEXT(contact->detail),
+                        NUMBER(vm->rowid)),
+                 err))
         return false;
     if (!differs)
         return true;
@@ -290,30 +404,51 @@ bool store_note_vm_contact(struct store *store, const struct holder *vm,
     return store_record_vm(store, &(struct actor){.name = vm->name}, type, vm, detail, err);
 }
 
+static bool add_devices(struct store *store, const struct holder *vm, json_t *state,
+                        struct error *err)
+{
+    json_t *devices = json_array();
+    json_object_set_new(state, "devices", devices);
+    struct rows rows = sql_select(
+        store, "SELECT id, cuts, state AS status, block_stamp AS stamp FROM devices WHERE user = ?",
+        VALUES(TEXT(vm->email)));
+    while (sql_next(&rows)) {
+        json_t *device = sql_object(&rows, 0);
+        json_object_set_new(device, "allowed",
+                            json_boolean(text_equal(json_text(device, "status"), "active")));
+        json_array_append_new(devices, device);
+    }
+    return sql_finish(&rows, err);
+}
+
 json_t *store_vm_state(struct store *store, const struct holder *vm, struct error *err)
 {
-    AUTO_STRLIST struct strlist state = {0};
-    if (!sql_get_texts(
-            store,
-            "SELECT json_object('epoch', ?1, 'spread_ms', min(?3, ?4 * (SELECT max(n) FROM vms)),"
-            " 'version', version, 'id', id, 'name', name,"
-            " 'user', user, 'wanted', wanted, 'acked', acked, 'life', wanted_version,"
-            " 'witnessed', witnessed,"
-            " 'policy', json_object('egress', egress, 'egress_hosts', json(egress_hosts),"
-            "  'limits', json(limits), 'folders', json(folders), 'home', home,"
-            "  'project', (SELECT project FROM users WHERE email = user)),"
-            " 'devices', (SELECT json_group_array(json_object('id', devices.id, 'cuts', cuts,"
-            "   'status', devices.state, 'stamp', block_stamp,"
-            "   'allowed', json(iif(devices.state = 'active', 'true', 'false'))))"
-            "  FROM devices WHERE devices.user = vms.user),"
-            " 'end_sessions', (SELECT json_group_array(sessions.id) FROM sessions"
-            "  WHERE vm_id = vms.id AND ended = 0 AND end_wanted))"
-            " FROM vms WHERE n = ?2",
-            VALUES(TEXT(store_epoch(store)), NUMBER(vm->rowid), NUMBER(LONGEST_SPREAD),
-                   NUMBER(SPREAD_PER_VM)),
-            &state, err))
+    struct rows rows =
+        sql_select(store,
+                   "SELECT (SELECT max(n) FROM vms), egress, egress_hosts, limits, folders, home,"
+                   " (SELECT project FROM users WHERE email = user),"
+                   " version, id, name, user, wanted, acked, wanted_version AS life, witnessed"
+                   " FROM vms WHERE n = ?",
+                   VALUES(NUMBER(vm->rowid)));
+    AUTO_JSON json_t *state = json_pack("{ss}", "epoch", store_epoch(store));
+    if (sql_next(&rows)) {
+        const int64_t spread = SPREAD_PER_VM * sql_number(&rows, 0);
+        json_object_set_new(state, "spread_ms", json_integer(LESSER(spread, LONGEST_SPREAD)));
+        json_object_update_new(state, sql_object(&rows, 7));
+        json_object_set_new(state, "policy",
+                            json_pack("{ss so so so ss ss}", "egress", sql_text(&rows, 1),
+                                      "egress_hosts", sql_json(&rows, 2), "limits",
+                                      sql_json(&rows, 3), "folders", sql_json(&rows, 4), "home",
+                                      sql_text(&rows, 5), "project", sql_text(&rows, 6)));
+    }
+    AUTO_STRLIST struct strlist ending = {0};
+    if (!sql_finish(&rows, err) || !add_devices(store, vm, state, err) ||
+        !sql_get_texts(store,
+                       "SELECT id FROM sessions WHERE vm_id = ? AND ended = 0 AND end_wanted",
+                       VALUES(TEXT(vm->id)), &ending, err))
         return NULL;
-    return json_loads(state.items[0], 0, NULL);
+    json_object_set_new(state, "end_sessions", json_from_texts(&ending));
+    return json_incref(state);
 }
 
 bool store_vm_outline(struct store *store, const struct holder *vm, struct vm_outline *outline,

@@ -1,11 +1,19 @@
 /* Sandbox VMs. What staff want of one and what its agent says of it are kept apart. Each change
- * that an agent must hear of raises the VM's version and touches its id. */
+ * that an agent must hear of raises the VM's version and notifies its id as a topic. */
 #pragma once
 
 #include "api/model/event.h"
 #include "base/strlist.h"
 #include "portal/dispatch/change.h"
 #include "portal/dispatch/holders.h"
+
+/* SQL: the VM's agent is in contact. It syncs at least every 10 s, and the stored time of that is
+ * at most 15 s behind. */
+#define VM_IS_HEARD "vms.state = 'active' AND vms.last_seen > now() - 25000"
+
+/* SQL: its agent has confirmed the stop that is still wanted. */
+#define VM_IS_STOPPED                                                                              \
+    "wanted = 'stopped' AND actual = 'stopped' AND actual_version >= wanted_version"
 
 struct new_vm {
     const char *id;
@@ -72,7 +80,8 @@ struct vm_contact {
     int64_t lease; /* the longest that it may hold once it is answered; 0 is endless */
     const char *actual;
     const char *detail;
-    bool holds_lease; /* it says that it holds that very lease, and so no longer one from before */
+    bool
+        holds_lease; /* the agent confirms that it holds this lease, so any earlier one has ended */
 };
 
 bool store_note_vm_contact(struct store *store, const struct holder *vm,
@@ -86,7 +95,7 @@ bool store_note_spooled(struct store *store, const struct holder *vm, int64_t sp
  * wanted, life, devices, end_sessions, acked, policy}. That policy is only the VM's own part. */
 json_t *store_vm_state(struct store *store, const struct holder *vm, struct error *err);
 
-/* As much of that as tells whether the agent has anything to learn. */
+/* The part of that state which shows whether the agent has anything to fetch. */
 struct vm_outline {
     int64_t version;
     int64_t idle_seconds; /* -1 if the VM has no limit of its own */

@@ -203,7 +203,7 @@ static bool block_again(struct applying *applying, int64_t lease, json_t *made)
     return true;
 }
 
-/* The agent's counters are ahead of the store's, and it would take lower ones for old news. A
+/* The agent's counters are ahead of the store's, and it would ignore lower ones as stale. A
  * sandbox that its owner had started again goes on running, unless it has been stopped since. */
 static bool catch_up_with_agent(const struct applying *applying)
 {
@@ -246,14 +246,14 @@ bool store_apply_statement(struct store *store, const struct holder *vm, const j
     AUTO_JSON json_t *events = json_object();
     AUTO_JSON json_t *made = json_array();
     struct applying applying = {store, vm, statement, events, .err = err};
-    bool is_news = false;
-    return store_note_rollback(store, json_number(statement, "time"), &is_news, err) &&
+    bool is_new = false;
+    return store_note_rollback(store, json_number(statement, "time"), &is_new, err) &&
            has_happened_since(&applying, EVENT_USER_RESTORED, vm->email,
                               &applying.owner_was_restored) &&
            has_happened_since(&applying, EVENT_VM_STOP_WANTED, vm->name, &applying.was_stopped) &&
            store_close_lost_sessions(store, vm->id, err) && block_again(&applying, lease, made) &&
            catch_up_with_agent(&applying) &&
-           ((!is_news && json_array_size(made) == 0) || raise_alert(&applying, made));
+           ((!is_new && json_array_size(made) == 0) || raise_alert(&applying, made));
 }
 
 bool store_revoke_vm_again(struct store *store, const struct holder *vm, int64_t lease,
