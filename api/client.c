@@ -131,7 +131,7 @@ void api_explain(const struct api *api, const char *url, const struct http_reply
             const char *path = url + strlen(api->identity->portal);
             error_set(err, ERROR_NOT_SERVED, "this portal does not serve %.*s",
                       (int)strcspn(path, "?"), path);
-            error_set_next(err, "See docs/other-portals.md, or check the portal's address.");
+            error_set_next(err, "See docs/console.md, or check the portal's address.");
         }
         return;
     }

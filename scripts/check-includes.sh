@@ -1,5 +1,5 @@
 #!/bin/sh
-# Checks which folder includes which (docs/architecture.md has the table), and that SQLite and
+# Checks which folder includes which (CONTRIBUTING.md has the table), and that SQLite and
 # evhttp stay in the one folder that each belongs to.
 set -eu
 cd "$(dirname "$0")/.."

@@ -1,4 +1,4 @@
-/* The filter language of `/`, the command line and `q=`. docs/filters.md describes it. */
+/* The filter language of `/`, the command line and `q=`. docs/console.md describes it. */
 #pragma once
 
 #include "api/model/resource.h"

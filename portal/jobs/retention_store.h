@@ -1,4 +1,4 @@
-/* Deleting rows that have outlived their retention. docs/retention.md states it for every table. */
+/* Deleting rows that have outlived their retention. docs/limits.md states it for every table. */
 #pragma once
 
 #include "base/json.h"

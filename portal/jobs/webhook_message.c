@@ -41,7 +41,7 @@ struct posted_field {
     bool in_text; /* for a detail: the message's text names it too */
 };
 
-/* docs/spend.md lists the same fields. */
+/* docs/monitoring.md lists the same fields. */
 static const struct posted_field event_fields[] = {
     {"seq", .form = FORM_FIXED},       {"time", .form = FORM_FIXED},
     {"type", .form = FORM_FIXED},      {"actor", .form = FORM_PERSON},

@@ -1,4 +1,4 @@
-// The least that docs/other-portals.md asks of a portal, sharing nothing with this project's own.
+// The least that docs/console.md asks of a portal, sharing nothing with this project's own.
 //   node minimal.mjs FOLDER [PATH...]
 // FOLDER holds server.pem, server.key and the one trusted client.pem. Each PATH is left unserved.
 import { createHash } from "node:crypto";

@@ -1,4 +1,4 @@
-/* Made-up filters, and what each should select by docs/filters.md. They are judged on rows as the
+/* Made-up filters, and what each should select by docs/console.md. They are judged on rows as the
  * API gives them, with neither the parser nor SQL. */
 #pragma once
 

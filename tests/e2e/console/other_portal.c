@@ -1,4 +1,4 @@
-/* The real console against a portal that serves only what docs/other-portals.md asks for. */
+/* The real console against a portal that serves only what docs/console.md asks for. */
 #include "base/file.h"
 #include "tests/support/console.h"
 #include "tests/support/test.h"

@@ -42,13 +42,13 @@ static void every_table_has_a_stated_retention(void **state)
     assert_true(strlist_has(&tables, "sessions"));
     AUTO_STRLIST struct strlist lines = {0};
     AUTO_BUF struct buf first_cells = {0};
-    strlist_split(&lines, staff_read(site, "docs/retention.md"), "\n");
+    strlist_split(&lines, staff_read(site, "docs/limits.md"), "\n");
     for (size_t i = 0; i < lines.count; i++)
         if (*lines.items[i] == '|')
             buf_add_bytes(&first_cells, lines.items[i], 1 + strcspn(lines.items[i] + 1, "|"));
     for (size_t i = 0; i < tables.count; i++)
         if (!strstr(buf_text(&first_cells), site_text(site, "`%s`", tables.items[i])))
-            fail_msg("docs/retention.md gives no retention for the table %s", tables.items[i]);
+            fail_msg("docs/limits.md gives no retention for the table %s", tables.items[i]);
 }
 
 /* Reports a session as its VM would. With an `age` of 0 it is still open, and began long ago. */

@@ -95,16 +95,13 @@ static void every_condition_of_the_portal_is_documented(UNUSED void **state)
     AUTO_STRLIST struct strlist names = {0};
     AUTO_STRLIST struct strlist causes = {0};
     conditions_list_names(&names, &causes);
-    expect_each_named("docs/staff.md", &names);
+    expect_each_named("docs/monitoring.md", &names);
     expect_each_named("docs/cant-connect.md", &causes);
 }
 
 static void every_setting_of_the_portal_is_documented(UNUSED void **state)
 {
-    AUTO_FREE char *portal = read_text("docs/portal.md");
-    AUTO_FREE char *enrollment = read_text("docs/enrollment.md");
-    AUTO_FREE char *google = read_text("docs/google-cloud.md");
-    AUTO_FREE char *all = xasprintf("%s%s%s", portal, enrollment, google);
+    AUTO_FREE char *all = read_text("docs/settings.md");
     for (const struct config_key *key = settings_keys; key->name; key++) {
         AUTO_FREE char *entry = xasprintf("`%s`", key->name);
         assert_contains(all, entry);
