@@ -362,7 +362,8 @@ void judge_step(struct judge *judge, struct step step)
     }
     AUTO(sighting_free) struct sighting seen = check(judge);
     for (size_t laptop = 0; laptop < judge->model.laptop_count; laptop++)
-        judge->confirmations += has(seen.laptops[laptop], "cut", "confirmed");
+        for (size_t vm = 0; vm < MODEL_VMS; vm++)
+            judge->confirmations += judge->locked_by[laptop][vm] && claim(&seen, laptop, vm);
 }
 
 void judge_open(struct judge *judge)
