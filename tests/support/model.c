@@ -395,7 +395,8 @@ static void recall_power(struct model *model, size_t index)
         set_power(record, POWER_STOPPED_BY_STAFF, model->steps);
     else if (heard == POWER_STOPPED_BY_STAFF || heard == POWER_IN_DOUBT ||
              vm->may_have_heard_stop ||
-             (heard == POWER_RUNNING && heard_later && record->power != POWER_RUNNING))
+             (heard == POWER_RUNNING && record->power != POWER_RUNNING &&
+              record->power_at <= vm->orders_at))
         set_power(record, POWER_IN_DOUBT, model->steps);
 }
 
@@ -432,6 +433,7 @@ void model_settle(struct model *model)
         follow_blocks(model, vm);
         follow_power(model, vm);
         model->vms[vm].orders = model->store.vms[vm];
+        model->vms[vm].orders_at = model->steps;
         model->vms[vm].may_have_heard_stop = false;
         model->vms[vm].agent_runs = !model->store.vms[vm].revoked;
     }

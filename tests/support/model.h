@@ -111,6 +111,7 @@ struct model_vm {
     bool run_in_question; /* a laptop of its owner's was blocked during this run */
     struct decision heard[MODEL_MOST_LAPTOPS];
     struct model_vm_record orders; /* the latest that it has heard */
+    size_t orders_at;              /* its latest contact */
     bool may_have_heard_stop;      /* a hurried one, since those orders */
 };
 

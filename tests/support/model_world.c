@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -423,6 +424,11 @@ void world_close(struct world *world)
     }
     if (world->site && world->site->portal.pid)
         site_stop(world->site);
+
+    /* A killed agent leaves its cgroup behind, even if nothing ran in the sandbox. */
+    for (struct vm *vm = world->vms[MODEL_LASTING_VM]; vm; vm = vm->next)
+        if (!vm->agent.pid && vm->agent.exit_code == 128 + SIGKILL)
+            vm_launch(vm);
     void *first = world->vms[MODEL_LASTING_VM];
     if (first)
         vm_teardown(&first);
