@@ -227,8 +227,10 @@ static void wind_down(struct agent *agent)
     outlet_stop(&agent->sandbox.outlet);
     visits_stop(&agent->visits);
     wait_while(agent, is_settling, REPORT_PATIENCE);
+
+    /* This ends only a container's keeper. A restart is no stop, so a vm's other work goes on. */
     if (sandbox_is_idle(&agent->sandbox))
-        sandbox_stop(&agent->sandbox);
+        sandbox_kill_programs(&agent->sandbox);
     wait_while(agent, is_killing, STOP_PATIENCE);
     if (sandbox_is_empty(&agent->sandbox) && agent->revocation.code != ERROR_NONE)
         life_end(&agent->sandbox.life, SET_ASIDE_VM_REVOKED);

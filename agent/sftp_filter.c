@@ -2,6 +2,7 @@
 
 #include "agent/fd.h"
 #include "base/sshkey.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -18,6 +19,7 @@ enum {
     FXP_LSTAT = 7,
     FXP_STAT = 17,
     FXP_STATUS = 101,
+    FXP_EXTENDED = 200,
     FXF_WRITE = 0x02,
     FX_PERMISSION_DENIED = 3,
     LONGEST_PACKET = 256 << 10, /* OpenSSH's own limit */
@@ -55,13 +57,22 @@ static bool opens_to_write(const struct buf *request)
            ssh_take_u32(&fields, &flags) && (flags & FXF_WRITE);
 }
 
+/* Newer clients give up if the server offers this and then refuses it. */
+static bool asks_for_limits(const struct buf *request)
+{
+    static const char name[] = "limits@openssh.com";
+    const size_t at = 1 + 2 * sizeof(uint32_t); /* after the type, the id and the name's length */
+    return request->length == at + strlen(name) && text_equal(request->data + at, name);
+}
+
 /* With transfers off, a client may still ask about a file. Otherwise scp would say that the file
  * does not exist, and not that it is refused. */
 static bool is_allowed(const struct buf *request, enum transfer_policy policy)
 {
     const int type = (unsigned char)*request->data;
     if (policy == TRANSFER_POLICY_OFF)
-        return type == FXP_INIT || type == FXP_STAT || type == FXP_LSTAT;
+        return type == FXP_INIT || type == FXP_STAT || type == FXP_LSTAT ||
+               (type == FXP_EXTENDED && asks_for_limits(request));
     return type != FXP_OPEN || opens_to_write(request);
 }
 

@@ -7,6 +7,7 @@
 #include "connect/keyholder.h"
 #include "connect/pass.h"
 #include "connect/proxy.h"
+#include "connect/transfer_note.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -201,6 +202,7 @@ bool ssh_proxy(const char *folder, const struct identity *identity, const char *
     if (!pass_obtain(&pass, folder, identity, vm, err) ||
         !proxy_command_for(folder, &pass, &proxy, err))
         return false;
+    transfer_note_print(pass.destination.name, json_text(pass.reply, "file_transfer"));
     const int fd = proxy ? proxy_start(proxy, err) : connect_to(&pass.destination, err);
     if (fd < 0)
         return false;

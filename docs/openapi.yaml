@@ -1499,6 +1499,7 @@ paths:
                 properties:
                   certificate: {$ref: "#/components/schemas/ssh_line"}
                   vm: {$ref: "#/components/schemas/vm"}
+                  file_transfer: {enum: ["off", upload, both]}
                   host_authorities: {type: array, items: {$ref: "#/components/schemas/ssh_line"}}
         default: {$ref: "#/components/responses/problem"}
 

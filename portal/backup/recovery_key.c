@@ -34,7 +34,7 @@ bool recovery_key_install(const char *folder, const EVP_PKEY *key, struct error 
     const long length = BIO_get_mem_data(output, &bytes);
     AUTO_FREE char *pem = xstrndup(bytes, (size_t)length);
     BIO_free(output);
-    return file_write_in(folder, RECOVERY_PUBLIC_FILE, pem, FILE_PUBLIC, err);
+    return file_write_in(folder, RECOVERY_PUBLIC_FILE, pem, FILE_PRIVATE, err);
 }
 
 EVP_PKEY *recovery_key_create(const char *folder, const char *private_name, struct error *err)

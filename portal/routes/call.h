@@ -119,10 +119,11 @@ struct route {
     bool takes_revoked;              /* the holder need only be on record */
     bool costly;                     /* it may read for seconds, like a call with a filter */
     bool bulky;                      /* it reads much, and should give way to all else */
-    bool locks_out;         /* so it works on a full disk, and in the wait after a restore */
-    enum try_stage stage;   /* optional: what a laptop's failure here is noted as */
-    bool for_browser;       /* a reply is a `location` to go to, and a failure is a page */
-    route_handler *prepare; /* optional: a reader runs it before `handler`, to fill `notes` */
+    bool locks_out;            /* so it works on a full disk, and in the wait after a restore */
+    enum try_stage stage;      /* optional: what a laptop's failure here is noted as */
+    bool for_browser;          /* a reply is a `location` to go to, and a failure is a page */
+    route_handler *prepare;    /* optional: a reader runs it before `handler`, to fill `notes` */
+    route_handler *if_unknown; /* optional: runs before a holder that the store lacks is refused */
     route_handler *outside, *after; /* `after` runs even if `outside` failed */
     const char *const *parameters;  /* the query parameters that it takes, ended by NULL */
 };

@@ -4,14 +4,13 @@
 #include "portal/routes/reports.h"
 #include "portal/store/vms.h"
 
-/* A revoked VM may say what became of sessions and cuts. It can no longer add usage or visits. */
-static json_t *reports_of_endings(const json_t *reports)
+/* A revoked VM may still say what happened there, but it can no longer add to anyone's spend. */
+static json_t *without_usage(const json_t *reports)
 {
     json_t *kept = json_array();
     for (size_t i = 0; i < json_array_size(reports); i++) {
         json_t *report = json_array_get(reports, i);
-        if (text_equal(json_text(report, "type"), "session") ||
-            text_equal(json_text(report, "type"), "cut"))
+        if (!text_equal(json_text(report, "type"), "usage"))
             json_array_append(kept, report);
     }
     return kept;
@@ -27,7 +26,7 @@ bool agent_final_report(struct call *call, struct error *err)
     if (!store_awaits_final_report(call->store, &call->holder, &is_awaited, err))
         return false;
     call->reply = json_pack("{sb}", "changed", is_awaited);
-    AUTO_JSON json_t *reports = reports_of_endings(json_object_get(call->body, "reports"));
+    AUTO_JSON json_t *reports = without_usage(json_object_get(call->body, "reports"));
     return !is_awaited || (reports_take(call, reports, err) &&
                            store_note_final_report(call->store, &call->holder,
                                                    report_amount(call->body, "spooled"), err));

@@ -63,6 +63,7 @@ bool ssh_mint(struct call *call, struct error *err)
     AUTO_FREE char *serial = xasprintf("%" PRIu64, cert.serial);
     call->reply = json_pack("{sssOso}", "certificate", issued, "vm", row, "host_authorities",
                             ssh_authority_bundle(&portal_keys(portal)->ssh_hosts));
+    json_set_text(call->reply, "file_transfer", portal->settings.file_transfer);
     return call_note_try(call, TRY_SSH, (struct try){.vm_id = vm.id, .certificate = serial}, err) &&
            store_record_ssh(call->store, &call->actor, EVENT_SSH_ISSUED, &vm, device,
                             json_pack("{ss}", "certificate", serial), err);

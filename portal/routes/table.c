@@ -12,6 +12,7 @@
 #include "portal/routes/recovery_key.h"
 #include "portal/routes/restored.h"
 #include "portal/routes/spend.h"
+#include "portal/routes/witness.h"
 #include "portal/store/admins.h"
 #include "portal/store/devices.h"
 #include "portal/store/people.h"
@@ -125,7 +126,8 @@ const struct route routes[] = {
     {POST, "/v1/device/ssh", WRITES, ssh_mint, FOR_DEVICE, .stage = TRY_SSH},
     {POST, "/v1/agent/join", WRITES, vms_join, .audience = FOR_ANYONE},
     {POST, "/v1/agent/renew", WRITES, vms_renew, FOR_VM, .takes_expired = true},
-    {POST, "/v1/agent/sync", MOSTLY_READS, agent_sync, .audience = FOR_VM},
+    {POST, "/v1/agent/sync", MOSTLY_READS, agent_sync, .audience = FOR_VM,
+     .if_unknown = witness_take_from_unknown_vm},
     {POST, "/v1/agent/final-report", WRITES, agent_final_report, FOR_VM, .takes_revoked = true,
      .locks_out = true},
 
@@ -299,10 +301,26 @@ static bool run_once(struct call *call, struct error *err)
                            store_keep_reply(call->store, &key, call->reply, err));
 }
 
+/* The request is refused whatever the handler does, but its changes are kept. True only if it must
+ * first go to the writer. */
+static bool meet_unknown_holder(struct call *call, struct error *err)
+{
+    AUTO_ERROR struct error failure = {0};
+    call->needs_writer = false;
+    if (!read_body(call, &failure) || !call->route->if_unknown(call, &failure))
+        return false;
+    if (call->needs_writer)
+        error_clear(err);
+    call->keep_changes = call->may_write;
+    return call->needs_writer;
+}
+
 bool route_run(struct call *call, struct error *err)
 {
-    if (!gate_admit(call, err) || !restored_admit(call, err) || !check_parameters(call, err) ||
-        !read_body(call, err))
+    if (!gate_admit(call, err))
+        return err->code == ERROR_HOLDER_UNKNOWN && call->route->if_unknown &&
+               meet_unknown_holder(call, err);
+    if (!restored_admit(call, err) || !check_parameters(call, err) || !read_body(call, err))
         return false;
     const enum route_mode mode = call->route->mode;
     call->needs_writer = !call->may_write && (mode == WRITES || mode == WRITES_ONCE);

@@ -26,22 +26,22 @@ static bool take_statement(struct call *call, const json_t *witness, struct erro
     if (!*json_text(witness, "statement"))
         return true;
     AUTO_JSON json_t *statement = json_loads(json_text(witness, "statement"), 0, NULL);
-    bool is_lost = false;
-    if (!store_statement_is_lost(call->store, &call->holder, statement, &is_lost, err))
+    const bool is_known = call->holder.kind != HOLDER_NONE;
+    bool is_lost = text_equal(json_text(statement, "vm"), call->peer.id);
+    if (is_known && !store_statement_is_lost(call->store, &call->holder, statement, &is_lost, err))
         return false;
     if (!is_lost)
         return true;
     if (!is_ours(portal_keys(call->portal), witness)) {
         LOG(WARNING, "ignored a statement that this portal did not sign",
-            LOG_TEXT("vm", call->holder.id));
+            LOG_TEXT("vm", call->peer.id));
         return true;
     }
     call->needs_writer = !call->may_write;
     if (call->needs_writer)
         return true;
     store_use_reserve(call->store);
-    return store_apply_statement(call->store, &call->holder, statement,
-                                 call->portal->settings.lease, err);
+    return store_apply_statement(call->store, statement, call->portal->settings.lease, err);
 }
 
 /* A VM's word that it was revoked needs no signature, since it can lock out only itself. */
@@ -57,6 +57,11 @@ bool witness_take(struct call *call, struct error *err)
         return true;
     store_use_reserve(call->store);
     return store_revoke_vm_again(call->store, &call->holder, call->portal->settings.lease, err);
+}
+
+bool witness_take_from_unknown_vm(struct call *call, struct error *err)
+{
+    return take_statement(call, json_object_get(call->body, "witness"), err);
 }
 
 bool witness_add_to_reply(struct call *call, struct error *err)

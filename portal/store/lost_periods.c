@@ -9,12 +9,15 @@
 static const char *const cause_names[] = {
     [LOST_BY_RESTORE] = "restore", [LOST_BY_ROLLBACK] = "rollback"};
 
-static bool cut_held_devices_again(struct store *store, struct error *err)
+/* A laptop that was revoked before a rollback was noticed got its receipt from stale reports. */
+static bool cut_again(struct store *store, int64_t since, struct error *err)
 {
     AUTO_STRLIST struct strlist ids = {0};
     AUTO_HOLDER struct holder device = {0};
-    bool fine =
-        sql_get_texts(store, "SELECT id FROM devices WHERE state = 'held'", NO_VALUES, &ids, err);
+    bool fine = sql_get_texts(
+        store,
+        "SELECT id FROM devices WHERE state = 'held' OR (state = 'revoked' AND blocked_at >= ?)",
+        VALUES(NUMBER(since)), &ids, err);
     for (size_t i = 0; fine && i < ids.count; i++)
         fine = store_require_holder(store, HOLDER_DEVICE, ids.items[i], &device, err) &&
                store_order_cut(store, &device, 0, err);
@@ -34,7 +37,7 @@ bool store_note_lost_period(struct store *store, enum lost_cause cause, int64_t 
                          " last_device = iif(state = 'pending', " NEWEST_DEVICE ", last_device)"
                          " WHERE state <> 'revoked' RETURNING id",
                          NO_VALUES, &store->touched, err) &&
-           cut_held_devices_again(store, err);
+           cut_again(store, since, err);
 }
 
 bool store_note_period_replayed(struct store *store, int64_t until, struct error *err)

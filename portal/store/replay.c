@@ -84,7 +84,7 @@ static bool add_lost_vm(struct redoing *redo)
                               .egress = egress_level_names[EGRESS_NONE],
                               text_equal(json_text(redo->detail, "home"), "ephemeral")};
     struct change change = redo->change;
-    change.reason = "it was added after the backup that the portal was restored from";
+    change.reason = "it was added in a period that the portal has lost";
     return known.kind != HOLDER_NONE ||
            (add_person(redo) &&
             store_add_lost_vm(redo->store, &change, vm, json_time(redo->event, "time"), redo->err));

@@ -39,19 +39,22 @@ json_t *store_witness_statement(struct store *store, const struct holder *vm, st
     struct rows rows =
         sql_select(store,
                    "SELECT version, wanted_version, stop, egress, egress_source, egress_hosts,"
-                   " folders, (SELECT state FROM users WHERE email = user), witnessed"
+                   " folders, (SELECT state FROM users WHERE email = user), witnessed,"
+                   " security_stop, address, home"
                    " FROM vms WHERE n = ?",
                    VALUES(NUMBER(vm->rowid)));
     AUTO_JSON json_t *statement =
         sql_next(&rows)
-            ? json_pack("{sssssIsssIsIsIsssssssososs}", "vm", vm->id, "epoch", store_epoch(store),
-                        "seq", (json_int_t)head.seq, "hash", head.hash.text, "time",
-                        (json_int_t)GREATER(store_now(store), sql_number(&rows, 8) + 1), "version",
-                        (json_int_t)sql_number(&rows, 0), "life", (json_int_t)sql_number(&rows, 1),
-                        "stop", sql_text(&rows, 2), "egress", sql_text(&rows, 3), "egress_source",
-                        sql_text(&rows, 4), "egress_hosts", json_loads(sql_text(&rows, 5), 0, NULL),
-                        "folders", json_loads(sql_text(&rows, 6), 0, NULL), "owner",
-                        sql_text(&rows, 7))
+            ? json_pack("{sssssIsssIsIsIsssssssososssbssssssss}", "vm", vm->id, "epoch",
+                        store_epoch(store), "seq", (json_int_t)head.seq, "hash", head.hash.text,
+                        "time", (json_int_t)GREATER(store_now(store), sql_number(&rows, 8) + 1),
+                        "version", (json_int_t)sql_number(&rows, 0), "life",
+                        (json_int_t)sql_number(&rows, 1), "stop", sql_text(&rows, 2), "egress",
+                        sql_text(&rows, 3), "egress_source", sql_text(&rows, 4), "egress_hosts",
+                        json_loads(sql_text(&rows, 5), 0, NULL), "folders",
+                        json_loads(sql_text(&rows, 6), 0, NULL), "owner", sql_text(&rows, 7),
+                        "security_stop", sql_number(&rows, 9) != 0, "name", vm->name, "user",
+                        vm->email, "address", sql_text(&rows, 10), "home", sql_text(&rows, 11))
             : NULL;
     return sql_finish(&rows, err) && add_blocked_laptops(store, vm->email, statement, err)
                ? json_incref(statement)
@@ -98,8 +101,8 @@ static void imply(const struct applying *applying, enum event_type type, const j
         "time", json_from_time(json_number(applying->statement, "time")), "detail", detail);
     if (laptop) {
         json_set_text(event, "device", json_text(laptop, "id"));
-        json_set_text(event, "target", json_text(laptop, "name"));
     }
+    json_set_text(event, "target", laptop ? json_text(laptop, "name") : vm->name);
     replay_note(applying->events, event);
 }
 
@@ -161,7 +164,10 @@ static void imply_sandbox(const struct applying *applying, const json_t *row)
 {
     const json_t *statement = applying->statement;
     const char *stop = json_text(statement, "stop");
-    if (text_equal(stop, "staff") && !text_equal(json_text(row, "stop"), "staff"))
+    const bool is_stopped = json_flag(statement, "security_stop")
+                                ? text_equal(json_text(row, "who_can_start"), "security")
+                                : text_equal(json_text(row, "stop"), "staff");
+    if (text_equal(stop, "staff") && !is_stopped)
         imply(applying, EVENT_VM_STOP_WANTED, NULL, json_pack("{ss}", "stop", stop));
     if (text_equal(json_text(statement, "egress_source"), "own") ||
         text_equal(json_text(row, "egress_source"), "own"))
@@ -239,16 +245,34 @@ static bool raise_alert(const struct applying *applying, const json_t *made)
                            EVENT_PORTAL_ROLLED_BACK, vm, detail, applying->err);
 }
 
+/* A VM that the store lacks cannot serve again. As in a replay, it is put on record as revoked. */
+static bool add_lost_vm(struct store *store, const json_t *statement, json_t *made,
+                        struct error *err)
+{
+    AUTO_JSON json_t *latest = json_object();
+    const struct holder vm = {.id = (char *)json_text(statement, "vm"),
+                              .email = (char *)json_text(statement, "user"),
+                              .name = (char *)json_text(statement, "name")};
+    imply(&(struct applying){store, &vm, statement, .events = latest}, EVENT_VM_ADDED, NULL,
+          json_pack("{ssss}", "at", json_text(statement, "address"), "home",
+                    json_text(statement, "home")));
+    return store_replay(store, latest, 0, made, err);
+}
+
 /* Every VM of a fleet will show the same loss. Only the first, and each that brings something back,
  * raises the alert. A restore has raised its own. */
-bool store_apply_statement(struct store *store, const struct holder *vm, const json_t *statement,
-                           int64_t lease, struct error *err)
+bool store_apply_statement(struct store *store, const json_t *statement, int64_t lease,
+                           struct error *err)
 {
     AUTO_JSON json_t *events = json_object();
     AUTO_JSON json_t *made = json_array();
+    AUTO_HOLDER struct holder holder = {0};
+    const struct holder *vm = &holder;
     struct applying applying = {store, vm, statement, events, .err = err};
     bool is_news = false;
     return store_note_rollback(store, json_number(statement, "time"), &is_news, err) &&
+           add_lost_vm(store, statement, made, err) &&
+           store_require_holder(store, HOLDER_VM, json_text(statement, "vm"), &holder, err) &&
            has_happened_since(&applying, EVENT_USER_RESTORED, vm->email,
                               &applying.owner_was_restored) &&
            has_happened_since(&applying, EVENT_VM_STOP_WANTED, vm->name, &applying.was_stopped) &&

@@ -15,8 +15,8 @@ bool store_statement_is_lost(struct store *store, const struct holder *vm, const
                              bool *is_lost, struct error *err);
 
 /* Takes away again whatever a lost statement forbids, and raises the alert. It grants nothing. */
-bool store_apply_statement(struct store *store, const struct holder *vm, const json_t *statement,
-                           int64_t lease, struct error *err);
+bool store_apply_statement(struct store *store, const json_t *statement, int64_t lease,
+                           struct error *err);
 
 /* For a VM that remembers being revoked, which the store does not. */
 bool store_revoke_vm_again(struct store *store, const struct holder *vm, int64_t lease,

@@ -140,6 +140,7 @@ static void revoking_the_vm_sets_it_aside(void **state)
     vm_change(vm, "revoke");
     assert_int_equal(process_wait(&vm->agent), EXIT_REFUSED);
     expect_exit(START("sh", "-c", "cat $0/set-aside/*/home/note", vm->folder), 0, "evidence");
+    expect_set_aside(vm, "VM was revoked");
 }
 
 static void it_expires_but_not_while_a_laptop_is_on_hold(void **state)

@@ -212,6 +212,23 @@ static void the_exception_for_the_metadata_server_ends_with_the_lease(void **sta
     WAIT_UNTIL(strstr(list_rules(vm), "expires"));
 }
 
+static void restarting_the_agent_is_no_stop(void **state)
+{
+    struct vm *vm = *state;
+    vm_make_lasting(vm);
+    const char *job = sleeper_new(vm->site);
+    AUTO_PROCESS struct process service = start_as_account(site_text(vm->site, "exec %s", job));
+    WAIT_UNTIL(sleeper_runs(job));
+    schedule_work();
+    vm_stop(vm);
+    vm_start(vm);
+    assert_true(sleeper_runs(job));
+    assert_true(file_exists(CRONTAB));
+    vm_change(vm, "stop");
+    assert_int_equal(process_wait(&service), 128 + SIGKILL);
+    vm_wait_until(vm, "stopped");
+}
+
 #define ACCOUNT_TEST(test) VM_TEST_WITH(test, EGRESS_SETTINGS "lease = 3s")
 
 int main(void)
@@ -223,6 +240,7 @@ int main(void)
         ACCOUNT_TEST(a_session_cannot_reach_the_services_that_start_processes),
         ACCOUNT_TEST(nothing_is_confirmed_while_scheduled_work_cannot_be_taken_away),
         ACCOUNT_TEST(a_stop_leaves_no_process_of_the_account_and_keeps_it_so),
+        ACCOUNT_TEST(restarting_the_agent_is_no_stop),
         ACCOUNT_TEST(the_firewall_outlasts_a_stop_the_agent_and_a_flush),
         ACCOUNT_TEST(the_exception_for_the_metadata_server_ends_with_the_lease),
     };

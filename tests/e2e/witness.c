@@ -129,6 +129,44 @@ static void a_suspension_a_stop_and_a_narrowed_egress_come_back_too(void **state
     WAIT_UNTIL(gets_in(&laptop));
 }
 
+static void a_vm_that_was_added_since_the_snapshot_is_a_witness_too(void **state)
+{
+    struct vm *first = *state;
+    struct site *site = first->site;
+    struct caller *bobs = seed_device(site, "bob@example.com", "bobs", NULL);
+    vm_stop(first);
+    const char *snapshot = take_snapshot(site);
+    struct vm *added = vm_add(first, "vm-bob", "bob@example.com");
+    vm_join(added);
+    vm_start(added);
+    block(&(struct laptop){added, .device = bobs}, "revoke");
+
+    roll_back(site, snapshot);
+    WAIT_UNTIL(text_equal(device_status(bobs), "revoked"));
+    assert_int_equal(call_count(site->admin, "events", ROLLED_BACK), 1);
+    assert_int_equal(process_wait(&added->agent), EXIT_REFUSED);
+}
+
+static void a_receipt_from_before_the_rollback_was_noticed_is_asked_for_again(void **state)
+{
+    struct vm *vm = *state;
+    struct site *site = vm->site;
+    vm_make_lasting(vm);
+    const struct laptop lost = laptop_new(vm, VM_OWNER, "lost");
+    call_post(lost.device, "/v1/device/vms/stop", json_object());
+    vm_wait_until(vm, "stopped");
+    const char *snapshot = take_snapshot(site);
+    const char *sleeper = sleeper_new(site);
+    laptop_output(&lost, site_text(site, "setsid %s >/dev/null 2>&1 &", sleeper));
+    vm_stop(vm);
+
+    roll_back(site, snapshot);
+    device_change(site->admin, lost.device, "revoke");
+    vm_launch(vm);
+    WAIT_UNTIL(call_count(site->admin, "events", "type:=device.cut") == 1);
+    assert_false(sleeper_runs(sleeper));
+}
+
 static void a_revoked_vm_stays_revoked(void **state)
 {
     struct vm *vm = *state;
@@ -233,6 +271,8 @@ int main(void)
         VM_TEST(an_agent_remembers_across_its_own_restart),
         VM_TEST(a_restore_with_a_stale_export_revives_no_laptop),
         VM_TEST(a_suspension_a_stop_and_a_narrowed_egress_come_back_too),
+        VM_TEST(a_vm_that_was_added_since_the_snapshot_is_a_witness_too),
+        VM_TEST(a_receipt_from_before_the_rollback_was_noticed_is_asked_for_again),
         VM_TEST(a_revoked_vm_stays_revoked),
         VM_TEST(a_sandbox_that_was_started_since_the_snapshot_runs_on),
         VM_TEST(what_no_vm_witnessed_can_be_replayed_from_an_export),
