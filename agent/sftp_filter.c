@@ -76,7 +76,7 @@ static bool is_allowed(const struct buf *request, enum transfer_policy policy)
     return type != FXP_OPEN || opens_to_write(request);
 }
 
-/* Consumes the request. */
+/* Consumes the request. Standard error reaches only a client that ran the server by its path. */
 static bool refuse(struct buf *request, const char *why)
 {
     AUTO_BUF struct buf reply = {0};
@@ -84,6 +84,7 @@ static bool refuse(struct buf *request, const char *why)
     buf_drop_front(request, 1);
     if (!ssh_take_u32(request, &id))
         return false;
+    fprintf(stderr, "%s\n", why);
     buf_add_char(&reply, FXP_STATUS);
     ssh_put_u32(&reply, id);
     ssh_put_u32(&reply, FX_PERMISSION_DENIED);

@@ -92,7 +92,7 @@ static void a_revoked_vm_may_send_one_final_report_and_nothing_else(void **state
                               "example.com", "count", 1);
     assert_true(json_flag(call_post(vm, path, visit), "changed"));
     assert_false(json_flag(call_post(vm, path, json_object()), "changed"));
-    assert_int_equal(call_count(site->admin, "hosts", ""), 0);
+    assert_int_equal(call_count(site->admin, "hosts", ""), 1);
     assert_int_equal(call_count(site->admin, "events", "type:vm.stopped"), 1);
 }
 

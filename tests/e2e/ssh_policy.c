@@ -47,8 +47,7 @@ static bool copies(const struct laptop *laptop, size_t way, bool upload)
     AUTO_FREE char *after = file_read(copy, &err);
     AUTO_FREE char *sent = upload ? file_read(here, &err) : xstrdup("classified\n");
     assert_string_equal(after, succeeded ? sent : EARLIER_TEXT);
-    if (!succeeded && !strstr(process.err, "your security team"))
-        fail_msg("no reason is given in: %s", process.err);
+    WAIT_UNTIL(succeeded || (process_has_ended(&process) && strstr(process.err, "security team")));
     return succeeded;
 }
 
