@@ -52,6 +52,7 @@ bool orders_read(struct orders *orders, json_t *reply, struct error *err)
         .running = text_equal(wanted, "running"),
         .lease = json_number(reply, "lease_ms"),
         .devices = json_object_get(reply, "devices"),
+        .revoked = json_object_get(reply, "revoked"),
         .end_sessions = json_object_get(reply, "end_sessions"),
         .authorities = json_object_get(reply, "user_authorities"),
         .transfer = json_text(policy, "transfer"),
@@ -101,4 +102,12 @@ const json_t *orders_device(const struct orders *orders, const char *id)
 bool orders_allow(const struct orders *orders, const char *device)
 {
     return orders->running && json_flag(orders_device(orders, device), "allowed");
+}
+
+bool orders_block(const struct orders *orders, const char *device)
+{
+    for (size_t i = 0; i < json_array_size(orders->revoked); i++)
+        if (text_equal(json_string_value(json_array_get(orders->revoked, i)), device))
+            return true;
+    return json_is_false(json_object_get(orders_device(orders, device), "allowed"));
 }

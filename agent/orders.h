@@ -12,8 +12,9 @@ struct orders {
     int64_t version;
     const char *vm;
     bool running;
-    int64_t lease; /* 0 is off */
-    const json_t *devices;
+    int64_t lease;         /* 0 is off */
+    const json_t *devices; /* without those that are revoked and whose cut is confirmed */
+    const json_t *revoked; /* the ids of all that are revoked */
     const json_t *end_sessions;
     const json_t *authorities;
     const char *transfer;
@@ -38,6 +39,9 @@ void orders_free(struct orders *orders);
 /* The owner's device with that id, or NULL. */
 const json_t *orders_device(const struct orders *orders, const char *id);
 bool orders_allow(const struct orders *orders, const char *device);
+
+/* True for a device of the owner's that is revoked or held. */
+bool orders_block(const struct orders *orders, const char *device);
 
 /* True for an id such as the portal makes: safe in a path, a command line and a file of sshd's. */
 bool id_is_plain(const char *text);

@@ -49,6 +49,11 @@ void witness_take_reply(struct spool *spool, json_t *reply)
     json_t *value = NULL;
     json_array_foreach (json_object_get(reply, "devices"), i, value)
         take_device(spool, value);
+    json_array_foreach (json_object_get(reply, "revoked"), i, value) {
+        const char *id = json_string_value(value);
+        if (id && !text_equal(json_text(json_object_get(spool->blocks, id), "status"), "revoked"))
+            keep(spool, spool->blocks, id, json_pack("{ss}", "status", "revoked"));
+    }
     const char *key = NULL;
     json_object_foreach (json_object_get(reply, "witness"), key, value)
         keep(spool, spool->statement, key, json_incref(value));

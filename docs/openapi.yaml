@@ -3333,6 +3333,7 @@ components:
         devices:
           type: array
           items: {properties: {id: {type: string}, allowed: {type: boolean}, cuts: {type: integer}, status: {enum: [active, held, revoked]}, stamp: {type: integer, description: Rises with each block.}}}
+        revoked: {type: array, items: {type: string}, description: The owner's revoked laptops. They are in `devices` only until the VM has confirmed their cut.}
         end_sessions: {type: array, items: {type: string}}
         life: {type: integer, description: Rises with every stop and start.}
         witness: {$ref: "#/components/schemas/witness"}

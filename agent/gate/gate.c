@@ -143,9 +143,8 @@ int64_t gate_last_used(const struct gate *gate)
 
 void gate_note_refusal(struct gate *gate, const char *device, const char *address)
 {
-    const json_t *known = orders_device(gate->orders, device);
     const int64_t now = clock_steady();
-    if (!known || json_flag(known, "allowed") ||
+    if (!orders_block(gate->orders, device) ||
         (json_object_get(gate->refusals, device) &&
          now - json_number(gate->refusals, device) < REFUSAL_INTERVAL))
         return;

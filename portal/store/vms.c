@@ -305,7 +305,11 @@ json_t *store_vm_state(struct store *store, const struct holder *vm, struct erro
             " 'devices', (SELECT json_group_array(json_object('id', devices.id, 'cuts', cuts,"
             "   'status', devices.state, 'stamp', block_stamp,"
             "   'allowed', json(iif(devices.state = 'active', 'true', 'false'))))"
-            "  FROM devices WHERE devices.user = vms.user),"
+            "  FROM devices WHERE devices.user = vms.user AND (devices.state <> 'revoked'"
+            "   OR EXISTS (SELECT 1 FROM receipts WHERE device = devices.id AND vm_id = vms.id"
+            "    AND receipts.state = 'waiting'))),"
+            " 'revoked', (SELECT json_group_array(devices.id) FROM devices"
+            "  WHERE devices.user = vms.user AND +devices.state = 'revoked'),"
             " 'end_sessions', (SELECT json_group_array(sessions.id) FROM sessions"
             "  WHERE vm_id = vms.id AND ended = 0 AND end_wanted))"
             " FROM vms WHERE n = ?2",

@@ -12,6 +12,16 @@
 #include "portal/store/sql.h"
 #include "portal/store/vms.h"
 
+/* A statement goes with every cut, and a person can have many old laptops, so each is a short list.
+ */
+enum laptop_member {
+    LAPTOP_ID,
+    LAPTOP_NAME,
+    LAPTOP_SERIAL,
+    LAPTOP_STAMP, /* this and the next are there only for a hold */
+    LAPTOP_WITH_OWNER,
+};
+
 /* It holds no reason, since what staff wrote about a person is not for their VM. */
 static bool add_blocked_laptops(struct store *store, const char *owner, json_t *statement,
                                 struct error *err)
@@ -19,16 +29,29 @@ static bool add_blocked_laptops(struct store *store, const char *owner, json_t *
     json_t *laptops = json_array();
     json_object_set_new(statement, "laptops", laptops);
     struct rows rows = sql_select(store,
-                                  "SELECT id, name, serial, state, block_stamp, with_owner"
+                                  "SELECT id, name, serial, block_stamp, with_owner, state = 'held'"
                                   " FROM devices WHERE user = ? AND +state <> 'active'",
                                   VALUES(TEXT(owner)));
-    while (sql_next(&rows))
-        json_array_append_new(laptops, json_pack("{sssssssssIsb}", "id", sql_text(&rows, 0), "name",
-                                                 sql_text(&rows, 1), "serial", sql_text(&rows, 2),
-                                                 "status", sql_text(&rows, 3), "stamp",
-                                                 (json_int_t)sql_number(&rows, 4), "with_owner",
-                                                 sql_number(&rows, 5) != 0));
+    while (sql_next(&rows)) {
+        json_t *laptop = json_array();
+        for (int member = LAPTOP_ID; member <= LAPTOP_SERIAL; member++)
+            json_array_append_new(laptop, json_string(sql_text(&rows, member)));
+        for (int member = LAPTOP_STAMP; member <= LAPTOP_WITH_OWNER && sql_number(&rows, 5);
+             member++)
+            json_array_append_new(laptop, json_integer(sql_number(&rows, member)));
+        json_array_append_new(laptops, laptop);
+    }
     return sql_finish(&rows, err);
+}
+
+static const char *text_of(const json_t *laptop, enum laptop_member member)
+{
+    return json_string_value(json_array_get(laptop, member));
+}
+
+static int64_t number_of(const json_t *laptop, enum laptop_member member)
+{
+    return json_integer_value(json_array_get(laptop, member));
 }
 
 json_t *store_witness_statement(struct store *store, const struct holder *vm, struct error *err)
@@ -100,9 +123,9 @@ static void imply(const struct applying *applying, enum event_type type, const j
         "{sssssssoso}", "type", event_kind(type)->name, "witness", vm->name, "user", vm->email,
         "time", json_from_time(json_number(applying->statement, "time")), "detail", detail);
     if (laptop) {
-        json_set_text(event, "device", json_text(laptop, "id"));
+        json_set_text(event, "device", text_of(laptop, LAPTOP_ID));
     }
-    json_set_text(event, "target", laptop ? json_text(laptop, "name") : vm->name);
+    json_set_text(event, "target", laptop ? text_of(laptop, LAPTOP_NAME) : vm->name);
     replay_note(applying->events, event);
 }
 
@@ -136,15 +159,15 @@ static bool imply_laptop(const struct applying *applying, const json_t *laptop)
 {
     int64_t known = 0;
     if (!sql_get_number(applying->store, "SELECT block_stamp FROM devices WHERE id = ?",
-                        VALUES(TEXT(json_text(laptop, "id"))), &known, applying->err))
+                        VALUES(TEXT(text_of(laptop, LAPTOP_ID))), &known, applying->err))
         return false;
-    const bool revoked = text_equal(json_text(laptop, "status"), "revoked");
-    const bool with_owner = json_flag(laptop, "with_owner");
+    const bool revoked = !json_array_get(laptop, LAPTOP_STAMP);
+    const bool with_owner = number_of(laptop, LAPTOP_WITH_OWNER) != 0;
     if (!revoked &&
-        (known >= json_number(laptop, "stamp") || (with_owner && applying->owner_was_restored)))
+        (known >= number_of(laptop, LAPTOP_STAMP) || (with_owner && applying->owner_was_restored)))
         return true;
     imply(applying, EVENT_DEVICE_ENROLLED, laptop,
-          json_pack("{ss}", "serial", json_text(laptop, "serial")));
+          json_pack("{ss}", "serial", text_of(laptop, LAPTOP_SERIAL)));
     imply(applying, revoked ? EVENT_DEVICE_REVOKED : EVENT_DEVICE_HELD, laptop,
           json_pack("{ss*}", "reason", with_owner ? HELD_WITH_OWNER : NULL));
     return true;
@@ -202,10 +225,11 @@ static bool block_again(struct applying *applying, int64_t lease, json_t *made)
     size_t i = 0;
     const json_t *laptop = NULL;
     json_array_foreach (laptops, i, laptop)
-        if (!sql_run(applying->store,
-                     "UPDATE devices SET block_stamp = max(block_stamp, ?) WHERE id = ?",
-                     VALUES(NUMBER(json_number(laptop, "stamp")), TEXT(json_text(laptop, "id"))),
-                     applying->err))
+        if (!sql_run(
+                applying->store,
+                "UPDATE devices SET block_stamp = max(block_stamp, ?) WHERE id = ?",
+                VALUES(NUMBER(number_of(laptop, LAPTOP_STAMP)), TEXT(text_of(laptop, LAPTOP_ID))),
+                applying->err))
             return false;
     return true;
 }
