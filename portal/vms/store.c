@@ -404,16 +404,27 @@ bool store_note_vm_contact(struct store *store, const struct holder *vm,
     return store_record_vm(store, &(struct actor){.name = vm->name}, type, vm, detail, err);
 }
 
+/* Once the VM has confirmed a revoked laptop's cut, the agent needs only the laptop's id. */
 static bool add_devices(struct store *store, const struct holder *vm, json_t *state,
                         struct error *err)
 {
     json_t *devices = json_array();
+    json_t *revoked = json_array();
     json_object_set_new(state, "devices", devices);
+    json_object_set_new(state, "revoked", revoked);
     struct rows rows = sql_select(
-        store, "SELECT id, cuts, state AS status, block_stamp AS stamp FROM devices WHERE user = ?",
-        VALUES(TEXT(vm->email)));
+        store,
+        "SELECT state = 'revoked', EXISTS (SELECT 1 FROM receipts WHERE device = devices.id"
+        "  AND vm_id = ? AND receipts.state = 'waiting'),"
+        " id, cuts, state AS status, block_stamp AS stamp FROM devices WHERE user = ?",
+        VALUES(TEXT(vm->id), TEXT(vm->email)));
     while (sql_next(&rows)) {
-        json_t *device = sql_object(&rows, 0);
+        const bool is_revoked = sql_number(&rows, 0) != 0;
+        if (is_revoked)
+            json_array_append_new(revoked, json_string(sql_text(&rows, 2)));
+        if (is_revoked && !sql_number(&rows, 1))
+            continue;
+        json_t *device = sql_object(&rows, 2);
         json_object_set_new(device, "allowed",
                             json_boolean(text_equal(json_text(device, "status"), "active")));
         json_array_append_new(devices, device);

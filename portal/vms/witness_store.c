@@ -11,6 +11,16 @@
 #include "portal/users/blocking_store.h"
 #include "portal/vms/store.h"
 
+/* A statement goes with every cut, and a person can have many old laptops, so each is a short list.
+ */
+enum laptop_member {
+    LAPTOP_ID,
+    LAPTOP_NAME,
+    LAPTOP_SERIAL,
+    LAPTOP_STAMP, /* this and the next are there only for a hold */
+    LAPTOP_WITH_OWNER,
+};
+
 /* It holds no reason, since what staff wrote about a person is not for their VM. */
 static bool add_blocked_laptops(struct store *store, const char *owner, json_t *statement,
                                 struct error *err)
@@ -18,16 +28,29 @@ static bool add_blocked_laptops(struct store *store, const char *owner, json_t *
     json_t *laptops = json_array();
     json_object_set_new(statement, "laptops", laptops);
     struct rows rows = sql_select(store,
-                                  "SELECT id, name, serial, state, block_stamp, with_owner"
+                                  "SELECT id, name, serial, block_stamp, with_owner, state = 'held'"
                                   " FROM devices WHERE user = ? AND +state <> 'active'",
                                   VALUES(TEXT(owner)));
-    while (sql_next(&rows))
-        json_array_append_new(laptops, json_pack("{sssssssssIsb}", "id", sql_text(&rows, 0), "name",
-                                                 sql_text(&rows, 1), "serial", sql_text(&rows, 2),
-                                                 "status", sql_text(&rows, 3), "stamp",
-                                                 (json_int_t)sql_number(&rows, 4), "with_owner",
-                                                 sql_number(&rows, 5) != 0));
+    while (sql_next(&rows)) {
+        json_t *laptop = json_array();
+        for (int member = LAPTOP_ID; member <= LAPTOP_SERIAL; member++)
+            json_array_append_new(laptop, json_string(sql_text(&rows, member)));
+        for (int member = LAPTOP_STAMP; member <= LAPTOP_WITH_OWNER && sql_number(&rows, 5);
+             member++)
+            json_array_append_new(laptop, json_integer(sql_number(&rows, member)));
+        json_array_append_new(laptops, laptop);
+    }
     return sql_finish(&rows, err);
+}
+
+static const char *text_of(const json_t *laptop, enum laptop_member member)
+{
+    return json_string_value(json_array_get(laptop, member));
+}
+
+static int64_t number_of(const json_t *laptop, enum laptop_member member)
+{
+    return json_integer_value(json_array_get(laptop, member));
 }
 
 json_t *store_witness_statement(struct store *store, const struct holder *vm, struct error *err)
@@ -38,19 +61,22 @@ json_t *store_witness_statement(struct store *store, const struct holder *vm, st
     struct rows rows =
         sql_select(store,
                    "SELECT version, wanted_version, stop, egress, egress_source, egress_hosts,"
-                   " folders, (SELECT state FROM users WHERE email = user), witnessed"
+                   " folders, (SELECT state FROM users WHERE email = user), witnessed,"
+                   " security_stop, address, home"
                    " FROM vms WHERE n = ?",
                    VALUES(NUMBER(vm->rowid)));
     AUTO_JSON json_t *statement =
         sql_next(&rows)
-            ? json_pack("{sssssIsssIsIsIsssssssososs}", "vm", vm->id, "epoch", store_epoch(store),
-                        "seq", (json_int_t)head.seq, "hash", head.hash.text, "time",
-                        (json_int_t)GREATER(store_now(store), sql_number(&rows, 8) + 1), "version",
-                        (json_int_t)sql_number(&rows, 0), "life", (json_int_t)sql_number(&rows, 1),
-                        "stop", sql_text(&rows, 2), "egress", sql_text(&rows, 3), "egress_source",
-                        sql_text(&rows, 4), "egress_hosts", json_loads(sql_text(&rows, 5), 0, NULL),
-                        "folders", json_loads(sql_text(&rows, 6), 0, NULL), "owner",
-                        sql_text(&rows, 7))
+            ? json_pack("{sssssIsssIsIsIsssssssososssbssssssss}", "vm", vm->id, "epoch",
+                        store_epoch(store), "seq", (json_int_t)head.seq, "hash", head.hash.text,
+                        "time", (json_int_t)GREATER(store_now(store), sql_number(&rows, 8) + 1),
+                        "version", (json_int_t)sql_number(&rows, 0), "life",
+                        (json_int_t)sql_number(&rows, 1), "stop", sql_text(&rows, 2), "egress",
+                        sql_text(&rows, 3), "egress_source", sql_text(&rows, 4), "egress_hosts",
+                        json_loads(sql_text(&rows, 5), 0, NULL), "folders",
+                        json_loads(sql_text(&rows, 6), 0, NULL), "owner", sql_text(&rows, 7),
+                        "security_stop", sql_number(&rows, 9) != 0, "name", vm->name, "user",
+                        vm->email, "address", sql_text(&rows, 10), "home", sql_text(&rows, 11))
             : NULL;
     return sql_finish(&rows, err) && add_blocked_laptops(store, vm->email, statement, err)
                ? json_incref(statement)
@@ -96,9 +122,9 @@ static void imply(const struct applying *applying, enum event_type type, const j
         "{sssssssoso}", "type", event_kind(type)->name, "witness", vm->name, "user", vm->email,
         "time", json_from_time(json_number(applying->statement, "time")), "detail", detail);
     if (laptop) {
-        json_set_text(event, "device", json_text(laptop, "id"));
-        json_set_text(event, "target", json_text(laptop, "name"));
+        json_set_text(event, "device", text_of(laptop, LAPTOP_ID));
     }
+    json_set_text(event, "target", laptop ? text_of(laptop, LAPTOP_NAME) : vm->name);
     replay_note(applying->events, event);
 }
 
@@ -132,15 +158,15 @@ static bool imply_laptop(const struct applying *applying, const json_t *laptop)
 {
     int64_t known = 0;
     if (!sql_get_number(applying->store, "SELECT block_stamp FROM devices WHERE id = ?",
-                        VALUES(TEXT(json_text(laptop, "id"))), &known, applying->err))
+                        VALUES(TEXT(text_of(laptop, LAPTOP_ID))), &known, applying->err))
         return false;
-    const bool revoked = text_equal(json_text(laptop, "status"), "revoked");
-    const bool with_owner = json_flag(laptop, "with_owner");
+    const bool revoked = !json_array_get(laptop, LAPTOP_STAMP);
+    const bool with_owner = number_of(laptop, LAPTOP_WITH_OWNER) != 0;
     if (!revoked &&
-        (known >= json_number(laptop, "stamp") || (with_owner && applying->owner_was_restored)))
+        (known >= number_of(laptop, LAPTOP_STAMP) || (with_owner && applying->owner_was_restored)))
         return true;
     imply(applying, EVENT_DEVICE_ENROLLED, laptop,
-          json_pack("{ss}", "serial", json_text(laptop, "serial")));
+          json_pack("{ss}", "serial", text_of(laptop, LAPTOP_SERIAL)));
     imply(applying, revoked ? EVENT_DEVICE_REVOKED : EVENT_DEVICE_HELD, laptop,
           json_pack("{ss*}", "reason", with_owner ? HELD_WITH_OWNER : NULL));
     return true;
@@ -160,7 +186,10 @@ static void imply_sandbox(const struct applying *applying, const json_t *row)
 {
     const json_t *statement = applying->statement;
     const char *stop = json_text(statement, "stop");
-    if (text_equal(stop, "staff") && !text_equal(json_text(row, "stop"), "staff"))
+    const bool is_stopped = json_flag(statement, "security_stop")
+                                ? text_equal(json_text(row, "who_can_start"), "security")
+                                : text_equal(json_text(row, "stop"), "staff");
+    if (text_equal(stop, "staff") && !is_stopped)
         imply(applying, EVENT_VM_STOP_WANTED, NULL, json_pack("{ss}", "stop", stop));
     if (text_equal(json_text(statement, "egress_source"), "own") ||
         text_equal(json_text(row, "egress_source"), "own"))
@@ -195,10 +224,11 @@ static bool block_again(struct applying *applying, int64_t lease, json_t *made)
     size_t i = 0;
     const json_t *laptop = NULL;
     json_array_foreach (laptops, i, laptop)
-        if (!sql_run(applying->store,
-                     "UPDATE devices SET block_stamp = max(block_stamp, ?) WHERE id = ?",
-                     VALUES(NUMBER(json_number(laptop, "stamp")), TEXT(json_text(laptop, "id"))),
-                     applying->err))
+        if (!sql_run(
+                applying->store,
+                "UPDATE devices SET block_stamp = max(block_stamp, ?) WHERE id = ?",
+                VALUES(NUMBER(number_of(laptop, LAPTOP_STAMP)), TEXT(text_of(laptop, LAPTOP_ID))),
+                applying->err))
             return false;
     return true;
 }
@@ -238,16 +268,34 @@ static bool raise_alert(const struct applying *applying, const json_t *made)
                            EVENT_PORTAL_ROLLED_BACK, vm, detail, applying->err);
 }
 
+/* A VM that the store lacks cannot serve again. As in a replay, it is put on record as revoked. */
+static bool add_lost_vm(struct store *store, const json_t *statement, json_t *made,
+                        struct error *err)
+{
+    AUTO_JSON json_t *latest = json_object();
+    const struct holder vm = {.id = (char *)json_text(statement, "vm"),
+                              .email = (char *)json_text(statement, "user"),
+                              .name = (char *)json_text(statement, "name")};
+    imply(&(struct applying){store, &vm, statement, .events = latest}, EVENT_VM_ADDED, NULL,
+          json_pack("{ssss}", "at", json_text(statement, "address"), "home",
+                    json_text(statement, "home")));
+    return store_replay(store, latest, 0, made, err);
+}
+
 /* Every VM of a fleet will show the same loss. Only the first, and each that brings something back,
  * raises the alert. A restore has raised its own. */
-bool store_apply_statement(struct store *store, const struct holder *vm, const json_t *statement,
-                           int64_t lease, struct error *err)
+bool store_apply_statement(struct store *store, const json_t *statement, int64_t lease,
+                           struct error *err)
 {
     AUTO_JSON json_t *events = json_object();
     AUTO_JSON json_t *made = json_array();
+    AUTO_HOLDER struct holder holder = {0};
+    const struct holder *vm = &holder;
     struct applying applying = {store, vm, statement, events, .err = err};
     bool is_new = false;
     return store_note_rollback(store, json_number(statement, "time"), &is_new, err) &&
+           add_lost_vm(store, statement, made, err) &&
+           store_require_holder(store, HOLDER_VM, json_text(statement, "vm"), &holder, err) &&
            has_happened_since(&applying, EVENT_USER_RESTORED, vm->email,
                               &applying.owner_was_restored) &&
            has_happened_since(&applying, EVENT_VM_STOP_WANTED, vm->name, &applying.was_stopped) &&
