@@ -1,7 +1,7 @@
 #include "portal/audit/archived.h"
 
 #include "base/text.h"
-#include "portal/audit/archive_store.h"
+#include "portal/audit/evidence_store.h"
 #include "portal/dispatch/handlers.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "portal/audit/backlog.h"
 
-#include "portal/audit/seal.h"
+#include "portal/audit/store.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ struct entry {
     size_t actor, address, target, user, device; /* offsets into the batch's texts, or ABSENT */
     json_t *detail;
     const char *outcome;
-    struct chain link;
+    struct hash_chain link;
 };
 
 struct batch {
@@ -38,15 +38,15 @@ struct backlog {
 
     /* The thread's, while it runs. */
     struct batch *sealing;
-    struct chain chain;
+    struct hash_chain chain;
     pthread_t thread;
     bool running;
 };
 
 struct backlog *backlog_new(struct store *store, struct error *err)
 {
-    struct chain chain;
-    if (!chain_read(store, &chain, err))
+    struct hash_chain chain;
+    if (!hash_chain_read(store, &chain, err))
         return NULL;
     struct backlog *backlog = xcalloc(1, sizeof *backlog);
     backlog->store = store;
@@ -84,7 +84,7 @@ static void *seal_batch(void *context)
                                           text_at(batch, entry->device),
                                           entry->detail,
                                           entry->outcome};
-        chain_seal(&backlog->chain, entry->time, &by, &draft, &batch->sealed);
+        hash_chain_seal(&backlog->chain, entry->time, &by, &draft, &batch->sealed);
         entry->link = backlog->chain;
     }
     return NULL;
@@ -112,7 +112,7 @@ static bool insert_batch(struct backlog *backlog, struct batch *batch, struct er
     const char *body = buf_text(&batch->sealed);
     for (size_t i = 0; fine && i < batch->count; i++) {
         const struct entry *entry = &batch->entries[i];
-        fine = chain_insert(backlog->store, &entry->link, entry->time, entry->type, body, err);
+        fine = hash_chain_insert(backlog->store, &entry->link, entry->time, entry->type, body, err);
         const char *words = body + strlen(body) + 1;
         const size_t size = strlen(words) + 1;
         buf_add_bytes(&backlog->words, words, size);
@@ -134,7 +134,7 @@ static bool advance(struct backlog *backlog, struct error *err)
         seal_batch(backlog);
     return insert_batch(backlog, sealed, err) &&
            (backlog->words.length < INDEX_BATCH_BYTES ||
-            chain_index(backlog->store, &backlog->words, err));
+            store_index_events(backlog->store, &backlog->words, err));
 }
 
 bool backlog_add(struct backlog *backlog, const struct actor *by, struct event_draft draft,
@@ -158,7 +158,7 @@ bool backlog_flush(struct backlog *backlog, struct error *err)
         return false;
     await_sealing(backlog);
     return insert_batch(backlog, backlog->sealing, err) &&
-           chain_index(backlog->store, &backlog->words, err);
+           store_index_events(backlog->store, &backlog->words, err);
 }
 
 void backlog_free(struct backlog *backlog)

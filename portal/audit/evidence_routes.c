@@ -1,8 +1,8 @@
 /* What `audit verify` and `audit export` check the log with. The checking is the client's. */
 #include "portal/audit/evidence_store.h"
 
-#include "portal/audit/archive_store.h"
 #include "portal/audit/archived.h"
+#include "portal/audit/evidence_store.h"
 #include "portal/dispatch/handlers.h"
 
 bool evidence_checkpoint(struct call *call, struct error *err)

@@ -1,7 +1,7 @@
 #include "portal/audit/rows_routes.h"
 
 #include "base/text.h"
-#include "portal/audit/rows_store.h"
+#include "portal/audit/store.h"
 
 /* It starts below zero, since the gate would find a row that someone had put there. */
 bool audited_rows(struct call *call, struct error *err)

@@ -1,6 +1,6 @@
 /* Moving old audit events to a file. The file is a signed export, and nothing leaves the store
  * until it is on the disk and has been verified from there. */
-#include "portal/audit/archive_store.h"
+#include "portal/audit/evidence_store.h"
 
 #include "api/audit/exported.h"
 #include "base/clock.h"

@@ -7,6 +7,7 @@
 #include "portal/backup/contents.h"
 #include "portal/backup/recovery_key.h"
 #include "portal/backup/recovery_store.h"
+#include "portal/backup/restore_store.h"
 #include "portal/backup/scratch.h"
 #include "portal/db/snapshot.h"
 #include "portal/host.h"
@@ -21,7 +22,7 @@ const struct option_spec host_altered_log = {
 bool backup_examine(const char *store_path, const struct arguments *arguments, json_t *manifest,
                     struct error *err)
 {
-    if (json_object_update_new(manifest, snapshot_examine(store_path, err)) != 0)
+    if (json_object_update_new(manifest, store_examine_file(store_path, err)) != 0)
         return false;
     /* Restoring it would put an end to a wait that nobody had answered. */
     if (json_flag(manifest, "waiting")) {

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "portal/audit/store.h"
-#include "portal/db/meta.h"
+#include "portal/db/store.h"
 
 #define RECOVERY_KEY "recovery_key"
 

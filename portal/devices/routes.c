@@ -7,7 +7,7 @@
 #include "portal/devices/receipts.h"
 #include "portal/devices/timeline_gaps.h"
 #include "portal/dispatch/handlers.h"
-#include "portal/query/summary.h"
+#include "portal/query/list.h"
 #include "portal/sessions/store.h"
 #include "portal/staff/store.h"
 #include "portal/vms/store.h"

@@ -2,7 +2,7 @@
 #include "base/fold.h"
 #include "base/text.h"
 #include "portal/dispatch/handlers.h"
-#include "portal/query/pruned.h"
+#include "portal/query/list.h"
 
 enum {
     DEFAULT_PAGE_ROWS = 100
@@ -57,7 +57,8 @@ bool rows_list(struct call *call, struct error *err)
     struct selection selection = rows_visible(call, resource);
     selection.filter = &filter;
     call->reply = store_page(call->store, &selection, &request, err);
-    return call->reply && pruned_describe(call, &filter, err);
+    return call->reply &&
+           store_describe_pruned(call->store, call->route->resource, &filter, call->reply, err);
 }
 
 bool rows_count(struct call *call, struct error *err)
@@ -75,7 +76,7 @@ bool rows_count(struct call *call, struct error *err)
         !store_count_up_to(call->store, &filtered, most, &matching, err))
         return false;
     call->reply = json_pack("{sIsI}", "matching", (json_int_t)matching, "total", (json_int_t)total);
-    return pruned_describe(call, &filter, err);
+    return store_describe_pruned(call->store, call->route->resource, &filter, call->reply, err);
 }
 
 /* Every key is stored in lower case. */
@@ -85,6 +86,6 @@ bool rows_show(struct call *call, struct error *err)
     AUTO_FREE char *key = fold(call->path_key);
     call->reply = store_row(call->store, &selection, key, err);
     if (!call->reply)
-        pruned_advise(call, err);
+        store_advise_pruned(call->store, call->route->resource, err);
     return call->reply != NULL;
 }

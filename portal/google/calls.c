@@ -6,7 +6,7 @@
 #include "base/fold.h"
 #include "base/text.h"
 #include "portal/audit/store.h"
-#include "portal/google/model_call_store.h"
+#include "portal/google/source_store.h"
 #include "portal/spend/locations.h"
 #include "portal/spend/review.h"
 #include "portal/users/store.h"

@@ -7,7 +7,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "portal/google/calls.h"
-#include "portal/google/model_call_store.h"
 #include "portal/google/source_store.h"
 #include "portal/google/worker.h"
 

@@ -6,7 +6,6 @@
 #include "portal/dispatch/handlers.h"
 #include "portal/google/calls.h"
 #include "portal/google/checkup.h"
-#include "portal/google/model_call_store.h"
 #include "portal/google/plan.h"
 #include "portal/google/source_store.h"
 #include "portal/users/store.h"

@@ -21,7 +21,7 @@ static const struct duty {
     round_fn *round;
     const char *topic; /* optional: how the store's news starts that begins a round at once */
 } duties[] = {
-    {GOOGLE_PROVISIONING, provision_round, PROVISION_NEWS},
+    {GOOGLE_PROVISIONING, provision_round, PROVISION_TOPIC},
     {GOOGLE_COMPUTE, power_round, "vm_"},
     {GOOGLE_BILLING, billing_round, NULL},
     {GOOGLE_LOGS, logs_round, NULL},

@@ -43,7 +43,7 @@ struct worker {
 struct pool {
     struct worker *workers;
     size_t worker_count;
-    struct log_copier *copier;
+    struct checkpointer *checkpointer;
     pool_news_fn *committed;
     void *context;
     int wake_fd;
@@ -128,7 +128,7 @@ static void *serve_lane(void *context)
             else
                 queue_add(&pool->finished, job);
         }
-        pool->wrote |= worker->store && store_take_news(worker->store, &pool->touched);
+        pool->wrote |= worker->store && store_take_notifications(worker->store, &pool->touched);
         pthread_mutex_unlock(&pool->lock);
         eventfd_write(pool->wake_fd, 1);
     }
@@ -166,7 +166,7 @@ static bool start_worker(struct worker *worker, const char *store_path, struct e
     if (worker->lane != LANE_OUTSIDE && !(worker->store = store_open(store_path, access, err)))
         return false;
     if (worker->lane == LANE_WRITE &&
-        !(worker->pool->copier = log_copier_start(worker->store, err)))
+        !(worker->pool->checkpointer = checkpointer_start(worker->store, err)))
         return false;
     const int failure = pthread_create(&worker->thread, NULL, serve_lane, worker);
     worker->started = failure == 0;
@@ -266,7 +266,7 @@ void pool_stop(struct pool *pool)
     for (size_t i = 0; i < pool->worker_count; i++)
         if (pool->workers[i].started)
             pthread_join(pool->workers[i].thread, NULL);
-    log_copier_stop(pool->copier);
+    checkpointer_stop(pool->checkpointer);
     event_free(pool->wake);
     close(pool->wake_fd);
 }

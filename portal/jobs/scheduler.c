@@ -23,7 +23,7 @@ static bool advance_import(struct chore *chore, struct error *err)
 
 static const struct chore_kind signing = {sign_log, LANE_WRITE, .runs_last = true};
 static const struct chore_kind importing = {advance_import, LANE_WRITE, DAY,
-                                            .topic = PEOPLE_IMPORT_NEWS};
+                                            .topic = PEOPLE_IMPORT_TOPIC};
 
 static const struct chore_kind *const kinds[] = {
     &watch_chore,   &signing,      &importing,       &spend_review_chore, &spend_sweep_chore,

@@ -6,7 +6,7 @@
 #include "portal/dispatch/handlers.h"
 #include "portal/google/source_store.h"
 #include "portal/overview/conditions.h"
-#include "portal/query/summary.h"
+#include "portal/query/list.h"
 #include "portal/spend/state_store.h"
 
 enum {

@@ -147,7 +147,7 @@ static bool run(void *context, struct store *store)
         json_release(&call->reply);
     exchange->contact_is_news =
         call->holder.kind == HOLDER_DEVICE && call->route->audience != FOR_ANYONE &&
-        device_contact_is_news(&call->holder, call->address, store_now(store));
+        device_contact_needs_saving(&call->holder, call->address, store_now(store));
     return true;
 }
 

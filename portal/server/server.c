@@ -78,7 +78,7 @@ static void on_commit(void *context, const struct strlist *touched)
 {
     struct server *server = context;
     struct service *service = &server->service;
-    if (strlist_has(touched, ROTATION_NEWS)) /* before any further request is read */
+    if (strlist_has(touched, ROTATION_TOPIC)) /* before any further request is read */
         tls_refresh(server->tls);
     chores_wake(service->chores, touched);
     crew_wake(server->crew, touched);

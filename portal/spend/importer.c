@@ -145,16 +145,16 @@ static json_t *outcome(struct store *store, const struct import *import, struct 
 }
 
 static json_t *finish(struct store *store, const struct change *change, struct import *import,
-                      const struct edition *edition, struct error *err)
+                      const struct generation *generation, struct error *err)
 {
     const bool undone = import->state == IMPORT_APPLIED;
     import->state = undone ? IMPORT_UNDONE : import->dry_run ? IMPORT_DROPPED : IMPORT_APPLIED;
     AUTO_JSON json_t *row =
-        store_end_edition(store, import, edition, err) ? outcome(store, import, err) : NULL;
+        store_end_generation(store, import, generation, err) ? outcome(store, import, err) : NULL;
     if (!row || import->dry_run)
         return json_incref(row);
     if (undone)
-        json_object_set(row, "changes", edition->changes);
+        json_object_set(row, "changes", generation->changes);
     json_t *detail = change_detail(change);
     json_object_set(detail, "months", json_object_get(row, "months"));
     json_object_set(detail, "rows", json_object_get(row, "rows"));
@@ -166,40 +166,40 @@ static json_t *finish(struct store *store, const struct change *change, struct i
                : NULL;
 }
 
-static json_t *progress(const struct import *import, const struct edition *edition)
+static json_t *progress(const struct import *import, const struct generation *generation)
 {
     return json_pack("{sbsIsb}", "done", false, "percent",
-                     (json_int_t)(100 * edition->bundles / GREATER(import->bundles, 1)), "waiting",
-                     edition->number == 0);
+                     (json_int_t)(100 * generation->bundles / GREATER(import->bundles, 1)),
+                     "waiting", generation->number == 0);
 }
 
 static json_t *step(struct store *store, const struct change *change, struct import *import,
                     struct error *err)
 {
     const int64_t deadline = clock_steady() + STEP_TIME;
-    AUTO_EDITION struct edition edition = {0};
-    AUTO_SETTLING struct settling settling = {store, import, .edition = &edition};
-    if (!store_take_edition(store, import, &edition, err) ||
-        (edition.is_new && import->state == IMPORT_CLOSED &&
+    AUTO_GENERATION struct generation generation = {0};
+    AUTO_SETTLING struct settling settling = {store, import, .generation = &generation};
+    if (!store_take_generation(store, import, &generation, err) ||
+        (generation.is_new && import->state == IMPORT_CLOSED &&
          !store_pad_invoices(store, import, err)) ||
         !store_save_import(store, import, err))
         return NULL;
-    if (edition.number == 0)
-        return progress(import, &edition);
+    if (generation.number == 0)
+        return progress(import, &generation);
     do {
         bool found = false;
-        if (!store_next_group(store, import, &edition, &found, err))
+        if (!store_next_group(store, import, &generation, &found, err))
             return NULL;
         if (!found)
-            return finish(store, change, import, &edition, err);
+            return finish(store, change, import, &generation, err);
         if (!settle_group(&settling, err)) {
             import->state = IMPORT_DROPPED;
             if (err->code == ERROR_CONFLICT)
-                store_end_edition(store, import, &edition, err);
+                store_end_generation(store, import, &generation, err);
             return NULL;
         }
     } while (clock_steady() < deadline);
-    return store_save_edition(store, &edition, err) ? progress(import, &edition) : NULL;
+    return store_save_generation(store, &generation, err) ? progress(import, &generation) : NULL;
 }
 
 /* Asking again once it is done only repeats the outcome. */

@@ -81,7 +81,7 @@ static bool take_bundle(void *context, const struct bundle *bundle, struct error
     struct work *work = context;
     if (!bundle->span.end)
         return fail(err, ERROR_CONFLICT, "the import's spans leave out some of its rows");
-    work->settling->edition->bundles += bundle->import == work->settling->import->rowid;
+    work->settling->generation->bundles += bundle->import == work->settling->import->rowid;
     struct layer *layer = layer_for(work, bundle);
     const int32_t imported = (int32_t)(bundle->imported / MINUTE);
     for (const char *text = bundle->charges; *text;) {
@@ -112,15 +112,15 @@ static void count_charge(struct tally *tally, const struct charge *charge)
     tally->amount += charge->amount;
 }
 
-static json_t *change_for(const struct edition *edition)
+static json_t *change_for(const struct generation *generation)
 {
-    json_t *last = json_array_get(edition->changes, json_array_size(edition->changes) - 1);
-    const struct time_text month = month_text(edition->month);
+    json_t *last = json_array_get(generation->changes, json_array_size(generation->changes) - 1);
+    const struct time_text month = month_text(generation->month);
     if (text_equal(json_text(last, "month"), month.text) &&
-        text_equal(json_text(last, "currency"), edition->currency))
+        text_equal(json_text(last, "currency"), generation->currency))
         return last;
-    last = json_pack("{ssss}", "month", month.text, "currency", edition->currency);
-    json_array_append_new(edition->changes, last);
+    last = json_pack("{ssss}", "month", month.text, "currency", generation->currency);
+    json_array_append_new(generation->changes, last);
     return last;
 }
 
@@ -152,7 +152,7 @@ static void note_changes(const struct work *work, const struct standing *without
         {"replaced_rows", "replaced", {before.rows - others.rows, before.amount - others.amount}},
         {"left_out_rows", "left_out", {offered.rows - added.rows, offered.amount - added.amount}},
     };
-    json_t *change = change_for(work->settling->edition);
+    json_t *change = change_for(work->settling->generation);
     for (size_t i = 0; i < COUNT(figures); i++) {
         json_object_set_new(
             change, figures[i].rows_key,
@@ -185,14 +185,14 @@ static bool lay(struct work *work, struct group group, struct error *err)
         }
     }
     note_changes(work, &without, &with);
-    return import->dry_run || spread_into_sums(settling->store, settling->edition->number, group,
+    return import->dry_run || spread_into_sums(settling->store, settling->generation->number, group,
                                                undoing ? &without : &with, settling->items, err);
 }
 
 bool settle_group(struct settling *settling, struct error *err)
 {
-    const struct edition *edition = settling->edition;
-    const struct group group = {edition->month, edition->currency, edition->project};
+    const struct generation *generation = settling->generation;
+    const struct group group = {generation->month, generation->currency, generation->project};
     struct work work = {settling, .layers = {.describe = describe_item, .context = settling}};
     const bool settled =
         store_each_bundle(settling->store, settling->import, group, take_bundle, &work, err) &&

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "base/names.h"
-#include "portal/spend/generation_store.h"
+#include "portal/spend/sum_store.h"
 
 /* Set the first three members. It remembers items from one group to the next. */
 struct settling {
     struct store *store;
     const struct import *import;
-    struct edition *edition;
+    struct generation *generation;
 
     struct names item_numbers;
     struct item *items;
@@ -17,7 +17,7 @@ struct settling {
 
 #define AUTO_SETTLING AUTO(settling_free)
 
-/* Does the group at which the edition stands, and adds to the edition's changes. ERROR_CONFLICT if
- * the import cannot be laid over what is there. */
+/* Does the group at which the generation stands, and adds to the generation's changes.
+ * ERROR_CONFLICT if the import cannot be laid over what is there. */
 bool settle_group(struct settling *settling, struct error *err);
 void settling_free(struct settling *settling);

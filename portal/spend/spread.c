@@ -49,7 +49,7 @@ static void spread(struct buf *days, const struct charge *charge)
     series_add(days, last, charge->amount - share * (last - first));
 }
 
-bool spread_into_sums(struct store *store, int64_t edition, struct group group,
+bool spread_into_sums(struct store *store, int64_t generation, struct group group,
                       const struct standing *standing, const struct item *items, struct error *err)
 {
     struct sum sum = {group.month, false, group.project, .currency = group.currency};
@@ -63,8 +63,8 @@ bool spread_into_sums(struct store *store, int64_t edition, struct group group,
     }
 
     sum.series = series_of(&total);
-    bool fine = store_retire_sums(store, edition, group, err) &&
-                (!total.length || store_add_sum(store, edition, &sum, err));
+    bool fine = store_retire_sums(store, generation, group, err) &&
+                (!total.length || store_add_sum(store, generation, &sum, err));
     sum.detailed = true;
     for (size_t i = 0; i < details.count; i++) {
         struct detail *detail = &details.items[i];
@@ -72,7 +72,7 @@ bool spread_into_sums(struct store *store, int64_t edition, struct group group,
         sum.kind = detail->sku->kind;
         sum.location = detail->sku->location;
         sum.series = series_of(&detail->days);
-        fine = fine && store_add_sum(store, edition, &sum, err);
+        fine = fine && store_add_sum(store, generation, &sum, err);
         buf_free(&detail->days);
     }
     free(details.items);

@@ -10,6 +10,6 @@ struct item {
     struct sku sku;
 };
 
-/* Writes the group's sums for the edition. The charges' items are indexes into `items`. */
-bool spread_into_sums(struct store *store, int64_t edition, struct group group,
+/* Writes the group's sums for the generation. The charges' items are indexes into `items`. */
+bool spread_into_sums(struct store *store, int64_t generation, struct group group,
                       const struct standing *standing, const struct item *items, struct error *err);

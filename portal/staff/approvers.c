@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "portal/devices/lineage.h"
-#include "portal/staff/colleagues.h"
+#include "portal/staff/store.h"
 
 static bool leave_to_colleague(const struct call *call, const char *deed, struct error *err)
 {

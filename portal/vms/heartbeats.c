@@ -14,7 +14,7 @@ enum {
 
 struct pulses {
     pthread_mutex_t lock;
-    struct pulse *by_vm;
+    struct heartbeat *by_vm;
     size_t capacity;
     size_t next; /* to be written */
 };
@@ -33,7 +33,7 @@ void pulses_free(struct pulses *pulses)
     free(pulses);
 }
 
-void pulses_add(struct pulses *pulses, struct pulse pulse)
+void pulses_add(struct pulses *pulses, struct heartbeat pulse)
 {
     pthread_mutex_lock(&pulses->lock);
     pulses->by_vm = array_reach(pulses->by_vm, &pulses->capacity, (size_t)pulse.vm, sizeof pulse);
@@ -42,16 +42,16 @@ void pulses_add(struct pulses *pulses, struct pulse pulse)
 }
 
 /* In the order of their rows, so that a commit changes few pages. */
-static size_t take_some(struct pulses *pulses, struct pulse taken[static MOST_PER_COMMIT])
+static size_t take_some(struct pulses *pulses, struct heartbeat taken[static MOST_PER_COMMIT])
 {
     size_t count = 0;
     pthread_mutex_lock(&pulses->lock);
     for (size_t left = pulses->capacity; left > 0 && count < MOST_PER_COMMIT; left--) {
-        struct pulse *pulse = &pulses->by_vm[pulses->next];
+        struct heartbeat *pulse = &pulses->by_vm[pulses->next];
         pulses->next = (pulses->next + 1) % pulses->capacity;
         if (pulse->vm)
             taken[count++] = *pulse;
-        *pulse = (struct pulse){0};
+        *pulse = (struct heartbeat){0};
     }
     pthread_mutex_unlock(&pulses->lock);
     return count;
@@ -59,12 +59,12 @@ static size_t take_some(struct pulses *pulses, struct pulse taken[static MOST_PE
 
 static bool write_some(struct chore *chore, struct error *err)
 {
-    struct pulse taken[MOST_PER_COMMIT];
+    struct heartbeat taken[MOST_PER_COMMIT];
     const size_t count = take_some(chore->portal->pulses, taken);
     if (count == MOST_PER_COMMIT)
         chore->rest = REST_WHILE_BEHIND;
     for (size_t i = 0; i < count; i++)
-        if (!store_note_pulse(chore->store, &taken[i], err))
+        if (!store_note_heartbeat(chore->store, &taken[i], err))
             return false;
     return true;
 }

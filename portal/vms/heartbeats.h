@@ -3,7 +3,7 @@
  * "last seen". Any thread may add one. */
 #pragma once
 
-#include "portal/vms/heartbeat_store.h"
+#include "portal/vms/sandbox_store.h"
 
 struct pulses;
 
@@ -11,4 +11,4 @@ struct pulses *pulses_new(void);
 void pulses_free(struct pulses *pulses);
 
 /* It replaces any earlier one of the same VM. */
-void pulses_add(struct pulses *pulses, struct pulse pulse);
+void pulses_add(struct pulses *pulses, struct heartbeat pulse);

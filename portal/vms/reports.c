@@ -7,7 +7,7 @@
 #include "portal/devices/store.h"
 #include "portal/sessions/store.h"
 #include "portal/spend/routes.h"
-#include "portal/vms/hosts.h"
+#include "portal/vms/sandbox_store.h"
 #include "portal/vms/set_aside.h"
 #include "portal/vms/store.h"
 

@@ -2,8 +2,8 @@
 #include "api/model/sync.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "portal/db/lease_fence.h"
 #include "portal/db/reserve.h"
-#include "portal/devices/lease_fence.h"
 #include "portal/devices/receipts.h"
 #include "portal/dispatch/handlers.h"
 #include "portal/spend/budget_store.h"
@@ -72,7 +72,8 @@ static bool take_news(struct call *call, struct error *err)
     /* On a full disk, only a VM with an order to confirm is heard. The rest keep their reports. */
     if (store_is_full(call->store)) {
         bool awaited = false;
-        const bool read = store_awaits_word_of(call->store, &call->holder, granted, &awaited, err);
+        const bool read =
+            store_awaits_confirmation(call->store, &call->holder, granted, &awaited, err);
         if (!read || !awaited)
             return read;
         store_use_reserve(call->store);
@@ -84,11 +85,11 @@ static bool take_news(struct call *call, struct error *err)
                store_follow_default_egress(call->store, call->holder.id, egress, err);
     bool mere = false;
     if (json_array_size(reports) == 0 && !lease_fence_stands(call->store, call->holder.email) &&
-        !store_is_mere_pulse(call->store, &call->holder, &contact, &facts, egress, &mere, err))
+        !store_is_plain_heartbeat(call->store, &call->holder, &contact, &facts, egress, &mere, err))
         return false;
     if (mere)
         pulses_add(call->portal->pulses,
-                   (struct pulse){call->holder.rowid, store_now(call->store), facts.gauges});
+                   (struct heartbeat){call->holder.rowid, store_now(call->store), facts.gauges});
     call->needs_writer = !mere;
     return true;
 }

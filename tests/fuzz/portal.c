@@ -134,5 +134,5 @@ void fuzz(struct piece input)
     for (size_t i = 0; i < lines.count; i++)
         request(lines.items[i]);
     store_rollback(sample.store);
-    store_take_news(sample.store, &touched);
+    store_take_notifications(sample.store, &touched);
 }

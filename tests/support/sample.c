@@ -3,7 +3,7 @@
 #include "demo/dice.h"
 #include "demo/seed.h"
 #include "portal/sessions/store.h"
-#include "portal/vms/hosts.h"
+#include "portal/vms/sandbox_store.h"
 #include "portal/vms/store.h"
 
 #include <string.h>
