@@ -1,9 +1,13 @@
-/* Charts with a scale. */
+/* Charts: sparklines, gauges and bars. */
 #pragma once
 
+#include "base/json.h"
 #include "widgets/draw.h"
 
 #include <stddef.h>
+
+/* A column for each number of the list, scaled to the greatest. Only zero is a dot. */
+char *chart_sparkline(const json_t *values);
 
 /* A gauge that many columns wide, filled to the percentage. The caller frees it. */
 char *plot_gauge(int percent, int width);

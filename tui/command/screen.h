@@ -2,6 +2,7 @@
  * and one page for all of them. */
 #pragma once
 
+#include "api/model/resource.h"
 #include "tui/command/describe.h"
 #include "widgets/table.h"
 
@@ -73,3 +74,18 @@ struct cell cell_age(const struct cell_source *source);
 struct cell cell_time_left(const struct cell_source *source);
 struct cell cell_status(const struct cell_source *source);
 struct cell cell_tally(const struct cell_source *source);
+
+json_t *link_to_row(const struct resource *resource, json_t *row);
+/* Its row has only the key. NULL if that is "". */
+json_t *link_to_key(const struct resource *resource, const char *key);
+/* `resource` is its name. */
+json_t *link_to_rows(const char *resource, const char *filter, const char *title);
+
+/* The name of its resource. */
+const char *link_resource(const json_t *link);
+/* NULL for a link to rows. */
+json_t *link_row(const json_t *link);
+const char *link_filter(const json_t *link);
+const char *link_title(const json_t *link);
+/* True if both lead to the same place, however the row has changed. */
+bool link_equal(const json_t *a, const json_t *b);

@@ -1,6 +1,275 @@
-/* Every key: the table that bindings.h reads. */
+/* The keys that work on every screen, and what they do. Each feature adds its own. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/fold.h"
+#include "base/text.h"
+#include "tui/command/handlers.h"
+#include "tui/command/link.h"
+#include "tui/command/table.h"
 #include "tui/console/actions.h"
 #include "tui/console/spend.h"
+#include "widgets/terminal.h"
+
+#include <string.h>
+#include <strings.h>
+
+static void move(struct console *console, int rows)
+{
+    if (console->reader.title)
+        console->reader.scroll = GREATER(LESSER(console->reader.scroll + rows, FAR), 0);
+    else
+        console->view->kind->move(console->view, rows);
+}
+
+void act_step(struct console *console, const struct binding *binding, UNUSED int32_t key)
+{
+    move(console, binding->amount);
+}
+
+void act_page(struct console *console, const struct binding *binding, UNUSED int32_t key)
+{
+    move(console, binding->amount * GREATER(console->page_rows - 1, 1));
+}
+
+/* The list must still have the same row selected when the person comes back to it. */
+static void leave_by(struct console *console, const json_t *link)
+{
+    if (link && console->pane)
+        console->pane->window.chosen = true;
+    if (link)
+        trail_follow(console, link);
+}
+
+void act_open(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+{
+    if (console->pane)
+        window_pause(&console->pane->window);
+    AUTO_JSON json_t *link = console->view->kind->selected(console->view);
+    leave_by(console, link);
+}
+
+void act_open_person(struct console *console, UNUSED const struct binding *binding,
+                     UNUSED int32_t key)
+{
+    AUTO_FREE char *email = focus_key(console, &users_resource);
+    AUTO_JSON json_t *link = link_to_key(&users_resource, email);
+    leave_by(console, link);
+}
+
+/* One layer at a time. At the top, q quits and Esc never does. */
+void act_back(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+{
+    struct pane *pane = console->pane;
+    if (console->reader.title)
+        reader_close(&console->reader);
+    else if (pane && *pane->typed && pane->view.screen != &search_screen)
+        pane_set_filter(pane, "", true);
+    else if (console->view->below)
+        trail_back_to(console, console->view->below);
+    else if (pane && pane->view.screen->is_log && !pane->window.following)
+        window_follow(&pane->window);
+    else if (pane)
+        pane_clear_marks(pane);
+}
+
+void act_quit(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+{
+    console->quitting = true;
+}
+
+void act_help(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+{
+    if (text_equal(console->reader.title, "Help"))
+        reader_close(&console->reader);
+    else
+        bindings_show_help(console);
+}
+
+/* In a list that a link opened, a filter narrows that list. Anywhere but in a list, it searches. */
+void act_prompt(struct console *console, UNUSED const struct binding *binding, int32_t key)
+{
+    if (key == '/' && console->pane)
+        reader_close(&console->reader);
+    else if (key == '/')
+        trail_show(console, &search_screen);
+    input_open_prompt(console, key == '/' ? PROMPT_FILTER : PROMPT_COMMAND);
+}
+
+void act_choose_screen(struct console *console, UNUSED const struct binding *binding, int32_t key)
+{
+    for (size_t i = 0; i < console->tab_count; i++)
+        if (console->tabs[i]->screen->key == key)
+            trail_show(console, console->tabs[i]->screen);
+}
+
+void act_next_screen(struct console *console, UNUSED const struct binding *binding, int32_t key)
+{
+    size_t current = 0;
+    while (console->tabs[current] != trail_tab(console))
+        current++;
+    const size_t step = key == PRESS_TAB ? 1 : console->tab_count - 1;
+    trail_show(console, console->tabs[(current + step) % console->tab_count]->screen);
+}
+
+void act_sort(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+{
+    pane_next_sort(console->pane);
+}
+
+void act_reverse(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+{
+    struct window *window = &console->pane->window;
+    window_set_sort(window, (struct sort){window->sort.field, !window->sort.descending});
+}
+
+void act_pause(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+{
+    struct window *window = &console->pane->window;
+    (window->following ? window_pause : window_follow)(window);
+}
+
+void act_mark(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+{
+    pane_toggle_mark(console->pane);
+    window_move(&console->pane->window, 1);
+}
+
+void act_mark_all(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+{
+    pane_mark_all(console->pane);
+}
+
+void act_on_alert(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+{
+    AUTO_FREE char *filter =
+        xasprintf("device:%s", json_text(alerts_latest(&console->alerts), "device"));
+    trail_show(console, &audit_screen);
+    pane_set_filter(console->pane, filter, false);
+    alerts_drop_latest(&console->alerts);
+}
+
+void act_switch_zone(struct console *console, UNUSED const struct binding *binding,
+                     UNUSED int32_t key)
+{
+    clock_use_utc(!clock_uses_utc());
+    notices_add(&console->notices, NOTICE_BRIEF, TONE_QUIET, "Times are shown and typed in %s.",
+                clock_uses_utc() ? "UTC" : "local time");
+}
+
+void act_switch_mouse(struct console *console, UNUSED const struct binding *binding,
+                      UNUSED int32_t key)
+{
+    terminal_use_mouse(!terminal_uses_mouse());
+    notices_add(&console->notices, NOTICE_BRIEF, TONE_QUIET, "%s",
+                terminal_uses_mouse() ? "The mouse scrolls and clicks."
+                                      : "The mouse selects text.");
+}
+
+void act_copy(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+{
+    AUTO_JSON json_t *focus = console->reader.title ? NULL : trail_focus(console);
+    AUTO_SHEET struct sheet sheet = {0};
+    if (focus)
+        describe_row(&sheet, trail_focus_screen(console)->resource, link_row(focus),
+                     api_now(console->api));
+    AUTO_FREE char *row = sheet_format(&sheet, "");
+    const char *text = console->reader.title ? console->reader.to_copy : row;
+    if (*text)
+        terminal_copy(text);
+    notices_add(&console->notices, NOTICE_BRIEF, *text ? TONE_GOOD : TONE_WARN, "%s",
+                *text ? "Sent to the clipboard, if your terminal allows that."
+                      : "Nothing is selected.");
+}
+
+/* "devices-2026-03-01-140211.csv" */
+static char *usual_name(const char *what, const char *ending)
+{
+    AUTO_FREE char *stem = fold(what);
+    struct time_text now = clock_local(clock_now());
+    struct buf name = {0};
+    buf_printf(&name, "%s-", stem);
+    for (char *space = strchr(name.data, ' '); space; space = strchr(space, ' '))
+        *space = '-';
+    for (const char *c = now.text; *c; c++)
+        if (*c != ':')
+            buf_add_char(&name, (char)(*c == ' ' ? '-' : *c));
+    buf_add(&name, ending);
+    return buf_take(&name);
+}
+
+char *path_as_typed(const char *typed)
+{
+    char *at_home = text_starts_with(typed, "~/") ? path_in_home("HOME", "", typed + 2) : NULL;
+    return at_home ? at_home : xstrdup(typed);
+}
+
+const struct command *command_to_export(const struct screen *screen)
+{
+    for (const struct command *command = commands; command < commands + command_count; command++)
+        if (command->run == run_list && command->resource == screen->resource)
+            return command;
+    return NULL;
+}
+
+static void export_list(struct console *console, const struct question *question,
+                        const char *answer)
+{
+    const struct window *window = &console->pane->window;
+    AUTO_FREE char *path = path_as_typed(answer);
+    AUTO_FREE char *sort = sort_format(window->sort);
+    struct arguments arguments = {0};
+    strlist_add(&arguments.words, window->filter);
+    arguments_set(&arguments, &option_sort, sort);
+    arguments_set(&arguments, &option_file, path);
+    task_start(task_new(console, question->command, &arguments, NULL));
+}
+
+void act_export(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+{
+    const struct screen *screen = console->view->screen;
+    AUTO_FREE char *name = usual_name(screen->title, ".csv");
+    input_ask(
+        console,
+        (struct question){xstrdup("Export to: "),
+                          "Every row that the filter matches. End the name with .csv or .jsonl.",
+                          command_to_export(screen), .answered = export_list},
+        name);
+}
+
+static void save_output(struct console *console, UNUSED const struct question *question,
+                        const char *answer)
+{
+    const struct reader *reader = &console->reader;
+    if (!reader->to_copy) /* another page has taken its place meanwhile */
+        return;
+    AUTO_FREE char *path = path_as_typed(answer);
+    const char *ending = strrchr(path, '.');
+    AUTO_WIPE char *json =
+        ending && strcasecmp(ending, ".json") == 0 ? json_encode_safe(reader->value, true) : NULL;
+    AUTO_WIPE char *text = json || !reader->markdown
+                               ? xasprintf("%s\n", json ? json : reader->to_copy)
+                               : xstrdup(reader->markdown);
+    AUTO_ERROR struct error err = {0};
+    if (file_exists(path)) {
+        error_set(&err, ERROR_FAILED, "%s exists", path);
+        error_set_next(&err, "It was left alone. Name a new file.");
+    } else if (file_write(path, text, FILE_PRIVATE, &err)) {
+        notices_add(&console->notices, NOTICE_RESULT, TONE_GOOD, "✓ Saved to %s", path);
+        return;
+    }
+    notices_add_error(&console->notices, NOTICE_RESULT, "", &err);
+}
+
+void act_save_output(struct console *console, UNUSED const struct binding *binding,
+                     UNUSED int32_t key)
+{
+    AUTO_FREE char *name =
+        usual_name(console->reader.title, console->reader.markdown ? ".md" : ".txt");
+    input_ask(console,
+              (struct question){xstrdup("Save to: "), "A name that ends with .json gives JSON.",
+                                .answered = save_output},
+              name);
+}
 
 #define ON_A_SCREEN (IN_LIST | IN_PAGE)
 #define ANYWHERE (IN_LIST | IN_PAGE | IN_READER)

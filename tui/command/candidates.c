@@ -1,7 +1,6 @@
-#include "tui/command/offers.h"
-
 #include "base/text.h"
 #include "tui/command/handlers.h"
+#include "tui/command/offers.h"
 #include "tui/command/screen.h"
 #include "tui/command/table.h"
 #include "tui/settings.h"

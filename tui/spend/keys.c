@@ -1,11 +1,10 @@
 /* What keys do on the Spend screen. */
-#include "tui/console/spend.h"
-
 #include "api/model/billing_day.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "tui/command/link.h"
 #include "tui/command/table.h"
+#include "tui/console/spend.h"
 #include "tui/spend/commands.h"
 #include "tui/spend/details.h"
 #include "widgets/prompt.h"

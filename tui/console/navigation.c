@@ -1,4 +1,4 @@
-/* Getting around: tabs, the trail of links that were followed from one, and its breadcrumbs. */
+/* Navigation: the tabs, the stack of views that links have opened, and its breadcrumbs. */
 #include "base/text.h"
 #include "tui/command/link.h"
 #include "tui/console/console.h"

@@ -1,10 +1,11 @@
-/* Spend in words, for the command line and the console alike. */
+/* Spend: what its files share, and what other features use. */
 #pragma once
 
 #include "api/model/spend.h"
 #include "base/clock.h"
 #include "base/decimal.h"
 #include "tui/command/describe.h"
+#include "tui/command/screen.h"
 
 /* The caller frees each of these three, which take a report. */
 char *spend_period(const json_t *report);
@@ -43,3 +44,14 @@ describe_fn describe_budgets, describe_imports;
 
 /* What an import added and replaced, month by month. */
 void describe_import_changes(struct sheet *sheet, const json_t *import);
+
+enum {
+    SPEND_COLUMNS = 15
+};
+
+/* Fills in the columns for a report's rows, each of which needs "days_so_far". */
+void spend_columns(const json_t *report, struct column columns[SPEND_COLUMNS]);
+
+/* For a page's section. */
+char *spend_alerts_path(const json_t *row);
+char *spend_path_of_person(const json_t *user);

@@ -1,7 +1,9 @@
-/* There is no key to approve: the reference is typed, as the owner reads it out. */
+/* Attempts to enroll a laptop: their screen, and approving one. No key approves, because staff
+ * must type the reference that the owner reads out. */
 #include "api/model/enrollment.h"
 #include "api/model/filter.h"
 #include "base/clock.h"
+#include "tui/command/handlers.h"
 #include "tui/command/screen.h"
 
 static struct cell cell_state(const struct cell_source *source)
@@ -47,3 +49,20 @@ const struct screen enrollments_screen = {
     .examples = "status:pending  status:failed,timed_out",
     .when_empty = "No laptop has tried to enroll yet.",
 };
+
+static void on_approved(struct invocation *invocation, json_t *row)
+{
+    AUTO_FREE char *summary = xasprintf("Approved %s: %s of %s, at %s, can now finish enrolling.",
+                                        json_text(row, "reference"), json_text(row, "name"),
+                                        json_text(row, "user"), json_text(row, "address"));
+    invocation_succeed(invocation,
+                       &(struct outcome){&enrollments_resource, row, .summary = summary});
+}
+
+void run_enrollments_approve(struct invocation *invocation)
+{
+    AUTO_FREE char *path = api_path("enrollments", invocation_operand(invocation), "/approve");
+    AUTO_JSON json_t *body = json_object();
+    invocation_send(invocation, (struct api_request){path, body, .effect = API_CHANGES_ONCE},
+                    on_approved);
+}

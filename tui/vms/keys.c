@@ -1,4 +1,4 @@
-/* The keys that set a sandbox's egress. Each shows what it is about to set, to be edited. */
+/* The keys that act on VMs. */
 #include "api/model/unlisted_hosts.h"
 #include "base/text.h"
 #include "tui/command/link.h"
