@@ -2,7 +2,6 @@
 #include "base/file.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "tui/cli/help.h"
 #include "tui/cli/run.h"
 #include "tui/command/table.h"
 #include "tui/console/run.h"

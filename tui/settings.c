@@ -3,7 +3,7 @@
 #include "api/auth/bundle.h"
 #include "api/auth/renewal.h"
 #include "base/file.h"
-#include "tui/cli/printer.h"
+#include "tui/command/printer.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,6 @@
 
 #include "base/fold.h"
 #include "base/text.h"
-#include "widgets/ascii.h"
 #include "widgets/theme.h"
 
 #include <ctype.h>
@@ -17,7 +16,8 @@ static const char look_alikes[] =
     "─-│|┃|╭+╮+╰+╯+└+┤+┬+┴+┼+▸>›>→>‹<←<↑^↓v▲^▼v…~·.●*◌o✓+✗x⚠!’'“\"”\"–-−-×x"
     "▁_▂.▃-▄=▅+▆*▇%█#▏|▎|▍|▌#▋#▊#▉#░.▒:▓%€E£L";
 
-char ascii_for(int32_t character)
+/* The nearest ASCII character: a look-alike for a symbol, a letter without its accent, or '?'. */
+static char ascii_for(int32_t character)
 {
     if (character < 0x80)
         return (char)character;

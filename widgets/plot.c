@@ -2,7 +2,6 @@
 
 #include "base/buf.h"
 #include "base/text.h"
-#include "widgets/chart.h"
 
 char *chart_sparkline(const json_t *values)
 {

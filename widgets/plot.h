@@ -6,7 +6,8 @@
 
 #include <stddef.h>
 
-/* A column for each number of the list, scaled to the greatest. Only zero is a dot. */
+/* A column for each number of the list, scaled to the greatest. Only zero is a dot. The caller
+ * frees it. */
 char *chart_sparkline(const json_t *values);
 
 /* A gauge that many columns wide, filled to the percentage. The caller frees it. */

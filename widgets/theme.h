@@ -1,5 +1,5 @@
 /* Colours. The page keeps the terminal's own background, and every colour on it is a middle tone
- * that reads on both dark and light. For this folder only. */
+ * that reads on both dark and light. */
 #pragma once
 
 #include "widgets/tone.h"

@@ -1,28 +1,11 @@
 /* Listing and following the audit log. */
 #include "api/audit/walk.h"
 #include "base/clock.h"
-#include "tui/audit/archived.h"
-#include "tui/command/handlers.h"
+#include "tui/audit/audit.h"
+#include "tui/command/rows.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-char *archived_notice(const json_t *reply)
-{
-    const json_t *archived = json_object_get(reply, "archived");
-    return archived ? xasprintf("Events up to %" PRId64 " (%s) are archived, and left out here.",
-                                json_number(archived, "seq"),
-                                clock_rfc3339(json_time(archived, "until")).text)
-                    : NULL;
-}
-
-char *pruned_notice(const struct resource *resource, const json_t *reply)
-{
-    const int64_t until = json_time(json_object_get(reply, "pruned"), "until");
-    return until ? xasprintf("Some %s from before %s have been deleted, and are left out here.",
-                             resource->name, clock_rfc3339(until).text)
-                 : NULL;
-}
 
 bool stop_if_archived(struct invocation *invocation, const json_t *reply, int64_t seq)
 {
@@ -36,8 +19,8 @@ bool stop_if_archived(struct invocation *invocation, const json_t *reply, int64_
     return true;
 }
 
-const struct option_spec option_after = {"after", .value = "SEQ",
-                                         .help = "start after that event, in place of now"};
+static const struct option_spec option_after = {"after", .value = "SEQ",
+                                                .help = "start after that event, in place of now"};
 
 static void chain_free(void *walk)
 {
@@ -96,7 +79,7 @@ static void on_link(void *context, const struct link *link)
     }
 }
 
-void run_audit_tail(struct invocation *invocation)
+static void run_audit_tail(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_FREE char *filter = operands_as_filter(invocation, &err);
@@ -113,3 +96,15 @@ void run_audit_tail(struct invocation *invocation)
         &(struct tail_request){filter, invocation_option(invocation, &option_after),
                                .event = on_event, .link_changed = on_link, .context = invocation});
 }
+
+const struct command *const audit_commands[] = {
+    COMMAND("audit list", "[FILTER]", "list audit events, oldest first", LIST_OF(events_resource)),
+    COMMAND("audit tail", "[FILTER]", "print audit events as they happen", run_audit_tail,
+            TAKES_FILTER, &events_resource, .traits = COMMAND_OPENS_LIST,
+            .options = OPTIONS(&option_after)),
+    &audit_verify_command,
+    &audit_export_command,
+    &audit_import_command,
+    &audit_check_command,
+    NULL,
+};

@@ -1,9 +1,8 @@
 /* Changes go on while this runs. So each page of rows names the event at which it was read, and is
  * compared only once the log has been followed to exactly that event. */
 #include "tui/audit/compare.h"
-
 #include "base/text.h"
-#include "tui/audit/archived.h"
+#include "tui/audit/audit.h"
 
 #include <inttypes.h>
 

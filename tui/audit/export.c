@@ -3,15 +3,16 @@
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/audit/archived.h"
-#include "tui/cli/output.h"
-#include "tui/command/handlers.h"
+#include "tui/audit/audit.h"
+#include "tui/command/printer.h"
+#include "tui/command/rows.h"
 #include "tui/settings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-const struct option_spec option_until = {"until", .value = "TIME", .help = "up to then, included"};
+static const struct option_spec option_until = {"until", .value = "TIME",
+                                                .help = "up to then, included"};
 
 struct exporting {
     struct output output;
@@ -181,7 +182,7 @@ static bool open_output(const struct invocation *invocation, struct error *err)
                        csv ? FORMAT_CSV : FORMAT_JSON, err);
 }
 
-void run_audit_export(struct invocation *invocation)
+static void run_audit_export(struct invocation *invocation)
 {
     const struct exporting *exporting =
         invocation_keep(invocation, sizeof *exporting, exporting_free);
@@ -195,3 +196,13 @@ void run_audit_export(struct invocation *invocation)
     api_add_parameter(&path, "q", exporting->is_run ? exporting->filter : NULL);
     invocation_send(invocation, (struct api_request){.path = buf_text(&path)}, on_checkpoint);
 }
+
+const struct command audit_export_command = {
+    "audit export",
+    "[FILTER]",
+    "write events as JSON Lines or CSV",
+    run_audit_export,
+    TAKES_FILTER,
+    &events_resource,
+    PERMIT_VERIFY_AUDIT,
+    .options = OPTIONS(&option_since, &option_until, &option_file)};

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/tabular/objects.h"
 #include "base/text.h"
-#include "tui/users/provision.h"
+#include "tui/audit/audit.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -151,7 +151,7 @@ static bool begin(struct invocation *invocation, struct error *err)
     return advise(err, "Save the entries as JSON, as 'gcloud logging read --format=json' does.");
 }
 
-void run_audit_import(struct invocation *invocation)
+static void run_audit_import(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     if (begin(invocation, &err))
@@ -159,3 +159,12 @@ void run_audit_import(struct invocation *invocation)
     else
         invocation_finish(invocation, &err);
 }
+
+const struct command audit_import_command = {"audit import",
+                                             "FILE",
+                                             "add model calls from Cloud Logging's entries",
+                                             run_audit_import,
+                                             TAKES_ONE,
+                                             NULL,
+                                             PERMIT_IMPORT_CALLS,
+                                             .traits = COMMAND_CHANGES};

@@ -1,6 +1,35 @@
+/* The Audit screen, the strip of latest events under the other screens, and alerts. */
 #include "tui/command/screen.h"
+#include "api/model/event.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "tui/audit/audit.h"
+
+static enum tone tone_of_event(const json_t *event)
+{
+    static const enum tone tones[] = {[EVENT_ROUTINE] = TONE_PLAIN,
+                                      [EVENT_GRANTS] = TONE_GOOD,
+                                      [EVENT_WARNS] = TONE_WARN,
+                                      [EVENT_ALARMS] = TONE_BAD};
+    return tones[event_kind(event_type_named(json_text(event, "type")))->weight];
+}
+
+void describe_event_in_a_line(struct sheet *sheet, const json_t *row, int64_t now)
+{
+    static const char *const telling[] = {"host", "level", "hosts", "path", "reason"};
+    AUTO_FREE char *time = time_in_brief(json_time(row, "time"), now);
+    AUTO_FREE char *who = join_fields(row, "  ", FIELDS("actor", "address"));
+    AUTO_BUF struct buf what = {0};
+    for (size_t i = 0; i < COUNT(telling); i++) {
+        AUTO_FREE char *text =
+            json_display(json_object_get(json_object_get(row, "detail"), telling[i]));
+        if (*text)
+            buf_join(&what, "  ", text);
+    }
+    sheet_fact(sheet, time, tone_of_event(row), "%-18s  %s  %s", json_text(row, "type"), who,
+               buf_text(&what));
+    sheet_clip_last(sheet);
+}
 
 static struct cell cell_time(const struct cell_source *source)
 {
@@ -63,3 +92,66 @@ const struct screen audit_screen = {
     .examples = "type:revoked  outcome:refused  time:>14:00",
     .when_empty = "There are no events.",
 };
+
+static bool is_outflow(const json_t *event)
+{
+    return event_type_named(json_text(event, "type")) == EVENT_SESSION_OUTFLOW;
+}
+
+static bool is_rollback(const json_t *event)
+{
+    return event_type_named(json_text(event, "type")) == EVENT_PORTAL_ROLLED_BACK;
+}
+
+bool event_is_alert(const json_t *event)
+{
+    const char *reason = json_text(json_object_get(event, "detail"), "reason");
+    const bool is_try = text_equal(json_text(event, "outcome"), "refused") ||
+                        event_type_named(json_text(event, "type")) == EVENT_ENROLLMENT_STARTED;
+    const bool tried_again = is_try && *json_text(event, "device") &&
+                             (text_equal(reason, "revoked") || text_equal(reason, "held"));
+    return tried_again || is_outflow(event) || is_rollback(event);
+}
+
+/* The name comes last, because a laptop chooses its own and could crowd the address out. */
+void draw_alert(const json_t *event, struct area *line, struct style style)
+{
+    const json_t *detail = json_object_get(event, "detail");
+    const int64_t last_try = json_time(detail, "last_try"); /* a summary is logged later */
+    AUTO_FREE char *bytes = text_bytes(json_number(detail, "bytes_out"));
+    draw_format(line, style, " ! %s ",
+                clock_local_time(last_try ? last_try : json_time(event, "time")).text);
+    if (is_rollback(event)) {
+        draw_format(line, style, "The portal has lost recent changes, as %s shows",
+                    json_text(event, "target"));
+        return;
+    }
+    if (is_outflow(event))
+        draw_format(line, style, "%s taken out to ", bytes);
+    else
+        draw_format(line, style, "%s laptop tried again from ", json_text(detail, "reason"));
+    draw_format(line, style, "%s: %s", json_text(event, "address"), json_text(event, "target"));
+}
+
+static bool has_alert(const struct console *console)
+{
+    return alerts_latest(&console->alerts) != NULL;
+}
+
+static void act_on_alert(struct console *console, UNUSED const struct binding *binding,
+                         UNUSED int32_t key)
+{
+    AUTO_FREE char *filter =
+        xasprintf("device:%s", json_text(alerts_latest(&console->alerts), "device"));
+    trail_show(console, &audit_screen);
+    pane_set_filter(console->pane, filter, false);
+    alerts_drop_latest(&console->alerts);
+}
+
+// clang-format off
+const struct binding alert_keys[] = {
+    {{'a'}, ANYWHERE, act_on_alert, "a", "look at the events behind an alert, which clears it",
+     .applies = has_alert, .permit = PERMIT_READ_AUDIT},
+    {.run = NULL},
+};
+// clang-format on

@@ -5,20 +5,19 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "tui/audit/archived.h"
+#include "tui/audit/audit.h"
 #include "tui/audit/compare.h"
-#include "tui/command/handlers.h"
 #include "tui/settings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-const struct option_spec option_checkpoint = {
+static const struct option_spec option_checkpoint = {
     "checkpoint", .value = "FILE", .help = "where to remember the log, in place of the usual file"};
-const struct option_spec option_forget = {
+static const struct option_spec option_forget = {
     "forget", .help = "set aside what is remembered, as after a restore"};
 
-const struct option_spec option_thorough = {
+static const struct option_spec option_thorough = {
     "thorough", .help = "try the search index on every event, not just the latest"};
 
 enum {
@@ -275,7 +274,7 @@ static void on_checkpoint(struct invocation *invocation, json_t *reply)
         invocation_finish(invocation, &err);
 }
 
-void run_audit_verify(struct invocation *invocation)
+static void run_audit_verify(struct invocation *invocation)
 {
     if (invocation->arguments.words.count && invocation->reporter->owns_terminal) {
         AUTO_ERROR struct error err = {0};
@@ -288,7 +287,7 @@ void run_audit_verify(struct invocation *invocation)
                     on_checkpoint);
 }
 
-void run_audit_check(struct invocation *invocation)
+static void run_audit_check(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_IDENTITY struct identity identity = {0};
@@ -324,3 +323,16 @@ void run_audit_check(struct invocation *invocation)
     conclude(invocation, &walk, checkpoint, &facts, "export",
              "Export it again, and run 'sandbox-admin audit verify' on the log itself.");
 }
+
+const struct command audit_verify_command = {
+    "audit verify",
+    "[FILE...]",
+    "check that no event was edited, removed or cut off",
+    run_audit_verify,
+    TAKES_ANY,
+    .permit = PERMIT_VERIFY_AUDIT,
+    .options = OPTIONS(&option_checkpoint, &option_forget, &option_thorough)};
+
+const struct command audit_check_command = {
+    "audit check",   "FILE",    "verify an export, without the portal",
+    run_audit_check, TAKES_ONE, .traits = COMMAND_LOCAL};

@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
-#include "tui/command/offers.h"
+#include "tui/cli/run.h"
+#include "tui/command/candidates.h"
 #include "tui/settings.h"
 
 #include <stdlib.h>
@@ -15,8 +15,8 @@
 
 #define NAMES_PATIENCE (3 * SECOND / 2)
 
-const struct option_spec option_line = {"line", .value = "TEXT",
-                                        .help = "print what may follow it, as the script asks"};
+static const struct option_spec option_line = {
+    "line", .value = "TEXT", .help = "print what may follow it, as the script asks"};
 
 /* The answer's lines: "files" or "words"; the word so far; then WORD, a tab and a note for each.
  * bash replaces only what follows the last : = or @, and gives that part, with its quotes, as $2.
@@ -160,7 +160,7 @@ static void answer(const char *line)
 }
 
 /* It prints for itself, since what it prints is for a shell whatever the format. */
-void run_completion(struct invocation *invocation)
+static void run_completion(struct invocation *invocation)
 {
     const char *shell = invocation_operand(invocation);
     const char *line = invocation_option(invocation, &option_line);
@@ -178,3 +178,11 @@ void run_completion(struct invocation *invocation)
     }
     invocation_finish(invocation, script ? NULL : &err);
 }
+
+const struct command completion_command = {"completion",
+                                           "bash|zsh",
+                                           "print the script that completes commands",
+                                           run_completion,
+                                           TAKES_ONE,
+                                           .traits = COMMAND_LOCAL,
+                                           .options = OPTIONS(&option_line)};

@@ -4,9 +4,8 @@
 #include "base/clock.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "tui/cli/help.h"
-#include "tui/cli/printer.h"
-#include "tui/command/handlers.h"
+#include "tui/command/printer.h"
+#include "tui/command/rows.h"
 #include "tui/command/table.h"
 #include "tui/settings.h"
 
@@ -41,11 +40,11 @@ static void describe_all(struct buf *help)
 {
     buf_add(help, "Usage: sandbox-admin [OPTIONS] [COMMAND]\n"
                   "With no command it opens the console, where ? shows the keys.\n\nCommands\n");
-    for (size_t i = 0; i < command_count; i++) {
-        AUTO_FREE char *usage = xasprintf("%s %s", commands[i].name, commands[i].usage);
+    for (const struct command *const *each = commands_all(); *each; each++) {
+        AUTO_FREE char *usage = xasprintf("%s %s", (*each)->name, (*each)->usage);
         if (text_width(usage) > 30)
             buf_printf(help, "  %s\n", usage);
-        buf_printf(help, "  %-30s %s\n", text_width(usage) > 30 ? "" : usage, commands[i].summary);
+        buf_printf(help, "  %-30s %s\n", text_width(usage) > 30 ? "" : usage, (*each)->summary);
     }
 }
 

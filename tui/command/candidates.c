@@ -1,6 +1,7 @@
+#include "tui/command/candidates.h"
+
 #include "base/text.h"
-#include "tui/command/handlers.h"
-#include "tui/command/offers.h"
+#include "tui/command/rows.h"
 #include "tui/command/screen.h"
 #include "tui/command/table.h"
 #include "tui/settings.h"
@@ -35,7 +36,8 @@ static void offer_commands(struct offers *offers, const char *word, const struct
 {
     AUTO_FREE char *said = strlist_join(&offers->arguments.words, " ");
     AUTO_FREE char *prefix = xasprintf("%s%s", said, *said ? " " : "");
-    for (const struct command *command = commands; command < commands + command_count; command++) {
+    for (const struct command *const *each = commands_all(); *each; each++) {
+        const struct command *command = *each;
         if (!text_starts_with(command->name, prefix) ||
             (limit && !limit->may_run(limit->context, command)))
             continue;
@@ -85,13 +87,12 @@ static void offer_values(struct offers *offers, const struct command *command,
     for (const char *const *choice = option->choices; choice && *choice; choice++)
         offer_rest(offers, word, kept, *choice, "", "");
     offer_as_called(offers, option->value, word, kept);
-    if (text_equal(option->value, "EMAIL") && kept == 0)
-        offers->wants_name = &users_resource;
-    if (text_equal(option->value, "DEVICE") && kept == 0)
-        offers->wants_name = &devices_resource;
-
-    for (size_t i = 0; option == &option_screen && i < screen_count; i++)
-        offer_rest(offers, word, kept, screens[i]->resource->name, "", screens[i]->title);
+    for (const struct screen *const *screen = screens; *screen; screen++) {
+        if (kept == 0 && text_equal(option->value, (*screen)->placeholder))
+            offers->wants_name = (*screen)->resource;
+        if (option == &option_screen)
+            offer_rest(offers, word, kept, (*screen)->resource->name, "", (*screen)->title);
+    }
 
     const struct resource *sorted = command && option == &option_sort ? command->resource : NULL;
     for (size_t i = 0; sorted && i < sorted->field_count; i++)

@@ -10,6 +10,7 @@ const struct option_spec option_yes = {"yes", 'y', .help = "do not ask"};
 const struct option_spec option_reason = {"reason", .value = "TEXT",
                                           .help = "why, for the audit log"};
 
+const struct option_spec option_markdown = {"markdown", .help = "write it for a ticket"};
 const struct option_spec option_dry_run = {"dry-run", .help = "say what would change, and stop"};
 const struct option_spec option_owner = {"owner", .value = "EMAIL",
                                          .help = "that person's, in place of names"};

@@ -1,5 +1,5 @@
-/* A command is one row of table.c, with one implementation. The command line, the `:` prompt and
- * the console's keys all run those rows, each through a reporter of its own. */
+/* A command is one row in its feature's table, with one implementation. The command line, the `:`
+ * prompt and the console's keys all run those rows, each through a reporter of its own. */
 #pragma once
 
 #include "api/model/resource.h"
@@ -41,6 +41,9 @@ struct command {
     const struct option_spec *asks_with;         /* optional: it asks only if this is given */
     const struct option_spec *const *repeatable; /* those of its options that may be given twice */
 };
+
+/* A row for a feature's table of commands. */
+#define COMMAND(...) (&(const struct command){__VA_ARGS__})
 
 /* Whether, with those arguments, it may ask. */
 bool command_asks(const struct command *command, const struct arguments *arguments);
@@ -127,7 +130,9 @@ struct invocation {
     bool finished;
 };
 
-extern const struct option_spec option_yes, option_reason, option_owner, option_dry_run;
+/* The parser finds an option by its name, so commands that share a name share one definition. */
+extern const struct option_spec option_yes, option_reason, option_owner, option_dry_run,
+    option_markdown;
 
 /* Checks the operands and --read-only, and runs the command. */
 void invocation_start(struct invocation *invocation);

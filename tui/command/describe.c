@@ -1,9 +1,9 @@
 #include "tui/command/describe.h"
 
-#include "api/model/event.h"
 #include "api/model/holder.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "tui/command/screen.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -16,15 +16,6 @@ enum tone tone_of_status(const char *status)
                                       [STATUS_HELD] = TONE_WARN,
                                       [STATUS_REVOKED] = TONE_BAD};
     return tones[holder_status_named(status)];
-}
-
-enum tone tone_of_event(const json_t *event)
-{
-    static const enum tone tones[] = {[EVENT_ROUTINE] = TONE_PLAIN,
-                                      [EVENT_GRANTS] = TONE_GOOD,
-                                      [EVENT_WARNS] = TONE_WARN,
-                                      [EVENT_ALARMS] = TONE_BAD};
-    return tones[event_kind(event_type_named(json_text(event, "type")))->weight];
 }
 
 char *time_in_brief(int64_t time, int64_t now)
@@ -89,36 +80,12 @@ char *join_fields(const json_t *row, const char *separator, const char *const *f
     return buf_take(&text);
 }
 
-void describe_event_in_a_line(struct sheet *sheet, const json_t *row, int64_t now)
-{
-    static const char *const telling[] = {"host", "level", "hosts", "path", "reason"};
-    AUTO_FREE char *time = time_in_brief(json_time(row, "time"), now);
-    AUTO_FREE char *who = join_fields(row, "  ", FIELDS("actor", "address"));
-    AUTO_BUF struct buf what = {0};
-    for (size_t i = 0; i < COUNT(telling); i++) {
-        AUTO_FREE char *text =
-            json_display(json_object_get(json_object_get(row, "detail"), telling[i]));
-        if (*text)
-            buf_join(&what, "  ", text);
-    }
-    sheet_fact(sheet, time, tone_of_event(row), "%-18s  %s  %s", json_text(row, "type"), who,
-               buf_text(&what));
-    sheet_clip_last(sheet);
-}
-
 void describe_row(struct sheet *sheet, const struct resource *resource, const json_t *row,
                   int64_t now)
 {
-    static const struct {
-        const struct resource *resource;
-        describe_fn *describe;
-    } own_words[] = {{&devices_resource, describe_device},
-                     {&users_resource, describe_user},
-                     {&vms_resource, describe_vm},
-                     {&sessions_resource, describe_session}};
-    for (size_t i = 0; i < COUNT(own_words); i++) {
-        if (own_words[i].resource == resource) {
-            own_words[i].describe(sheet, row, now);
+    for (const struct screen *const *screen = screens; *screen; screen++) {
+        if ((*screen)->resource == resource && (*screen)->describe) {
+            (*screen)->describe(sheet, row, now);
             return;
         }
     }

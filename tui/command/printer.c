@@ -1,10 +1,10 @@
+#include "tui/command/printer.h"
+
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/program.h"
 #include "base/tabular/csv.h"
 #include "base/text.h"
-#include "tui/cli/output.h"
-#include "tui/cli/printer.h"
 
 #include <ctype.h>
 #include <errno.h>

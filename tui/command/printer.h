@@ -1,7 +1,6 @@
 /* Printing rows and results as a table, JSON or CSV, to standard output or to a file. */
 #pragma once
 
-#include "tui/cli/printer.h"
 #include "tui/command/command.h"
 
 enum format {
@@ -30,6 +29,8 @@ void printer_outcome(struct printer *printer, const struct outcome *outcome);
 /* A JSON list is closed only if it is `complete`, so that a part cannot pass for the whole. */
 void printer_end(struct printer *printer, bool complete);
 
+/* Rows written as JSON Lines or CSV, to standard output or to a new private file. The file gets its
+ * name only once it is complete. */
 struct output {
     struct printer printer;
     char *path; /* NULL for standard output */

@@ -1,9 +1,10 @@
-/* Listing and showing the rows of any resource. */
+#include "tui/command/rows.h"
+
 #include "api/model/filter.h"
+#include "base/clock.h"
 #include "base/text.h"
-#include "tui/audit/archived.h"
-#include "tui/cli/output.h"
-#include "tui/command/handlers.h"
+#include "tui/command/change.h"
+#include "tui/command/printer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -23,6 +24,23 @@ char *operands_as_filter(const struct invocation *invocation, struct error *err)
 {
     AUTO_FREE char *typed = strlist_join(&invocation->arguments.words, " ");
     return filter_for_portal(invocation->command->resource, typed, err);
+}
+
+char *archived_notice(const json_t *reply)
+{
+    const json_t *archived = json_object_get(reply, "archived");
+    return archived ? xasprintf("Events up to %" PRId64 " (%s) are archived, and left out here.",
+                                json_number(archived, "seq"),
+                                clock_rfc3339(json_time(archived, "until")).text)
+                    : NULL;
+}
+
+static char *pruned_notice(const struct resource *resource, const json_t *reply)
+{
+    const int64_t until = json_time(json_object_get(reply, "pruned"), "until");
+    return until ? xasprintf("Some %s from before %s have been deleted, and are left out here.",
+                             resource->name, clock_rfc3339(until).text)
+                 : NULL;
 }
 
 static void on_page(struct invocation *invocation, json_t *page);

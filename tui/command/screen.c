@@ -2,24 +2,30 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/command/link.h"
 
 #include <strings.h>
 
-const struct screen *const screens[] = {
-    &overview_screen, &devices_screen,     &users_screen, &vms_screen,
-    &sessions_screen, &enrollments_screen, &spend_screen, &audit_screen,
-    &admins_screen,   &search_screen,      &hosts_screen, &stragglers_screen,
-};
-const size_t screen_count = COUNT(screens);
-
 const struct screen *screen_named(const char *name)
 {
-    for (size_t i = 0; i < screen_count; i++)
-        if (strcasecmp(name, screens[i]->title) == 0 ||
-            strcasecmp(name, screens[i]->resource->name) == 0)
-            return screens[i];
+    for (const struct screen *const *screen = screens; *screen; screen++)
+        if (strcasecmp(name, (*screen)->title) == 0 ||
+            strcasecmp(name, (*screen)->resource->name) == 0)
+            return *screen;
     return NULL;
+}
+
+const struct screen *screen_of_kind(const char *kind)
+{
+    for (const struct screen *const *screen = screens; *screen; screen++)
+        if (text_equal(kind, (*screen)->resource->singular))
+            return *screen;
+    return NULL;
+}
+
+const char *kind_in_words(const char *kind)
+{
+    const struct screen *screen = screen_of_kind(kind);
+    return screen && screen->noun ? screen->noun : kind;
 }
 
 const char *screen_field_for(const struct screen *screen, const struct resource *resource)

@@ -6,6 +6,9 @@
 #include "tui/command/describe.h"
 #include "widgets/table.h"
 
+struct api;
+struct view;
+
 /* A part of a page that is fetched by itself, and kept live. It is either rows of another resource,
  * each of which links to its own page, or any other reply. */
 struct section {
@@ -20,10 +23,11 @@ struct section {
     int limit;
     int64_t refresh; /* optional: how often, for rows that change with no event */
 
-    char *(*path)(const json_t *row); /* in place of those four */
+    char *(*path)(const json_t *row); /* in place of those five */
     const struct resource *watches;   /* optional: only its changes call for the reply again */
-    const char
-        *slow_path; /* optional: fetched later and less often, and added to the reply as "slow" */
+
+    /* Optional: fetched later and less often, and added to the reply as "slow". */
+    const char *slow_path;
 };
 
 /* A field that holds the key of another resource's row. The fact with that label links there. */
@@ -37,34 +41,42 @@ struct screen {
     char key; /* 0 for one that has no tab */
     const char *title;
     const struct resource *resource;
-    const struct column
-        *columns;            /* NULL for a screen that is one page, made of its sections alone */
-    const char *title_field; /* what to call a row */
-    bool is_log;             /* rows only ever arrive at the end, and the screen follows them */
-    int64_t refresh;         /* optional: how often, for rows that change with no event */
-    const struct reference *references;
-    const struct section *sections;
-    const char *lead;     /* optional: a page's first line */
+    unsigned start_screen_of; /* optional: the console opens here for exactly these role bits */
+
+    const char *noun;             /* optional: what to call a row, if not the resource's singular */
+    const char *irregular_plural; /* optional */
+    const char *title_field;      /* the field that names a row */
+    const char *placeholder;      /* optional: an option value, such as EMAIL, that names a row */
+    bool completes_title;         /* the `:` prompt completes `title_field`, and not the key */
+
+    /* The list. With no columns, the screen is one page that is made of its sections alone. */
+    const struct column *columns;
+    bool is_log;          /* rows only ever arrive at the end, and the screen follows them */
+    bool can_mark;        /* several rows can be marked for one command */
+    int64_t refresh;      /* optional: how often, for rows that change with no event */
     const char *examples; /* of filters */
     const char *when_empty;
+
+    /* A row's page. */
+    describe_fn *describe; /* optional: in place of listing every field */
+    const struct reference *references;
+    const struct section *sections;
+    const char *lead; /* optional: the first line */
+
+    /* Optional: a view of its own, in place of list and page. `filter` is a link's, or "". */
+    struct view *(*new_view)(struct api *api, const char *filter, const char *title);
 };
 
 #define REFERENCES(...) ((const struct reference[]){__VA_ARGS__, {0}})
 
-extern const struct screen overview_screen, search_screen, devices_screen, users_screen, vms_screen,
-    sessions_screen, enrollments_screen, admins_screen, audit_screen, spend_screen, hosts_screen,
-    stragglers_screen;
-/* A person's laptops, to choose the one to revoke. It is not among `screens`. */
-extern const struct screen choice_screen;
+/* Those of every feature, ended by NULL. See tui/features.c. */
 extern const struct screen *const screens[];
-extern const size_t screen_count;
-
-/* The few columns of the audit strip under the other screens. */
-extern const struct column strip_columns[];
 
 /* By title or resource, in any case; NULL if there is none. */
 const struct screen *screen_named(const char *name);
-/* What the console calls a kind of search result. */
+/* The screen of the resource with that singular, such as "device"; NULL if there is none. */
+const struct screen *screen_of_kind(const char *kind);
+/* What the console calls a row of that kind: "laptop" for "device". */
 const char *kind_in_words(const char *kind);
 /* The field of the screen's rows that holds a key of that resource, or NULL. */
 const char *screen_field_for(const struct screen *screen, const struct resource *resource);
@@ -75,6 +87,8 @@ struct cell cell_time_left(const struct cell_source *source);
 struct cell cell_status(const struct cell_source *source);
 struct cell cell_tally(const struct cell_source *source);
 
+/* A link is where a line of a sheet or a row of a list leads: to one row, or to the rows that match
+ * a filter. The caller owns each new link. */
 json_t *link_to_row(const struct resource *resource, json_t *row);
 /* Its row has only the key. NULL if that is "". */
 json_t *link_to_key(const struct resource *resource, const char *key);

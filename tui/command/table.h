@@ -3,8 +3,11 @@
 
 #include "tui/command/command.h"
 
-extern const struct command commands[];
-extern const size_t command_count;
+/* Each feature's table of commands. The tables and this list end with NULL. See tui/features.c. */
+extern const struct command *const *const command_tables[];
+
+/* The rows of all those tables, in order, ended by NULL. */
+const struct command *const *commands_all(void);
 
 /* NULL if there is none. */
 const struct command *command_named(const char *name);

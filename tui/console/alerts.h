@@ -1,5 +1,5 @@
-/* Events that must not merely scroll by: a blocked laptop trying again, or a large outflow. Each
- * laptop's stays until the person has looked at it. Zero-initialised is none. */
+/* Events that must not merely scroll by. The latest alert of each laptop stays on screen until the
+ * person has looked at it. Zero-initialised means none. */
 #pragma once
 
 #include "base/json.h"

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "tui/command/table.h"
-#include "tui/console/actions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,22 @@ enum {
     ALWAYS_IN_FOOTER = 2, /* help, and the way out */
     FOOTER_SPACING = 2,
 };
+
+const struct binding *bindings_all(void)
+{
+    static struct binding *all;
+    if (all)
+        return all;
+    size_t count = 0;
+    for (const struct binding *const *table = key_tables; *table; table++) {
+        for (const struct binding *binding = *table; binding->run; binding++) {
+            all = xreallocarray(all, count + 2, sizeof *all);
+            all[count++] = *binding;
+            all[count] = (struct binding){.run = NULL};
+        }
+    }
+    return all;
+}
 
 static bool is_in_place(const struct console *console, const struct binding *binding)
 {
@@ -51,7 +66,7 @@ static bool is_allowed(const struct console *console, const struct binding *bind
 
 const struct binding *binding_find(const struct console *console, int32_t key)
 {
-    for (const struct binding *binding = bindings; binding < bindings + binding_count; binding++)
+    for (const struct binding *binding = bindings_all(); binding->run; binding++)
         if (has_key(binding, key) && is_here(console, binding))
             return binding;
     return NULL;
@@ -60,7 +75,7 @@ const struct binding *binding_find(const struct console *console, int32_t key)
 enum dependence binding_dependence(const struct console *console, int32_t key)
 {
     enum dependence most = ON_NOTHING;
-    for (const struct binding *binding = bindings; binding < bindings + binding_count; binding++)
+    for (const struct binding *binding = bindings_all(); binding->run; binding++)
         if (has_key(binding, key) && is_in_place(console, binding))
             most = GREATER(most, binding->dependence);
     return most;
@@ -87,7 +102,11 @@ static int width_in_footer(const struct binding *binding)
 
 void bindings_draw_footer(struct console *console, struct area line)
 {
-    const struct binding **shown = xcalloc(binding_count, sizeof(const struct binding *));
+    const struct binding *bindings = bindings_all();
+    size_t binding_count = 0;
+    while (bindings[binding_count].run)
+        binding_count++;
+    const struct binding **shown = xcalloc(binding_count + 1, sizeof(const struct binding *));
     size_t count = 0;
     int width = -FOOTER_SPACING + 1;
     for (size_t i = 0; i < binding_count; i++)
@@ -119,8 +138,8 @@ static void describe_filters(struct sheet *sheet, const struct screen *screen)
     sheet_fact(sheet, "\"two words\"", TONE_PLAIN, "together");
     sheet_fact(sheet, "!word", TONE_PLAIN, "must not match");
     sheet_fact(sheet, "field:a,b", TONE_PLAIN, "that field has a or b; field:=a is exactly a");
-    sheet_fact(sheet, screen == &search_screen ? "In a search" : "On this screen", TONE_PLAIN, "%s",
-               screen->examples);
+    sheet_fact(sheet, screen == console_parts.search ? "In a search" : "On this screen", TONE_PLAIN,
+               "%s", screen->examples);
     sheet_fact(sheet, "", TONE_QUIET, "%s", fields);
 }
 
@@ -130,12 +149,13 @@ void bindings_show_help(struct console *console)
     struct sheet *sheet = &console->reader.sheet;
     sheet->label_tone = TONE_STRONG;
     sheet_heading(sheet, "Keys");
-    for (const struct binding *binding = bindings; binding < bindings + binding_count; binding++)
+    for (const struct binding *binding = bindings_all(); binding->run; binding++)
         if (binding->help && is_allowed(console, binding))
             sheet_fact(sheet, binding->label, TONE_PLAIN, "%s", binding->help);
-    describe_filters(sheet, console->pane ? console->view->screen : &search_screen);
+    describe_filters(sheet, console->pane ? console->view->screen : console_parts.search);
     sheet_heading(sheet, "Commands");
-    for (const struct command *command = commands; command < commands + command_count; command++) {
+    for (const struct command *const *each = commands_all(); *each; each++) {
+        const struct command *command = *each;
         AUTO_FREE char *usage =
             xasprintf(":%s %.*s", command->name, (int)strcspn(command->usage, " "), command->usage);
         if (console_may_run(console, command))

@@ -4,8 +4,8 @@
 #include "base/fold.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
-#include "tui/command/offers.h"
+#include "tui/command/candidates.h"
+#include "tui/command/rows.h"
 #include "tui/command/table.h"
 #include "tui/console/bindings.h"
 #include "tui/console/console.h"
@@ -14,7 +14,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const line_own_words[] = {"help", "quit", NULL};
+/* What the prompt takes besides commands and screens. */
+static const char *const line_own_words[] = {"help", "quit", NULL};
 
 /* The words went through the shell's rules, which took the quotes that the filter needs. */
 static char *filter_of(const struct strlist *words)
@@ -194,7 +195,8 @@ static void insert_common(const struct strlist *offers, bool quoted)
 /* A name that cannot be typed as it is stands as its id. */
 static const char *name_of(const struct resource *resource, const json_t *row)
 {
-    const char *name = resource == &devices_resource ? json_text(row, "name") : "";
+    const struct screen *screen = screen_named(resource->name);
+    const char *name = screen && screen->completes_title ? json_text(row, screen->title_field) : "";
     AUTO_FREE char *safe = text_safe(name);
     return *name && *name != '-' && text_equal(safe, name) ? name : json_text(row, resource->key);
 }

@@ -1,18 +1,31 @@
-/* The console's state, shared by the files of this folder. Keys and replies change it, and each
- * turn of the loop draws all of it afresh. */
+/* The console's state, which the features' keys and views also use. Keys and replies change it, and
+ * each turn of the loop draws all of it afresh. */
 #pragma once
 
 #include "tui/command/command.h"
 #include "tui/console/alerts.h"
-#include "tui/console/click_targets.h"
 #include "tui/console/notices.h"
 #include "tui/console/pane.h"
 #include "tui/console/run.h"
+#include "tui/console/view.h"
 #include "widgets/dialog.h"
 
 enum {
     STRIP_EVENTS = 8
 };
+
+/* What the features supply for the console's fixed parts. See tui/features.c. */
+struct console_parts {
+    const struct screen *home;
+    const struct screen *search;
+    const struct screen *primary; /* its rows are what a key in a search means by default */
+    const struct screen *picker;  /* opens when a command's --owner has several rows */
+    const struct column *strip_columns;
+    bool (*is_alert)(const json_t *event);
+    void (*draw_alert)(const json_t *event, struct area *line, struct style style);
+};
+
+extern const struct console_parts console_parts;
 
 /* A command that is running. */
 struct task {
@@ -114,7 +127,7 @@ bool console_may_run(const struct console *console, const struct command *comman
 void reader_open(struct reader *reader, const char *title);
 void reader_close(struct reader *reader);
 
-/* trail.c */
+/* navigation.c */
 struct view *view_new(const struct console *console, const struct screen *screen);
 void view_free(struct view *view);
 /* Takes over the view. */
@@ -152,18 +165,11 @@ void tasks_sweep(struct console *console);
 /* Waits a little for changes that are under way, says what became of them, and frees all. */
 void tasks_finish(struct console *console, struct error *err);
 
-/* line.c */
+/* command_prompt.c */
 void line_run(struct console *console, const char *line);
-
-/* Words that the prompt takes besides commands and screens, ended by NULL. */
-extern const char *const line_own_words[];
-
-/* complete.c */
 void completion_offer(struct console *console);
 void completion_apply(struct console *console);
 void completion_clear(struct completion *completion);
 
-/* frame.c and header.c */
+/* frame.c */
 void frame_draw(struct console *console);
-void header_draw(const struct console *console, struct area line);
-void tabs_draw(struct console *console, struct area line);

@@ -1,6 +1,6 @@
 #include "tui/console/cursor.h"
 
-#include "tui/command/link.h"
+#include "tui/command/screen.h"
 #include "tui/console/view.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "tui/console/click_targets.h"
+#include "tui/console/view.h"
 #include "widgets/sheet.h"
 
 struct cursor {

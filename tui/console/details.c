@@ -2,15 +2,15 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/command/link.h"
 #include "tui/command/screen.h"
 #include "tui/console/console.h"
 #include "tui/console/cursor.h"
-#include "tui/console/part.h"
 #include "tui/console/poller.h"
 
 #include <stdlib.h>
 
+/* A section of the page, and the requests that keep it up to date. It must not move once started.
+ */
 struct part {
     const struct section *section;
     char *filter; /* for rows */
@@ -20,16 +20,6 @@ struct part {
     json_t *slow_reply;
     struct poller slow_poller;
 };
-
-/* Fills in a zeroed part, which must not move afterwards. `row` is what the page is about. */
-void part_start(struct part *part, struct api *api, const struct screen *screen,
-                const struct section *section, const json_t *row);
-void part_stop(struct part *part);
-
-void part_work(struct part *part);
-/* NULL stands for every resource. */
-void part_outdate(struct part *part, const char *resource);
-void part_describe(const struct part *part, struct sheet *sheet, int64_t now);
 
 #define ROWS_PAUSE (SECOND / 4)
 /* Any change may alter a reply that is not a list of one resource, and so may time alone. */
@@ -51,8 +41,8 @@ static void on_slow_reply(void *context, json_t *reply)
     json_object_set(part->reply, "slow", reply);
 }
 
-void part_start(struct part *part, struct api *api, const struct screen *screen,
-                const struct section *section, const json_t *row)
+static void part_start(struct part *part, struct api *api, const struct screen *screen,
+                       const struct section *section, const json_t *row)
 {
     *part = (struct part){section, .filter = section->resource ? section->filter(row) : NULL};
     poller_start(&part->poller, api, section->resource ? ROWS_PAUSE : REPLY_PAUSE, on_reply, part);
@@ -71,7 +61,7 @@ void part_start(struct part *part, struct api *api, const struct screen *screen,
     part->path = buf_take(&path);
 }
 
-void part_stop(struct part *part)
+static void part_stop(struct part *part)
 {
     poller_stop(&part->poller);
     poller_stop(&part->slow_poller);
@@ -81,7 +71,7 @@ void part_stop(struct part *part)
     json_decref(part->slow_reply);
 }
 
-void part_work(struct part *part)
+static void part_work(struct part *part)
 {
     if (poller_due(&part->poller, !part->reply))
         poller_send(&part->poller, part->path);
@@ -90,7 +80,7 @@ void part_work(struct part *part)
         poller_send(&part->slow_poller, part->section->slow_path);
 }
 
-void part_outdate(struct part *part, const char *resource)
+static void part_outdate(struct part *part, const char *resource)
 {
     const struct resource *own =
         part->section->resource ? part->section->resource : part->section->watches;
@@ -116,7 +106,7 @@ static void describe_rows(const struct part *part, struct sheet *sheet, int64_t 
                                         screen_named(section->resource->name)->title));
 }
 
-void part_describe(const struct part *part, struct sheet *sheet, int64_t now)
+static void part_describe(const struct part *part, struct sheet *sheet, int64_t now)
 {
     const struct section *section = part->section;
     if (part->reply && section->resource &&
@@ -264,7 +254,7 @@ static bool click(struct view *view, int line)
     AUTO_SHEET struct sheet sheet = sheet_of(details);
     cursor_select(&details->cursor, &sheet, line);
     details->knows_selection = false;
-    return view->screen != &choice_screen;
+    return view->screen != console_parts.picker;
 }
 
 static json_t *selected(struct view *view)

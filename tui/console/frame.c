@@ -2,8 +2,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "tui/console/bindings.h"
-#include "tui/console/click_targets.h"
 #include "tui/console/console.h"
+#include "tui/console/view.h"
 #include "widgets/prompt.h"
 
 #include <stdlib.h>
@@ -70,7 +70,7 @@ static void draw_expiry(const struct console *console, struct area *line)
 }
 
 /* On a narrow screen the program's own name goes first, and then the end of the email. */
-void header_draw(const struct console *console, struct area line)
+static void header_draw(const struct console *console, struct area line)
 {
     static const char program[] = " sandbox-admin ";
     draw_fill(line, STYLE(TONE_PLAIN, GROUND_BAR));
@@ -95,7 +95,7 @@ void header_draw(const struct console *console, struct area line)
         draw_format(&line, STYLE(TONE_QUIET, GROUND_BAR), "  %s", address);
 }
 
-void tabs_draw(struct console *console, struct area line)
+static void tabs_draw(struct console *console, struct area line)
 {
     int roomy_width = 0;
     for (size_t i = 0; i < console->tab_count; i++)
@@ -114,8 +114,6 @@ void tabs_draw(struct console *console, struct area line)
         spots_add(&console->spots, from, line.x, SPOT_KEY, screen->key);
     }
 }
-
-#define AFTER_HINT "watch its next call be refused in the audit log (8). ? lists the keys."
 
 static void describe_error(struct sheet *sheet, enum tone tone, const struct error *err)
 {
@@ -170,7 +168,8 @@ static void describe_status(struct console *console, struct sheet *sheet)
         sheet_text(sheet, TONE_QUIET, "%s", console->question.hint);
     if (sheet->count == 0 && console->options->demo_hint) {
         sheet_text(sheet, TONE_WARN, "Demo: %s",
-                   console->hint_followed ? AFTER_HINT : console->options->demo_hint);
+                   console->hint_followed ? console->options->hint_after_revoke
+                                          : console->options->demo_hint);
         sheet_clip_last(sheet);
     }
 }
@@ -214,7 +213,7 @@ static void draw_strip(const struct console *console, struct area *body)
         return;
     struct area strip = area_take_bottom(body, lines + 1);
     draw_rule(area_inset(area_take_top(&strip, 1), 0, 1), "audit");
-    table_draw(&(struct table){strip_columns, console->strip,
+    table_draw(&(struct table){console_parts.strip_columns, console->strip,
                                (int)json_array_size(console->strip) - lines, -1, .bare = true,
                                .now = api_now(console->api)},
                strip);

@@ -2,7 +2,7 @@
  *
  * A key that acts on a row must not land on whichever row an earlier filter left on screen. So it
  * is held, with every key after it, until the portal has answered. Then an action goes ahead only
- * if exactly one laptop matches; otherwise all that was held is dropped, "yes" included. */
+ * if exactly one row matches; otherwise all that was held is dropped, "yes" included. */
 #include "tui/command/table.h"
 #include "tui/console/bindings.h"
 #include "widgets/prompt.h"
@@ -59,7 +59,7 @@ static void filter_key(struct console *console, struct pane *pane, const struct 
     if (cancels(key)) {
         pane_set_filter(pane, "", pane->window.chosen);
         input_close_prompt(console);
-        if (pane->view.screen == &search_screen)
+        if (pane->view.screen == console_parts.search)
             trail_back_to(console, pane->view.below);
     } else if (key->code == PRESS_ENTER) {
         /* A filter with a fault stays open, so the keys after it cannot act on older rows. */
@@ -226,29 +226,32 @@ void input_key(struct console *console, struct key key)
     free(key.pasted);
 }
 
-/* Why an action that was typed before its rows were seen may not go ahead, or NULL. In a search it
- * selects the one row that the action can mean. */
-static const char *doubt_about_target(struct console *console, const struct key *key)
+/* For an action that was typed before its rows were seen: the reason why it must not run, or NULL.
+ * In a search, it also selects the one row that the action can mean. The caller frees the reason.
+ */
+static char *doubt_about_target(struct console *console, const struct key *key)
 {
     struct pane *pane = console->pane;
     const struct binding *binding = binding_for(console, key);
+    const struct screen *primary = console_parts.primary;
     if (!pane) {
         AUTO_JSON json_t *link = console->view->kind->selected(console->view);
-        return link || !binding ? "it was not clear which row was meant." : NULL;
+        return link || !binding ? xstrdup("it was not clear which row was meant.") : NULL;
     }
     if (json_object_size(pane->marks) > 0)
-        return "some laptops are marked, so it was not clear which were meant.";
+        return xasprintf("some %ss are marked, so it was not clear which were meant.",
+                         primary->noun);
     if (json_array_size(pane->window.rows) == 0)
-        return pane->view.screen == &devices_screen ? "no laptop matches." : "nothing matches.";
+        return pane->view.screen == primary ? xasprintf("no %s matches.", primary->noun)
+                                            : xstrdup("nothing matches.");
     if (!binding)
-        return "that key does nothing to what matches.";
-    const struct resource *resource =
-        binding->command ? command_named(binding->command)->resource : &devices_resource;
-    if (resource == &admins_resource && pane->view.screen == &search_screen)
-        return "no laptop matches.";
-    const int only = pane_only_row(pane, resource);
+        return xstrdup("that key does nothing to what matches.");
+    if (binding->not_typed_ahead_in_search && pane->view.screen == console_parts.search)
+        return xasprintf("no %s matches.", primary->noun);
+    const int only = pane_only_row(
+        pane, binding->command ? command_named(binding->command)->resource : primary->resource);
     if (only < 0)
-        return "more than one matches, so choose first.";
+        return xstrdup("more than one matches, so choose first.");
     if (only != pane->window.selected)
         window_select(&pane->window, only);
     return NULL;
@@ -264,9 +267,9 @@ bool input_resume(struct console *console)
         const bool hopeless =
             !console_is_connected(console) ||
             (console->pane && console->pane->window.poller.error.code != ERROR_NONE);
-        const char *doubt = !waits && dependence_of(console, &key) == ON_THE_RIGHT_ROW
-                                ? doubt_about_target(console, &key)
-                                : NULL;
+        AUTO_FREE char *doubt = !waits && dependence_of(console, &key) == ON_THE_RIGHT_ROW
+                                    ? doubt_about_target(console, &key)
+                                    : NULL;
         if (doubt || (waits && hopeless))
             give_up_waiting(console, doubt ? doubt : "the portal has not answered.");
         if (doubt || waits)

@@ -3,11 +3,10 @@
 #include "base/file.h"
 #include "base/fold.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
-#include "tui/command/link.h"
+#include "tui/command/rows.h"
+#include "tui/command/screen.h"
 #include "tui/command/table.h"
-#include "tui/console/actions.h"
-#include "tui/console/spend.h"
+#include "tui/console/bindings.h"
 #include "widgets/terminal.h"
 
 #include <string.h>
@@ -21,18 +20,17 @@ static void move(struct console *console, int rows)
         console->view->kind->move(console->view, rows);
 }
 
-void act_step(struct console *console, const struct binding *binding, UNUSED int32_t key)
+static void act_step(struct console *console, const struct binding *binding, UNUSED int32_t key)
 {
     move(console, binding->amount);
 }
 
-void act_page(struct console *console, const struct binding *binding, UNUSED int32_t key)
+static void act_page(struct console *console, const struct binding *binding, UNUSED int32_t key)
 {
     move(console, binding->amount * GREATER(console->page_rows - 1, 1));
 }
 
-/* The list must still have the same row selected when the person comes back to it. */
-static void leave_by(struct console *console, const json_t *link)
+void leave_by(struct console *console, const json_t *link)
 {
     if (link && console->pane)
         console->pane->window.chosen = true;
@@ -40,7 +38,8 @@ static void leave_by(struct console *console, const json_t *link)
         trail_follow(console, link);
 }
 
-void act_open(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+static void act_open(struct console *console, UNUSED const struct binding *binding,
+                     UNUSED int32_t key)
 {
     if (console->pane)
         window_pause(&console->pane->window);
@@ -48,21 +47,14 @@ void act_open(struct console *console, UNUSED const struct binding *binding, UNU
     leave_by(console, link);
 }
 
-void act_open_person(struct console *console, UNUSED const struct binding *binding,
-                     UNUSED int32_t key)
-{
-    AUTO_FREE char *email = focus_key(console, &users_resource);
-    AUTO_JSON json_t *link = link_to_key(&users_resource, email);
-    leave_by(console, link);
-}
-
 /* One layer at a time. At the top, q quits and Esc never does. */
-void act_back(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+static void act_back(struct console *console, UNUSED const struct binding *binding,
+                     UNUSED int32_t key)
 {
     struct pane *pane = console->pane;
     if (console->reader.title)
         reader_close(&console->reader);
-    else if (pane && *pane->typed && pane->view.screen != &search_screen)
+    else if (pane && *pane->typed && pane->view.screen != console_parts.search)
         pane_set_filter(pane, "", true);
     else if (console->view->below)
         trail_back_to(console, console->view->below);
@@ -72,12 +64,14 @@ void act_back(struct console *console, UNUSED const struct binding *binding, UNU
         pane_clear_marks(pane);
 }
 
-void act_quit(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+static void act_quit(struct console *console, UNUSED const struct binding *binding,
+                     UNUSED int32_t key)
 {
     console->quitting = true;
 }
 
-void act_help(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+static void act_help(struct console *console, UNUSED const struct binding *binding,
+                     UNUSED int32_t key)
 {
     if (text_equal(console->reader.title, "Help"))
         reader_close(&console->reader);
@@ -86,23 +80,25 @@ void act_help(struct console *console, UNUSED const struct binding *binding, UNU
 }
 
 /* In a list that a link opened, a filter narrows that list. Anywhere but in a list, it searches. */
-void act_prompt(struct console *console, UNUSED const struct binding *binding, int32_t key)
+static void act_prompt(struct console *console, UNUSED const struct binding *binding, int32_t key)
 {
     if (key == '/' && console->pane)
         reader_close(&console->reader);
     else if (key == '/')
-        trail_show(console, &search_screen);
+        trail_show(console, console_parts.search);
     input_open_prompt(console, key == '/' ? PROMPT_FILTER : PROMPT_COMMAND);
 }
 
-void act_choose_screen(struct console *console, UNUSED const struct binding *binding, int32_t key)
+static void act_choose_screen(struct console *console, UNUSED const struct binding *binding,
+                              int32_t key)
 {
     for (size_t i = 0; i < console->tab_count; i++)
         if (console->tabs[i]->screen->key == key)
             trail_show(console, console->tabs[i]->screen);
 }
 
-void act_next_screen(struct console *console, UNUSED const struct binding *binding, int32_t key)
+static void act_next_screen(struct console *console, UNUSED const struct binding *binding,
+                            int32_t key)
 {
     size_t current = 0;
     while (console->tabs[current] != trail_tab(console))
@@ -111,53 +107,49 @@ void act_next_screen(struct console *console, UNUSED const struct binding *bindi
     trail_show(console, console->tabs[(current + step) % console->tab_count]->screen);
 }
 
-void act_sort(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+static void act_sort(struct console *console, UNUSED const struct binding *binding,
+                     UNUSED int32_t key)
 {
     pane_next_sort(console->pane);
 }
 
-void act_reverse(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+static void act_reverse(struct console *console, UNUSED const struct binding *binding,
+                        UNUSED int32_t key)
 {
     struct window *window = &console->pane->window;
     window_set_sort(window, (struct sort){window->sort.field, !window->sort.descending});
 }
 
-void act_pause(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+static void act_pause(struct console *console, UNUSED const struct binding *binding,
+                      UNUSED int32_t key)
 {
     struct window *window = &console->pane->window;
     (window->following ? window_pause : window_follow)(window);
 }
 
-void act_mark(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+static void act_mark(struct console *console, UNUSED const struct binding *binding,
+                     UNUSED int32_t key)
 {
     pane_toggle_mark(console->pane);
     window_move(&console->pane->window, 1);
 }
 
-void act_mark_all(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+static void act_mark_all(struct console *console, UNUSED const struct binding *binding,
+                         UNUSED int32_t key)
 {
     pane_mark_all(console->pane);
 }
 
-void act_on_alert(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
-{
-    AUTO_FREE char *filter =
-        xasprintf("device:%s", json_text(alerts_latest(&console->alerts), "device"));
-    trail_show(console, &audit_screen);
-    pane_set_filter(console->pane, filter, false);
-    alerts_drop_latest(&console->alerts);
-}
-
-void act_switch_zone(struct console *console, UNUSED const struct binding *binding,
-                     UNUSED int32_t key)
+static void act_switch_zone(struct console *console, UNUSED const struct binding *binding,
+                            UNUSED int32_t key)
 {
     clock_use_utc(!clock_uses_utc());
     notices_add(&console->notices, NOTICE_BRIEF, TONE_QUIET, "Times are shown and typed in %s.",
                 clock_uses_utc() ? "UTC" : "local time");
 }
 
-void act_switch_mouse(struct console *console, UNUSED const struct binding *binding,
-                      UNUSED int32_t key)
+static void act_switch_mouse(struct console *console, UNUSED const struct binding *binding,
+                             UNUSED int32_t key)
 {
     terminal_use_mouse(!terminal_uses_mouse());
     notices_add(&console->notices, NOTICE_BRIEF, TONE_QUIET, "%s",
@@ -165,7 +157,8 @@ void act_switch_mouse(struct console *console, UNUSED const struct binding *bind
                                       : "The mouse selects text.");
 }
 
-void act_copy(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+static void act_copy(struct console *console, UNUSED const struct binding *binding,
+                     UNUSED int32_t key)
 {
     AUTO_JSON json_t *focus = console->reader.title ? NULL : trail_focus(console);
     AUTO_SHEET struct sheet sheet = {0};
@@ -203,11 +196,11 @@ char *path_as_typed(const char *typed)
     return at_home ? at_home : xstrdup(typed);
 }
 
-const struct command *command_to_export(const struct screen *screen)
+static const struct command *command_to_export(const struct screen *screen)
 {
-    for (const struct command *command = commands; command < commands + command_count; command++)
-        if (command->run == run_list && command->resource == screen->resource)
-            return command;
+    for (const struct command *const *each = commands_all(); *each; each++)
+        if ((*each)->run == run_list && (*each)->resource == screen->resource)
+            return *each;
     return NULL;
 }
 
@@ -224,7 +217,8 @@ static void export_list(struct console *console, const struct question *question
     task_start(task_new(console, question->command, &arguments, NULL));
 }
 
-void act_export(struct console *console, UNUSED const struct binding *binding, UNUSED int32_t key)
+static void act_export(struct console *console, UNUSED const struct binding *binding,
+                       UNUSED int32_t key)
 {
     const struct screen *screen = console->view->screen;
     AUTO_FREE char *name = usual_name(screen->title, ".csv");
@@ -260,8 +254,8 @@ static void save_output(struct console *console, UNUSED const struct question *q
     notices_add_error(&console->notices, NOTICE_RESULT, "", &err);
 }
 
-void act_save_output(struct console *console, UNUSED const struct binding *binding,
-                     UNUSED int32_t key)
+static void act_save_output(struct console *console, UNUSED const struct binding *binding,
+                            UNUSED int32_t key)
 {
     AUTO_FREE char *name =
         usual_name(console->reader.title, console->reader.markdown ? ".md" : ".txt");
@@ -270,9 +264,6 @@ void act_save_output(struct console *console, UNUSED const struct binding *bindi
                                 .answered = save_output},
               name);
 }
-
-#define ON_A_SCREEN (IN_LIST | IN_PAGE)
-#define ANYWHERE (IN_LIST | IN_PAGE | IN_READER)
 
 static bool while_following(const struct console *console)
 {
@@ -291,7 +282,7 @@ static bool can_sort(const struct console *console)
 
 static bool can_mark(const struct console *console)
 {
-    return console->view->screen == &devices_screen;
+    return console->view->screen->can_mark;
 }
 
 static bool can_export(const struct console *console)
@@ -311,7 +302,7 @@ static bool further_in(const struct console *console)
 
 static bool in_search(const struct console *console)
 {
-    return !console->pane || console->view->screen == &search_screen;
+    return !console->pane || console->view->screen == console_parts.search;
 }
 
 static bool has_link(const struct console *console)
@@ -322,7 +313,7 @@ static bool has_link(const struct console *console)
 
 static bool lacks_link(const struct console *console)
 {
-    return !has_link(console) && !on_spend(console);
+    return !has_link(console) && !console->view->screen->new_view;
 }
 
 static bool has_row(const struct console *console)
@@ -332,57 +323,7 @@ static bool has_row(const struct console *console)
 
 static bool choosing(const struct console *console)
 {
-    return console->view->screen == &choice_screen;
-}
-
-static bool choosing_a_laptop(const struct console *console)
-{
-    return choosing(console) && trail_focus_screen(console) == &devices_screen;
-}
-
-static bool on_person(const struct console *console)
-{
-    return trail_focus_screen(console) == &users_screen && !choosing(console);
-}
-
-static bool on_all_laptops(const struct console *console)
-{
-    return on_person(console) || choosing(console);
-}
-
-static bool near_person(const struct console *console)
-{
-    return screen_field_for(trail_focus_screen(console), &users_resource) != NULL;
-}
-
-static bool leads_to_person(const struct console *console)
-{
-    return near_person(console) && trail_focus_screen(console) != &users_screen;
-}
-
-static bool on_host(const struct console *console)
-{
-    return trail_focus_screen(console) == &hosts_screen;
-}
-
-static bool has_vms_offer(const struct console *console)
-{
-    return json_array_size(json_object_get(console->reader.offers, "vms stop")) > 0;
-}
-
-static bool has_admins_offer(const struct console *console)
-{
-    return json_array_size(json_object_get(console->reader.offers, "admins revoke")) > 0;
-}
-
-static bool has_timeline_offer(const struct console *console)
-{
-    return json_array_size(json_object_get(console->reader.offers, "devices timeline")) == 1;
-}
-
-static bool has_alert(const struct console *console)
-{
-    return alerts_latest(&console->alerts) != NULL;
+    return console->view->screen == console_parts.picker;
 }
 
 static bool has_output(const struct console *console)
@@ -390,15 +331,8 @@ static bool has_output(const struct console *console)
     return console->reader.to_copy != NULL;
 }
 
-/* For a row of the command's own resource, and for that or any row that refers to one. */
-#define ON_ROW(name) .command = (name), .dependence = ON_THE_RIGHT_ROW, .reach = REACH_OWN
-#define NEAR_ROW(name) .command = (name), .dependence = ON_THE_RIGHT_ROW, .reach = REACH_REFERRED
-#define ON_OWNER(name, where) .command = (name), .dependence = ON_THE_RIGHT_ROW, .applies = (where)
-
-/* In the order of the help, and of the footer. When that is short of room it keeps its first
- * entries and its last two. Of two for one key, the first that applies counts. */
 // clang-format off
-const struct binding bindings[] = {
+const struct binding movement_keys[] = {
     {{PRESS_DOWN, 'j', CONTROL('N')}, ANYWHERE, act_step, "↑ ↓ k j", "move", .amount = 1},
     {{PRESS_UP, 'k', CONTROL('P')}, ANYWHERE, act_step, .amount = -1},
     {{PRESS_WHEEL_DOWN}, ANYWHERE, act_step, .amount = 3},
@@ -411,71 +345,28 @@ const struct binding bindings[] = {
     {{'1', '2', '3', '4', '5', '6', '7', '8'}, ANYWHERE, .run = act_choose_screen},
     {{PRESS_TAB, PRESS_BACK_TAB}, ANYWHERE, act_next_screen, "Tab",
      .help = "next screen; its number goes straight to one"},
+    {.run = NULL},
+};
 
-    {{PRESS_ENTER}, IN_PAGE, act_on_selection, "Enter", .footer = "revoke",
-     .command = "devices revoke", .applies = choosing_a_laptop},
+const struct binding open_keys[] = {
     {{PRESS_ENTER}, IN_LIST, act_open, "Enter", "open a row, or follow a line that is marked ›",
      "open", .dependence = ON_ROWS},
     {{PRESS_ENTER}, IN_PAGE, act_open, "Enter", .footer = "open", .dependence = ON_ROWS,
      .applies = has_link},
     {{PRESS_DOWN}, IN_PAGE, act_step, "↓", .footer = "choose", .amount = 1, .applies = choosing},
     {{PRESS_DOWN}, IN_PAGE, act_step, "↓", .footer = "links", .amount = 1, .applies = lacks_link},
-    {{'b', PRESS_RIGHT}, IN_PAGE, act_spend_group, "b", "in Spend: by person, team, model and so on; also ← →",
-     "group", .amount = 1, .applies = on_spend, .permit = PERMIT_READ_SPEND},
-    {{PRESS_LEFT}, IN_PAGE, act_spend_group, .amount = -1, .applies = on_spend},
-    {{'['}, IN_PAGE, act_spend_month, "[ ]", "in Spend: the month before or after", "month",
-     .amount = -1, .applies = on_spend, .permit = PERMIT_READ_SPEND},
-    {{']'}, IN_PAGE, act_spend_month, .amount = 1, .applies = on_spend},
-    {{'/'}, IN_PAGE, act_spend_filter, "/", .footer = "filter", .applies = on_spend},
-    {{'e'}, IN_PAGE, act_spend_export, "e", .footer = "export", .command = "spend report",
-     .dependence = ON_ROWS, .applies = on_spend},
-    {{'B'}, IN_PAGE, act_spend_budget, "B", "in Spend: set that person's or team's budget", "budget",
-     .command = "spend budget", .dependence = ON_ROWS, .applies = on_budget_holder},
-    {{'p'}, IN_PAGE, act_spend_person, "p", .footer = "person", .dependence = ON_ROWS,
-     .applies = on_spend_of_person},
-    {{'o'}, IN_PAGE, act_spend_sort, "o", .footer = "sort", .applies = on_spend},
-    {{'O'}, IN_PAGE, act_spend_reverse, .applies = on_spend},
-    {{PRESS_ESCAPE}, IN_PAGE, act_spend_unfilter, .applies = on_filtered_spend},
+    {.run = NULL},
+};
+
+const struct binding search_keys[] = {
     {{'/'}, ON_A_SCREEN, act_prompt, "/", .footer = "search", .applies = in_search},
     {{'/'}, IN_LIST, act_prompt, "/", "filter a list as you type; elsewhere, search everything",
      .footer = "filter"},
     {{'/'}, IN_READER, .run = act_prompt},
+    {.run = NULL},
+};
 
-    {{'H'}, ON_A_SCREEN, act_on_owner, "H", .footer = "hold all",
-     ON_OWNER("devices hold", on_all_laptops)},
-    {{'R'}, ON_A_SCREEN, act_on_owner, "R", .footer = "revoke one",
-     ON_OWNER("devices revoke", on_person)},
-    {{'R'}, ON_A_SCREEN, act_on_selection, "R",
-     "revoke the selected or marked laptops, for good; on a person, choose which", "revoke",
-     NEAR_ROW("devices revoke")},
-    {{'R'}, ON_A_SCREEN, act_on_selection, "R", .footer = "revoke", ON_ROW("admins revoke")},
-    {{'H'}, ON_A_SCREEN, act_on_selection, "H", "hold them until released; on a person, all theirs",
-     "hold", NEAR_ROW("devices hold")},
-    {{'X'}, ON_A_SCREEN, act_on_selection, "X", "end the selected session", "end",
-     ON_ROW("sessions end")},
-    {{'S'}, ON_A_SCREEN, act_on_selection, "S", "stop the selected VM, or those on a receipt",
-     "stop", ON_ROW("vms stop")},
-    {{'U'}, ON_A_SCREEN, act_on_selection, "U", "start the selected VM", "start",
-     ON_ROW("vms start")},
-    {{'D'}, ON_A_SCREEN, act_on_selection, "D", "discard the homes that the selected VM has set aside",
-     ON_ROW("vms discard")},
-    {{'E'}, ON_A_SCREEN, act_set_egress, "E", "set what the selected VM may reach", "egress",
-     ON_ROW("vms egress")},
-    {{'A'}, ON_A_SCREEN, act_allow_host, "A", "allow the selected host, on a VM's page", "allow",
-     ON_OWNER("vms allow", on_host)},
-    {{'S'}, ON_A_SCREEN, act_on_selection, "S", "suspend the selected person", "suspend",
-     ON_ROW("users suspend")},
-    {{'P'}, ON_A_SCREEN, act_on_selection, "P", "give them a Google Cloud project and a VM",
-     "provision", ON_ROW("users provision")},
-    {{'S'}, IN_READER, act_on_offer, "S", .footer = "stop the sandbox", .command = "vms stop",
-     .applies = has_vms_offer},
-    {{'A'}, IN_READER, act_on_offer, "A", "on a receipt, revoke the owner's staff certificates too",
-     "revoke staff cert", .command = "admins revoke", .applies = has_admins_offer},
-    {{'t'}, ON_A_SCREEN, act_since, "t", "the laptop's timeline: all that it did since some time",
-     "timeline", NEAR_ROW("devices timeline")},
-    {{'t'}, ON_A_SCREEN, act_since, "t", ON_OWNER("devices timeline", on_person)},
-    {{'t'}, IN_READER, act_since, "t", .footer = "timeline", .command = "devices timeline",
-     .applies = has_timeline_offer},
+const struct binding output_keys[] = {
     {{'s'}, IN_LIST, act_pause, "s", "pause the audit log, or follow it again", "pause",
      .applies = while_following, .permit = PERMIT_READ_AUDIT},
     {{'s'}, IN_LIST, act_pause, "s", .footer = "follow", .applies = while_paused},
@@ -483,17 +374,10 @@ const struct binding bindings[] = {
     {{'e'}, IN_READER, act_save_output, "e", .footer = "save", .applies = has_output},
     {{':'}, ANYWHERE, act_prompt, ":", "run a command; Tab completes, ↑ and Ctrl-R recall",
      .footer = "command"},
+    {.run = NULL},
+};
 
-    {{'p'}, ON_A_SCREEN, act_open_person, "p", "go to the person that the row belongs to", "person",
-     .dependence = ON_ROWS, .applies = leads_to_person},
-    {{'d'}, ON_A_SCREEN, act_diagnose, "d", "diagnose why that person cannot connect",
-     "diagnose", .command = "users diagnose", .dependence = ON_ROWS, .applies = near_person},
-    {{'r'}, ON_A_SCREEN, act_on_selection, "r", "show the receipt of a revoke or hold", "receipt",
-     NEAR_ROW("devices receipt")},
-    {{'U'}, ON_A_SCREEN, act_on_selection, "U", "release a hold", "release",
-     NEAR_ROW("devices release")},
-    {{'U'}, ON_A_SCREEN, act_on_selection, "U", "restore a suspended person", "restore",
-     ON_ROW("users restore")},
+const struct binding list_keys[] = {
     {{' '}, IN_LIST, act_mark, "Space", "mark or unmark a laptop", "mark", .dependence = ON_ROWS,
      .applies = can_mark, .permit = PERMIT_READ_DEVICES},
     {{'*'}, IN_LIST, act_mark_all, "*", "mark all that match the filter", .applies = can_mark,
@@ -504,12 +388,13 @@ const struct binding bindings[] = {
      .applies = has_row},
     {{'e'}, IN_LIST, act_export, "e", "export the filtered list, or save a receipt or timeline",
      "export", .applies = can_export},
-    {{'a'}, ANYWHERE, act_on_alert, "a", "look at the events behind an alert, which clears it",
-     .applies = has_alert, .permit = PERMIT_READ_AUDIT},
+    {.run = NULL},
+};
+
+const struct binding general_keys[] = {
     {{'T'}, ANYWHERE, act_switch_zone, "T", .help = "switch between local time and UTC"},
     {{'M'}, ANYWHERE, act_switch_mouse, "M",
      .help = "let the mouse select text, or click and scroll again"},
-
     {{'?'}, ANYWHERE, act_help, "?", "this help", .footer = "help"},
     {{PRESS_ESCAPE, 'q'}, ANYWHERE, act_back, "Esc", .footer = "back", .applies = further_in},
     {{PRESS_ESCAPE}, ON_A_SCREEN, act_back, "Esc",
@@ -518,7 +403,6 @@ const struct binding bindings[] = {
     {{'q'}, ON_A_SCREEN, act_quit, "q", "go back, or quit from the top", .footer = "quit",
      .applies = at_top},
     {{CONTROL('C')}, ANYWHERE, act_quit, "Ctrl-C", .help = "cancel a prompt or dialog, or quit"},
+    {.run = NULL},
 };
 // clang-format on
-
-const size_t binding_count = COUNT(bindings);

@@ -1,9 +1,8 @@
 /* Navigation: the tabs, the stack of views that links have opened, and its breadcrumbs. */
 #include "base/text.h"
-#include "tui/command/link.h"
+#include "tui/command/screen.h"
 #include "tui/console/console.h"
 #include "tui/console/details.h"
-#include "tui/console/spend.h"
 
 #include <stdlib.h>
 
@@ -13,8 +12,8 @@ enum {
 
 struct view *view_new(const struct console *console, const struct screen *screen)
 {
-    if (screen == &spend_screen)
-        return spend_view_new(console->api, "{}", screen->title);
+    if (screen->new_view)
+        return screen->new_view(console->api, "", screen->title);
     return screen->columns ? pane_new(console->api, screen, "", screen->title)
                            : details_new(console->api, console->roles, screen, NULL);
 }
@@ -86,8 +85,8 @@ void trail_follow(struct console *console, const json_t *link)
                     "This console has no screen for that.");
     else if (link_row(link))
         trail_push(console, details_new(console->api, console->roles, screen, link_row(link)));
-    else if (screen == &spend_screen)
-        trail_push(console, spend_view_new(console->api, link_filter(link), link_title(link)));
+    else if (screen->new_view)
+        trail_push(console, screen->new_view(console->api, link_filter(link), link_title(link)));
     else if (screen->columns)
         trail_push(console, pane_new(console->api, screen, link_filter(link), link_title(link)));
     else
@@ -108,7 +107,7 @@ const struct screen *trail_focus_screen(const struct console *console)
     AUTO_JSON json_t *focus = trail_focus(console);
     const struct screen *screen =
         focus ? screen_named(link_resource(focus)) : console->view->screen;
-    return screen == &search_screen ? &devices_screen : screen;
+    return screen == console_parts.search ? console_parts.primary : screen;
 }
 
 /* The far end of a trail that is too long gives way, down to the current view. */

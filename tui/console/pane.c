@@ -3,7 +3,7 @@
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/command/link.h"
+#include "tui/command/screen.h"
 #include "tui/console/console.h"
 #include "widgets/prompt.h"
 
@@ -27,11 +27,12 @@ static char *count_matches(const struct window *window)
         while (end < json_array_size(window->rows) &&
                text_equal(json_text(json_array_get(window->rows, end), "kind"), kind))
             end++;
-        const bool people = end - first > 1 && text_equal(kind, users_resource.singular);
+        const struct screen *screen = screen_of_kind(kind);
+        const char *plural = screen && end - first > 1 ? screen->irregular_plural : NULL;
         buf_printf(&text, "%s%zu%s %s%s", first ? ", " : "", end - first,
                    json_flag(window->more_kinds, kind) ? "+" : "",
-                   people ? "people" : kind_in_words(kind),
-                   people ? "" : text_plural((int64_t)(end - first)));
+                   plural ? plural : kind_in_words(kind),
+                   plural ? "" : text_plural((int64_t)(end - first)));
     }
     return buf_take(&text);
 }
@@ -142,7 +143,7 @@ static void draw_emptiness(const struct pane *pane, struct area area)
     sheet_draw(&sheet, area_inset(area, 0, 3), &(int){0});
 }
 
-void list_draw(struct view *view, struct console *console, struct area area)
+static void list_draw(struct view *view, struct console *console, struct area area)
 {
     struct pane *pane = pane_of(view);
     struct window *window = &pane->window;

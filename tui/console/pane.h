@@ -54,6 +54,3 @@ json_t *pane_marked_rows(const struct pane *pane);
 /* In a search, the only match of that resource; in any other list, the only row. -1 if there are
  * none or several. */
 int pane_only_row(const struct pane *pane, const struct resource *resource);
-
-/* list.c */
-void list_draw(struct view *view, struct console *console, struct area area);

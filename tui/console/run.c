@@ -2,36 +2,11 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "tui/console/console.h"
-#include "tui/console/renewal.h"
 #include "tui/settings.h"
 #include "widgets/prompt.h"
 #include "widgets/terminal.h"
 
 #include <stdlib.h>
-
-static void on_renewed(void *context, int64_t expires)
-{
-    struct console *console = context;
-    json_object_set_new(console->me, "cert_expires", json_from_time(expires));
-}
-
-static void tell(void *context, const char *said, const struct error *err)
-{
-    struct console *console = context;
-    if (err)
-        notices_add_error(&console->notices, NOTICE_RESULT, "", err);
-    else
-        notices_add(&console->notices, NOTICE_RESULT, TONE_QUIET, "%s", said);
-}
-
-void console_keep_renewed(struct console *console, struct renewer *renewer)
-{
-    console->api->renewed = on_renewed;
-    console->api->renewed_context = console;
-    *renewer = (struct renewer){tell, console, .api = console->api};
-    if (!console->options->read_only)
-        renewer_start(renewer);
-}
 
 /* A flood of events is drawn at this pace. A key is always drawn at once. */
 #define FRAME_INTERVAL (SECOND / 120)
@@ -207,19 +182,21 @@ static bool choose_screens(struct console *console, struct error *err)
                   json_text(console->me, "kind"));
         return advise(err, "Pass an admin certificate with --cert.");
     }
-    console->tabs = xcalloc(screen_count, sizeof(struct view *));
+    const struct screen *usual = console_parts.home;
     AUTO_BUF struct buf names = {0};
-    for (size_t i = 0; i < screen_count; i++) {
-        if (screens[i]->key && roles_permit(console->roles, screens[i]->resource->permit))
-            console->tabs[console->tab_count++] = view_new(console, screens[i]);
-        buf_join(&names, ", ", screens[i]->title);
+    for (const struct screen *const *each = screens; *each; each++) {
+        if ((*each)->key && roles_permit(console->roles, (*each)->resource->permit)) {
+            console->tabs =
+                xreallocarray(console->tabs, console->tab_count + 1, sizeof(struct view *));
+            console->tabs[console->tab_count++] = view_new(console, *each);
+        }
+        if ((*each)->start_screen_of == console->roles.bits)
+            usual = *each;
+        buf_join(&names, ", ", (*each)->title);
     }
-    trail_show(console, &overview_screen);
+    trail_show(console, console_parts.home);
     const char *wanted = console->options->screen;
-    const bool only_manages = console->roles.bits == 1U << ROLE_MANAGER;
-    const struct screen *screen = wanted         ? screen_named(wanted)
-                                  : only_manages ? &spend_screen
-                                                 : &overview_screen;
+    const struct screen *screen = wanted ? screen_named(wanted) : usual;
     if (!screen) {
         error_set(err, ERROR_USAGE, "there is no screen \"%s\"", wanted);
         return advise(err, "The screens are: %s.", buf_text(&names));
@@ -238,6 +215,31 @@ static bool sign_in(struct console *console, struct error *err)
     roles_from_json(json_object_get(console->me, "roles"), &console->roles,
                     &role_of_a_newer_portal);
     return console->me && choose_screens(console, err);
+}
+
+static void on_renewed(void *context, int64_t expires)
+{
+    struct console *console = context;
+    json_object_set_new(console->me, "cert_expires", json_from_time(expires));
+}
+
+static void report_renewal(void *context, const char *said, const struct error *err)
+{
+    struct console *console = context;
+    if (err)
+        notices_add_error(&console->notices, NOTICE_RESULT, "", err);
+    else
+        notices_add(&console->notices, NOTICE_RESULT, TONE_QUIET, "%s", said);
+}
+
+/* After any renewal, `cert_expires` in console->me is the new date. */
+static void console_keep_renewed(struct console *console, struct renewer *renewer)
+{
+    console->api->renewed = on_renewed;
+    console->api->renewed_context = console;
+    *renewer = (struct renewer){report_renewal, console, .api = console->api};
+    if (!console->options->read_only)
+        renewer_start(renewer);
 }
 
 static void free_console(struct console *console)

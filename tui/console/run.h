@@ -8,8 +8,9 @@ struct console_options {
     bool read_only;
     bool ascii;
     bool no_mouse;
-    const char *history_path; /* optional */
-    const char *demo_hint;    /* set for a demo, which is labelled as one */
+    const char *history_path;      /* optional */
+    const char *demo_hint;         /* set for a demo, which is labelled as one */
+    const char *hint_after_revoke; /* replaces that hint once something has been revoked */
 };
 
 /* Those that the command line sets. */

@@ -1,7 +1,7 @@
 /* Running commands inside the console: the curses side of a reporter. */
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/cli/printer.h"
+#include "tui/command/printer.h"
 #include "tui/console/console.h"
 #include "tui/console/details.h"
 
@@ -145,7 +145,7 @@ static void result(struct invocation *invocation, const struct outcome *outcome)
     task->has_reported = true;
     if (first && invocation->doing) {
         console_outdate(console, NULL);
-        if (console->view->screen == &choice_screen && !console->reader.title)
+        if (console->view->screen == console_parts.picker && !console->reader.title)
             trail_back_to(console, console->view->below);
         if (task->marks_of)
             pane_clear_marks(task->marks_of);
@@ -184,9 +184,9 @@ static void report_failure(struct task *task, const struct error *err)
         notices_add(&console->notices, NOTICE_BRIEF, TONE_QUIET, "Cancelled. Nothing was changed.");
     } else if (err->code == ERROR_AMBIGUOUS && invocation_owner(invocation) &&
                invocation->command->change) {
-        AUTO_JSON json_t *owner =
-            json_pack("{so}", "email", json_from_text(invocation_owner(invocation)));
-        trail_push(console, details_new(console->api, console->roles, &choice_screen, owner));
+        AUTO_JSON json_t *owner = json_pack("{so}", console_parts.picker->resource->key,
+                                            json_from_text(invocation_owner(invocation)));
+        trail_push(console, details_new(console->api, console->roles, console_parts.picker, owner));
     } else if (err->code == ERROR_AMBIGUOUS) {
         reader_open(&console->reader, invocation->command->name);
         sheet_text(&console->reader.sheet, TONE_WARN, "%s", err->cause);

@@ -1,9 +1,11 @@
-/* What the last frame drew that can be clicked. Zero-initialised means nothing. */
+/* A view fills the body of the console: a list, or a page. Views form a stack, from a tab's own up
+ * through the links that were followed, and each keeps its position while it is covered. */
 #pragma once
 
 #include "tui/command/screen.h"
 #include "widgets/draw.h"
 
+/* The areas of the last frame that can be clicked. Zero-initialised means none. */
 enum spot_kind {
     SPOT_KEY,   /* the value is a key to press */
     SPOT_CRUMB, /* how many views to go back */

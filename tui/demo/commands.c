@@ -3,9 +3,10 @@
 #include "base/file.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
 #include "tui/console/run.h"
+#include "tui/demo/demo.h"
 #include "tui/settings.h"
+#include "tui/staff/staff.h"
 #include "widgets/terminal.h"
 
 #include <errno.h>
@@ -16,6 +17,7 @@
 #include <unistd.h>
 
 #define KEYS "Type  /maria-mbp  Enter  R  yes  Enter"
+#define HINT_AFTER_REVOKE "watch its next call be refused in the audit log (8). ? lists the keys."
 #define HINT_WITHOUT_SSH "no SSH here (try --fetch-sshd). " KEYS
 
 static const char *const hints[ROLE_COUNT] = {
@@ -26,9 +28,11 @@ static const char *const hints[ROLE_COUNT] = {
     [ROLE_AUDITOR] = "you see everything, and change nothing. Type  :audit verify  Enter",
 };
 
-const struct option_spec option_devices = {"devices", .value = "N", .help = "how many laptops"};
-const struct option_spec option_events = {"events", .value = "N", .help = "how many past events"};
-const struct option_spec option_fetch_sshd = {
+static const struct option_spec option_devices = {"devices", .value = "N",
+                                                  .help = "how many laptops"};
+static const struct option_spec option_events = {"events", .value = "N",
+                                                 .help = "how many past events"};
+static const struct option_spec option_fetch_sshd = {
     "fetch-sshd", .help = "where there is no sshd, have apt download one"};
 
 struct demo {
@@ -118,6 +122,7 @@ static bool open_console(const struct invocation *invocation, enum role role, co
     AUTO_IDENTITY struct identity identity = {0};
     struct console_options options = console_options_from(&invocation->arguments);
     options.history_path = history;
+    options.hint_after_revoke = HINT_AFTER_REVOKE;
     options.demo_hint =
         role <= ROLE_SECURITY && file_exists(no_ssh) ? HINT_WITHOUT_SSH : hints[role];
     return url && identity_set_portal(&identity, url, err) &&
@@ -126,7 +131,7 @@ static bool open_console(const struct invocation *invocation, enum role role, co
            console_run(&identity, &options, err);
 }
 
-void run_demo(struct invocation *invocation)
+static void run_demo(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     struct demo demo = {0};
@@ -141,3 +146,11 @@ void run_demo(struct invocation *invocation)
     }
     invocation_finish(invocation, err.code == ERROR_NONE ? NULL : &err);
 }
+
+const struct command demo_command = {
+    "demo",
+    "",
+    "open the console on a throw-away portal",
+    run_demo,
+    .traits = COMMAND_LOCAL,
+    .options = OPTIONS(&option_role, &option_devices, &option_events, &option_fetch_sshd)};

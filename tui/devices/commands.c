@@ -1,10 +1,10 @@
 /* Showing, revoking, holding and releasing laptops. */
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
-#include "tui/devices/receipt.h"
+#include "tui/command/rows.h"
+#include "tui/devices/devices.h"
 
-const struct option_spec option_alone = {
+static const struct option_spec option_alone = {
     "alone", .help = "only this record, and not the same laptop's older or newer ones"};
 
 static void describe_exposure(struct sheet *sheet, const json_t *found, int64_t now)
@@ -138,7 +138,7 @@ static void say_other_records(struct invocation *invocation, json_t *rows)
                        &(struct outcome){&devices_resource, rows, .summary = buf_text(&summary)});
 }
 
-const struct change device_revoking = {
+static const struct change device_revoking = {
     .verb = "revoke",
     .noun = "laptop",
     .name_field = "name",
@@ -157,7 +157,7 @@ const struct change device_revoking = {
     .aftermath = &receipt_of_change,
 };
 
-const struct change device_holding = {
+static const struct change device_holding = {
     .verb = "hold",
     .noun = "laptop",
     .name_field = "name",
@@ -177,7 +177,7 @@ const struct change device_holding = {
     .aftermath = &receipt_of_change,
 };
 
-const struct change device_releasing = {
+static const struct change device_releasing = {
     .verb = "release",
     .noun = "laptop",
     .name_field = "name",
@@ -191,4 +191,25 @@ const struct change device_releasing = {
     .describe_one = describe_release,
     .then = say_other_records,
     .describe_in_a_line = describe_device_with_owner,
+};
+
+const struct command *const device_commands[] = {
+    COMMAND("devices list", "[FILTER]", "list laptops", LIST_OF(devices_resource)),
+    COMMAND("devices show", "DEVICE", "show a laptop, named by id, name or serial", run_show_named,
+            TAKES_ONE, .resource = &devices_resource),
+    COMMAND("devices revoke", "DEVICE...", "block laptops for good, and cut their sessions",
+            run_change, TAKES_MANY, &devices_resource, PERMIT_REVOKE,
+            COMMAND_CHANGES | COMMAND_ASKS,
+            OPTIONS(&option_reason, &option_yes, &option_owner, &option_alone),
+            .change = &device_revoking),
+    COMMAND("devices hold", "DEVICE...", "the same, until they are released", run_change,
+            TAKES_MANY, &devices_resource, PERMIT_HOLD, COMMAND_CHANGES | COMMAND_ASKS,
+            OPTIONS(&option_reason, &option_yes, &option_owner, &option_alone),
+            .change = &device_holding),
+    COMMAND("devices release", "DEVICE...", "lift a hold", run_change, TAKES_MANY,
+            &devices_resource, PERMIT_HOLD, COMMAND_CHANGES, OPTIONS(&option_reason, &option_yes),
+            .change = &device_releasing),
+    &devices_receipt_command,
+    &devices_timeline_command,
+    NULL,
 };

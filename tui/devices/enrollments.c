@@ -3,8 +3,28 @@
 #include "api/model/enrollment.h"
 #include "api/model/filter.h"
 #include "base/clock.h"
-#include "tui/command/handlers.h"
+#include "tui/audit/audit.h"
+#include "tui/command/rows.h"
 #include "tui/command/screen.h"
+#include "tui/devices/devices.h"
+
+enum tone tone_of_enrollment(const json_t *attempt)
+{
+    static const enum tone tones[] = {[ENROLLMENT_OPEN] = TONE_PLAIN,
+                                      [ENROLLMENT_PENDING] = TONE_WARN,
+                                      [ENROLLMENT_DONE] = TONE_GOOD,
+                                      [ENROLLMENT_FAILED] = TONE_BAD,
+                                      [ENROLLMENT_TIMED_OUT] = TONE_QUIET};
+    return tones[enrollment_status_named(json_text(attempt, "status"))];
+}
+
+void describe_enrollment_in_a_line(struct sheet *sheet, const json_t *row, int64_t now)
+{
+    AUTO_FREE char *time = time_in_brief(json_time(row, "started"), now);
+    AUTO_FREE char *facts = join_fields(row, "  ", FIELDS("reference", "status", "name", "reason"));
+    sheet_fact(sheet, time, tone_of_enrollment(row), "%s", facts);
+    sheet_clip_last(sheet);
+}
 
 static struct cell cell_state(const struct cell_source *source)
 {
@@ -59,10 +79,21 @@ static void on_approved(struct invocation *invocation, json_t *row)
                        &(struct outcome){&enrollments_resource, row, .summary = summary});
 }
 
-void run_enrollments_approve(struct invocation *invocation)
+static void run_enrollments_approve(struct invocation *invocation)
 {
     AUTO_FREE char *path = api_path("enrollments", invocation_operand(invocation), "/approve");
     AUTO_JSON json_t *body = json_object();
     invocation_send(invocation, (struct api_request){path, body, .effect = API_CHANGES_ONCE},
                     on_approved);
 }
+
+const struct command *const enrollment_commands[] = {
+    COMMAND("enrollments list", "[FILTER]", "list attempts to enroll, newest first",
+            LIST_OF(enrollments_resource)),
+    COMMAND("enrollments show", "REFERENCE", "show how far an attempt came, and why it ended",
+            run_show, TAKES_ONE, .resource = &enrollments_resource),
+    COMMAND("enrollments approve", "REFERENCE", "let a sign-in enroll after a revoke or hold",
+            run_enrollments_approve, TAKES_ONE, &enrollments_resource, PERMIT_APPROVE,
+            .traits = COMMAND_CHANGES),
+    NULL,
+};

@@ -1,8 +1,9 @@
-#include "tui/devices/receipt.h"
-
+/* The receipt of a revoke or hold: what is certain, VM by VM, and what is not. It is meant to be
+ * pasted into a ticket, so its times are UTC and it stands on its own. */
 #include "api/model/gap.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
+#include "tui/devices/devices.h"
+#include "tui/staff/staff.h"
 
 #include <inttypes.h>
 
@@ -290,9 +291,13 @@ static void on_receipts(struct invocation *invocation, json_t *reply)
     watch_aftermath(invocation, &receipt_asked_for, json_object_get(reply, "rows"));
 }
 
-void run_devices_receipt(struct invocation *invocation)
+static void run_devices_receipt(struct invocation *invocation)
 {
     AUTO_JSON json_t *body = json_pack("{so}", "ids", target_names(invocation));
     invocation_send(invocation, (struct api_request){receipt_asked_for.path, .body = body},
                     on_receipts);
 }
+
+const struct command devices_receipt_command = {
+    "devices receipt",   "DEVICE...", "show what each VM did about a revoke or hold",
+    run_devices_receipt, TAKES_MANY,  .resource = &devices_resource};

@@ -1,9 +1,14 @@
 /* The Devices screen: its columns, a laptop's details, and its keys. */
+#include "tui/command/screen.h"
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "tui/audit/audit.h"
 #include "tui/command/describe.h"
-#include "tui/command/screen.h"
+#include "tui/command/table.h"
+#include "tui/devices/devices.h"
+#include "tui/sessions/sessions.h"
+#include "tui/users/users.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -42,7 +47,7 @@ void describe_attempt(struct sheet *sheet, const json_t *device)
                    json_text(device, "refused_at"), json_text(device, "refused_address"));
 }
 
-void describe_device(struct sheet *sheet, const json_t *row, int64_t now)
+static void describe_device(struct sheet *sheet, const json_t *row, int64_t now)
 {
     describe_device_briefly(sheet, row, now);
     describe_attempt(sheet, row);
@@ -135,6 +140,11 @@ static const struct section sections[] = {
 const struct screen devices_screen = {
     .key = '2',
     .title = "Devices",
+    .noun = "laptop",
+    .placeholder = "DEVICE",
+    .describe = describe_device,
+    .can_mark = true,
+    .completes_title = true,
     .resource = &devices_resource,
     .columns = columns,
     .title_field = "name",
@@ -146,3 +156,46 @@ const struct screen devices_screen = {
     .when_empty =
         "No laptop has enrolled yet. Start with  :users add EMAIL  and  :users invite EMAIL",
 };
+
+static bool on_all_laptops(const struct console *console)
+{
+    return on_person(console) || console->view->screen == &choice_screen;
+}
+
+/* Runs the command on the laptops of the person in focus. */
+static void act_on_owner(struct console *console, const struct binding *binding, UNUSED int32_t key)
+{
+    const struct view *view = console->view;
+    AUTO_JSON json_t *person =
+        view->screen == &choice_screen ? view->kind->subject(view) : trail_focus(console);
+    if (!person) {
+        notices_add(&console->notices, NOTICE_BRIEF, TONE_WARN, "No person is selected.");
+        return;
+    }
+    struct arguments arguments = {0};
+    arguments_set(&arguments, &option_owner, json_text(link_row(person), "email"));
+    task_start(task_new(console, command_named(binding->command), &arguments, NULL));
+}
+
+// clang-format off
+const struct binding block_keys[] = {
+    {{'H'}, ON_A_SCREEN, act_on_owner, "H", .footer = "hold all",
+     WHERE("devices hold", on_all_laptops)},
+    {{'R'}, ON_A_SCREEN, act_on_owner, "R", .footer = "revoke one",
+     WHERE("devices revoke", on_person)},
+    {{'R'}, ON_A_SCREEN, act_on_selection, "R",
+     "revoke the selected or marked laptops, for good; on a person, choose which", "revoke",
+     NEAR_ROW("devices revoke")},
+    {{'H'}, ON_A_SCREEN, act_on_selection, "H", "hold them until released; on a person, all theirs",
+     "hold", NEAR_ROW("devices hold")},
+    {.run = NULL},
+};
+
+const struct binding after_block_keys[] = {
+    {{'r'}, ON_A_SCREEN, act_on_selection, "r", "show the receipt of a revoke or hold", "receipt",
+     NEAR_ROW("devices receipt")},
+    {{'U'}, ON_A_SCREEN, act_on_selection, "U", "release a hold", "release",
+     NEAR_ROW("devices release")},
+    {.run = NULL},
+};
+// clang-format on

@@ -1,21 +1,22 @@
 /* "Lost since 14:00": a laptop's certificates, sessions, addresses and events since then. */
-#include "tui/devices/timeline_details.h"
-
 #include "api/model/event.h"
 #include "api/model/filter.h"
 #include "api/model/gap.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/audit/archived.h"
 #include "tui/command/change.h"
-#include "tui/command/handlers.h"
+#include "tui/command/rows.h"
+#include "tui/command/table.h"
+#include "tui/devices/devices.h"
+#include "tui/devices/timeline_details.h"
 #include "tui/settings.h"
+#include "tui/users/users.h"
 
 #include <stdlib.h>
 
-const struct option_spec option_markdown = {"markdown", .help = "write it for a ticket"};
-
 /* The lists that it is made of, each read to its end. */
+#define TIMELINE_USUAL_SPAN "24h"
+
 static const struct source {
     const char *member;
     const char *collection;
@@ -244,7 +245,7 @@ static bool read_since(const char *text, int64_t now, int64_t *since, struct err
            advise(err, "Write it like 14:00, 90m, 2d or 2026-03-01T14:00:00Z.");
 }
 
-void run_devices_timeline(struct invocation *invocation)
+static void run_devices_timeline(struct invocation *invocation)
 {
     const char *typed = invocation_option(invocation, &option_since);
     const int64_t now = api_now(invocation->api);
@@ -262,3 +263,59 @@ void run_devices_timeline(struct invocation *invocation)
         sources};
     resolve_targets(invocation, on_device);
 }
+
+const struct command devices_timeline_command = {
+    "devices timeline",
+    "DEVICE --since TIME",
+    "show all that a laptop has done since then",
+    run_devices_timeline,
+    TAKES_ONE,
+    &devices_resource,
+    PERMIT_READ_AUDIT,
+    .options = OPTIONS(&option_since, &option_markdown, &option_owner)};
+
+/* A person among the targets stands for their only laptop. */
+static void run_since(struct console *console, const struct question *question, const char *answer)
+{
+    const char *owner = json_text(json_array_get(question->targets, 0), users_resource.key);
+    struct arguments arguments = {0};
+    if (*answer)
+        arguments_set(&arguments, &option_since, answer);
+    if (*owner)
+        arguments_set(&arguments, &option_owner, owner);
+    task_start(task_new(console, question->command, &arguments,
+                        *owner ? NULL : json_incref(question->targets)));
+}
+
+static void act_since(struct console *console, const struct binding *binding, UNUSED int32_t key)
+{
+    const struct command *command = command_named(binding->command);
+    const bool on_person = trail_focus_screen(console) == &users_screen;
+    json_t *targets =
+        console->reader.title
+            ? json_incref(json_object_get(console->reader.offers, binding->command))
+            : target_in_focus(console, on_person ? &users_resource : command->resource);
+    if (targets)
+        input_ask(console,
+                  (struct question){
+                      xstrdup("Since when? "),
+                      "Such as 14:00, 90m or 2026-03-01. Enter alone is " TIMELINE_USUAL_SPAN ".",
+                      command, targets, run_since},
+                  "");
+}
+
+static bool has_timeline_offer(const struct console *console)
+{
+    return offer_count(console, "devices timeline") == 1;
+}
+
+// clang-format off
+const struct binding timeline_keys[] = {
+    {{'t'}, ON_A_SCREEN, act_since, "t", "the laptop's timeline: all that it did since some time",
+     "timeline", NEAR_ROW("devices timeline")},
+    {{'t'}, ON_A_SCREEN, act_since, "t", WHERE("devices timeline", on_person)},
+    {{'t'}, IN_READER, act_since, "t", .footer = "timeline", .command = "devices timeline",
+     .applies = has_timeline_offer},
+    {.run = NULL},
+};
+// clang-format on

@@ -11,15 +11,19 @@
 #include "base/net/url.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
-#include "tui/doctor/checks.h"
+#include "tui/doctor/doctor.h"
 #include "tui/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-/* One call to the portal that shows no certificate, and so how far any call gets. */
+#define WARN_WITHIN (14 * DAY)
+#define PROBE_TIMEOUT (10 * SECOND)
+#define GOOGLE_TIMEOUT (30 * SECOND)
+
+/* One real call to the portal, without a certificate. It fails at the same stage as any other
+ * would. */
 struct probe {
     bool made;
     enum http_stage failed_at;
@@ -35,6 +39,7 @@ struct checkup {
     struct setup setup;
     struct identity identity;
     struct probe probe;
+    json_t *me; /* the reply to whoami */
 };
 
 enum verdict {
@@ -48,25 +53,7 @@ enum verdict {
 /* For VERDICT_OK it says what it found. Otherwise it sets the error, whose next step is the fix. */
 typedef enum verdict check_fn(struct checkup *checkup, struct buf *found, struct error *err);
 
-/* files.c */
-check_fn check_config, check_permissions, check_key, check_dates;
-
-/* network.c */
-check_fn check_proxy, check_lookup, check_connection, check_tls, check_local_clock, check_role;
-
-/* portal.c */
-check_fn check_restore;
-
-/* Rows of {check, status, detail, fix} for the portal's other conditions. The caller owns them. */
-json_t *checks_of_portal(const struct checkup *checkup);
-
-/* google.c: rows of {check, status, detail, fix} that the portal has checked, which the caller
- * owns. NULL for a role that may not ask. */
-json_t *checks_of_google(const struct checkup *checkup);
-
-#define WARN_WITHIN (14 * DAY)
-
-enum verdict check_config(struct checkup *checkup, struct buf *found, struct error *err)
+static enum verdict check_config(struct checkup *checkup, struct buf *found, struct error *err)
 {
     struct setup *setup = &checkup->setup;
     if (!setup_resolve(setup, checkup->arguments, err) ||
@@ -84,7 +71,7 @@ static const char *key_of(const struct setup *setup)
 }
 
 /* A token or a pipe has no permissions to check. */
-enum verdict check_permissions(struct checkup *checkup, struct buf *found, struct error *err)
+static enum verdict check_permissions(struct checkup *checkup, struct buf *found, struct error *err)
 {
     const char *const secrets[] = {key_of(&checkup->setup),
                                    checkup->setup.values[SETTING_PASSPHRASE_FILE]};
@@ -108,7 +95,7 @@ enum verdict check_permissions(struct checkup *checkup, struct buf *found, struc
     return found->length ? VERDICT_OK : VERDICT_SKIPPED;
 }
 
-enum verdict check_key(struct checkup *checkup, struct buf *found, struct error *err)
+static enum verdict check_key(struct checkup *checkup, struct buf *found, struct error *err)
 {
     if (!checkup->setup.values[SETTING_CERT]) {
         error_set(err, ERROR_NO_CERTIFICATE, "no certificate is named");
@@ -122,7 +109,7 @@ enum verdict check_key(struct checkup *checkup, struct buf *found, struct error 
     return VERDICT_OK;
 }
 
-enum verdict check_dates(struct checkup *checkup, struct buf *found, struct error *err)
+static enum verdict check_dates(struct checkup *checkup, struct buf *found, struct error *err)
 {
     AUTO_CERT X509 *cert = cert_from_pem(checkup->identity.cert);
     const bool renewable = checkup->identity.cert_name != NULL;
@@ -146,8 +133,6 @@ enum verdict check_dates(struct checkup *checkup, struct buf *found, struct erro
                                       "'sandbox-admin admins request'.");
     return end > now ? VERDICT_WARNING : VERDICT_FAILED;
 }
-
-#define PROBE_TIMEOUT (10 * SECOND)
 
 static void on_reply(void *context, const struct http_reply *reply)
 {
@@ -198,7 +183,7 @@ static const char *proxy_variable(void)
     return NULL;
 }
 
-enum verdict check_proxy(struct checkup *checkup, struct buf *found, struct error *err)
+static enum verdict check_proxy(struct checkup *checkup, struct buf *found, struct error *err)
 {
     const char *variable = proxy_variable();
     AUTO_FREE char *host = url_host(checkup->identity.portal);
@@ -217,7 +202,7 @@ enum verdict check_proxy(struct checkup *checkup, struct buf *found, struct erro
     return VERDICT_OK;
 }
 
-enum verdict check_lookup(struct checkup *checkup, struct buf *found, struct error *err)
+static enum verdict check_lookup(struct checkup *checkup, struct buf *found, struct error *err)
 {
     AUTO_FREE char *host = url_host(checkup->identity.portal);
     if (fails_at(checkup, HTTP_STAGE_LOOKUP, err)) {
@@ -231,7 +216,7 @@ enum verdict check_lookup(struct checkup *checkup, struct buf *found, struct err
     return VERDICT_OK;
 }
 
-enum verdict check_connection(struct checkup *checkup, struct buf *found, struct error *err)
+static enum verdict check_connection(struct checkup *checkup, struct buf *found, struct error *err)
 {
     const unsigned port = url_port(checkup->identity.portal);
     if (fails_at(checkup, HTTP_STAGE_CONNECTION, err)) {
@@ -263,7 +248,7 @@ static const char *tls_fix(const struct error *err)
     return "Check the port: what answers there does not speak TLS 1.3 as a portal does.";
 }
 
-enum verdict check_tls(struct checkup *checkup, struct buf *found, struct error *err)
+static enum verdict check_tls(struct checkup *checkup, struct buf *found, struct error *err)
 {
     if (fails_at(checkup, HTTP_STAGE_TLS, err)) {
         error_set_next(err, "%s", tls_fix(err));
@@ -275,7 +260,7 @@ enum verdict check_tls(struct checkup *checkup, struct buf *found, struct error 
 
 /* A wrong clock may be why TLS failed. The time is then asked of a portal that is not verified,
  * which is told nothing, and whose answer only chooses these words. */
-enum verdict check_local_clock(struct checkup *checkup, struct buf *found, struct error *err)
+static enum verdict check_local_clock(struct checkup *checkup, struct buf *found, struct error *err)
 {
     struct probe probe = checkup->probe;
     if (probe.error.code == ERROR_PORTAL_UNTRUSTED) {
@@ -295,9 +280,9 @@ enum verdict check_local_clock(struct checkup *checkup, struct buf *found, struc
     return VERDICT_FAILED;
 }
 
-enum verdict check_role(struct checkup *checkup, struct buf *found, struct error *err)
+static enum verdict check_role(struct checkup *checkup, struct buf *found, struct error *err)
 {
-    AUTO_JSON json_t *me =
+    const json_t *me = checkup->me =
         api_call_once(&checkup->identity, (struct api_request){.path = "/v1/whoami"}, err);
     if (!me)
         return VERDICT_FAILED;
@@ -313,17 +298,14 @@ enum verdict check_role(struct checkup *checkup, struct buf *found, struct error
     return VERDICT_OK;
 }
 
-enum verdict check_restore(struct checkup *checkup, struct buf *found, struct error *err)
+static enum verdict check_restore(struct checkup *checkup, struct buf *found, struct error *err)
 {
-    AUTO_JSON json_t *me =
-        api_call_once(&checkup->identity, (struct api_request){.path = "/v1/whoami"}, err);
-    const json_t *waiting = json_object_get(me, "waiting");
+    const json_t *waiting = json_object_get(checkup->me, "waiting");
     if (waiting) {
         error_set(err, ERROR_RESTORE_PENDING, "%s", json_text(waiting, "detail"));
         error_set_next(err, "%s", json_text(waiting, "fix"));
-    }
-    if (!me || waiting)
         return VERDICT_FAILED;
+    }
     buf_add(found, "the portal is not waiting after one");
     return VERDICT_OK;
 }
@@ -336,7 +318,8 @@ static void add_row(json_t *rows, const char *check, const char *status, const c
                                           json_from_text(fix && *fix ? fix : NULL)));
 }
 
-json_t *checks_of_portal(const struct checkup *checkup)
+/* New rows of {check, status, detail, fix} for the portal's other conditions. */
+static json_t *checks_of_portal(const struct checkup *checkup)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_JSON json_t *overview =
@@ -356,27 +339,23 @@ json_t *checks_of_portal(const struct checkup *checkup)
     return rows;
 }
 
-#define PATIENCE (30 * SECOND)
-
-static json_t *get(const struct checkup *checkup, const char *path, struct error *err)
-{
-    return api_call_once(&checkup->identity, (struct api_request){path, .timeout = PATIENCE}, err);
-}
-
 /* Asking without the role would leave a refusal in the audit log. */
 static bool may_ask(const struct checkup *checkup)
 {
     AUTO_ERROR struct error ignored = {0};
-    AUTO_JSON json_t *me = get(checkup, "/v1/whoami", &ignored);
     struct roles roles;
-    roles_from_json(json_object_get(me, "roles"), &roles, &ignored);
+    roles_from_json(json_object_get(checkup->me, "roles"), &roles, &ignored);
     return roles_permit(roles, PERMIT_PROVISION);
 }
 
-json_t *checks_of_google(const struct checkup *checkup)
+/* The same for Google Cloud, which the portal checks because only it has the account. NULL for a
+ * role that may not ask. */
+static json_t *checks_of_google(const struct checkup *checkup)
 {
     AUTO_ERROR struct error err = {0};
-    AUTO_JSON json_t *reply = may_ask(checkup) ? get(checkup, "/v1/google/checks", &err) : NULL;
+    const struct api_request request = {"/v1/google/checks", .timeout = GOOGLE_TIMEOUT};
+    AUTO_JSON json_t *reply =
+        may_ask(checkup) ? api_call_once(&checkup->identity, request, &err) : NULL;
     if (reply)
         return json_incref(json_object_get(reply, "rows"));
     if (err.code == ERROR_NONE || err.code == ERROR_NOT_FOUND)
@@ -465,9 +444,10 @@ static void checkup_free(struct checkup *checkup)
     setup_free(&checkup->setup);
     identity_free(&checkup->identity);
     error_clear(&checkup->probe.error);
+    json_decref(checkup->me);
 }
 
-void run_doctor(struct invocation *invocation)
+static void run_doctor(struct invocation *invocation)
 {
     AUTO(checkup_free) struct checkup checkup = {.arguments = &invocation->arguments};
     AUTO_JSON json_t *rows = json_array();
@@ -505,3 +485,6 @@ void run_doctor(struct invocation *invocation)
     error_set_next(&err, "Start with the fix for the first.");
     invocation_finish(invocation, first == ERROR_NONE ? NULL : &err);
 }
+
+const struct command doctor_command = {"doctor", "", "check your set-up, and name the fix",
+                                       run_doctor, .traits = COMMAND_LOCAL};

@@ -1,9 +1,7 @@
-/* Getting one's bearings: the overview, the search through everything, and a person's diagnosis. */
+/* The overview, and the search through everything. */
 #include "base/text.h"
-#include "tui/command/handlers.h"
-
-const struct option_spec option_device = {"device", .value = "DEVICE",
-                                          .help = "which of their laptops"};
+#include "tui/command/rows.h"
+#include "tui/overview/overview.h"
 
 /* A script that reads only the rows must not miss a fault of the portal itself. */
 static void add_conditions(json_t *rows, const json_t *conditions)
@@ -34,7 +32,7 @@ static void on_overview(struct invocation *invocation, json_t *reply)
         &(struct outcome){&concerns_resource, json_object_get(reply, "rows"), .sheet = &sheet});
 }
 
-void run_overview(struct invocation *invocation)
+static void run_overview(struct invocation *invocation)
 {
     invocation_send(invocation, (struct api_request){.path = "/v1/overview?trends=on"},
                     on_overview);
@@ -55,7 +53,7 @@ static void on_matches(struct invocation *invocation, json_t *reply)
     invocation_finish(invocation, NULL);
 }
 
-void run_search(struct invocation *invocation)
+static void run_search(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_FREE char *filter = operands_as_filter(invocation, &err);
@@ -73,19 +71,10 @@ void run_search(struct invocation *invocation)
     invocation_send(invocation, (struct api_request){.path = buf_text(&path)}, on_matches);
 }
 
-static void on_diagnosis(struct invocation *invocation, json_t *diagnosis)
-{
-    AUTO_SHEET struct sheet sheet = {0};
-    describe_diagnosis(&sheet, diagnosis, api_now(invocation->api));
-    invocation_succeed(
-        invocation, &(struct outcome){.value = diagnosis, .sheet = &sheet, .title = "Diagnosis"});
-}
-
-void run_users_diagnose(struct invocation *invocation)
-{
-    AUTO_FREE char *route = api_path("users", invocation_operand(invocation), "/diagnosis");
-    AUTO_BUF struct buf path = {0};
-    buf_add(&path, route);
-    api_add_parameter(&path, "device", invocation_option(invocation, &option_device));
-    invocation_send(invocation, (struct api_request){.path = buf_text(&path)}, on_diagnosis);
-}
+const struct command *const overview_commands[] = {
+    COMMAND("overview", "", "show what needs attention", run_overview, TAKES_NOTHING,
+            &concerns_resource, .traits = COMMAND_OPENS_LIST),
+    COMMAND("search", "TEXT", "find people, laptops, VMs, addresses and references", run_search,
+            TAKES_FILTER, &matches_resource, .traits = COMMAND_OPENS_LIST),
+    NULL,
+};

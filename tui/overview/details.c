@@ -2,9 +2,10 @@
 #include "base/buf.h"
 #include "base/text.h"
 #include "tui/command/describe.h"
-#include "tui/command/link.h"
-#include "tui/users/provision_details.h"
-#include "widgets/chart.h"
+#include "tui/command/screen.h"
+#include "tui/overview/overview.h"
+#include "tui/users/users.h"
+#include "widgets/plot.h"
 
 #include <ctype.h>
 

@@ -2,8 +2,12 @@
 #include "tui/command/screen.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/spend/details.h"
-#include "tui/spend/screen.h"
+#include "tui/devices/devices.h"
+#include "tui/overview/overview.h"
+#include "tui/sessions/sessions.h"
+#include "tui/spend/spend.h"
+#include "tui/users/users.h"
+#include "tui/vms/vms.h"
 
 static char *counts_path(UNUSED const json_t *row)
 {
@@ -26,16 +30,6 @@ const struct screen overview_screen = {
     .sections = sections,
     .lead = "Type / to find a person, laptop, serial, VM, address or enrollment.",
 };
-
-const char *kind_in_words(const char *kind)
-{
-    static const char *const words[][2] = {
-        {"device", "laptop"}, {"user", "person"}, {"vm", "VM"}, {"admin", "role"}};
-    for (size_t i = 0; i < COUNT(words); i++)
-        if (text_equal(words[i][0], kind))
-            return words[i][1];
-    return kind;
-}
 
 static struct cell cell_kind(const struct cell_source *source)
 {

@@ -1,7 +1,9 @@
 /* Ending SSH sessions. */
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
+#include "tui/command/change.h"
+#include "tui/command/rows.h"
+#include "tui/sessions/sessions.h"
 
 static bool is_over(const json_t *session)
 {
@@ -34,7 +36,7 @@ static void describe_one(struct sheet *sheet, const json_t *row, UNUSED const js
     describe_session(sheet, row, now);
 }
 
-const struct change session_ending = {
+static const struct change session_ending = {
     .verb = "end",
     .noun = "session",
     .name_field = "id",
@@ -49,4 +51,15 @@ const struct change session_ending = {
     .describe_one = describe_one,
     .describe_in_a_line = describe_session_in_a_line,
     .aftermath = &closing,
+};
+
+const struct command *const session_commands[] = {
+    COMMAND("sessions list", "[FILTER]", "list SSH sessions, newest first",
+            LIST_OF(sessions_resource)),
+    COMMAND("sessions show", "SESSION", "show a session", run_show_named, TAKES_ONE,
+            .resource = &sessions_resource),
+    COMMAND("sessions end", "SESSION...", "end sessions and what they started", run_change,
+            TAKES_MANY, &sessions_resource, PERMIT_END_SESSION, COMMAND_CHANGES | COMMAND_ASKS,
+            OPTIONS(&option_reason, &option_yes), .change = &session_ending),
+    NULL,
 };

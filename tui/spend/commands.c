@@ -3,22 +3,24 @@
 #include "base/tabular/notation.h"
 #include "base/text.h"
 #include "import/bills/bill.h"
-#include "tui/cli/output.h"
-#include "tui/spend/commands.h"
-#include "tui/spend/details.h"
+#include "tui/command/printer.h"
+#include "tui/command/rows.h"
+#include "tui/spend/spend.h"
+#include "tui/users/users.h"
 
 #include <string.h>
 
 #define REPORT_TIMEOUT MINUTE
 
 const struct option_spec option_month = {"month", .value = "YYYY-MM", .help = "the invoice month"};
-const struct option_spec option_by = {"by", .value = "WHAT",
-                                      .help = "user, team, project, model, day, kind or location",
-                                      .choices = spend_by_names};
-const struct option_spec option_model = {"model", .value = "MODEL", .help = "only this model"};
+static const struct option_spec option_by = {
+    "by", .value = "WHAT", .help = "user, team, project, model, day, kind or location",
+    .choices = spend_by_names};
+static const struct option_spec option_model = {"model", .value = "MODEL",
+                                                .help = "only this model"};
 const struct option_spec option_match = {"match", .value = "WORDS",
                                          .help = "only the rows that have these words"};
-const struct option_spec option_outside = {
+static const struct option_spec option_outside = {
     "outside", .help = "only models used outside the allowed locations"};
 
 /* Options are passed on under their own names, so none that the command lacks can be there. */
@@ -100,7 +102,7 @@ static void ask_for_report(struct invocation *invocation, UNUSED json_t *export_
     ask(invocation, "/v1/spend", on_report);
 }
 
-void run_spend_report(struct invocation *invocation)
+static void run_spend_report(struct invocation *invocation)
 {
     AUTO_BUF struct buf asked = {0};
     for (size_t i = 0; i < invocation->arguments.given_count; i++) {
@@ -122,7 +124,7 @@ static void on_alerts(struct invocation *invocation, json_t *reply)
     show(invocation, &spend_alerts_resource, reply, describe_spend_alerts);
 }
 
-void run_spend_alerts(struct invocation *invocation)
+static void run_spend_alerts(struct invocation *invocation)
 {
     ask(invocation, "/v1/spend/alerts", on_alerts);
 }
@@ -132,7 +134,7 @@ static void on_budgets(struct invocation *invocation, json_t *reply)
     show(invocation, &budgets_resource, reply, describe_budgets);
 }
 
-void run_spend_budgets(struct invocation *invocation)
+static void run_spend_budgets(struct invocation *invocation)
 {
     ask(invocation, "/v1/spend/budgets", on_budgets);
 }
@@ -142,12 +144,13 @@ static void on_imports(struct invocation *invocation, json_t *reply)
     show(invocation, &spend_imports_resource, reply, describe_imports);
 }
 
-void run_spend_imports(struct invocation *invocation)
+static void run_spend_imports(struct invocation *invocation)
 {
     ask(invocation, "/v1/spend/imports", on_imports);
 }
 
-const struct option_spec option_block = {"block", .help = "block model calls once it is spent"};
+static const struct option_spec option_block = {"block",
+                                                .help = "block model calls once it is spent"};
 
 /* That of --currency, or of the sign or code beside the amount; "" leaves it to the portal. The
  * caller frees it. */
@@ -197,7 +200,7 @@ static void on_set(struct invocation *invocation, json_t *reply)
                        &(struct outcome){&budgets_resource, row ? row : none, .summary = summary});
 }
 
-void run_spend_budget(struct invocation *invocation)
+static void run_spend_budget(struct invocation *invocation)
 {
     const char *typed = invocation_operand(invocation);
     const bool removes = text_equal(typed, "none");
@@ -232,3 +235,27 @@ void run_spend_budget(struct invocation *invocation)
                     (struct api_request){"/v1/spend/budgets", body, .effect = API_CHANGES_ONCE},
                     on_set);
 }
+
+const struct command *const spend_commands[] = {
+    COMMAND("spend report", "[--month YYYY-MM] [--by WHAT]", "show who spends what",
+            run_spend_report, .resource = &spend_resources[BY_USER],
+            .options =
+                OPTIONS(&option_month, &option_by, &option_user, &option_team, &option_project,
+                        &option_model, &option_outside, &option_match, &option_sort, &option_file)),
+    COMMAND("spend alerts", "", "list budgets near their end, odd days and wrong locations",
+            run_spend_alerts, .resource = &spend_alerts_resource,
+            .options = OPTIONS(&option_month)),
+    COMMAND("spend budget", "AMOUNT|none --user EMAIL|--team TEAM",
+            "set or remove a monthly budget", run_spend_budget, TAKES_ONE, NULL, PERMIT_SET_BUDGET,
+            COMMAND_CHANGES,
+            .options = OPTIONS(&option_user, &option_team, &option_currency, &option_month,
+                               &option_block)),
+    COMMAND("spend budgets", "", "list budgets, and how much of each is used", run_spend_budgets,
+            .resource = &budgets_resource,
+            .options = OPTIONS(&option_month, &option_user, &option_team)),
+    &spend_import_command,
+    COMMAND("spend imports", "", "list imports, newest first", run_spend_imports,
+            .resource = &spend_imports_resource),
+    &spend_undo_command,
+    NULL,
+};

@@ -1,10 +1,9 @@
-#include "tui/spend/details.h"
-
+/* Spend as text, for the command line and the console alike. */
 #include "api/model/billing_day.h"
 #include "api/model/event.h"
 #include "base/text.h"
-#include "tui/command/link.h"
-#include "widgets/chart.h"
+#include "tui/command/screen.h"
+#include "tui/spend/spend.h"
 #include "widgets/plot.h"
 
 #include <string.h>

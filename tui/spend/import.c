@@ -1,9 +1,8 @@
 /* Reading bills and sending them up, a slice at a time so that the console goes on answering. */
-#include "tui/spend/commands.h"
-
 #include "base/file.h"
 #include "base/text.h"
 #include "import/bills/bill.h"
+#include "tui/spend/spend.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,10 +21,10 @@ static const char *const orders[] = {"day-first", "month-first", NULL};
 
 const struct option_spec option_currency = {"currency", .value = "CODE",
                                             .help = "such as EUR, where nothing else says"};
-const struct option_spec option_decimal = {"decimal", .value = "MARK",
-                                           .help = "point or comma, for a number like 1,234",
-                                           .choices = marks};
-const struct option_spec option_dates = {
+static const struct option_spec option_decimal = {"decimal", .value = "MARK",
+                                                  .help = "point or comma, for a number like 1,234",
+                                                  .choices = marks};
+static const struct option_spec option_dates = {
     "dates", .value = "ORDER", .help = "day-first or month-first, for a date like 03/04/2026",
     .choices = orders};
 
@@ -212,7 +211,7 @@ static bool check_files(const struct invocation *invocation, json_t *names, stru
     return true;
 }
 
-void run_spend_import(struct invocation *invocation)
+static void run_spend_import(struct invocation *invocation)
 {
     struct importing *importing = invocation_keep(invocation, sizeof *importing, release);
     AUTO_ERROR struct error err = {0};
@@ -228,3 +227,15 @@ void run_spend_import(struct invocation *invocation)
                     (struct api_request){"/v1/spend/imports", body, .effect = API_CHANGES_ONCE},
                     on_opened);
 }
+
+const struct command spend_import_command = {
+    "spend import",
+    "FILE...",
+    "read Google Cloud or FOCUS bills; - is standard input",
+    run_spend_import,
+    TAKES_MANY,
+    NULL,
+    PERMIT_IMPORT_SPEND,
+    COMMAND_CHANGES,
+    .options =
+        OPTIONS(&option_dry_run, &option_month, &option_currency, &option_decimal, &option_dates)};

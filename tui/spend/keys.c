@@ -2,19 +2,19 @@
 #include "api/model/billing_day.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "tui/command/link.h"
+#include "tui/command/rows.h"
+#include "tui/command/screen.h"
 #include "tui/command/table.h"
-#include "tui/console/spend.h"
-#include "tui/spend/commands.h"
-#include "tui/spend/details.h"
+#include "tui/spend/spend.h"
+#include "tui/spend/view.h"
 #include "widgets/prompt.h"
 
-bool on_spend(const struct console *console)
+static bool on_spend(const struct console *console)
 {
     return spend_view_of(console->view) != NULL;
 }
 
-bool on_filtered_spend(const struct console *console)
+static bool on_filtered_spend(const struct console *console)
 {
     return on_spend(console) && *json_text(spend_view_of(console->view)->query, "q");
 }
@@ -30,17 +30,18 @@ static const char *subject_of(const struct console *console, enum spend_by kind)
     return *key && *key != '(' ? key : NULL;
 }
 
-bool on_spend_of_person(const struct console *console)
+static bool on_spend_of_person(const struct console *console)
 {
     return subject_of(console, BY_USER) != NULL;
 }
 
-bool on_budget_holder(const struct console *console)
+static bool on_budget_holder(const struct console *console)
 {
     return subject_of(console, BY_USER) || subject_of(console, BY_TEAM);
 }
 
-void act_spend_month(struct console *console, const struct binding *binding, UNUSED int32_t key)
+static void act_spend_month(struct console *console, const struct binding *binding,
+                            UNUSED int32_t key)
 {
     struct spend_view *spend = spend_view_of(console->view);
     const int running = billing_month(api_now(console->api));
@@ -50,7 +51,8 @@ void act_spend_month(struct console *console, const struct binding *binding, UNU
     spend_view_set(spend, "month", month >= running ? NULL : month_text(month).text);
 }
 
-void act_spend_group(struct console *console, const struct binding *binding, UNUSED int32_t key)
+static void act_spend_group(struct console *console, const struct binding *binding,
+                            UNUSED int32_t key)
 {
     struct spend_view *spend = spend_view_of(console->view);
     const int by = ((int)spend_view_by(spend) + BY_COUNT + binding->amount) % BY_COUNT;
@@ -64,8 +66,8 @@ const char *spend_sort(const struct spend_view *spend)
     return *sort ? sort : spend_view_by(spend) == BY_DAY ? "day" : "-so_far";
 }
 
-void act_spend_sort(struct console *console, UNUSED const struct binding *binding,
-                    UNUSED int32_t key)
+static void act_spend_sort(struct console *console, UNUSED const struct binding *binding,
+                           UNUSED int32_t key)
 {
     struct spend_view *spend = spend_view_of(console->view);
     const enum spend_by by = spend_view_by(spend);
@@ -82,8 +84,8 @@ void act_spend_sort(struct console *console, UNUSED const struct binding *bindin
     spend_view_set(spend, "sort", orders[(at + 1) % count]);
 }
 
-void act_spend_reverse(struct console *console, UNUSED const struct binding *binding,
-                       UNUSED int32_t key)
+static void act_spend_reverse(struct console *console, UNUSED const struct binding *binding,
+                              UNUSED int32_t key)
 {
     struct spend_view *spend = spend_view_of(console->view);
     const char *sort = spend_sort(spend);
@@ -109,8 +111,8 @@ void spend_follow_typing(struct console *console)
     spend_view_set(spend, "q", spend->typing ? prompt_text() : NULL);
 }
 
-void act_spend_filter(struct console *console, UNUSED const struct binding *binding,
-                      UNUSED int32_t key)
+static void act_spend_filter(struct console *console, UNUSED const struct binding *binding,
+                             UNUSED int32_t key)
 {
     spend_view_of(console->view)->typing = true;
     input_ask(console,
@@ -120,8 +122,8 @@ void act_spend_filter(struct console *console, UNUSED const struct binding *bind
               "");
 }
 
-void act_spend_unfilter(struct console *console, UNUSED const struct binding *binding,
-                        UNUSED int32_t key)
+static void act_spend_unfilter(struct console *console, UNUSED const struct binding *binding,
+                               UNUSED int32_t key)
 {
     spend_view_set(spend_view_of(console->view), "q", NULL);
 }
@@ -141,7 +143,8 @@ static void export_report(struct console *console, const struct question *questi
     task_start(task_new(console, question->command, &arguments, NULL));
 }
 
-void act_spend_export(struct console *console, const struct binding *binding, UNUSED int32_t key)
+static void act_spend_export(struct console *console, const struct binding *binding,
+                             UNUSED int32_t key)
 {
     const struct spend_view *spend = spend_view_of(console->view);
     AUTO_FREE char *name = xasprintf("spend-%s-by-%s.csv", json_text(spend->report, "month"),
@@ -154,8 +157,8 @@ void act_spend_export(struct console *console, const struct binding *binding, UN
 }
 
 /* The command is put on the prompt with the amount left to type, so that it can be read first. */
-void act_spend_budget(struct console *console, UNUSED const struct binding *binding,
-                      UNUSED int32_t key)
+static void act_spend_budget(struct console *console, UNUSED const struct binding *binding,
+                             UNUSED int32_t key)
 {
     const char *user = subject_of(console, BY_USER);
     AUTO_FREE char *quoted = shell_quote(user ? user : subject_of(console, BY_TEAM));
@@ -165,9 +168,31 @@ void act_spend_budget(struct console *console, UNUSED const struct binding *bind
     completion_offer(console);
 }
 
-void act_spend_person(struct console *console, UNUSED const struct binding *binding,
-                      UNUSED int32_t key)
+static void act_spend_person(struct console *console, UNUSED const struct binding *binding,
+                             UNUSED int32_t key)
 {
     AUTO_JSON json_t *link = link_to_key(&users_resource, subject_of(console, BY_USER));
     trail_follow(console, link);
 }
+
+// clang-format off
+const struct binding spend_keys[] = {
+    {{'b', PRESS_RIGHT}, IN_PAGE, act_spend_group, "b", "in Spend: by person, team, model and so on; also ← →",
+     "group", .amount = 1, .applies = on_spend, .permit = PERMIT_READ_SPEND},
+    {{PRESS_LEFT}, IN_PAGE, act_spend_group, .amount = -1, .applies = on_spend},
+    {{'['}, IN_PAGE, act_spend_month, "[ ]", "in Spend: the month before or after", "month",
+     .amount = -1, .applies = on_spend, .permit = PERMIT_READ_SPEND},
+    {{']'}, IN_PAGE, act_spend_month, .amount = 1, .applies = on_spend},
+    {{'/'}, IN_PAGE, act_spend_filter, "/", .footer = "filter", .applies = on_spend},
+    {{'e'}, IN_PAGE, act_spend_export, "e", .footer = "export", .command = "spend report",
+     .dependence = ON_ROWS, .applies = on_spend},
+    {{'B'}, IN_PAGE, act_spend_budget, "B", "in Spend: set that person's or team's budget", "budget",
+     .command = "spend budget", .dependence = ON_ROWS, .applies = on_budget_holder},
+    {{'p'}, IN_PAGE, act_spend_person, "p", .footer = "person", .dependence = ON_ROWS,
+     .applies = on_spend_of_person},
+    {{'o'}, IN_PAGE, act_spend_sort, "o", .footer = "sort", .applies = on_spend},
+    {{'O'}, IN_PAGE, act_spend_reverse, .applies = on_spend},
+    {{PRESS_ESCAPE}, IN_PAGE, act_spend_unfilter, .applies = on_filtered_spend},
+    {.run = NULL},
+};
+// clang-format on

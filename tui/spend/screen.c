@@ -1,13 +1,15 @@
-#include "tui/spend/screen.h"
-
+/* The Spend screen and its columns, which depend on how the report is grouped. */
 #include "api/client.h"
 #include "base/text.h"
-#include "tui/spend/details.h"
+#include "tui/spend/spend.h"
+#include "tui/spend/view.h"
 #include "widgets/plot.h"
 
 const struct screen spend_screen = {
     .key = '7',
     .title = "Spend",
+    .new_view = spend_view_new,
+    .start_screen_of = 1U << ROLE_MANAGER,
     .resource = &spend_resources[BY_USER],
     .refresh = 2 * SECOND,
 };

@@ -1,8 +1,6 @@
 /* Seeing an import, or its undoing, through to the one commit in which it takes effect. */
-#include "tui/spend/commands.h"
-
 #include "base/text.h"
-#include "tui/spend/details.h"
+#include "tui/spend/spend.h"
 #include "widgets/plot.h"
 
 #include <stdlib.h>
@@ -141,8 +139,18 @@ static void on_found(struct invocation *invocation, json_t *import)
                        on_confirmed);
 }
 
-void run_spend_undo(struct invocation *invocation)
+static void run_spend_undo(struct invocation *invocation)
 {
     AUTO_FREE char *path = api_path("spend/imports", invocation_operand(invocation), "");
     invocation_send(invocation, (struct api_request){.path = path}, on_found);
 }
+
+const struct command spend_undo_command = {"spend undo",
+                                           "IMPORT",
+                                           "take an import back",
+                                           run_spend_undo,
+                                           TAKES_ONE,
+                                           NULL,
+                                           PERMIT_IMPORT_SPEND,
+                                           COMMAND_CHANGES | COMMAND_ASKS,
+                                           .options = OPTIONS(&option_reason, &option_yes)};

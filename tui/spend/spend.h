@@ -4,8 +4,18 @@
 #include "api/model/spend.h"
 #include "base/clock.h"
 #include "base/decimal.h"
-#include "tui/command/describe.h"
-#include "tui/command/screen.h"
+#include "tui/console/bindings.h"
+
+extern const struct command *const spend_commands[];
+extern const struct command spend_import_command, spend_undo_command;
+extern const struct option_spec option_month, option_match, option_currency;
+extern const struct screen spend_screen;
+extern const struct binding spend_keys[];
+
+/* Has the portal finish a closed import, and shows the outcome with the warnings, a list. */
+void settle_import(struct invocation *invocation, const char *id, json_t *warnings);
+/* Shows a progress bar. A negative percentage means that it is not known. */
+void show_progress(struct invocation *invocation, const char *doing, int percent);
 
 /* The caller frees each of these three, which take a report. */
 char *spend_period(const json_t *report);

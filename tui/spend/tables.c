@@ -1,7 +1,6 @@
 /* Spend as tables of text, in which amounts are rounded and stand to the right. */
-#include "tui/spend/details.h"
-
 #include "base/text.h"
+#include "tui/spend/spend.h"
 
 #include <ctype.h>
 #include <stdlib.h>

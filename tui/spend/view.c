@@ -1,9 +1,8 @@
 /* The Spend screen's view: a live report, of which only the rows near the screen are fetched. */
+#include "tui/spend/view.h"
 #include "api/model/billing_day.h"
 #include "base/text.h"
-#include "tui/console/spend.h"
-#include "tui/spend/details.h"
-#include "tui/spend/screen.h"
+#include "tui/spend/spend.h"
 #include "widgets/plot.h"
 
 #include <stdlib.h>
@@ -175,7 +174,7 @@ static void draw_rows(struct spend_view *spend, struct console *console, struct 
         spots_add(&console->spots, area_take_top(&area, 1), area.x + area.width, SPOT_VIEW, row);
 }
 
-void spend_draw(struct view *view, struct console *console, struct area area)
+static void spend_draw(struct view *view, struct console *console, struct area area)
 {
     struct spend_view *spend = spend_view_of(view);
     spend_follow_typing(console);
@@ -322,6 +321,7 @@ static void move(struct view *view, int rows)
     select_row(spend, spend->selected + rows);
 }
 
+/* The value is a row, or negative for a grouping. */
 static bool click(struct view *view, int spot)
 {
     struct spend_view *spend = spend_view_of(view);
@@ -376,8 +376,9 @@ static const struct view_kind kind = {work,  outdate,  spend_draw,           mov
 struct view *spend_view_new(struct api *api, const char *parameters, const char *title)
 {
     struct spend_view *spend = xcalloc(1, sizeof *spend);
-    *spend = (struct spend_view){{&kind, &spend_screen, .title = xstrdup(title)},
-                                 .query = json_loads(parameters, 0, NULL)};
+    *spend =
+        (struct spend_view){{&kind, &spend_screen, .title = xstrdup(title)},
+                            .query = *parameters ? json_loads(parameters, 0, NULL) : json_object()};
     poller_start(&spend->poller, api, SECOND / 4, on_report, spend);
     spend->poller.longest_pause = spend_screen.refresh;
     return &spend->view;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/model/spend.h"
-#include "tui/console/actions.h"
+#include "tui/console/bindings.h"
 #include "tui/console/console.h"
 #include "tui/console/poller.h"
 
@@ -21,7 +21,7 @@ struct spend_view {
     bool typing; /* a filter */
 };
 
-/* `parameters` is a JSON object, as in a link_to_spend. */
+/* `parameters` is a JSON object, as in a link_to_spend, or "". */
 struct view *spend_view_new(struct api *api, const char *parameters, const char *title);
 
 /* NULL if the view is of another kind. */
@@ -34,18 +34,6 @@ const char *spend_sort(const struct spend_view *spend);
 
 /* The selected row of an answer to the present query, or NULL. */
 const json_t *spend_view_row(const struct spend_view *spend);
-
-/* spend_draw.c. A click's spot is a row, or less than 0 for a grouping. */
-void spend_draw(struct view *view, struct console *console, struct area area);
-
-/* spend_keys.c. The first two move by binding->amount. */
-key_action act_spend_month, act_spend_group, act_spend_sort, act_spend_reverse;
-key_action act_spend_filter, act_spend_unfilter, act_spend_export, act_spend_budget,
-    act_spend_person;
-bool on_spend(const struct console *console);
-bool on_filtered_spend(const struct console *console);
-bool on_spend_of_person(const struct console *console);
-bool on_budget_holder(const struct console *console);
 
 /* Takes the filter as it is being typed. */
 void spend_follow_typing(struct console *console);

@@ -3,8 +3,9 @@
 #include "base/crypto/certificate_file.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "tui/command/rows.h"
 #include "tui/command/screen.h"
-#include "tui/staff/authorities.h"
+#include "tui/staff/staff.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,9 +17,9 @@ enum {
     MOST_NAMED = 8
 };
 
-const struct option_spec option_signed_chain = {
+static const struct option_spec option_signed_chain = {
     "chain", .value = "FILE", .help = "the signed request, with its issuers up to the root"};
-const struct option_spec option_own_root = {
+static const struct option_spec option_own_root = {
     "self-signed", .help = "replace a subordinate with an authority that signs itself"};
 
 static const json_t *outgoing_of(const json_t *standing)
@@ -80,7 +81,7 @@ static void on_listed(struct invocation *invocation, json_t *standing)
                                                      .summary = invocation->summary});
 }
 
-void run_authorities_list(struct invocation *invocation)
+static void run_authorities_list(struct invocation *invocation)
 {
     invocation_send(invocation, (struct api_request){.path = LIST_PATH}, on_listed);
 }
@@ -95,7 +96,7 @@ static void on_requested(struct invocation *invocation, json_t *reply)
                                     "Then run: sandbox-admin authorities rotate --chain FILE"});
 }
 
-void run_authorities_request(struct invocation *invocation)
+static void run_authorities_request(struct invocation *invocation)
 {
     AUTO_JSON json_t *body = json_object();
     invocation_send(invocation, (struct api_request){LIST_PATH "/request", .body = body},
@@ -133,7 +134,7 @@ static bool attach_chain(const struct invocation *invocation, json_t *body, stru
     return !path || chain;
 }
 
-void run_authorities_rotate(struct invocation *invocation)
+static void run_authorities_rotate(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_JSON json_t *body =
@@ -226,7 +227,7 @@ static void on_standing(struct invocation *invocation, json_t *standing)
     invocation_send(invocation, (struct api_request){.path = path}, ask);
 }
 
-void run_authorities_retire(struct invocation *invocation)
+static void run_authorities_retire(struct invocation *invocation)
 {
     invocation_send(invocation, (struct api_request){.path = LIST_PATH}, on_standing);
 }
@@ -249,4 +250,21 @@ const struct screen stragglers_screen = {
     .refresh = 10 * SECOND,
     .examples = "kind:vm  status:active  seen:>7d",
     .when_empty = "Nobody has yet to move to a new authority.",
+};
+
+const struct command *const authority_commands[] = {
+    COMMAND("authorities list", "", "show the portal's authorities, and any rotation",
+            run_authorities_list, .resource = &authorities_resource),
+    COMMAND("authorities request", "", "print a request for your organisation to sign",
+            run_authorities_request, .permit = PERMIT_ROTATE, .traits = COMMAND_CHANGES),
+    COMMAND("authorities rotate", "[--chain FILE]", "add new authorities beside the old",
+            run_authorities_rotate, .permit = PERMIT_ROTATE, .traits = COMMAND_CHANGES,
+            .options = OPTIONS(&option_signed_chain, &option_own_root)),
+    COMMAND("authorities retire", "", "stop trusting the old ones", run_authorities_retire,
+            .permit = PERMIT_ROTATE, .traits = COMMAND_CHANGES | COMMAND_ASKS,
+            .options = OPTIONS(&option_reason, &option_yes)),
+    COMMAND("stragglers list", "[FILTER]", "list who is not yet on the new authorities",
+            LIST_OF(stragglers_resource)),
+    &recovery_key_prove_command,
+    NULL,
 };

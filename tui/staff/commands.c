@@ -6,16 +6,18 @@
 #include "base/file.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
+#include "tui/command/rows.h"
 #include "tui/settings.h"
+#include "tui/staff/staff.h"
+#include "tui/users/users.h"
 
 #define USUAL_KEY_FILE "admin-key.pem"
 
 const struct option_spec option_role = {"role", .value = "ROLE",
                                         .help = "admin, security, helpdesk, manager or auditor",
                                         .choices = role_names};
-const struct option_spec option_csr = {"csr", .value = "FILE", .help = "the request's file"};
-const struct option_spec option_card = {
+static const struct option_spec option_csr = {"csr", .value = "FILE", .help = "the request's file"};
+static const struct option_spec option_card = {
     "card", .value = "FILE", .help = "a certificate from your own authority, to be mapped"};
 
 /* An existing key is used again and never replaced. */
@@ -49,7 +51,7 @@ static bool write_request(const char *path, const char *csr, struct error *err)
     return file_write(path, csr, FILE_PUBLIC, err);
 }
 
-void run_admins_request(struct invocation *invocation)
+static void run_admins_request(struct invocation *invocation)
 {
     const char *given_key = invocation_option(invocation, &option_key);
     const char *key_path = given_key ? given_key : USUAL_KEY_FILE;
@@ -172,7 +174,7 @@ static bool attach(const struct invocation *invocation, const struct way *way, j
     return pem != NULL;
 }
 
-void run_admins_add(struct invocation *invocation)
+static void run_admins_add(struct invocation *invocation)
 {
     const struct way *way = ways;
     while (way->option && !invocation_option(invocation, way->option))
@@ -189,3 +191,18 @@ void run_admins_add(struct invocation *invocation)
     else
         invocation_finish(invocation, &err);
 }
+
+const struct command *const staff_commands[] = {
+    COMMAND("admins list", "[FILTER]", "list staff certificates", LIST_OF(admins_resource)),
+    COMMAND("admins request", "[--key FILE] [--csr FILE]",
+            "make a key, and print a request to be signed", run_admins_request,
+            .traits = COMMAND_LOCAL, .options = OPTIONS(&option_csr)),
+    COMMAND("admins add", "EMAIL --role ROLE [--csr FILE | --card FILE]",
+            "grant a role, sign a request, or map a card", run_admins_add, TAKES_ONE, NULL,
+            PERMIT_ADD_ADMIN, COMMAND_CHANGES,
+            .options = OPTIONS(&option_role, &option_team, &option_csr, &option_card),
+            .repeatable = OPTIONS(&option_role, &option_team)),
+    &admins_renew_command,
+    &admins_revoke_command,
+    NULL,
+};

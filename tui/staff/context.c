@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/net/url.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
 #include "tui/settings.h"
+#include "tui/staff/staff.h"
 
 #include <stdlib.h>
 
@@ -80,7 +80,7 @@ static void report(struct invocation *invocation, const struct context *context,
                                                      .advice = warning});
 }
 
-void run_context_add(struct invocation *invocation)
+static void run_context_add(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_CONTEXT struct context context = {0};
@@ -102,7 +102,7 @@ void run_context_add(struct invocation *invocation)
     report(invocation, &context, current, summary);
 }
 
-void run_context_use(struct invocation *invocation)
+static void run_context_use(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_CONTEXT struct context context = {0};
@@ -132,7 +132,7 @@ static bool list(json_t *rows, struct error *err)
     return true;
 }
 
-void run_context_list(struct invocation *invocation)
+static void run_context_list(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_JSON json_t *rows = json_array();
@@ -152,3 +152,12 @@ void run_context_list(struct invocation *invocation)
     invocation_succeed(invocation,
                        &(struct outcome){&contexts_resource, rows, &sheet, .advice = advice});
 }
+
+const struct command *const context_commands[] = {
+    COMMAND("context add", "NAME", "save --portal, --ca, --cert and --key by name", run_context_add,
+            TAKES_ONE, .traits = COMMAND_LOCAL),
+    COMMAND("context use", "NAME", "use that context from now on", run_context_use, TAKES_ONE,
+            .traits = COMMAND_LOCAL),
+    COMMAND("context list", "", "list the contexts", run_context_list, .traits = COMMAND_LOCAL),
+    NULL,
+};

@@ -6,8 +6,8 @@
 #include "base/net/url.h"
 #include "base/text.h"
 #include "tui/command/describe.h"
-#include "tui/command/handlers.h"
 #include "tui/settings.h"
+#include "tui/staff/staff.h"
 
 #include <stdlib.h>
 #include <sys/utsname.h>
@@ -15,10 +15,10 @@
 
 #define KEY_FILE_PREFIX "staff-"
 
-const struct option_spec option_fingerprint = {
+static const struct option_spec option_fingerprint = {
     "fingerprint", .value = "F", .help = "that of the portal's authority, in place of --ca"};
-const struct option_spec option_no_browser = {"no-browser",
-                                              .help = "only print the link for signing in"};
+static const struct option_spec option_no_browser = {"no-browser",
+                                                     .help = "only print the link for signing in"};
 
 static bool is_for(const struct context *context, const char *portal)
 {
@@ -178,7 +178,7 @@ static json_t *log_in(struct setup *setup, const struct arguments *arguments, st
     return sign_in_run(&enrolling, &plan, err);
 }
 
-void run_login(struct invocation *invocation)
+static void run_login(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_SETUP struct setup setup = {0};
@@ -201,3 +201,10 @@ void run_login(struct invocation *invocation)
                           .summary = summary,
                           .advice = warning ? warning : "Run sandbox-admin to open the console."});
 }
+
+const struct command login_command = {"login",
+                                      "",
+                                      "sign in to collect a role that you were granted",
+                                      run_login,
+                                      .traits = COMMAND_LOCAL | COMMAND_CHANGES,
+                                      .options = OPTIONS(&option_fingerprint, &option_no_browser)};

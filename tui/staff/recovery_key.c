@@ -1,8 +1,8 @@
-#include "tui/staff/recovery_key.h"
-
+/* Proving that one holds the key that opens the portal's backups. */
 #include "api/model/recovery_key.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "tui/staff/staff.h"
 
 static void on_proved(struct invocation *invocation, json_t *reply)
 {
@@ -38,7 +38,12 @@ static void on_portal_time(struct invocation *invocation, json_t *me)
 }
 
 /* The proof is dated by the portal's clock, so that a wrong clock here does not void it. */
-void run_recovery_key_prove(struct invocation *invocation)
+static void run_recovery_key_prove(struct invocation *invocation)
 {
     invocation_send(invocation, (struct api_request){.path = "/v1/whoami"}, on_portal_time);
 }
+
+const struct command recovery_key_prove_command = {
+    "recovery-key prove",     "FILE",    "prove that you hold the key to the backups",
+    run_recovery_key_prove,   TAKES_ONE, .permit = PERMIT_PROVE_RECOVERY_KEY,
+    .traits = COMMAND_CHANGES};

@@ -1,11 +1,12 @@
 /* Revoking staff certificates. */
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
+#include "tui/command/change.h"
+#include "tui/staff/staff.h"
 
 const struct option_spec option_compromised = {"compromised",
                                                .help = "go on even if no admin is left"};
-const struct option_spec option_with_added = {
+static const struct option_spec option_with_added = {
     "with-added", .help = "also revoke those that they added, and so on"};
 
 char *command_to_revoke(const json_t *admins)
@@ -147,7 +148,7 @@ static void on_found(struct invocation *invocation, json_t *found)
     run_change(invocation);
 }
 
-void run_admins_revoke(struct invocation *invocation)
+static void run_admins_revoke(struct invocation *invocation)
 {
     if (invocation_option(invocation, &option_with_added))
         resolve_targets(invocation, on_found);
@@ -155,7 +156,7 @@ void run_admins_revoke(struct invocation *invocation)
         run_change(invocation);
 }
 
-const struct change admin_revoking = {
+static const struct change admin_revoking = {
     .verb = "revoke",
     .noun = "staff certificate",
     .name_field = "email",
@@ -172,3 +173,15 @@ const struct change admin_revoking = {
     .then = offer_additions,
     .declaration = &option_compromised,
 };
+
+const struct command admins_revoke_command = {
+    "admins revoke",
+    "ADMIN...",
+    "refuse staff certificates, named by id or email",
+    run_admins_revoke,
+    TAKES_MANY,
+    &admins_resource,
+    PERMIT_REVOKE,
+    COMMAND_CHANGES | COMMAND_ASKS,
+    OPTIONS(&option_reason, &option_yes, &option_compromised, &option_with_added),
+    .change = &admin_revoking};

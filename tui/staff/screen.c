@@ -1,5 +1,17 @@
+/* The Staff screen: its columns and its keys. */
 #include "tui/command/screen.h"
 #include "api/model/filter.h"
+#include "tui/audit/audit.h"
+#include "tui/staff/staff.h"
+
+void describe_admin_in_a_line(struct sheet *sheet, const json_t *row, int64_t now)
+{
+    AUTO_FREE char *roles = json_display(json_object_get(row, "roles"));
+    sheet_fact(sheet, roles, TONE_WARN, "%s  %s  added %s by %s", json_text(row, "status"),
+               json_text(row, "id"), clock_relative(json_time(row, "added"), now).text,
+               json_text(row, "added_by"));
+    sheet_clip_last(sheet);
+}
 
 static const struct column columns[] = {
     {"EMAIL", "email", .min_width = 24, .max_width = 40, .grow = 2, .tone = TONE_ACCENT},
@@ -26,6 +38,7 @@ static const struct section sections[] = {
 
 const struct screen admins_screen = {
     .title = "Staff",
+    .noun = "role",
     .resource = &admins_resource,
     .columns = columns,
     .title_field = "email",
@@ -33,3 +46,18 @@ const struct screen admins_screen = {
     .examples = "role:security  status:active  cert:<14d",
     .when_empty = "There are no staff certificates.",
 };
+
+static bool has_admins_offer(const struct console *console)
+{
+    return offer_count(console, "admins revoke") > 0;
+}
+
+// clang-format off
+const struct binding staff_keys[] = {
+    {{'R'}, ON_A_SCREEN, act_on_selection, "R", .footer = "revoke", ON_ROW("admins revoke"),
+     .not_typed_ahead_in_search = true},
+    {{'A'}, IN_READER, act_on_offer, "A", "on a receipt, revoke the owner's staff certificates too",
+     "revoke staff cert", .command = "admins revoke", .applies = has_admins_offer},
+    {.run = NULL},
+};
+// clang-format on

@@ -1,7 +1,7 @@
 /* One's own certificate: who it names, and renewing it. */
 #include "api/auth/renewal.h"
 #include "tui/command/describe.h"
-#include "tui/command/handlers.h"
+#include "tui/staff/staff.h"
 
 static void on_identity(struct invocation *invocation, json_t *me)
 {
@@ -41,7 +41,7 @@ static void on_renewed_first(struct invocation *invocation, json_t *reply)
 }
 
 /* Other commands renew once they are done, but this one would show a date about to be replaced. */
-void run_whoami(struct invocation *invocation)
+static void run_whoami(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     if (invocation->read_only || !renewal_is_due(invocation->api) ||
@@ -63,7 +63,7 @@ static void on_renewed(struct invocation *invocation, json_t *reply)
         invocation_finish(invocation, &err);
 }
 
-void run_admins_renew(struct invocation *invocation)
+static void run_admins_renew(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     /* With no certificate at all, the portal's refusal says more. */
@@ -72,3 +72,9 @@ void run_admins_renew(struct invocation *invocation)
     else
         invocation_finish(invocation, &err);
 }
+
+const struct command whoami_command = {"whoami", "", "show who the portal takes you for",
+                                       run_whoami, .operands = TAKES_NOTHING};
+
+const struct command admins_renew_command = {"admins renew", "", "renew your own certificate now",
+                                             run_admins_renew, .traits = COMMAND_CHANGES};

@@ -2,15 +2,19 @@
 #include "base/clock.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
-#include "tui/devices/receipt.h"
+#include "tui/command/rows.h"
+#include "tui/devices/devices.h"
+#include "tui/staff/staff.h"
+#include "tui/users/users.h"
+#include "tui/vms/vms.h"
 
-const struct option_spec option_name = {"name", .value = "NAME", .help = "their full name"};
+const struct option_spec option_user = {"user", .value = "EMAIL", .help = "whose sandbox it is"};
+static const struct option_spec option_name = {"name", .value = "NAME", .help = "their full name"};
 const struct option_spec option_team = {"team", .value = "TEAM", .help = "their team"};
 const struct option_spec option_project = {"project", .value = "PROJECT",
                                            .help = "their Google Cloud project"};
-const struct option_spec option_from = {"from", .value = "DATE",
-                                        .help = "since when, for spend: 2026-03-15"};
+static const struct option_spec option_from = {"from", .value = "DATE",
+                                               .help = "since when, for spend: 2026-03-15"};
 
 static void on_added(struct invocation *invocation, json_t *user)
 {
@@ -29,7 +33,7 @@ static json_t *given_fields(const struct invocation *invocation)
     return body;
 }
 
-void run_users_add(struct invocation *invocation)
+static void run_users_add(struct invocation *invocation)
 {
     AUTO_JSON json_t *body = given_fields(invocation);
     json_set_text(body, "email", invocation_operand(invocation));
@@ -44,7 +48,7 @@ static void on_set(struct invocation *invocation, json_t *user)
     invocation_succeed(invocation, &(struct outcome){&users_resource, user, .summary = summary});
 }
 
-void run_users_set(struct invocation *invocation)
+static void run_users_set(struct invocation *invocation)
 {
     AUTO_JSON json_t *body = given_fields(invocation);
     AUTO_FREE char *path = api_path("users", invocation_operand(invocation), "/set");
@@ -87,7 +91,7 @@ static void on_invited(struct invocation *invocation, json_t *invite)
                        &(struct outcome){.value = invite, .text = command, .advice = advice});
 }
 
-void run_users_invite(struct invocation *invocation)
+static void run_users_invite(struct invocation *invocation)
 {
     AUTO_FREE char *path = api_path("users", invocation_operand(invocation), "/invite");
     AUTO_JSON json_t *body = json_object();
@@ -165,7 +169,7 @@ static const struct aftermath receipts = {"/v1/users/receipts", "ids", INT64_MAX
     .noun = "user", .name_field = "email", .usual_reason = "", .describe_one = describe_one,       \
     .describe_in_a_line = describe_user_in_a_line
 
-const struct change user_suspending = {
+static const struct change user_suspending = {
     USER_CHANGE,
     .verb = "suspend",
     .title = "Suspend",
@@ -179,7 +183,7 @@ const struct change user_suspending = {
     .declaration = &option_compromised,
 };
 
-const struct change user_offboarding = {
+static const struct change user_offboarding = {
     USER_CHANGE,
     .verb = "offboard",
     .title = "Offboard",
@@ -194,7 +198,7 @@ const struct change user_offboarding = {
     .declaration = &option_compromised,
 };
 
-const struct change user_restoring = {
+static const struct change user_restoring = {
     USER_CHANGE,
     .verb = "restore",
     .title = "Restore",
@@ -205,4 +209,31 @@ const struct change user_restoring = {
     .effect =
         "The laptops that the suspension held work again at once. Any other hold stays, and so "
         "does whatever was revoked.",
+};
+
+const struct command *const user_commands[] = {
+    COMMAND("users list", "[FILTER]", "list people", LIST_OF(users_resource)),
+    COMMAND("users show", "EMAIL", "show a person", run_show, TAKES_ONE,
+            .resource = &users_resource),
+    &users_diagnose_command,
+    COMMAND("users add", "EMAIL", "add a person", run_users_add, TAKES_ONE, NULL, PERMIT_ADD_USER,
+            COMMAND_CHANGES, .options = OPTIONS(&option_name, &option_team, &option_project)),
+    COMMAND("users set", "EMAIL", "change their name, team or project", run_users_set, TAKES_ONE,
+            &users_resource, PERMIT_CHANGE_USER, COMMAND_CHANGES,
+            .options = OPTIONS(&option_name, &option_team, &option_project, &option_from)),
+    &users_import_command,
+    COMMAND("users suspend", "EMAIL...", "hold all their access, until they are restored",
+            run_change, TAKES_MANY, &users_resource, PERMIT_SUSPEND, COMMAND_CHANGES | COMMAND_ASKS,
+            OPTIONS(&option_reason, &option_yes, &option_compromised), .change = &user_suspending),
+    COMMAND("users restore", "EMAIL...", "lift a suspension", run_change, TAKES_MANY,
+            &users_resource, PERMIT_SUSPEND, COMMAND_CHANGES, OPTIONS(&option_reason, &option_yes),
+            .change = &user_restoring),
+    COMMAND("users offboard", "EMAIL...", "end all their access, and keep their history",
+            run_change, TAKES_MANY, &users_resource, PERMIT_OFFBOARD,
+            COMMAND_CHANGES | COMMAND_ASKS,
+            OPTIONS(&option_reason, &option_yes, &option_compromised), .change = &user_offboarding),
+    &users_provision_command,
+    COMMAND("users invite", "EMAIL", "print the command that enrolls their laptop",
+            run_users_invite, TAKES_ONE, &users_resource, PERMIT_INVITE, .traits = COMMAND_CHANGES),
+    NULL,
 };

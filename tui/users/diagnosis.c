@@ -2,6 +2,9 @@
 #include "base/buf.h"
 #include "base/text.h"
 #include "tui/command/describe.h"
+#include "tui/command/table.h"
+#include "tui/devices/devices.h"
+#include "tui/users/users.h"
 
 static const struct look {
     const char *status;
@@ -35,7 +38,7 @@ static void describe_advice(struct sheet *sheet, const json_t *diagnosis)
                    "%s. To ask about one, press d on it, or add --device.", buf_text(&others));
 }
 
-void describe_diagnosis(struct sheet *sheet, const json_t *diagnosis, UNUSED int64_t now)
+static void describe_diagnosis(struct sheet *sheet, const json_t *diagnosis, UNUSED int64_t now)
 {
     const bool fine = text_equal(json_text(diagnosis, "status"), "ok");
     sheet_text(sheet, fine ? TONE_GOOD : TONE_BAD,
@@ -74,3 +77,55 @@ void describe_diagnosis_briefly(struct sheet *sheet, const json_t *diagnosis, UN
         describe_advice(sheet, diagnosis);
     sheet_gap(sheet);
 }
+
+static const struct option_spec option_device = {"device", .value = "DEVICE",
+                                                 .help = "which of their laptops"};
+
+static void on_diagnosis(struct invocation *invocation, json_t *diagnosis)
+{
+    AUTO_SHEET struct sheet sheet = {0};
+    describe_diagnosis(&sheet, diagnosis, api_now(invocation->api));
+    invocation_succeed(
+        invocation, &(struct outcome){.value = diagnosis, .sheet = &sheet, .title = "Diagnosis"});
+}
+
+static void run_users_diagnose(struct invocation *invocation)
+{
+    AUTO_FREE char *route = api_path("users", invocation_operand(invocation), "/diagnosis");
+    AUTO_BUF struct buf path = {0};
+    buf_add(&path, route);
+    api_add_parameter(&path, "device", invocation_option(invocation, &option_device));
+    invocation_send(invocation, (struct api_request){.path = buf_text(&path)}, on_diagnosis);
+}
+
+const struct command users_diagnose_command = {"users diagnose",
+                                               "EMAIL",
+                                               "find out why they cannot connect",
+                                               run_users_diagnose,
+                                               TAKES_ONE,
+                                               &users_resource,
+                                               PERMIT_READ_DEVICES,
+                                               .options = OPTIONS(&option_device)};
+
+/* Diagnoses the person that the row in focus belongs to, and its laptop if it has one. */
+static void act_diagnose(struct console *console, const struct binding *binding, UNUSED int32_t key)
+{
+    const struct command *command = command_named(binding->command);
+    AUTO_FREE char *laptop = trail_focus_screen(console) == &enrollments_screen
+                                 ? xstrdup("")
+                                 : focus_key(console, &devices_resource);
+    json_t *targets = target_in_focus(console, command->resource);
+    struct arguments arguments = {0};
+    if (targets && *laptop)
+        arguments_set(&arguments, &option_device, laptop);
+    if (targets)
+        task_start(task_new(console, command, &arguments, targets));
+}
+
+// clang-format off
+const struct binding diagnosis_keys[] = {
+    {{'d'}, ON_A_SCREEN, act_diagnose, "d", "diagnose why that person cannot connect",
+     "diagnose", .command = "users diagnose", .dependence = ON_ROWS, .applies = near_person},
+    {.run = NULL},
+};
+// clang-format on

@@ -1,8 +1,9 @@
+/* Bringing the users in step with a directory's file. The differences are worked out here, so a dry
+ * run only reads, and exactly the people whom the confirmation named are suspended. */
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
-#include "tui/users/import_details.h"
+#include "tui/users/users.h"
 
 #include <inttypes.h>
 #include <libgen.h>
@@ -48,12 +49,15 @@ static void describe_parts(struct sheet *sheet, const struct plan *plan, bool su
                    plan->blocked);
 }
 
-void describe_plan(struct sheet *sheet, const struct plan *plan, bool suspended, size_t most)
+/* Names up to `most` people of each kind. Missing people are only counted, unless they are being
+ * `suspended`. */
+static void describe_plan(struct sheet *sheet, const struct plan *plan, bool suspended, size_t most)
 {
     describe_parts(sheet, plan, suspended, most, most);
 }
 
-void describe_plan_to_confirm(struct sheet *sheet, const struct plan *plan, size_t most)
+/* The same, but names everyone who would be suspended, as the targets of a dialog. */
+static void describe_plan_to_confirm(struct sheet *sheet, const struct plan *plan, size_t most)
 {
     const size_t first_line = sheet->count;
     describe_parts(sheet, plan, true, json_array_size(plan->missing), most);
@@ -61,7 +65,8 @@ void describe_plan_to_confirm(struct sheet *sheet, const struct plan *plan, size
         sheet_mark_target(sheet, first_line + i);
 }
 
-char *plan_in_a_line(const struct plan *plan, bool suspended)
+/* "2 added, 1 changed, 0 suspended, 40 unchanged". The caller frees it. */
+static char *plan_in_a_line(const struct plan *plan, bool suspended)
 {
     AUTO_FREE char *added = text_count((int64_t)json_array_size(plan->added));
     AUTO_FREE char *changed = text_count((int64_t)json_array_size(plan->changed));
@@ -81,9 +86,9 @@ enum {
     NAMED_IN_DRY_RUN = 500,
 };
 
-const struct option_spec option_suspend_missing = {
+static const struct option_spec option_suspend_missing = {
     "suspend-missing", .help = "suspend the active people whom the file lacks"};
-const struct option_spec option_suspend_up_to = {
+static const struct option_spec option_suspend_up_to = {
     "suspend-up-to", .value = "N", .help = "stop at more than N, and not at more than half"};
 
 struct importing {
@@ -294,7 +299,7 @@ static bool begin(struct invocation *invocation, struct error *err)
            plan_begin(&importing->plan, path, err);
 }
 
-void run_users_import(struct invocation *invocation)
+static void run_users_import(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     if (begin(invocation, &err))
@@ -302,3 +307,16 @@ void run_users_import(struct invocation *invocation)
     else
         invocation_finish(invocation, &err);
 }
+
+const struct command users_import_command = {"users import",
+                                             "FILE",
+                                             "add and change people from a directory's CSV",
+                                             run_users_import,
+                                             TAKES_ONE,
+                                             NULL,
+                                             PERMIT_IMPORT_USERS,
+                                             COMMAND_CHANGES | COMMAND_ASKS,
+                                             OPTIONS(&option_dry_run, &option_suspend_missing,
+                                                     &option_suspend_up_to, &option_reason,
+                                                     &option_yes),
+                                             .asks_with = &option_suspend_missing};

@@ -1,9 +1,7 @@
 /* Google Cloud: provisioning a person's project and VM, and the status of each source. */
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
-#include "tui/users/provision.h"
-#include "tui/users/provision_details.h"
+#include "tui/users/users.h"
 
 #include <stdlib.h>
 
@@ -47,7 +45,7 @@ static void describe_steps(struct sheet *sheet, const json_t *run)
     }
 }
 
-void describe_provisioning(struct sheet *sheet, const json_t *run, UNUSED int64_t now)
+static void describe_provisioning(struct sheet *sheet, const json_t *run, UNUSED int64_t now)
 {
     describe_steps(sheet, run);
     if (has_status(run, "failed") || has_status(run, "running"))
@@ -102,9 +100,9 @@ bool sources_have_error(const json_t *sources)
 /* Long enough for the portal to be restarted. */
 #define SILENCE_PATIENCE (2 * MINUTE)
 
-const struct option_spec option_instance = {"instance", .value = "[ZONE/]NAME",
-                                            .help = "adopt this VM of their project"};
-const struct option_spec option_no_wait = {"no-wait", .help = "start it, and do not watch"};
+static const struct option_spec option_instance = {"instance", .value = "[ZONE/]NAME",
+                                                   .help = "adopt this VM of their project"};
+static const struct option_spec option_no_wait = {"no-wait", .help = "start it, and do not watch"};
 
 /* What has been said, where lines cannot be drawn again. */
 struct told {
@@ -240,7 +238,7 @@ static void on_plan(struct invocation *invocation, json_t *plan)
                        start);
 }
 
-void run_users_provision(struct invocation *invocation)
+static void run_users_provision(struct invocation *invocation)
 {
     if (invocation_option(invocation, &option_dry_run) || invocation_asks(invocation))
         send_wish(invocation, "/provision-plan", API_READS, NULL, on_plan);
@@ -259,7 +257,23 @@ static void on_sources(struct invocation *invocation, json_t *reply)
         &(struct outcome){&sources_resource, json_object_get(reply, "rows"), .sheet = &sheet});
 }
 
-void run_google_status(struct invocation *invocation)
+static void run_google_status(struct invocation *invocation)
 {
     invocation_send(invocation, (struct api_request){.path = "/v1/google/sources"}, on_sources);
 }
+
+const struct command users_provision_command = {
+    "users provision",
+    "EMAIL",
+    "give them a Google Cloud project and a VM",
+    run_users_provision,
+    TAKES_ONE,
+    &users_resource,
+    PERMIT_PROVISION,
+    COMMAND_CHANGES | COMMAND_ASKS_BY_KEY,
+    .options = OPTIONS(&option_dry_run, &option_project, &option_instance, &option_no_wait,
+                       &option_reason)};
+
+const struct command google_status_command = {"google status", "",
+                                              "show each source's last success and error",
+                                              run_google_status, .permit = PERMIT_READ_VMS};

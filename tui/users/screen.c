@@ -1,15 +1,18 @@
 /* The Users screen: its columns, a person's details, and its keys. */
+#include "tui/command/screen.h"
 #include "api/client.h"
-#include "api/model/enrollment.h"
 #include "api/model/filter.h"
 #include "api/model/user.h"
 #include "base/buf.h"
 #include "base/clock.h"
+#include "tui/audit/audit.h"
 #include "tui/command/describe.h"
-#include "tui/command/screen.h"
-#include "tui/spend/details.h"
-#include "tui/spend/screen.h"
-#include "tui/users/provision_details.h"
+#include "tui/devices/devices.h"
+#include "tui/sessions/sessions.h"
+#include "tui/spend/spend.h"
+#include "tui/staff/staff.h"
+#include "tui/users/users.h"
+#include "tui/vms/vms.h"
 
 enum tone tone_of_user(const json_t *user)
 {
@@ -18,7 +21,7 @@ enum tone tone_of_user(const json_t *user)
     return tones[user_status_named(json_text(user, "status"))];
 }
 
-void describe_user(struct sheet *sheet, const json_t *row, int64_t now)
+static void describe_user(struct sheet *sheet, const json_t *row, int64_t now)
 {
     AUTO_BUF struct buf status = {0};
     buf_add(&status, json_text(row, "status"));
@@ -37,33 +40,6 @@ void describe_user_in_a_line(struct sheet *sheet, const json_t *row, UNUSED int6
 {
     AUTO_FREE char *facts = join_fields(row, "  ", FIELDS("status", "name", "team"));
     sheet_fact(sheet, json_text(row, "email"), TONE_PLAIN, "%s", facts);
-    sheet_clip_last(sheet);
-}
-
-void describe_admin_in_a_line(struct sheet *sheet, const json_t *row, int64_t now)
-{
-    AUTO_FREE char *roles = json_display(json_object_get(row, "roles"));
-    sheet_fact(sheet, roles, TONE_WARN, "%s  %s  added %s by %s", json_text(row, "status"),
-               json_text(row, "id"), clock_relative(json_time(row, "added"), now).text,
-               json_text(row, "added_by"));
-    sheet_clip_last(sheet);
-}
-
-enum tone tone_of_enrollment(const json_t *attempt)
-{
-    static const enum tone tones[] = {[ENROLLMENT_OPEN] = TONE_PLAIN,
-                                      [ENROLLMENT_PENDING] = TONE_WARN,
-                                      [ENROLLMENT_DONE] = TONE_GOOD,
-                                      [ENROLLMENT_FAILED] = TONE_BAD,
-                                      [ENROLLMENT_TIMED_OUT] = TONE_QUIET};
-    return tones[enrollment_status_named(json_text(attempt, "status"))];
-}
-
-void describe_enrollment_in_a_line(struct sheet *sheet, const json_t *row, int64_t now)
-{
-    AUTO_FREE char *time = time_in_brief(json_time(row, "started"), now);
-    AUTO_FREE char *facts = join_fields(row, "  ", FIELDS("reference", "status", "name", "reason"));
-    sheet_fact(sheet, time, tone_of_enrollment(row), "%s", facts);
     sheet_clip_last(sheet);
 }
 
@@ -138,6 +114,10 @@ static const struct section sections[] = {
 const struct screen users_screen = {
     .key = '3',
     .title = "Users",
+    .noun = "person",
+    .irregular_plural = "people",
+    .placeholder = "EMAIL",
+    .describe = describe_user,
     .resource = &users_resource,
     .columns = columns,
     .title_field = "email",
@@ -163,3 +143,60 @@ const struct screen choice_screen = {
         "Go down to the lost one, and press Enter to revoke it. If you cannot tell which it is, H "
         "holds them all, and that can be undone.",
 };
+
+static bool choosing_a_laptop(const struct console *console)
+{
+    return console->view->screen == &choice_screen &&
+           trail_focus_screen(console) == &devices_screen;
+}
+
+bool on_person(const struct console *console)
+{
+    return trail_focus_screen(console) == &users_screen && console->view->screen != &choice_screen;
+}
+
+bool near_person(const struct console *console)
+{
+    return screen_field_for(trail_focus_screen(console), &users_resource) != NULL;
+}
+
+static bool leads_to_person(const struct console *console)
+{
+    return near_person(console) && trail_focus_screen(console) != &users_screen;
+}
+
+static void act_open_person(struct console *console, UNUSED const struct binding *binding,
+                            UNUSED int32_t key)
+{
+    AUTO_FREE char *email = focus_key(console, &users_resource);
+    AUTO_JSON json_t *link = link_to_key(&users_resource, email);
+    leave_by(console, link);
+}
+
+// clang-format off
+const struct binding picker_keys[] = {
+    {{PRESS_ENTER}, IN_PAGE, act_on_selection, "Enter", .footer = "revoke",
+     .command = "devices revoke", .applies = choosing_a_laptop},
+    {.run = NULL},
+};
+
+const struct binding suspend_keys[] = {
+    {{'S'}, ON_A_SCREEN, act_on_selection, "S", "suspend the selected person", "suspend",
+     ON_ROW("users suspend")},
+    {{'P'}, ON_A_SCREEN, act_on_selection, "P", "give them a Google Cloud project and a VM",
+     "provision", ON_ROW("users provision")},
+    {.run = NULL},
+};
+
+const struct binding person_keys[] = {
+    {{'p'}, ON_A_SCREEN, act_open_person, "p", "go to the person that the row belongs to", "person",
+     .dependence = ON_ROWS, .applies = leads_to_person},
+    {.run = NULL},
+};
+
+const struct binding restore_keys[] = {
+    {{'U'}, ON_A_SCREEN, act_on_selection, "U", "restore a suspended person", "restore",
+     ON_ROW("users restore")},
+    {.run = NULL},
+};
+// clang-format on

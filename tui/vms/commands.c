@@ -2,15 +2,16 @@
 #include "base/clock.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
-#include "tui/vms/sandbox_details.h"
+#include "tui/command/change.h"
+#include "tui/command/rows.h"
+#include "tui/users/users.h"
+#include "tui/vms/vms.h"
 
-const struct option_spec option_user = {"user", .value = "EMAIL", .help = "whose sandbox it is"};
-const struct option_spec option_address = {"address", .value = "HOST:PORT",
-                                           .help = "where laptops reach its agent"};
+static const struct option_spec option_address = {"address", .value = "HOST:PORT",
+                                                  .help = "where laptops reach its agent"};
 
-const struct option_spec option_ephemeral = {"ephemeral",
-                                             .help = "wipe its files at each ordinary stop"};
+static const struct option_spec option_ephemeral = {"ephemeral",
+                                                    .help = "wipe its files at each ordinary stop"};
 
 static void on_added(struct invocation *invocation, json_t *vm)
 {
@@ -31,7 +32,7 @@ static void on_added(struct invocation *invocation, json_t *vm)
                        &(struct outcome){.value = vm, .text = command, .advice = advice});
 }
 
-void run_vms_add(struct invocation *invocation)
+static void run_vms_add(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     const char *user = arguments_require(&invocation->arguments, &option_user, &err);
@@ -79,7 +80,7 @@ static void describe_one(struct sheet *sheet, const json_t *row, UNUSED const js
     .noun = "VM", .name_field = "name", .usual_reason = "", .describe_one = describe_one,          \
     .describe_in_a_line = describe_vm_in_a_line
 
-const struct change vm_starting = {
+static const struct change vm_starting = {
     VM_CHANGE,
     .verb = "start",
     .title = "Start",
@@ -91,7 +92,7 @@ const struct change vm_starting = {
     .aftermath = &settling,
 };
 
-const struct change vm_stopping = {
+static const struct change vm_stopping = {
     VM_CHANGE,
     .verb = "stop",
     .title = "Stop",
@@ -106,7 +107,7 @@ const struct change vm_stopping = {
     .aftermath = &settling,
 };
 
-const struct change vm_revoking = {
+static const struct change vm_revoking = {
     VM_CHANGE,
     .verb = "revoke",
     .title = "Revoke",
@@ -148,7 +149,7 @@ static void report_discarding(const json_t *vms, int64_t now, UNUSED bool final,
 static const struct aftermath discarding = {"/v1/vms/resolve", "names", 3 * SECOND, has_discarded,
                                             .report = report_discarding};
 
-const struct change vm_discarding = {
+static const struct change vm_discarding = {
     .noun = "VM",
     .name_field = "name",
     .usual_reason = "",
@@ -162,4 +163,26 @@ const struct change vm_discarding = {
     .tone = TONE_BAD,
     .effect = "The files are deleted from the host for good. The home that is in use stays.",
     .aftermath = &discarding,
+};
+
+const struct command *const vm_commands[] = {
+    COMMAND("vms list", "[FILTER]", "list sandbox VMs", LIST_OF(vms_resource)),
+    COMMAND("vms show", "VM", "show a VM, named by id or name", run_show_named, TAKES_ONE,
+            .resource = &vms_resource),
+    COMMAND("vms add", "NAME --user EMAIL --address HOST:PORT",
+            "print the command that joins its agent", run_vms_add, TAKES_ONE, NULL, PERMIT_ADD_VM,
+            COMMAND_CHANGES, .options = OPTIONS(&option_user, &option_address, &option_ephemeral)),
+    COMMAND("vms start", "VM...", "let their owners connect again", run_change, TAKES_MANY,
+            &vms_resource, PERMIT_START_VM, COMMAND_CHANGES, OPTIONS(&option_reason, &option_yes),
+            .change = &vm_starting),
+    COMMAND("vms stop", "VM...", "end all that runs in them; files are kept", run_change,
+            TAKES_MANY, &vms_resource, PERMIT_STOP_VM, COMMAND_CHANGES | COMMAND_ASKS,
+            OPTIONS(&option_reason, &option_yes), .change = &vm_stopping),
+    COMMAND("vms revoke", "VM...", "refuse their agents for good", run_change, TAKES_MANY,
+            &vms_resource, PERMIT_REVOKE, COMMAND_CHANGES | COMMAND_ASKS,
+            OPTIONS(&option_reason, &option_yes), .change = &vm_revoking),
+    COMMAND("vms discard", "VM...", "delete the ephemeral homes that were set aside", run_change,
+            TAKES_MANY, &vms_resource, PERMIT_STOP_VM, COMMAND_CHANGES | COMMAND_ASKS,
+            OPTIONS(&option_reason, &option_yes), .change = &vm_discarding),
+    NULL,
 };

@@ -1,11 +1,12 @@
-/* A VM's details. Where a setting differs from what the agent reports as in force, both are shown. */
+/* A VM's details. Where a setting differs from what the agent reports as in force, both are shown.
+ */
 #include "api/model/egress.h"
 #include "api/model/folder.h"
 #include "api/model/limits.h"
 #include "api/model/machine.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/vms/sandbox_details.h"
+#include "tui/vms/vms.h"
 
 #include <inttypes.h>
 
@@ -25,7 +26,7 @@ bool vm_has_wall(const json_t *vm, const char *wall)
     return false;
 }
 
-void describe_use(struct sheet *sheet, const json_t *row, int64_t now)
+static void describe_use(struct sheet *sheet, const json_t *row, int64_t now)
 {
     AUTO_FREE char *memory = text_bytes(json_number(row, "memory_bytes"));
     AUTO_FREE char *disk = text_bytes(json_number(row, "disk_bytes"));
@@ -42,7 +43,7 @@ void describe_use(struct sheet *sheet, const json_t *row, int64_t now)
         sheet_fact(sheet, "Disk", TONE_BAD, "its host's disk is full");
 }
 
-void describe_walls(struct sheet *sheet, const json_t *row, UNUSED int64_t now)
+static void describe_walls(struct sheet *sheet, const json_t *row, UNUSED int64_t now)
 {
     static const char *const walls[] = {"account", "files", "processes", "network"};
     if (!in_force(row, "walls"))
@@ -195,7 +196,7 @@ void describe_set_aside(struct sheet *sheet, const json_t *row, int64_t now)
     }
 }
 
-void describe_claude(struct sheet *sheet, const json_t *row, UNUSED int64_t now)
+static void describe_claude(struct sheet *sheet, const json_t *row, UNUSED int64_t now)
 {
     const char *location = json_string_value(in_force(row, "location"));
     if (location)
@@ -313,41 +314,5 @@ void describe_vm_in_a_line(struct sheet *sheet, const json_t *row, UNUSED int64_
     AUTO_FREE char *state = state_of_vm(row);
     sheet_fact(sheet, json_text(row, "name"), tone_of_vm(row), "wanted %s, actual %s",
                json_text(row, "wanted"), state);
-    sheet_clip_last(sheet);
-}
-
-enum tone tone_of_session(const json_t *session)
-{
-    const char *status = json_text(session, "status");
-    return text_equal(status, "open")     ? TONE_GOOD
-           : text_equal(status, "closed") ? TONE_QUIET
-                                          : TONE_WARN;
-}
-
-void describe_session(struct sheet *sheet, const json_t *row, int64_t now)
-{
-    AUTO_FREE char *in = text_bytes(json_number(row, "bytes_in"));
-    AUTO_FREE char *out = text_bytes(json_number(row, "bytes_out"));
-    AUTO_FREE char *status = join_fields(row, ": ", FIELDS("status", "end_reason"));
-    sheet_fact(sheet, "Person", TONE_STRONG, "%s", json_text(row, "user"));
-    sheet_fact(sheet, "Laptop", TONE_STRONG, "%s (%s)", json_text(row, "device_name"),
-               json_text(row, "device"));
-    sheet_fact(sheet, "From", TONE_PLAIN, "%s", json_text(row, "address"));
-    sheet_fact(sheet, "VM", TONE_PLAIN, "%s", json_text(row, "vm"));
-    sheet_fact(sheet, "Status", tone_of_session(row), "%s", status);
-    describe_time(sheet, "Started", json_time(row, "started"), now);
-    describe_time(sheet, "Ended", json_time(row, "ended"), now);
-    sheet_fact(sheet, "Traffic", TONE_PLAIN, "%s to the VM, %s to the laptop", in, out);
-    sheet_fact(sheet, "Certificate", TONE_PLAIN, "%s", json_text(row, "certificate"));
-    sheet_fact(sheet, "Id", TONE_PLAIN, "%s", json_text(row, "id"));
-}
-
-void describe_session_in_a_line(struct sheet *sheet, const json_t *row, int64_t now)
-{
-    AUTO_FREE char *time = time_in_brief(json_time(row, "started"), now);
-    AUTO_FREE char *out = text_bytes(json_number(row, "bytes_out"));
-    sheet_fact(sheet, time, tone_of_session(row), "%-7s  %s → %s  from %s  %s out",
-               json_text(row, "status"), json_text(row, "device_name"), json_text(row, "vm"),
-               json_text(row, "address"), out);
     sheet_clip_last(sheet);
 }

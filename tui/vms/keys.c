@@ -1,9 +1,10 @@
 /* The keys that act on VMs. */
 #include "api/model/unlisted_hosts.h"
 #include "base/text.h"
-#include "tui/command/link.h"
+#include "tui/command/screen.h"
 #include "tui/command/table.h"
-#include "tui/console/actions.h"
+#include "tui/console/bindings.h"
+#include "tui/vms/vms.h"
 
 /* The target is the VM's id, so that the answer goes to the VM that was asked about. */
 static void run_answer(struct console *console, const struct question *question, const char *answer)
@@ -14,6 +15,7 @@ static void run_answer(struct console *console, const struct question *question,
     task_start(task_new(console, question->command, &arguments, NULL));
 }
 
+/* Asks on the bottom line, with the present setting filled in to be edited. */
 static void ask(struct console *console, const struct binding *binding, const char *format,
                 const char *vm, const char *hint, const char *preset)
 {
@@ -31,7 +33,8 @@ static void ask(struct console *console, const struct binding *binding, const ch
     input_drop_held(console);
 }
 
-void act_set_egress(struct console *console, const struct binding *binding, UNUSED int32_t key)
+static void act_set_egress(struct console *console, const struct binding *binding,
+                           UNUSED int32_t key)
 {
     AUTO_JSON json_t *focus = trail_focus(console);
     const json_t *vm = link_row(focus);
@@ -48,7 +51,8 @@ void act_set_egress(struct console *console, const struct binding *binding, UNUS
         buf_text(&now));
 }
 
-void act_allow_host(struct console *console, const struct binding *binding, UNUSED int32_t key)
+static void act_allow_host(struct console *console, const struct binding *binding,
+                           UNUSED int32_t key)
 {
     AUTO_JSON json_t *focus = trail_focus(console);
     const json_t *host = link_row(focus);
@@ -59,3 +63,31 @@ void act_allow_host(struct console *console, const struct binding *binding, UNUS
         "Enter allows it. A lower level becomes named, with Vertex AI and the mirrors.",
         is_unlisted ? "" : name);
 }
+
+static bool on_host(const struct console *console)
+{
+    return trail_focus_screen(console) == &hosts_screen;
+}
+
+static bool has_vms_offer(const struct console *console)
+{
+    return offer_count(console, "vms stop") > 0;
+}
+
+// clang-format off
+const struct binding vm_keys[] = {
+    {{'S'}, ON_A_SCREEN, act_on_selection, "S", "stop the selected VM, or those on a receipt",
+     "stop", ON_ROW("vms stop")},
+    {{'U'}, ON_A_SCREEN, act_on_selection, "U", "start the selected VM", "start",
+     ON_ROW("vms start")},
+    {{'D'}, ON_A_SCREEN, act_on_selection, "D", "discard the homes that the selected VM has set aside",
+     ON_ROW("vms discard")},
+    {{'E'}, ON_A_SCREEN, act_set_egress, "E", "set what the selected VM may reach", "egress",
+     ON_ROW("vms egress")},
+    {{'A'}, ON_A_SCREEN, act_allow_host, "A", "allow the selected host, on a VM's page", "allow",
+     WHERE("vms allow", on_host)},
+    {{'S'}, IN_READER, act_on_offer, "S", .footer = "stop the sandbox", .command = "vms stop",
+     .applies = has_vms_offer},
+    {.run = NULL},
+};
+// clang-format on

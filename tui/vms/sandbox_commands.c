@@ -5,22 +5,26 @@
 #include "base/clock.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
-#include "tui/vms/sandbox_details.h"
+#include "tui/command/change.h"
+#include "tui/command/rows.h"
+#include "tui/vms/vms.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-const struct option_spec option_memory = {"memory", .value = "MB", .help = "its memory, in MB"};
-const struct option_spec option_disk = {"disk", .value = "MB", .help = "its disk space, in MB"};
-const struct option_spec option_cpus = {"cpus", .value = "N", .help = "cores' worth of time"};
-const struct option_spec option_processes = {"processes", .value = "N",
-                                             .help = "processes and threads"};
-const struct option_spec option_idle = {"idle", .value = "SPAN",
-                                        .help = "stop it when idle for that long, such as 2h"};
-const struct option_spec option_writable = {"writable", .help = "let the sandbox change it"};
-const struct option_spec option_as = {"as", .value = "NAME",
-                                      .help = "its name under /mnt, if not its own"};
+static const struct option_spec option_memory = {"memory", .value = "MB",
+                                                 .help = "its memory, in MB"};
+static const struct option_spec option_disk = {"disk", .value = "MB",
+                                               .help = "its disk space, in MB"};
+static const struct option_spec option_cpus = {"cpus", .value = "N",
+                                               .help = "cores' worth of time"};
+static const struct option_spec option_processes = {"processes", .value = "N",
+                                                    .help = "processes and threads"};
+static const struct option_spec option_idle = {
+    "idle", .value = "SPAN", .help = "stop it when idle for that long, such as 2h"};
+static const struct option_spec option_writable = {"writable", .help = "let the sandbox change it"};
+static const struct option_spec option_as = {"as", .value = "NAME",
+                                             .help = "its name under /mnt, if not its own"};
 
 /* Fills in the request from the operands after the VM. */
 typedef bool body_maker(const struct invocation *invocation, json_t *body, struct error *err);
@@ -300,7 +304,7 @@ static void on_resolved(struct invocation *invocation, json_t *found)
         send_setting(invocation, invocation_option(invocation, &option_reason));
 }
 
-void run_vms_set(struct invocation *invocation)
+static void run_vms_set(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_JSON json_t *trial = json_object();
@@ -312,3 +316,25 @@ void run_vms_set(struct invocation *invocation)
         json_pack("{s[o]}", "names", json_from_text(invocation_operand(invocation)));
     invocation_send(invocation, (struct api_request){"/v1/vms/resolve", .body = body}, on_resolved);
 }
+
+const struct command *const sandbox_commands[] = {
+    COMMAND("vms egress", "VM none|model|packages|named|open [HOST[:PORT]...]",
+            "set what it may reach", run_vms_set, TAKES_MANY, &vms_resource, PERMIT_SET_EGRESS,
+            COMMAND_CHANGES, .options = OPTIONS(&option_reason)),
+    COMMAND("vms allow", "VM HOST[:PORT]...", "add named hosts, at the level named or above",
+            run_vms_set, TAKES_MANY, &vms_resource, PERMIT_SET_EGRESS, COMMAND_CHANGES,
+            .options = OPTIONS(&option_reason)),
+    COMMAND("vms limit", "VM", "limit its memory, disk, CPU, processes or idle time", run_vms_set,
+            TAKES_ONE, &vms_resource, PERMIT_SHAPE_VM, COMMAND_CHANGES,
+            .options = OPTIONS(&option_memory, &option_disk, &option_cpus, &option_processes,
+                               &option_idle)),
+    COMMAND("vms connect", "VM PATH", "share a folder of its host into a container", run_vms_set,
+            TAKES_MANY, &vms_resource, PERMIT_SHAPE_VM, COMMAND_CHANGES,
+            .options = OPTIONS(&option_writable, &option_as)),
+    COMMAND("vms disconnect", "VM PATH", "take a folder out, and end its programs", run_vms_set,
+            TAKES_MANY, &vms_resource, PERMIT_SHAPE_VM, COMMAND_CHANGES,
+            .options = OPTIONS(&option_reason)),
+    COMMAND("hosts list", "[FILTER]", "list the hosts that sandboxes reached or were refused",
+            LIST_OF(hosts_resource)),
+    NULL,
+};

@@ -1,9 +1,11 @@
 /* The VMs screen, and the list of hosts that sandboxes have tried to reach. */
+#include "tui/command/screen.h"
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/command/screen.h"
-#include "tui/vms/sandbox_details.h"
+#include "tui/audit/audit.h"
+#include "tui/sessions/sessions.h"
+#include "tui/vms/vms.h"
 
 #include <inttypes.h>
 
@@ -96,6 +98,8 @@ static const struct section sections[] = {
 const struct screen vms_screen = {
     .key = '4',
     .title = "VMs",
+    .noun = "VM",
+    .describe = describe_vm,
     .resource = &vms_resource,
     .columns = columns,
     .title_field = "name",

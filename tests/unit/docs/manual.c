@@ -31,10 +31,10 @@ static void the_page_has_every_command_and_option(UNUSED void **state)
 {
     AUTO_FREE char *page = read_text("sandbox-admin.1");
     expect_options(page, common_options);
-    for (size_t i = 0; i < command_count; i++) {
-        AUTO_FREE char *entry = xasprintf(".It Cm %s", commands[i].name);
+    for (const struct command *const *each = commands_all(); *each; each++) {
+        AUTO_FREE char *entry = xasprintf(".It Cm %s", (*each)->name);
         assert_contains(page, entry);
-        expect_options(page, commands[i].options);
+        expect_options(page, (*each)->options);
     }
 }
 
@@ -63,7 +63,7 @@ static void the_page_has_every_key_that_the_help_has(UNUSED void **state)
     for (size_t i = 0; i < lines.count; i++)
         if (text_starts_with(lines.items[i], ".It Ic "))
             strlist_split(&documented, lines.items[i] + strlen(".It Ic "), " \\&");
-    for (const struct binding *binding = bindings; binding < bindings + binding_count; binding++) {
+    for (const struct binding *binding = bindings_all(); binding->run; binding++) {
         AUTO_STRLIST struct strlist keys = {0};
         strlist_split(&keys, binding->help ? binding->label : "", " ↑↓");
         for (size_t i = 0; i < keys.count; i++)
