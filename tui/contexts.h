@@ -27,7 +27,8 @@ struct context {
 
 bool context_name_is_valid(const char *name);
 
-/* That there is none of that name is no failure. Call context_free whatever the result. */
+/* Succeeds even if no context has that name; see `exists`. Call context_free whatever the result.
+ */
 bool context_find(struct context *context, const char *name, struct error *err);
 
 /* The same, but it must exist. */

@@ -38,7 +38,7 @@ static void run(struct arguments *arguments, struct error *err)
         if (command &&
             arguments_allow(arguments, common_options, command->options, command->name, err) &&
             arguments_check_repeats(arguments, command->repeatable, err))
-            shell_run(command, arguments, err);
+            cli_run(command, arguments, err);
     }
 }
 

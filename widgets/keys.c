@@ -12,8 +12,8 @@
 #define PASTE_END "\033[201~"
 
 enum {
-    ESCAPE_PATIENCE = 25,
-    SEQUENCE_PATIENCE = 5000,
+    ESCAPE_TIMEOUT = 25,
+    SEQUENCE_TIMEOUT = 5000,
     NO_KEY = 0,
     MOUSE_MODIFIERS = 4 | 8 | 16,
 };
@@ -196,18 +196,17 @@ static bool holds_lone_escape(const struct key_decoder *decoder)
     return !decoder->in_paste && text_equal(buf_text(&decoder->unread), "\033");
 }
 
-int key_decoder_patience(const struct key_decoder *decoder)
+int key_decoder_timeout(const struct key_decoder *decoder)
 {
     if (holds_lone_escape(decoder))
-        return ESCAPE_PATIENCE;
+        return ESCAPE_TIMEOUT;
     /* Silence alone never ends a paste, or a link that stalls would turn the rest into keys. If its
      * end is lost for good, Ctrl-C is the way out. */
     const struct buf *unread = &decoder->unread;
     if (decoder->in_paste)
-        return unread->length && unread->data[unread->length - 1] == CONTROL('C')
-                   ? SEQUENCE_PATIENCE
-                   : 0;
-    return unread->length ? SEQUENCE_PATIENCE : 0;
+        return unread->length && unread->data[unread->length - 1] == CONTROL('C') ? SEQUENCE_TIMEOUT
+                                                                                  : 0;
+    return unread->length ? SEQUENCE_TIMEOUT : 0;
 }
 
 bool key_decoder_give_up(struct key_decoder *decoder, struct key *key)

@@ -56,7 +56,7 @@ struct key_decoder {
 bool key_decoder_next(struct key_decoder *decoder, struct key *key);
 
 /* Milliseconds of silence after which to call key_decoder_give_up, or 0 if nothing is pending. */
-int key_decoder_patience(const struct key_decoder *decoder);
+int key_decoder_timeout(const struct key_decoder *decoder);
 
 /* Takes a lone ESC for the Esc key, and drops anything else that was left unfinished. */
 bool key_decoder_give_up(struct key_decoder *decoder, struct key *key);

@@ -3,7 +3,7 @@
 #include "base/buf.h"
 #include "base/text.h"
 
-char *chart_sparkline(const json_t *values)
+char *plot_sparkline(const json_t *values)
 {
     static const char *const levels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇"};
     const size_t top = COUNT(levels) - 1; /* a full block would touch the line above */
@@ -36,7 +36,8 @@ char *plot_gauge(int percent, int width)
     return buf_take(&gauge);
 }
 
-/* The least round number that is no less, and halves into another. */
+/* The top of the scale: the smallest round number that is at least `greatest`, and whose half is
+ * round too. */
 static double round_top(double greatest)
 {
     static const double steps[] = {1, 1.2, 1.6, 2, 3, 4, 5, 6, 8};

@@ -8,7 +8,7 @@
 
 /* A column for each number of the list, scaled to the greatest. Only zero is a dot. The caller
  * frees it. */
-char *chart_sparkline(const json_t *values);
+char *plot_sparkline(const json_t *values);
 
 /* A gauge that many columns wide, filled to the percentage. The caller frees it. */
 char *plot_gauge(int percent, int width);

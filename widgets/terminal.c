@@ -48,8 +48,8 @@ static void stop_catching_crashes(void)
         sigaction(crash_signals[i], &terminal.before_crash[i], NULL);
 }
 
-/* Curses cannot be called from a handler, so this speaks xterm and hopes. */
-static void give_back_in_haste(void)
+/* Curses cannot be called from a handler, so this writes xterm's sequences directly. */
+static void restore_in_signal_handler(void)
 {
     static const char restore[] = MOUSE_OFF PASTE_MARKS_OFF "\033[m\033[?25h\033[?1049l";
     UNUSED const ssize_t written = write(STDOUT_FILENO, restore, sizeof restore - 1);
@@ -59,7 +59,7 @@ static void give_back_in_haste(void)
 
 static void on_crash(int number)
 {
-    give_back_in_haste();
+    restore_in_signal_handler();
     if (number == SIGABRT) /* a fault comes again by itself, to the earlier handler */
         raise(number);
 }
@@ -148,9 +148,9 @@ static void on_input(UNUSED void *context, int fd, UNUSED short events)
     for (struct key key; key_decoder_next(&terminal.decoder, &key);)
         deliver(key);
 
-    const int patience = key_decoder_patience(&terminal.decoder);
-    if (patience)
-        timer_start(terminal.loop, &terminal.pause, patience);
+    const int timeout = key_decoder_timeout(&terminal.decoder);
+    if (timeout)
+        timer_start(terminal.loop, &terminal.pause, timeout);
     else
         timer_stop(&terminal.pause);
 }
@@ -193,7 +193,7 @@ bool terminal_open(struct loop *loop, const struct terminal_listener *listener, 
     for (size_t i = 0; i < COUNT(crash_signals); i++)
         sigaction(crash_signals[i], &(struct sigaction){.sa_handler = on_crash},
                   &terminal.before_crash[i]);
-    before_fatal = give_back_in_haste;
+    before_fatal = restore_in_signal_handler;
     if (!start_curses(err)) {
         terminal_close();
         return false;

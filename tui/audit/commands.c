@@ -90,7 +90,7 @@ static void run_audit_tail(struct invocation *invocation)
         return;
     }
     if (!*filter)
-        invocation_keep(invocation, sizeof(struct walk), chain_free);
+        invocation_new_state(invocation, sizeof(struct walk), chain_free);
     invocation->tail = tail_start(
         invocation->api,
         &(struct tail_request){filter, invocation_option(invocation, &option_after),

@@ -185,7 +185,7 @@ static bool open_output(const struct invocation *invocation, struct error *err)
 static void run_audit_export(struct invocation *invocation)
 {
     const struct exporting *exporting =
-        invocation_keep(invocation, sizeof *exporting, exporting_free);
+        invocation_new_state(invocation, sizeof *exporting, exporting_free);
     AUTO_ERROR struct error err = {0};
     if (!read_filter(invocation, &err) || !open_output(invocation, &err)) {
         invocation_finish(invocation, &err);

@@ -1,5 +1,5 @@
-/* Model calls from a file of Cloud Logging's entries. Only what an event holds of each is sent, and
- * the portal takes each call once, so an import can always be run again. */
+/* Model calls from a file of Cloud Logging's entries. Only the fields that an event keeps are sent,
+ * and the portal takes each call once, so an import can always be run again. */
 #include "api/model/model_call.h"
 #include "base/file.h"
 #include "base/tabular/objects.h"
@@ -133,7 +133,7 @@ static void go_on(struct invocation *invocation)
 
 static bool begin(struct invocation *invocation, struct error *err)
 {
-    struct importing *importing = invocation_keep(invocation, sizeof *importing, release);
+    struct importing *importing = invocation_new_state(invocation, sizeof *importing, release);
     const char *path = invocation_operand(invocation);
     struct piece start;
     importing->waiting = json_array();

@@ -1,5 +1,4 @@
 /* The Audit screen, the strip of latest events under the other screens, and alerts. */
-#include "tui/command/screen.h"
 #include "api/model/event.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -143,7 +142,7 @@ static void act_on_alert(struct console *console, UNUSED const struct binding *b
 {
     AUTO_FREE char *filter =
         xasprintf("device:%s", json_text(alerts_latest(&console->alerts), "device"));
-    trail_show(console, &audit_screen);
+    nav_show(console, &audit_screen);
     pane_set_filter(console->pane, filter, false);
     alerts_drop_latest(&console->alerts);
 }

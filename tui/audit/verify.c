@@ -25,7 +25,7 @@ enum {
 };
 
 struct verifying {
-    struct comparing comparing; /* first, as audit_compare.h asks */
+    struct comparing comparing; /* first, as compare.h requires */
     int64_t words_after;        /* the search index is tried on the events after this */
     struct inspection inspection;
     char *path;
@@ -79,7 +79,7 @@ static void show(struct invocation *invocation, struct sheet *verdict, const str
 }
 
 /* Ends the command, which fails if the chain has any fault. */
-static void judge_chain(struct invocation *invocation, const struct walk *walk, const char *subject,
+static void check_chain(struct invocation *invocation, const struct walk *walk, const char *subject,
                         const char *next)
 {
     AUTO_ERROR struct error err = {0};
@@ -94,10 +94,10 @@ static void conclude(struct invocation *invocation, const struct walk *walk, jso
     AUTO_SHEET struct sheet verdict = {0};
     AUTO_JSON json_t *value = describe_chain(&verdict, walk, checkpoint, subject);
     show(invocation, &verdict, facts, value);
-    judge_chain(invocation, walk, subject, next);
+    check_chain(invocation, walk, subject, next);
 }
 
-/* Then nothing that was read could be held against it. */
+/* If so, none of the events that were read can be compared with the saved baseline. */
 static bool memory_is_archived(const struct inspection *inspection)
 {
     const int64_t seq = json_number(inspection->before.checkpoint, "seq");
@@ -172,7 +172,8 @@ static bool remember(const struct invocation *invocation, struct error *err)
     return memory_save(&verifying->inspection.after, verifying->path, err);
 }
 
-/* The store is compared only with an intact log, so the faults are all of one or the other. */
+/* The store is compared only with an intact log, so the faults are all in the log or all in the
+ * store. */
 static void show_log_and_store(struct invocation *invocation)
 {
     const struct verifying *verifying = invocation->state;
@@ -206,7 +207,7 @@ static void finish(struct invocation *invocation)
     }
     show_log_and_store(invocation);
     if (!difference) {
-        judge_chain(invocation, &verifying->inspection.walk, "audit log",
+        check_chain(invocation, &verifying->inspection.walk, "audit log",
                     "Keep a copy of portal.db, and find out who could write it.\n"
                     "If it was restored from a backup, run this once with --forget.");
         return;
@@ -247,7 +248,8 @@ static void on_links(struct invocation *invocation, json_t *reply)
 
 static bool begin(struct invocation *invocation, const json_t *reply, struct error *err)
 {
-    struct verifying *verifying = invocation_keep(invocation, sizeof *verifying, verifying_free);
+    struct verifying *verifying =
+        invocation_new_state(invocation, sizeof *verifying, verifying_free);
     struct inspection *inspection = &verifying->inspection;
     inspection->expected = &verifying->comparing.comparison.expected;
     if (!inspection_begin(inspection, api_authorities(invocation->api), reply, err))

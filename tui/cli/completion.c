@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define NAMES_PATIENCE (3 * SECOND / 2)
+#define NAMES_TIMEOUT (3 * SECOND / 2)
 
 static const struct option_spec option_line = {
     "line", .value = "TEXT", .help = "print what may follow it, as the script asks"};
@@ -90,16 +90,16 @@ static bool is_plain(const char *name)
     return text_equal(quoted, name) && *name != '-';
 }
 
-static void offer_rows(struct offers *offers, const json_t *rows, const char *word)
+static void add_rows(struct candidates *candidates, const json_t *rows, const char *word)
 {
-    const struct resource *resource = offers->wants_name;
+    const struct resource *resource = candidates->wants_name;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         const char *key = json_text(row, resource->key);
         const char *name = json_text(row, json_object_get(row, "email") ? "email" : "name");
         const bool by_name = resource->named_by && is_plain(name) && text_starts_with(name, word);
         if (by_name || is_plain(key))
-            offers_add(offers, word, by_name ? name : key, json_text(row, "user"));
+            candidates_add(candidates, word, by_name ? name : key, json_text(row, "user"));
     }
 }
 
@@ -115,27 +115,27 @@ static void expand_home(struct arguments *arguments)
     }
 }
 
-/* Any failure means no names. So does a page that is not all of them, from which a shell would
- * complete a start that only these have in common. */
-static void offer_names(struct offers *offers, const char *word)
+/* Offers no names on any failure, or if they fill more than one page: the shell would complete a
+ * prefix that only the first page has in common. */
+static void add_names(struct candidates *candidates, const char *word)
 {
     AUTO_ERROR struct error ignored = {0};
     AUTO_IDENTITY struct identity identity = {0};
-    expand_home(&offers->arguments);
+    expand_home(&candidates->arguments);
     /* With no terminal, a key that needs a passphrase fails and does not prompt. */
-    if (setsid() < 0 || !settings_load_identity(&offers->arguments, &identity, &ignored))
+    if (setsid() < 0 || !settings_load_identity(&candidates->arguments, &identity, &ignored))
         return;
     AUTO_FREE char *filter = *word ? filter_quote(word) : NULL;
     AUTO_BUF struct buf path = {0};
-    buf_printf(&path, "/v1/%s?limit=%d", offers->wants_name->name, PAGE_MAX_ROWS);
+    buf_printf(&path, "/v1/%s?limit=%d", candidates->wants_name->name, PAGE_MAX_ROWS);
     api_add_parameter(&path, "q", filter);
 
     struct loop *loop = loop_new();
     struct api *api = api_new(loop, &identity);
     AUTO_JSON json_t *page =
-        api_wait(api, (struct api_request){buf_text(&path), .timeout = NAMES_PATIENCE}, &ignored);
+        api_wait(api, (struct api_request){buf_text(&path), .timeout = NAMES_TIMEOUT}, &ignored);
     if (!*json_text(page, "next"))
-        offer_rows(offers, json_object_get(page, "rows"), word);
+        add_rows(candidates, json_object_get(page, "rows"), word);
     api_free(api);
     loop_free(loop);
 }
@@ -148,18 +148,18 @@ static void answer(const char *line)
     for (size_t i = 1; i + split.in_word < words.count; i++)
         strlist_add(&before, words.items[i]);
     AUTO_FREE char *word = text_safe(split.in_word ? words.items[words.count - 1] : "");
-    AUTO_OFFERS struct offers offers = offers_find(&before, word, NULL);
-    if (offers.wants_name)
-        offer_names(&offers, word);
+    AUTO_CANDIDATES struct candidates candidates = candidates_find(&before, word, NULL);
+    if (candidates.wants_name)
+        add_names(&candidates, word);
 
-    printf("%s\n%s\n", offers.wants_file ? "files" : "words", word);
-    for (size_t i = 0; i < offers.words.count; i++) {
-        AUTO_FREE char *note = text_safe(offers.notes.items[i]);
-        printf("%s\t%s\n", offers.words.items[i], note);
+    printf("%s\n%s\n", candidates.wants_file ? "files" : "words", word);
+    for (size_t i = 0; i < candidates.words.count; i++) {
+        AUTO_FREE char *note = text_safe(candidates.notes.items[i]);
+        printf("%s\t%s\n", candidates.words.items[i], note);
     }
 }
 
-/* It prints for itself, since what it prints is for a shell whatever the format. */
+/* Prints directly, because the output is for a shell and -o must not change it. */
 static void run_completion(struct invocation *invocation)
 {
     const char *shell = invocation_operand(invocation);

@@ -66,7 +66,7 @@ void help_print(const struct command *command)
     fputs(buf_text(&help), stdout);
 }
 
-struct shell {
+struct cli {
     struct printer printer;
     struct error *err;
     bool said_waiting;
@@ -98,7 +98,7 @@ static void confirm(struct invocation *invocation, const struct confirmation *co
 /* NULL wipes the line. */
 static void meter(struct invocation *invocation, const char *text)
 {
-    struct shell *shell = invocation->reporter_context;
+    struct cli *shell = invocation->reporter_context;
     if (shell->metering || (text && isatty(STDERR_FILENO)))
         fprintf(stderr, "\r%-70s\r", text ? text : "");
     shell->metering = text && isatty(STDERR_FILENO);
@@ -113,17 +113,17 @@ static void progress(struct invocation *invocation, const char *text)
 static bool rows(struct invocation *invocation, const struct resource *resource, json_t *more,
                  bool endless)
 {
-    struct shell *shell = invocation->reporter_context;
+    struct cli *shell = invocation->reporter_context;
     printer_rows(&shell->printer, resource, more, endless);
     return program_flush(shell->err);
 }
 
 static void result(struct invocation *invocation, const struct outcome *outcome)
 {
-    struct shell *shell = invocation->reporter_context;
+    struct cli *shell = invocation->reporter_context;
     meter(invocation, NULL);
     if (outcome->partial) {
-        if (!shell->said_waiting && clock_steady() - invocation->watching_since > SECOND / 2) {
+        if (!shell->said_waiting && clock_steady() - invocation->polling_since > SECOND / 2) {
             say("sandbox-admin: ", "done at the portal; waiting for the VMs to confirm");
             shell->said_waiting = true;
         }
@@ -137,7 +137,7 @@ static void result(struct invocation *invocation, const struct outcome *outcome)
 
 static void done(struct invocation *invocation, const struct error *err)
 {
-    struct shell *shell = invocation->reporter_context;
+    struct cli *shell = invocation->reporter_context;
     meter(invocation, NULL);
     printer_end(&shell->printer, !err);
     if (err)
@@ -147,7 +147,7 @@ static void done(struct invocation *invocation, const struct error *err)
 }
 
 static const struct reporter reporter = {
-    confirm, progress, rows, result, done, .patience = 8 * SECOND, .meter = meter};
+    confirm, progress, rows, result, done, .retry_timeout = 8 * SECOND, .meter = meter};
 
 static bool choose_format(const struct arguments *arguments, enum format *format, struct error *err)
 {
@@ -193,9 +193,9 @@ static void tell_of_renewal(UNUSED void *context, const char *said, const struct
     say(err ? "sandbox-admin: warning: " : "sandbox-admin: ", err ? warning : said);
 }
 
-bool shell_run(const struct command *command, struct arguments *arguments, struct error *err)
+bool cli_run(const struct command *command, struct arguments *arguments, struct error *err)
 {
-    struct shell shell = {.err = err};
+    struct cli shell = {.err = err};
     AUTO_IDENTITY struct identity identity = {0};
     const bool local = command->traits & COMMAND_LOCAL;
     if (!choose_format(arguments, &shell.printer.format, err) ||

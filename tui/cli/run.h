@@ -8,7 +8,7 @@
 void help_print(const struct command *command);
 
 /* Takes over the arguments, whose words are the command's operands. */
-bool shell_run(const struct command *command, struct arguments *arguments, struct error *err);
+bool cli_run(const struct command *command, struct arguments *arguments, struct error *err);
 
 /* `completion`, which prints the scripts for bash and zsh and answers their questions. */
 extern const struct command completion_command;

@@ -1,11 +1,12 @@
-/* What may come next on a command line, going by the command and option tables. */
+/* Completion: the candidates for the next word of a command line, from the command and option
+ * tables. */
 #pragma once
 
 #include "tui/command/command.h"
 
-#define AUTO_OFFERS AUTO(offers_free)
+#define AUTO_CANDIDATES AUTO(candidates_free)
 
-struct offers {
+struct candidates {
     struct strlist words; /* each starts with what has been typed */
     struct strlist notes; /* one for each word; may be "" */
     bool wants_file;
@@ -15,17 +16,18 @@ struct offers {
 };
 
 /* For the console's prompt, which takes only some commands and none of the common options. */
-struct offer_limit {
+struct candidate_limit {
     bool (*may_run)(const void *context, const struct command *command);
     const void *context;
 };
 
 /* `before` is the words after the program's name, and `word` the one being typed. `limit` is NULL
  * for a shell. */
-struct offers offers_find(const struct strlist *before, const char *word,
-                          const struct offer_limit *limit);
+struct candidates candidates_find(const struct strlist *before, const char *word,
+                                  const struct candidate_limit *limit);
 
 /* Adds the candidate, once, if it starts with the word. */
-void offers_add(struct offers *offers, const char *word, const char *candidate, const char *note);
+void candidates_add(struct candidates *candidates, const char *word, const char *candidate,
+                    const char *note);
 
-void offers_free(struct offers *offers);
+void candidates_free(struct candidates *candidates);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-#define FIRST_LOOK 4
+#define FIRST_PAUSE 4
 #define LONGEST_PAUSE (SECOND / 4)
 
 static json_t *ids_of(const struct invocation *invocation)
@@ -37,57 +37,58 @@ void resolve_targets(struct invocation *invocation,
     invocation_send(invocation, (struct api_request){path, .body = body}, replied);
 }
 
-static void look_again(struct invocation *invocation);
+static void poll_again(struct invocation *invocation);
 
-static void show_aftermath(struct invocation *invocation)
+static void show_status(struct invocation *invocation)
 {
-    const struct aftermath *aftermath = invocation->aftermath;
-    const int64_t waited = clock_steady() - invocation->watching_since;
+    const struct status_poll *poll = invocation->poll;
+    const int64_t waited = clock_steady() - invocation->polling_since;
     bool over = true;
     for (size_t i = 0; i < json_array_size(invocation->targets); i++)
-        over &= aftermath->is_over(json_array_get(invocation->targets, i));
-    const bool final = over || waited >= aftermath->patience ||
-                       clock_steady() - invocation->last_reply >= invocation->reporter->patience;
+        over &= poll->is_over(json_array_get(invocation->targets, i));
+    const bool final =
+        over || waited >= poll->timeout ||
+        clock_steady() - invocation->last_reply >= invocation->reporter->retry_timeout;
 
     AUTO_SHEET struct sheet sheet = {0};
     AUTO_ERROR struct error err = {0};
     struct outcome outcome = {invocation->command->resource, invocation->targets,
                               .summary = invocation->summary, .partial = !final};
-    aftermath->report(invocation->targets, api_now(invocation->api), final, &outcome, &sheet, &err);
-    if (final && aftermath->judge)
-        aftermath->judge(invocation, &err);
+    poll->report(invocation->targets, api_now(invocation->api), final, &outcome, &sheet, &err);
+    if (final && poll->check_result)
+        poll->check_result(invocation, &err);
     invocation->reporter->result(invocation, &outcome);
     json_decref(outcome.offers);
     if (final)
         invocation_finish(invocation, err.code == ERROR_NONE ? NULL : &err);
     else
-        invocation_later(invocation, LESSER(GREATER(waited / 2, FIRST_LOOK), LONGEST_PAUSE),
-                         look_again);
+        invocation_later(invocation, LESSER(GREATER(waited / 2, FIRST_PAUSE), LONGEST_PAUSE),
+                         poll_again);
 }
 
-/* The change is made whatever happens to these requests, so a failure only means no news. */
-static void on_looked(struct invocation *invocation, json_t *reply)
+/* The change is already made, so a failed poll only leaves the rows' status as it was. */
+static void on_polled(struct invocation *invocation, json_t *reply)
 {
     for (size_t i = 0; i < json_array_size(invocation->targets); i++)
         json_object_update(json_array_get(invocation->targets, i),
                            json_array_get(json_object_get(reply, "rows"), i));
-    show_aftermath(invocation);
+    show_status(invocation);
 }
 
-static void look_again(struct invocation *invocation)
+static void poll_again(struct invocation *invocation)
 {
-    const struct aftermath *aftermath = invocation->aftermath;
-    AUTO_JSON json_t *body = json_pack("{so}", aftermath->member, ids_of(invocation));
-    invocation_send(invocation, (struct api_request){aftermath->path, .body = body}, on_looked);
+    const struct status_poll *poll = invocation->poll;
+    AUTO_JSON json_t *body = json_pack("{so}", poll->member, ids_of(invocation));
+    invocation_send(invocation, (struct api_request){poll->path, .body = body}, on_polled);
     invocation->may_fail = true;
 }
 
-void watch_aftermath(struct invocation *invocation, const struct aftermath *aftermath, json_t *rows)
+void poll_status(struct invocation *invocation, const struct status_poll *poll, json_t *rows)
 {
     json_keep(&invocation->targets, rows);
-    invocation->aftermath = aftermath;
-    invocation->watching_since = clock_steady();
-    show_aftermath(invocation);
+    invocation->poll = poll;
+    invocation->polling_since = clock_steady();
+    show_status(invocation);
 }
 
 /* "maria-mbp", or "3 laptops". */
@@ -126,8 +127,8 @@ static void on_changed(struct invocation *invocation, json_t *reply)
     invocation->summary = buf_take(&summary);
     if (change->then)
         change->then(invocation, rows);
-    else if (change->aftermath)
-        watch_aftermath(invocation, change->aftermath, rows);
+    else if (change->poll)
+        poll_status(invocation, change->poll, rows);
     else
         invocation_succeed(invocation, &(struct outcome){invocation->command->resource, rows,
                                                          .summary = invocation->summary});
@@ -140,8 +141,8 @@ static void on_confirmed(struct invocation *invocation, const char *reason)
     AUTO_FREE char *path = path_of(invocation, change->verb);
     AUTO_JSON json_t *body = json_pack("{so}", "ids", ids_of(invocation));
     json_set_nonempty(body, "reason", reason);
-    if (change->declaration && invocation_option(invocation, change->declaration))
-        json_object_set_new(body, change->declaration->name, json_true());
+    if (change->passed_switch && invocation_option(invocation, change->passed_switch))
+        json_object_set_new(body, change->passed_switch->name, json_true());
     invocation->doing = xasprintf("%s %s", change->doing, names);
     invocation_send(invocation, (struct api_request){path, body, .effect = API_CHANGES_ONCE},
                     on_changed);
@@ -170,7 +171,7 @@ static void ask(struct invocation *invocation, const json_t *found)
     const char *reason = invocation_option(invocation, &option_reason);
     invocation_confirm(invocation,
                        &(struct confirmation){title, change->verb, change->tone, &body,
-                                              reason ? reason : change->usual_reason},
+                                              reason ? reason : change->default_reason},
                        on_confirmed);
 }
 
@@ -182,8 +183,9 @@ static void on_resolved(struct invocation *invocation, json_t *found)
     ask(invocation, found);
 }
 
-/* Whole rows from the screen are enough to ask at once. The portal's answer fills in the rest, and
- * if none comes the question stays: the portal may be back before it is answered. */
+/* If the targets are full rows from the screen, the dialog opens at once and the portal's reply
+ * adds to it. If that request fails the dialog stays open, since the portal may be back by the time
+ * the person confirms. */
 void run_change(struct invocation *invocation)
 {
     resolve_targets(invocation, on_resolved);

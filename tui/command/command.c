@@ -47,7 +47,7 @@ const char *invocation_owner(const struct invocation *invocation)
     return invocation_option(invocation, &option_owner);
 }
 
-void *invocation_keep(struct invocation *invocation, size_t size, void (*release)(void *state))
+void *invocation_new_state(struct invocation *invocation, size_t size, void (*release)(void *state))
 {
     invocation->release_state = release;
     return invocation->state = xcalloc(1, size);
@@ -152,7 +152,7 @@ void invocation_send(struct invocation *invocation, struct api_request request,
     drop_call(invocation);
     if (request.effect != API_READS && !invocation->doing)
         invocation->doing = xstrdup(invocation->command->name);
-    request.patience = invocation->reporter->patience;
+    request.patience = invocation->reporter->retry_timeout;
     request.in_doubt = on_doubt;
     request.done = on_reply;
     request.context = invocation;

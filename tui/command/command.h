@@ -7,7 +7,7 @@
 #include "base/options.h"
 #include "widgets/sheet.h"
 
-struct aftermath;
+struct status_poll;
 struct change;
 struct invocation;
 
@@ -24,7 +24,7 @@ enum command_trait {
     COMMAND_ASKS = 1 << 1,        /* unless --yes is given */
     COMMAND_LOCAL = 1 << 2,       /* needs no portal, and is not offered in the console */
     COMMAND_OPENS_LIST = 1 << 3,  /* in the console, opens its resource's screen if there is one */
-    COMMAND_ASKS_BY_KEY = 1 << 4, /* as every `change` does */
+    COMMAND_ASKS_BY_KEY = 1 << 4, /* when run by a key, as every `change` does */
 };
 
 struct command {
@@ -91,7 +91,7 @@ struct reporter {
     /* The last call. `err` is NULL on success. The invocation may be freed from the loop later. */
     void (*done)(struct invocation *invocation, const struct error *err);
 
-    int64_t patience; /* how long to go on finding out what became of a change */
+    int64_t retry_timeout; /* how long to retry a change whose outcome is unknown */
     bool owns_terminal;
     /* Optional, in place of `progress` for a line that changes many times a second. */
     void (*meter)(struct invocation *invocation, const char *text);
@@ -113,19 +113,18 @@ struct invocation {
     struct tail *tail;
     void (*replied)(struct invocation *invocation, json_t *body);
     void (*confirmed)(struct invocation *invocation, const char *reason);
-    void (*declined)(
-        struct invocation *invocation); /* for an offer: a no goes on, and is no cancel */
+    void (*declined)(struct invocation *invocation); /* optional: without it, a no cancels */
     bool may_fail; /* if this request does, `replied` gets NULL and the invocation goes on */
     int64_t last_reply;
     struct timer timer;
     void (*resumed)(struct invocation *invocation);
     char *doing;   /* "Revoking maria-mbp", from when a change is sent */
     char *summary; /* "Revoked maria-mbp.", once it is known to be made */
-    const struct aftermath *aftermath;
-    int64_t watching_since;
+    const struct status_poll *poll;
+    int64_t polling_since;
     int64_t count; /* of rows so far */
     int64_t last_count_report;
-    void *state; /* from invocation_keep */
+    void *state; /* from invocation_new_state */
     void (*release_state)(void *state);
     bool finished;
 };
@@ -147,13 +146,14 @@ void invocation_free(struct invocation *invocation);
 /* The rest is for commands. */
 
 const char *invocation_operand(const struct invocation *invocation);
-/* The person whose laptops stand for the operands, or NULL. */
+/* The value of --owner, which takes the place of operands, or NULL. */
 const char *invocation_owner(const struct invocation *invocation);
 const char *invocation_option(const struct invocation *invocation,
                               const struct option_spec *option);
 
 /* Zeroed memory as `state`, which `release` frees with the invocation. */
-void *invocation_keep(struct invocation *invocation, size_t size, void (*release)(void *state));
+void *invocation_new_state(struct invocation *invocation, size_t size,
+                           void (*release)(void *state));
 /* Says "checked 20,000 of 90,000", but only every few seconds. */
 void invocation_report_count(struct invocation *invocation, const char *verb, int64_t done,
                              int64_t total);

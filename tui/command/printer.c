@@ -176,11 +176,11 @@ bool output_open(struct output *output, const char *path, enum format format, st
     if (!path || !check_new(path, err))
         return !path;
     output->path = xstrdup(path);
-    AUTO_FREE char *draft = xasprintf("%s.part-XXXXXX", path);
-    const int fd = mkstemp(draft);
+    AUTO_FREE char *temporary = xasprintf("%s.part-XXXXXX", path);
+    const int fd = mkstemp(temporary);
     if (fd < 0)
         return fail_to_write(output, err);
-    output->draft = string_take(&draft);
+    output->temporary = string_take(&temporary);
     if (!(output->printer.to = fdopen(fd, "w")))
         fatal("out of memory");
     return true;
@@ -201,9 +201,9 @@ bool output_finish(struct output *output, struct error *err)
         return fail_to_write(output, err);
     if (!check_new(output->path, err))
         return false;
-    if (rename(output->draft, output->path) != 0)
+    if (rename(output->temporary, output->path) != 0)
         return fail_to_write(output, err);
-    string_release(&output->draft);
+    string_release(&output->temporary);
     return true;
 }
 
@@ -211,9 +211,9 @@ void output_free(struct output *output)
 {
     if (output->printer.to)
         fclose(output->printer.to);
-    if (output->draft)
-        unlink(output->draft);
-    free(output->draft);
+    if (output->temporary)
+        unlink(output->temporary);
+    free(output->temporary);
     free(output->path);
     *output = (struct output){0};
 }

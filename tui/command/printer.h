@@ -26,7 +26,7 @@ void printer_rows(struct printer *printer, const struct resource *resource, cons
                   bool endless);
 void printer_outcome(struct printer *printer, const struct outcome *outcome);
 
-/* A JSON list is closed only if it is `complete`, so that a part cannot pass for the whole. */
+/* A JSON list is closed only if it is `complete`, so that a script notices a truncated one. */
 void printer_end(struct printer *printer, bool complete);
 
 /* Rows written as JSON Lines or CSV, to standard output or to a new private file. The file gets its
@@ -34,7 +34,7 @@ void printer_end(struct printer *printer, bool complete);
 struct output {
     struct printer printer;
     char *path; /* NULL for standard output */
-    char *draft;
+    char *temporary;
 };
 
 /* True if the path, which may be NULL, ends in .csv. */
@@ -46,7 +46,7 @@ bool output_open(struct output *output, const char *path, enum format format, st
 /* False once no more can be written; output_finish then says why. */
 bool output_add(struct output *output, const struct resource *resource, const json_t *rows);
 
-/* False with no error if the reader of standard output has merely seen enough. */
+/* False with no error if standard output was a pipe that has been closed. */
 bool output_finish(struct output *output, struct error *err);
 
 /* Removes a file that was not finished. */

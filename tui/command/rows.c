@@ -141,7 +141,7 @@ bool start_saving(struct invocation *invocation, const char *filter,
         error_set(err, ERROR_USAGE, "the format of %s cannot be told from its name", path);
         return advise(err, "End the name with .csv or .jsonl.");
     }
-    struct output *output = invocation_keep(invocation, sizeof *output, release_output);
+    struct output *output = invocation_new_state(invocation, sizeof *output, release_output);
     if (!output_open(output, path, csv ? FORMAT_CSV : FORMAT_JSON, err))
         return false;
     if (csv) /* or Excel would not take it for UTF-8 */

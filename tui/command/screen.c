@@ -47,7 +47,7 @@ struct cell cell_age(const struct cell_source *source)
                          age < DAY ? TONE_PLAIN : TONE_QUIET};
 }
 
-/* A blocked holder's certificate has time left that is of no use to anyone. */
+/* A blocked certificate shows no time left, since it cannot be used. */
 struct cell cell_time_left(const struct cell_source *source)
 {
     const int64_t left = json_time(source->row, source->field) - source->now;

@@ -2,9 +2,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "tui/console/console.h"
 
 /* The stream starts with a few past events, which may be from any time. */
-#define STILL_NEWS (10 * MINUTE)
+#define MAX_ALERT_AGE (10 * MINUTE)
 
 enum {
     MOST_ALERTS = 99
@@ -12,7 +13,7 @@ enum {
 
 void alerts_consider(struct alerts *alerts, json_t *event, int64_t now)
 {
-    if (!console_parts.is_alert(event) || now - json_time(event, "time") >= STILL_NEWS)
+    if (!console_parts.is_alert(event) || now - json_time(event, "time") >= MAX_ALERT_AGE)
         return;
     if (!alerts->events)
         alerts->events = json_array();

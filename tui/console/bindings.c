@@ -29,9 +29,7 @@ const struct binding *bindings_all(void)
 
 static bool is_in_place(const struct console *console, const struct binding *binding)
 {
-    return binding->places & (console->reader.title ? IN_READER
-                              : console->pane       ? IN_LIST
-                                                    : IN_PAGE);
+    return binding->places & (console->pager.title ? IN_PAGER : console->pane ? IN_LIST : IN_PAGE);
 }
 
 static bool reaches(const struct console *console, const struct binding *binding)
@@ -39,7 +37,7 @@ static bool reaches(const struct console *console, const struct binding *binding
     if (binding->reach == REACH_ANY)
         return true;
     const struct resource *resource = command_named(binding->command)->resource;
-    const struct screen *screen = trail_focus_screen(console);
+    const struct screen *screen = nav_focus_screen(console);
     return binding->reach == REACH_OWN ? screen->resource == resource
                                        : screen_field_for(screen, resource) != NULL;
 }
@@ -123,7 +121,7 @@ void bindings_draw_footer(struct console *console, struct area line)
         const struct area from = line;
         draw_text(&line, STYLE(TONE_ACCENT, .bold = true), shown[i]->label);
         draw_format(&line, STYLE(TONE_PLAIN), " %s", shown[i]->footer);
-        spots_add(&console->spots, from, line.x, SPOT_KEY, shown[i]->keys[0]);
+        click_targets_add(&console->click_targets, from, line.x, CLICK_KEY, shown[i]->keys[0]);
         area_take_left(&line, FOOTER_SPACING);
     }
     free(shown);
@@ -145,8 +143,8 @@ static void describe_filters(struct sheet *sheet, const struct screen *screen)
 
 void bindings_show_help(struct console *console)
 {
-    reader_open(&console->reader, "Help");
-    struct sheet *sheet = &console->reader.sheet;
+    pager_open(&console->pager, "Help");
+    struct sheet *sheet = &console->pager.sheet;
     sheet->label_tone = TONE_STRONG;
     sheet_heading(sheet, "Keys");
     for (const struct binding *binding = bindings_all(); binding->run; binding++)

@@ -6,9 +6,9 @@
 enum place {
     IN_LIST = 1 << 0,
     IN_PAGE = 1 << 1,
-    IN_READER = 1 << 2,
+    IN_PAGER = 1 << 2,
     ON_A_SCREEN = IN_LIST | IN_PAGE,
-    ANYWHERE = IN_LIST | IN_PAGE | IN_READER,
+    ANYWHERE = IN_LIST | IN_PAGE | IN_PAGER,
 };
 
 /* What a key acts on, and so must wait for. */
@@ -60,7 +60,8 @@ const struct binding *bindings_all(void);
 /* The binding for the key where the person now is, or NULL. */
 const struct binding *binding_find(const struct console *console, int32_t key);
 
-/* The most that the key could depend on there, whichever row turns out to be selected. */
+/* The strictest dependence among the key's bindings here, whichever row turns out to be selected.
+ */
 enum dependence binding_dependence(const struct console *console, int32_t key);
 
 void bindings_draw_footer(struct console *console, struct area line);

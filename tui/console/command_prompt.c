@@ -8,14 +8,13 @@
 #include "tui/command/rows.h"
 #include "tui/command/table.h"
 #include "tui/console/bindings.h"
-#include "tui/console/console.h"
 #include "widgets/prompt.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* What the prompt takes besides commands and screens. */
-static const char *const line_own_words[] = {"help", "quit", NULL};
+static const char *const builtin_words[] = {"help", "quit", NULL};
 
 /* The words went through the shell's rules, which took the quotes that the filter needs. */
 static char *filter_of(const struct strlist *words)
@@ -43,7 +42,7 @@ static bool open_list(struct console *console, const struct screen *screen,
     if (!checked || !roles_require(console->roles, screen->resource->permit, err) ||
         (order && !sort_parse(screen->resource, order, &sort, err)))
         return false;
-    trail_show(console, screen);
+    nav_show(console, screen);
     if (console->pane)
         pane_set_filter(console->pane, filter, false);
     if (console->pane && order)
@@ -87,7 +86,7 @@ static bool run_words(struct console *console, struct arguments *arguments, stru
     return true;
 }
 
-void line_run(struct console *console, const char *line)
+void command_prompt_run(struct console *console, const char *line)
 {
     const struct shell_line split = shell_split(line);
     AUTO_STRLIST struct strlist words = split.words;
@@ -149,7 +148,7 @@ static struct place_in_line find_place(void)
 void completion_clear(struct completion *completion)
 {
     api_cancel(completion->call);
-    strlist_free(&completion->offers);
+    strlist_free(&completion->candidates);
     *completion = (struct completion){0};
 }
 
@@ -158,37 +157,37 @@ static bool may_run(const void *console, const struct command *command)
     return console_may_run(console, command);
 }
 
-void completion_offer(struct console *console)
+void completion_update(struct console *console)
 {
     struct completion *completion = &console->completion;
     completion_clear(completion);
     AUTO_PLACE struct place_in_line place = find_place();
-    AUTO_OFFERS struct offers offers =
-        offers_find(&place.before, place.word, &(struct offer_limit){may_run, console});
-    for (const char *const *own = line_own_words; *own && place.before.count == 0; own++)
-        offers_add(&offers, place.word, *own, "");
-    *completion = (struct completion){offers.words, .command = offers.command,
-                                      .wants_name = offers.wants_name};
-    offers.words = (struct strlist){0};
+    AUTO_CANDIDATES struct candidates candidates =
+        candidates_find(&place.before, place.word, &(struct candidate_limit){may_run, console});
+    for (const char *const *own = builtin_words; *own && place.before.count == 0; own++)
+        candidates_add(&candidates, place.word, *own, "");
+    *completion = (struct completion){candidates.words, .command = candidates.command,
+                                      .wants_name = candidates.wants_name};
+    candidates.words = (struct strlist){0};
 }
 
-/* Types as much as the offers have in common, if that adds to the word. */
-static void insert_common(const struct strlist *offers, bool quoted)
+/* Types as much as the candidates have in common, if that adds to the word. */
+static void insert_common(const struct strlist *candidates, bool quoted)
 {
-    if (offers->count == 0)
+    if (candidates->count == 0)
         return;
-    const char *first = offers->items[0];
+    const char *first = candidates->items[0];
     size_t length = strlen(first);
-    for (size_t i = 1; i < offers->count; i++)
-        while (strncmp(first, offers->items[i], length) != 0 ||
+    for (size_t i = 1; i < candidates->count; i++)
+        while (strncmp(first, candidates->items[i], length) != 0 ||
                ((unsigned char)first[length] & 0xc0) == 0x80)
             length--;
     AUTO_PLACE struct place_in_line place = find_place();
     AUTO_FREE char *common = xstrndup(first, length);
     AUTO_FREE char *written = quoted ? shell_quote(common) : xstrdup(common);
-    const bool whole = offers->count == 1 && length > 0 && common[length - 1] != ':';
+    const bool whole = candidates->count == 1 && length > 0 && common[length - 1] != ':';
     AUTO_FREE char *text = xasprintf("%s%s", written, whole ? " " : "");
-    if (offers->count == 1 || length > strlen(place.word))
+    if (candidates->count == 1 || length > strlen(place.word))
         prompt_replace(place.word_start, text);
 }
 
@@ -214,29 +213,30 @@ static void on_names(void *context, json_t *page, const struct error *err)
     json_array_foreach (json_object_get(page, "rows"), i, row) {
         const char *name = name_of(completion->wants_name, row);
         AUTO_FREE char *folded = fold(name);
-        struct strlist *list = text_starts_with(folded, word) ? &completion->offers : &elsewhere;
+        struct strlist *list =
+            text_starts_with(folded, word) ? &completion->candidates : &elsewhere;
         if (!strlist_has(list, name))
             strlist_add(list, name);
     }
     /* Those that only have the word in their owner or serial serve when no name starts with it. */
-    const bool by_start = completion->offers.count > 0;
+    const bool by_start = completion->candidates.count > 0;
     for (i = 0; !by_start && i < elsewhere.count; i++)
-        strlist_add(&completion->offers, elsewhere.items[i]);
+        strlist_add(&completion->candidates, elsewhere.items[i]);
     if (err)
         notices_add_error(&console->notices, NOTICE_BRIEF, "", err);
     else if (!*json_text(page, "next") && (by_start || elsewhere.count == 1))
-        insert_common(&completion->offers, true);
+        insert_common(&completion->candidates, true);
     if (*json_text(page, "next"))
-        strlist_add(&completion->offers, "… and maybe more; type more of the name");
+        strlist_add(&completion->candidates, "… and maybe more; type more of the name");
 }
 
 void completion_apply(struct console *console)
 {
     struct completion *completion = &console->completion;
-    completion_offer(console);
+    completion_update(console);
     if (!completion->wants_name) {
-        insert_common(&completion->offers, false);
-        completion_offer(console);
+        insert_common(&completion->candidates, false);
+        completion_update(console);
         return;
     }
     AUTO_PLACE struct place_in_line place = find_place();

@@ -7,7 +7,6 @@
 #include "tui/console/notices.h"
 #include "tui/console/pane.h"
 #include "tui/console/run.h"
-#include "tui/console/view.h"
 #include "widgets/dialog.h"
 
 enum {
@@ -40,14 +39,14 @@ struct task {
 };
 
 /* Help or a command's output, over the current screen. */
-struct reader {
+struct pager {
     char *title; /* NULL while closed */
     struct sheet sheet;
     char *to_copy;
     json_t *offers; /* as an outcome has them */
-    json_t *value;  /* these two are what can be saved of it */
+    json_t *value;  /* this and `markdown` are what `e` can save */
     char *markdown;
-    const struct task *author; /* while it may still bring the page up to date */
+    const struct task *author; /* the task that may still update this text */
     int scroll;
 };
 
@@ -74,7 +73,7 @@ struct held_keys {
 };
 
 struct completion {
-    struct strlist offers;
+    struct strlist candidates;
     struct api_call *call;
     const struct command *command; /* once the line names one */
     const struct resource *wants_name;
@@ -92,16 +91,16 @@ struct console {
     size_t tab_count;
     struct view *view; /* the one on top */
     struct pane *pane; /* the same if it is a list, or else NULL */
-    struct spots spots;
-    struct reader reader;
+    struct click_targets click_targets;
+    struct pager pager;
     int page_rows;
 
     enum prompting prompting;
     struct question question;
     struct completion completion;
     struct task *tasks;
-    struct task *asking;  /* whose dialog is open */
-    struct task *awaited; /* whose dialog is yet to open */
+    struct task *asking;  /* the task whose dialog is open */
+    struct task *awaited; /* the task whose dialog is yet to open */
     struct dialog dialog;
     struct held_keys held;
     size_t stray_letters;
@@ -111,43 +110,43 @@ struct console {
 
     int64_t drawn_at;
     int64_t drawn_second; /* of the wall clock */
-    uint64_t drawn_calls; /* how many had ended by then */
-    bool stirred;         /* the stream has spoken, or a task has run, since */
+    uint64_t drawn_calls; /* how many API calls had ended at that frame */
+    bool dirty;           /* an event has come, or a task has run, since that frame */
     bool hint_followed;
     bool quitting;
-    struct error *parting_error; /* set once the screen is gone */
+    struct error *exit_error; /* set on exit, once the terminal is restored */
 };
 
 /* run.c */
-void console_outdate(struct console *console, const char *resource);
-/* The portal serves none. Rows are then as fresh as their last poll, and a failed poll shows. */
+void console_invalidate(struct console *console, const char *resource);
+/* True if the portal has no event stream. Rows are then only as fresh as their last poll. */
 bool console_lacks_stream(const struct console *console);
 bool console_is_connected(const struct console *console);
 bool console_may_run(const struct console *console, const struct command *command);
-void reader_open(struct reader *reader, const char *title);
-void reader_close(struct reader *reader);
+void pager_open(struct pager *pager, const char *title);
+void pager_close(struct pager *pager);
 
 /* navigation.c */
 struct view *view_new(const struct console *console, const struct screen *screen);
 void view_free(struct view *view);
 /* Takes over the view. */
-void trail_push(struct console *console, struct view *view);
+void nav_push(struct console *console, struct view *view);
 /* Closes the views above that one; NULL is the tab's own. */
-void trail_back_to(struct console *console, const struct view *view);
+void nav_back_to(struct console *console, const struct view *view);
 /* Goes to the screen's tab, or if it has none, opens it on top. */
-void trail_show(struct console *console, const struct screen *screen);
-void trail_follow(struct console *console, const json_t *link);
-const struct view *trail_tab(const struct console *console);
+void nav_show(struct console *console, const struct screen *screen);
+void nav_follow(struct console *console, const json_t *link);
+const struct view *nav_tab(const struct console *console);
 /* A new link to the row that keys act on: the selected one, or else the page's own. May be NULL. */
-json_t *trail_focus(const struct console *console);
+json_t *nav_focus(const struct console *console);
 /* The screen of that row, or of the rows that could be selected here. */
-const struct screen *trail_focus_screen(const struct console *console);
-void trail_draw(struct console *console, struct area line);
+const struct screen *nav_focus_screen(const struct console *console);
+void breadcrumbs_draw(struct console *console, struct area line);
 
 /* input.c: takes over the key. */
 void input_key(struct console *console, struct key key);
 
-/* Plays held keys whose answer has come, or drops them. True if it did either. */
+/* Runs or drops the typed-ahead keys whose reply has come. True if it did either. */
 bool input_resume(struct console *console);
 void input_drop_held(struct console *console);
 void input_open_prompt(struct console *console, enum prompting prompting);
@@ -166,8 +165,8 @@ void tasks_sweep(struct console *console);
 void tasks_finish(struct console *console, struct error *err);
 
 /* command_prompt.c */
-void line_run(struct console *console, const char *line);
-void completion_offer(struct console *console);
+void command_prompt_run(struct console *console, const char *line);
+void completion_update(struct console *console);
 void completion_apply(struct console *console);
 void completion_clear(struct completion *completion);
 

@@ -1,8 +1,5 @@
 #include "tui/console/cursor.h"
 
-#include "tui/command/screen.h"
-#include "tui/console/view.h"
-
 #include <stdlib.h>
 
 enum {
@@ -63,10 +60,9 @@ void cursor_move(struct cursor *cursor, const struct sheet *sheet, int rows)
     }
 }
 
-/* A selection that the user scrolled out of view goes to the nearest link that is in it: keys must
- * not act on a row that cannot be seen. Nothing else may change what keys act on, so the view
- * follows a selection that a notice or new lines push out, and no other link stands in for one that
- * went. */
+/* Keys must not act on a row that cannot be seen. If the person scrolls the selection out of view,
+ * the nearest visible link is selected. Nothing else changes the selection: if a notice or new
+ * lines push it out, the view scrolls after it, and if its link disappears, nothing is selected. */
 static int keep_in_view(struct cursor *cursor, const struct sheet *sheet, const int *rows,
                         int height)
 {
@@ -92,7 +88,7 @@ static int keep_in_view(struct cursor *cursor, const struct sheet *sheet, const 
 }
 
 void cursor_draw(struct cursor *cursor, const struct sheet *sheet, struct area area,
-                 struct spots *spots)
+                 struct click_targets *click_targets)
 {
     int *rows = sheet_rows(sheet, area.width);
     const int selected = keep_in_view(cursor, sheet, rows, area.height);
@@ -100,7 +96,7 @@ void cursor_draw(struct cursor *cursor, const struct sheet *sheet, struct area a
     for (int line = next_link(sheet, NONE, 1); line != NONE; line = next_link(sheet, line, 1))
         for (int row = GREATER(rows[line] - cursor->scroll, 0);
              row < LESSER(rows[line + 1] - cursor->scroll, area.height); row++)
-            spots_add(spots, (struct area){area.y + row, 0, 1, 0}, area.x + area.width, SPOT_VIEW,
-                      line);
+            click_targets_add(click_targets, (struct area){area.y + row, 0, 1, 0},
+                              area.x + area.width, CLICK_VIEW, line);
     free(rows);
 }

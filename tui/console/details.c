@@ -2,16 +2,14 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/command/screen.h"
 #include "tui/console/console.h"
 #include "tui/console/cursor.h"
-#include "tui/console/poller.h"
 
 #include <stdlib.h>
 
 /* A section of the page, and the requests that keep it up to date. It must not move once started.
  */
-struct part {
+struct live_section {
     const struct section *section;
     char *filter; /* for rows */
     char *path;
@@ -22,105 +20,106 @@ struct part {
 };
 
 #define ROWS_PAUSE (SECOND / 4)
-/* Any change may alter a reply that is not a list of one resource, and so may time alone. */
+/* A reply that is not a list of one resource can change with any event, or just with time. */
 #define REPLY_PAUSE (SECOND / 2)
 #define REPLY_REFRESH (2 * SECOND)
 #define SLOW_PAUSE (10 * SECOND)
 
 static void on_reply(void *context, json_t *reply)
 {
-    struct part *part = context;
-    json_keep(&part->reply, reply);
-    json_object_set(part->reply, "slow", part->slow_reply);
+    struct live_section *live = context;
+    json_keep(&live->reply, reply);
+    json_object_set(live->reply, "slow", live->slow_reply);
 }
 
 static void on_slow_reply(void *context, json_t *reply)
 {
-    struct part *part = context;
-    json_keep(&part->slow_reply, reply);
-    json_object_set(part->reply, "slow", reply);
+    struct live_section *live = context;
+    json_keep(&live->slow_reply, reply);
+    json_object_set(live->reply, "slow", reply);
 }
 
-static void part_start(struct part *part, struct api *api, const struct screen *screen,
-                       const struct section *section, const json_t *row)
+static void section_start(struct live_section *live, struct api *api, const struct screen *screen,
+                          const struct section *section, const json_t *row)
 {
-    *part = (struct part){section, .filter = section->resource ? section->filter(row) : NULL};
-    poller_start(&part->poller, api, section->resource ? ROWS_PAUSE : REPLY_PAUSE, on_reply, part);
-    poller_start(&part->slow_poller, api, SLOW_PAUSE, on_slow_reply, part);
+    *live =
+        (struct live_section){section, .filter = section->resource ? section->filter(row) : NULL};
+    poller_start(&live->poller, api, section->resource ? ROWS_PAUSE : REPLY_PAUSE, on_reply, live);
+    poller_start(&live->slow_poller, api, SLOW_PAUSE, on_slow_reply, live);
     if (!section->resource) {
-        part->path = section->path(row);
+        live->path = section->path(row);
         const int64_t refresh = section->refresh ? section->refresh : screen->refresh;
-        part->poller.longest_pause = refresh ? refresh : REPLY_REFRESH;
+        live->poller.longest_pause = refresh ? refresh : REPLY_REFRESH;
         return;
     }
-    part->poller.longest_pause = section->refresh;
+    live->poller.longest_pause = section->refresh;
     struct buf path = {0};
     buf_printf(&path, "/v1/%s?limit=%d", section->resource->name, section->limit);
-    api_add_parameter(&path, "q", part->filter);
+    api_add_parameter(&path, "q", live->filter);
     api_add_parameter(&path, "sort", section->sort);
-    part->path = buf_take(&path);
+    live->path = buf_take(&path);
 }
 
-static void part_stop(struct part *part)
+static void section_stop(struct live_section *live)
 {
-    poller_stop(&part->poller);
-    poller_stop(&part->slow_poller);
-    free(part->filter);
-    free(part->path);
-    json_decref(part->reply);
-    json_decref(part->slow_reply);
+    poller_stop(&live->poller);
+    poller_stop(&live->slow_poller);
+    free(live->filter);
+    free(live->path);
+    json_decref(live->reply);
+    json_decref(live->slow_reply);
 }
 
-static void part_work(struct part *part)
+static void section_work(struct live_section *live)
 {
-    if (poller_due(&part->poller, !part->reply))
-        poller_send(&part->poller, part->path);
-    if (part->reply && part->section->slow_path &&
-        poller_due(&part->slow_poller, !part->slow_reply))
-        poller_send(&part->slow_poller, part->section->slow_path);
+    if (poller_due(&live->poller, !live->reply))
+        poller_send(&live->poller, live->path);
+    if (live->reply && live->section->slow_path &&
+        poller_due(&live->slow_poller, !live->slow_reply))
+        poller_send(&live->slow_poller, live->section->slow_path);
 }
 
-static void part_outdate(struct part *part, const char *resource)
+static void section_invalidate(struct live_section *live, const char *resource)
 {
     const struct resource *own =
-        part->section->resource ? part->section->resource : part->section->watches;
+        live->section->resource ? live->section->resource : live->section->watches;
     if (resource && own && !text_equal(resource, own->name))
         return;
-    poller_outdate(&part->poller);
-    poller_outdate(&part->slow_poller);
+    poller_invalidate(&live->poller);
+    poller_invalidate(&live->slow_poller);
 }
 
-static void describe_rows(const struct part *part, struct sheet *sheet, int64_t now)
+static void describe_rows(const struct live_section *live, struct sheet *sheet, int64_t now)
 {
-    const struct section *section = part->section;
+    const struct section *section = live->section;
     size_t i = 0;
     json_t *row = NULL;
-    json_array_foreach (json_object_get(part->reply, "rows"), i, row) {
+    json_array_foreach (json_object_get(live->reply, "rows"), i, row) {
         section->describe(sheet, row, now);
         sheet_link_last(sheet, link_to_row(section->resource, row));
     }
-    if (!*json_text(part->reply, "next"))
+    if (!*json_text(live->reply, "next"))
         return;
     sheet_text(sheet, TONE_QUIET, "These are the first %zu. See all of them…", i);
-    sheet_link_last(sheet, link_to_rows(section->resource->name, part->filter,
+    sheet_link_last(sheet, link_to_rows(section->resource->name, live->filter,
                                         screen_named(section->resource->name)->title));
 }
 
-static void part_describe(const struct part *part, struct sheet *sheet, int64_t now)
+static void section_describe(const struct live_section *live, struct sheet *sheet, int64_t now)
 {
-    const struct section *section = part->section;
-    if (part->reply && section->resource &&
-        json_array_size(json_object_get(part->reply, "rows")) == 0)
+    const struct section *section = live->section;
+    if (live->reply && section->resource &&
+        json_array_size(json_object_get(live->reply, "rows")) == 0)
         return;
     if (*section->title)
         sheet_heading(sheet, section->title);
-    if (!part->reply)
+    if (!live->reply)
         sheet_text(sheet, TONE_QUIET, "%s",
-                   part->poller.error.cause ? part->poller.error.cause : "Loading…");
+                   live->poller.error.cause ? live->poller.error.cause : "Loading…");
     else if (section->resource)
-        describe_rows(part, sheet, now);
+        describe_rows(live, sheet, now);
     else
-        section->describe(sheet, part->reply, now);
+        section->describe(sheet, live->reply, now);
 }
 
 struct details {
@@ -129,8 +128,8 @@ struct details {
     json_t *row;
     char *path; /* of the row, if the page shows it */
     struct poller poller;
-    struct part *parts; /* NULL until the row is whole */
-    size_t part_count;
+    struct live_section *sections; /* NULL until the row is whole */
+    size_t section_count;
     struct cursor cursor;
 
     /* The footer asks for the selection once for each key, and finding it describes the whole page.
@@ -140,18 +139,18 @@ struct details {
     json_t *selection;
 };
 
-static void start_parts(struct details *details)
+static void start_sections(struct details *details)
 {
     const struct section *sections = details->view.screen->sections;
     size_t count = 0;
     while (sections && sections[count].title)
         count++;
-    details->parts = xcalloc(count + 1, sizeof *details->parts);
+    details->sections = xcalloc(count + 1, sizeof *details->sections);
     for (size_t i = 0; i < count; i++)
         if (roles_permit(details->roles, sections[i].permit) &&
             (!sections[i].resource || roles_permit(details->roles, sections[i].resource->permit)))
-            part_start(&details->parts[details->part_count++], details->poller.api,
-                       details->view.screen, &sections[i], details->row);
+            section_start(&details->sections[details->section_count++], details->poller.api,
+                          details->view.screen, &sections[i], details->row);
 }
 
 static void on_row(void *context, json_t *row)
@@ -160,8 +159,8 @@ static void on_row(void *context, json_t *row)
     json_keep(&details->row, row);
     if (details->path)
         string_set(&details->view.title, json_text(row, details->view.screen->title_field));
-    if (!details->parts)
-        start_parts(details);
+    if (!details->sections)
+        start_sections(details);
 }
 
 static void describe_own_row(const struct details *details, struct sheet *sheet, int64_t now)
@@ -188,39 +187,39 @@ static struct sheet sheet_of(const struct details *details)
         sheet_text(&sheet, TONE_QUIET, "%s", details->view.screen->lead);
         sheet_gap(&sheet);
     }
-    if (!details->parts) {
+    if (!details->sections) {
         AUTO_FREE char *why =
             details->poller.error.cause ? error_sentence(&details->poller.error) : NULL;
         sheet_text(&sheet, why ? TONE_WARN : TONE_QUIET, "%s", why ? why : "Loading…");
         return sheet;
     }
     size_t i = 0;
-    for (; i < details->part_count && details->parts[i].section->leads; i++)
-        part_describe(&details->parts[i], &sheet, now);
+    for (; i < details->section_count && details->sections[i].section->leads; i++)
+        section_describe(&details->sections[i], &sheet, now);
     if (details->path)
         describe_own_row(details, &sheet, now);
-    for (; i < details->part_count; i++)
-        part_describe(&details->parts[i], &sheet, now);
+    for (; i < details->section_count; i++)
+        section_describe(&details->sections[i], &sheet, now);
     return sheet;
 }
 
 static void work(struct view *view)
 {
     struct details *details = (struct details *)view;
-    if (details->path && poller_due(&details->poller, !details->parts))
+    if (details->path && poller_due(&details->poller, !details->sections))
         poller_send(&details->poller, details->path);
     /* The overview's alarms come first, and its costlier parts do not compete with them. */
-    for (size_t i = 0; i < details->part_count && (i == 0 || view->kind->is_ready(view)); i++)
-        part_work(&details->parts[i]);
+    for (size_t i = 0; i < details->section_count && (i == 0 || view->kind->is_ready(view)); i++)
+        section_work(&details->sections[i]);
 }
 
-static void outdate(struct view *view, const char *resource)
+static void invalidate(struct view *view, const char *resource)
 {
     struct details *details = (struct details *)view;
     if (!resource || text_equal(resource, view->screen->resource->name))
-        poller_outdate(&details->poller);
-    for (size_t i = 0; i < details->part_count; i++)
-        part_outdate(&details->parts[i], resource);
+        poller_invalidate(&details->poller);
+    for (size_t i = 0; i < details->section_count; i++)
+        section_invalidate(&details->sections[i], resource);
 }
 
 static void draw(struct view *view, struct console *console, struct area area)
@@ -231,12 +230,12 @@ static void draw(struct view *view, struct console *console, struct area area)
     area_take_left(&area, 2);
     area_take_right(&area, 1);
     console->page_rows = area.height;
-    cursor_draw(&details->cursor, &sheet, area, &console->spots);
+    cursor_draw(&details->cursor, &sheet, area, &console->click_targets);
     details->knows_selection = false;
     bool stale = !console_is_connected(console) || details->poller.error.code != ERROR_NONE;
-    for (size_t i = 0; i < details->part_count; i++)
-        stale |= details->parts[i].reply && details->parts[i].poller.error.code != ERROR_NONE;
-    if (stale && details->parts)
+    for (size_t i = 0; i < details->section_count; i++)
+        stale |= details->sections[i].reply && details->sections[i].poller.error.code != ERROR_NONE;
+    if (stale && details->sections)
         draw_right(&area, STYLE(TONE_WARN, .bold = true), " stale");
 }
 
@@ -280,18 +279,18 @@ static json_t *subject(const struct view *view)
 static bool is_ready(const struct view *view)
 {
     const struct details *details = (const struct details *)view;
-    const struct part *first = details->part_count ? details->parts : NULL;
+    const struct live_section *first = details->section_count ? details->sections : NULL;
     if (!details->path)
         return !first || first->reply || first->poller.error.code != ERROR_NONE;
-    return details->parts || details->poller.error.code != ERROR_NONE;
+    return details->sections || details->poller.error.code != ERROR_NONE;
 }
 
 static void free_details(struct view *view)
 {
     struct details *details = (struct details *)view;
-    for (size_t i = 0; i < details->part_count; i++)
-        part_stop(&details->parts[i]);
-    free(details->parts);
+    for (size_t i = 0; i < details->section_count; i++)
+        section_stop(&details->sections[i]);
+    free(details->sections);
     poller_stop(&details->poller);
     free(details->path);
     json_decref(details->row);
@@ -300,8 +299,8 @@ static void free_details(struct view *view)
     free(details);
 }
 
-static const struct view_kind kind = {work,     outdate, draw,     move,        click,
-                                      selected, subject, is_ready, free_details};
+static const struct view_kind kind = {work,     invalidate, draw,     move,        click,
+                                      selected, subject,    is_ready, free_details};
 
 struct view *details_new(struct api *api, struct roles roles, const struct screen *screen,
                          json_t *row)

@@ -2,32 +2,33 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "tui/console/bindings.h"
-#include "tui/console/console.h"
-#include "tui/console/view.h"
 #include "widgets/prompt.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-void spots_add(struct spots *spots, struct area from, int end, enum spot_kind kind, int value)
+void click_targets_add(struct click_targets *click_targets, struct area from, int end,
+                       enum click_kind kind, int value)
 {
-    spots->items = xreallocarray(spots->items, spots->count + 1, sizeof *spots->items);
-    spots->items[spots->count++] =
-        (struct spot){{from.y, from.x, LESSER(from.height, 1), end - from.x}, kind, value};
+    click_targets->items =
+        xreallocarray(click_targets->items, click_targets->count + 1, sizeof *click_targets->items);
+    click_targets->items[click_targets->count++] =
+        (struct click_target){{from.y, from.x, LESSER(from.height, 1), end - from.x}, kind, value};
 }
 
-const struct spot *spots_find(const struct spots *spots, int y, int x)
+const struct click_target *click_targets_find(const struct click_targets *click_targets, int y,
+                                              int x)
 {
-    for (size_t i = 0; i < spots->count; i++)
-        if (area_holds(spots->items[i].area, y, x))
-            return &spots->items[i];
+    for (size_t i = 0; i < click_targets->count; i++)
+        if (area_holds(click_targets->items[i].area, y, x))
+            return &click_targets->items[i];
     return NULL;
 }
 
-void spots_clear(struct spots *spots)
+void click_targets_clear(struct click_targets *click_targets)
 {
-    free(spots->items);
-    *spots = (struct spots){0};
+    free(click_targets->items);
+    *click_targets = (struct click_targets){0};
 }
 
 #define WARN_OF_EXPIRY (14 * DAY)
@@ -103,7 +104,7 @@ static void tabs_draw(struct console *console, struct area line)
     const bool roomy = roomy_width <= line.width + 1;
     for (size_t i = 0; i < console->tab_count; i++) {
         const struct screen *screen = console->tabs[i]->screen;
-        const bool current = console->tabs[i] == trail_tab(console);
+        const bool current = console->tabs[i] == nav_tab(console);
         area_take_left(&line, i && roomy ? 2 : 1);
         const struct area from = line;
         draw_format(&line, STYLE(current ? TONE_ACCENT : TONE_QUIET, .bold = current), "%c ",
@@ -111,7 +112,7 @@ static void tabs_draw(struct console *console, struct area line)
         draw_text(&line,
                   STYLE(current ? TONE_ACCENT : TONE_PLAIN, .bold = current, .underline = current),
                   screen->title);
-        spots_add(&console->spots, from, line.x, SPOT_KEY, screen->key);
+        click_targets_add(&console->click_targets, from, line.x, CLICK_KEY, screen->key);
     }
 }
 
@@ -124,9 +125,9 @@ static void describe_error(struct sheet *sheet, enum tone tone, const struct err
 static void describe_prompt(const struct console *console, struct sheet *sheet)
 {
     const struct completion *completion = &console->completion;
-    AUTO_FREE char *offers = strlist_join(&completion->offers, "  ");
-    if (*offers)
-        sheet_text(sheet, TONE_ACCENT, "%s", offers);
+    AUTO_FREE char *candidates = strlist_join(&completion->candidates, "  ");
+    if (*candidates)
+        sheet_text(sheet, TONE_ACCENT, "%s", candidates);
     else if (completion->command)
         sheet_text(sheet, TONE_QUIET, "%s %s: %s", completion->command->name,
                    completion->command->usage, completion->command->summary);
@@ -160,9 +161,9 @@ static void describe_status(struct console *console, struct sheet *sheet)
         describe_error(sheet, TONE_WARN, &pane->window.poller.error);
 
     if (console->prompting == PROMPT_COMMAND) {
-        AUTO_SHEET struct sheet offers = {0};
-        describe_prompt(console, &offers);
-        sheet_append(sheet, &offers);
+        AUTO_SHEET struct sheet candidates = {0};
+        describe_prompt(console, &candidates);
+        sheet_append(sheet, &candidates);
     }
     if (console->prompting == PROMPT_QUESTION)
         sheet_text(sheet, TONE_QUIET, "%s", console->question.hint);
@@ -219,14 +220,14 @@ static void draw_strip(const struct console *console, struct area *body)
                strip);
 }
 
-static void draw_reader(struct console *console, struct area body)
+static void draw_pager(struct console *console, struct area body)
 {
-    struct reader *reader = &console->reader;
-    if (sheet_height(&reader->sheet, body.width - 4) + 2 + body.height / 6 <= body.height)
+    struct pager *pager = &console->pager;
+    if (sheet_height(&pager->sheet, body.width - 4) + 2 + body.height / 6 <= body.height)
         draw_strip(console, &body);
-    draw_rule(area_inset(area_take_top(&body, 1), 0, 1), reader->title);
+    draw_rule(area_inset(area_take_top(&body, 1), 0, 1), pager->title);
     console->page_rows = body.height;
-    sheet_draw(&reader->sheet, area_inset(body, 0, 2), &reader->scroll);
+    sheet_draw(&pager->sheet, area_inset(body, 0, 2), &pager->scroll);
 }
 
 static void draw_view(struct console *console, struct area body)
@@ -235,14 +236,14 @@ static void draw_view(struct console *console, struct area body)
     if (console->pane || !view->below || body.height > 24)
         draw_strip(console, &body);
     if (view->below)
-        trail_draw(console, area_inset(area_take_top(&body, 1), 0, 1));
+        breadcrumbs_draw(console, area_inset(area_take_top(&body, 1), 0, 1));
     view->kind->draw(view, console, body);
 }
 
 void frame_draw(struct console *console)
 {
     struct area screen = draw_begin();
-    spots_clear(&console->spots);
+    click_targets_clear(&console->click_targets);
     header_draw(console, area_take_top(&screen, 1));
     draw_footer(console, area_take_bottom(&screen, 1));
     const struct area below_header = screen;
@@ -250,7 +251,7 @@ void frame_draw(struct console *console)
     draw_status(console, &screen);
     if (alerts_latest(&console->alerts))
         alerts_draw(&console->alerts, area_take_bottom(&screen, screen.height >= 6));
-    (console->reader.title ? draw_reader : draw_view)(console, screen);
+    (console->pager.title ? draw_pager : draw_view)(console, screen);
     if (console->asking)
         dialog_draw(&console->dialog, below_header);
     draw_end();

@@ -19,7 +19,7 @@ void input_open_prompt(struct console *console, enum prompting prompting)
     console->prompting = prompting;
     prompt_open(prompting == PROMPT_COMMAND);
     if (prompting == PROMPT_COMMAND)
-        completion_offer(console);
+        completion_update(console);
     if (prompting != PROMPT_FILTER)
         return;
     /* `/name` must always mean that name, so it starts afresh. Tab brings back the old filter. */
@@ -60,7 +60,7 @@ static void filter_key(struct console *console, struct pane *pane, const struct 
         pane_set_filter(pane, "", pane->window.chosen);
         input_close_prompt(console);
         if (pane->view.screen == console_parts.search)
-            trail_back_to(console, pane->view.below);
+            nav_back_to(console, pane->view.below);
     } else if (key->code == PRESS_ENTER) {
         /* A filter with a fault stays open, so the keys after it cannot act on older rows. */
         if (pane->filter_error.code == ERROR_NONE)
@@ -84,12 +84,12 @@ static void command_key(struct console *console, const struct key *key)
     } else if (key->code == PRESS_ENTER) {
         AUTO_FREE char *line = xstrdup(prompt_text());
         input_close_prompt(console);
-        line_run(console, line);
+        command_prompt_run(console, line);
     } else if (key->code == PRESS_TAB) {
         completion_apply(console);
     } else {
         prompt_key(key);
-        completion_offer(console);
+        completion_update(console);
     }
 }
 
@@ -134,8 +134,8 @@ static bool must_wait(const struct console *console, const struct key *key)
                                 !console->view->kind->is_ready(console->view));
 }
 
-/* A confirmation that is typed for a dialog which never opened must not be taken for other keys,
- * nor wipe away the reason. No key is bound to y. */
+/* Swallows a "yes" that was typed for a dialog which never opened. Its letters would otherwise run
+ * other keys, and dismiss the notice that says why. No key is bound to y. */
 static bool is_stray_yes(struct console *console, const struct key *key)
 {
     static const char word[] = "yes\r";
@@ -164,24 +164,25 @@ static void dispatch(struct console *console, const struct key *key)
                     "The paste was ignored. Press / or : first.");
 }
 
-/* Does what a click does at once, and gives the key that it stands for besides, or 0. It is never
- * held, since it means what was on the screen. */
+/* Handles a click, and returns the key that it also stands for, or 0. A click is never held like a
+ * typed-ahead key, because it refers to what was on the screen. */
 static int32_t take_click(struct console *console, const struct key *click)
 {
-    const struct spot *spot = spots_find(&console->spots, click->y, click->x);
-    if (console->prompting == PROMPT_FILTER && spot &&
+    const struct click_target *target =
+        click_targets_find(&console->click_targets, click->y, click->x);
+    if (console->prompting == PROMPT_FILTER && target &&
         console->pane->filter_error.code == ERROR_NONE)
         input_close_prompt(console);
-    if (!spot || !keys_are_bound(console))
+    if (!target || !keys_are_bound(console))
         return 0;
-    const struct spot hit = *spot;
-    spots_clear(&console->spots); /* until the next frame, they may be another view's */
-    if (hit.kind == SPOT_KEY)
+    const struct click_target hit = *target;
+    click_targets_clear(&console->click_targets); /* the click may change the view */
+    if (hit.kind == CLICK_KEY)
         return hit.value;
-    if (hit.kind == SPOT_VIEW)
+    if (hit.kind == CLICK_VIEW)
         return console->view->kind->click(console->view, hit.value) ? PRESS_ENTER : 0;
     for (int depth = hit.value; depth > 0; depth--)
-        trail_back_to(console, console->view->below);
+        nav_back_to(console, console->view->below);
     return 0;
 }
 

@@ -4,7 +4,6 @@
 #include "base/fold.h"
 #include "base/text.h"
 #include "tui/command/rows.h"
-#include "tui/command/screen.h"
 #include "tui/command/table.h"
 #include "tui/console/bindings.h"
 #include "widgets/terminal.h"
@@ -14,8 +13,8 @@
 
 static void move(struct console *console, int rows)
 {
-    if (console->reader.title)
-        console->reader.scroll = GREATER(LESSER(console->reader.scroll + rows, FAR), 0);
+    if (console->pager.title)
+        console->pager.scroll = GREATER(LESSER(console->pager.scroll + rows, FAR), 0);
     else
         console->view->kind->move(console->view, rows);
 }
@@ -35,7 +34,7 @@ void leave_by(struct console *console, const json_t *link)
     if (link && console->pane)
         console->pane->window.chosen = true;
     if (link)
-        trail_follow(console, link);
+        nav_follow(console, link);
 }
 
 static void act_open(struct console *console, UNUSED const struct binding *binding,
@@ -52,12 +51,12 @@ static void act_back(struct console *console, UNUSED const struct binding *bindi
                      UNUSED int32_t key)
 {
     struct pane *pane = console->pane;
-    if (console->reader.title)
-        reader_close(&console->reader);
+    if (console->pager.title)
+        pager_close(&console->pager);
     else if (pane && *pane->typed && pane->view.screen != console_parts.search)
         pane_set_filter(pane, "", true);
     else if (console->view->below)
-        trail_back_to(console, console->view->below);
+        nav_back_to(console, console->view->below);
     else if (pane && pane->view.screen->is_log && !pane->window.following)
         window_follow(&pane->window);
     else if (pane)
@@ -73,8 +72,8 @@ static void act_quit(struct console *console, UNUSED const struct binding *bindi
 static void act_help(struct console *console, UNUSED const struct binding *binding,
                      UNUSED int32_t key)
 {
-    if (text_equal(console->reader.title, "Help"))
-        reader_close(&console->reader);
+    if (text_equal(console->pager.title, "Help"))
+        pager_close(&console->pager);
     else
         bindings_show_help(console);
 }
@@ -83,9 +82,9 @@ static void act_help(struct console *console, UNUSED const struct binding *bindi
 static void act_prompt(struct console *console, UNUSED const struct binding *binding, int32_t key)
 {
     if (key == '/' && console->pane)
-        reader_close(&console->reader);
+        pager_close(&console->pager);
     else if (key == '/')
-        trail_show(console, console_parts.search);
+        nav_show(console, console_parts.search);
     input_open_prompt(console, key == '/' ? PROMPT_FILTER : PROMPT_COMMAND);
 }
 
@@ -94,17 +93,17 @@ static void act_choose_screen(struct console *console, UNUSED const struct bindi
 {
     for (size_t i = 0; i < console->tab_count; i++)
         if (console->tabs[i]->screen->key == key)
-            trail_show(console, console->tabs[i]->screen);
+            nav_show(console, console->tabs[i]->screen);
 }
 
 static void act_next_screen(struct console *console, UNUSED const struct binding *binding,
                             int32_t key)
 {
     size_t current = 0;
-    while (console->tabs[current] != trail_tab(console))
+    while (console->tabs[current] != nav_tab(console))
         current++;
     const size_t step = key == PRESS_TAB ? 1 : console->tab_count - 1;
-    trail_show(console, console->tabs[(current + step) % console->tab_count]->screen);
+    nav_show(console, console->tabs[(current + step) % console->tab_count]->screen);
 }
 
 static void act_sort(struct console *console, UNUSED const struct binding *binding,
@@ -160,13 +159,13 @@ static void act_switch_mouse(struct console *console, UNUSED const struct bindin
 static void act_copy(struct console *console, UNUSED const struct binding *binding,
                      UNUSED int32_t key)
 {
-    AUTO_JSON json_t *focus = console->reader.title ? NULL : trail_focus(console);
+    AUTO_JSON json_t *focus = console->pager.title ? NULL : nav_focus(console);
     AUTO_SHEET struct sheet sheet = {0};
     if (focus)
-        describe_row(&sheet, trail_focus_screen(console)->resource, link_row(focus),
+        describe_row(&sheet, nav_focus_screen(console)->resource, link_row(focus),
                      api_now(console->api));
     AUTO_FREE char *row = sheet_format(&sheet, "");
-    const char *text = console->reader.title ? console->reader.to_copy : row;
+    const char *text = console->pager.title ? console->pager.to_copy : row;
     if (*text)
         terminal_copy(text);
     notices_add(&console->notices, NOTICE_BRIEF, *text ? TONE_GOOD : TONE_WARN, "%s",
@@ -175,7 +174,7 @@ static void act_copy(struct console *console, UNUSED const struct binding *bindi
 }
 
 /* "devices-2026-03-01-140211.csv" */
-static char *usual_name(const char *what, const char *ending)
+static char *default_name(const char *what, const char *ending)
 {
     AUTO_FREE char *stem = fold(what);
     struct time_text now = clock_local(clock_now());
@@ -221,7 +220,7 @@ static void act_export(struct console *console, UNUSED const struct binding *bin
                        UNUSED int32_t key)
 {
     const struct screen *screen = console->view->screen;
-    AUTO_FREE char *name = usual_name(screen->title, ".csv");
+    AUTO_FREE char *name = default_name(screen->title, ".csv");
     input_ask(
         console,
         (struct question){xstrdup("Export to: "),
@@ -233,16 +232,16 @@ static void act_export(struct console *console, UNUSED const struct binding *bin
 static void save_output(struct console *console, UNUSED const struct question *question,
                         const char *answer)
 {
-    const struct reader *reader = &console->reader;
-    if (!reader->to_copy) /* another page has taken its place meanwhile */
+    const struct pager *pager = &console->pager;
+    if (!pager->to_copy) /* another page has taken its place meanwhile */
         return;
     AUTO_FREE char *path = path_as_typed(answer);
     const char *ending = strrchr(path, '.');
     AUTO_WIPE char *json =
-        ending && strcasecmp(ending, ".json") == 0 ? json_encode_safe(reader->value, true) : NULL;
-    AUTO_WIPE char *text = json || !reader->markdown
-                               ? xasprintf("%s\n", json ? json : reader->to_copy)
-                               : xstrdup(reader->markdown);
+        ending && strcasecmp(ending, ".json") == 0 ? json_encode_safe(pager->value, true) : NULL;
+    AUTO_WIPE char *text = json || !pager->markdown
+                               ? xasprintf("%s\n", json ? json : pager->to_copy)
+                               : xstrdup(pager->markdown);
     AUTO_ERROR struct error err = {0};
     if (file_exists(path)) {
         error_set(&err, ERROR_FAILED, "%s exists", path);
@@ -258,7 +257,7 @@ static void act_save_output(struct console *console, UNUSED const struct binding
                             UNUSED int32_t key)
 {
     AUTO_FREE char *name =
-        usual_name(console->reader.title, console->reader.markdown ? ".md" : ".txt");
+        default_name(console->pager.title, console->pager.markdown ? ".md" : ".txt");
     input_ask(console,
               (struct question){xstrdup("Save to: "), "A name that ends with .json gives JSON.",
                                 .answered = save_output},
@@ -297,7 +296,7 @@ static bool at_top(const struct console *console)
 
 static bool further_in(const struct console *console)
 {
-    return console->reader.title || !at_top(console);
+    return console->pager.title || !at_top(console);
 }
 
 static bool in_search(const struct console *console)
@@ -328,7 +327,7 @@ static bool choosing(const struct console *console)
 
 static bool has_output(const struct console *console)
 {
-    return console->reader.to_copy != NULL;
+    return console->pager.to_copy != NULL;
 }
 
 // clang-format off
@@ -362,7 +361,7 @@ const struct binding search_keys[] = {
     {{'/'}, ON_A_SCREEN, act_prompt, "/", .footer = "search", .applies = in_search},
     {{'/'}, IN_LIST, act_prompt, "/", "filter a list as you type; elsewhere, search everything",
      .footer = "filter"},
-    {{'/'}, IN_READER, .run = act_prompt},
+    {{'/'}, IN_PAGER, .run = act_prompt},
     {.run = NULL},
 };
 
@@ -370,8 +369,8 @@ const struct binding output_keys[] = {
     {{'s'}, IN_LIST, act_pause, "s", "pause the audit log, or follow it again", "pause",
      .applies = while_following, .permit = PERMIT_READ_AUDIT},
     {{'s'}, IN_LIST, act_pause, "s", .footer = "follow", .applies = while_paused},
-    {{'c'}, IN_READER, act_copy, "c", .footer = "copy", .applies = has_output},
-    {{'e'}, IN_READER, act_save_output, "e", .footer = "save", .applies = has_output},
+    {{'c'}, IN_PAGER, act_copy, "c", .footer = "copy", .applies = has_output},
+    {{'e'}, IN_PAGER, act_save_output, "e", .footer = "save", .applies = has_output},
     {{':'}, ANYWHERE, act_prompt, ":", "run a command; Tab completes, ↑ and Ctrl-R recall",
      .footer = "command"},
     {.run = NULL},
@@ -399,7 +398,7 @@ const struct binding general_keys[] = {
     {{PRESS_ESCAPE, 'q'}, ANYWHERE, act_back, "Esc", .footer = "back", .applies = further_in},
     {{PRESS_ESCAPE}, ON_A_SCREEN, act_back, "Esc",
      .help = "go back to where you were; in a list, first clear the filter"},
-    {{PRESS_ENTER}, IN_READER, .run = act_back},
+    {{PRESS_ENTER}, IN_PAGER, .run = act_back},
     {{'q'}, ON_A_SCREEN, act_quit, "q", "go back, or quit from the top", .footer = "quit",
      .applies = at_top},
     {{CONTROL('C')}, ANYWHERE, act_quit, "Ctrl-C", .help = "cancel a prompt or dialog, or quit"},

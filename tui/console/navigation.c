@@ -1,6 +1,5 @@
 /* Navigation: the tabs, the stack of views that links have opened, and its breadcrumbs. */
 #include "base/text.h"
-#include "tui/command/screen.h"
 #include "tui/console/console.h"
 #include "tui/console/details.h"
 
@@ -26,18 +25,18 @@ void view_free(struct view *view)
 
 static void put_on_top(struct console *console, struct view *view)
 {
-    reader_close(&console->reader);
+    pager_close(&console->pager);
     console->view = view;
     console->pane = pane_of(view);
 }
 
-void trail_push(struct console *console, struct view *view)
+void nav_push(struct console *console, struct view *view)
 {
     view->below = console->view;
     put_on_top(console, view);
 }
 
-void trail_back_to(struct console *console, const struct view *view)
+void nav_back_to(struct console *console, const struct view *view)
 {
     while (console->view != view && console->view->below) {
         struct view *left = console->view;
@@ -50,12 +49,12 @@ void trail_back_to(struct console *console, const struct view *view)
     put_on_top(console, console->view);
 }
 
-void trail_show(struct console *console, const struct screen *screen)
+void nav_show(struct console *console, const struct screen *screen)
 {
     for (size_t i = 0; i < console->tab_count; i++) {
         if (console->tabs[i]->screen == screen) {
             if (console->view)
-                trail_back_to(console, NULL);
+                nav_back_to(console, NULL);
             put_on_top(console, console->tabs[i]);
             return;
         }
@@ -64,12 +63,12 @@ void trail_show(struct console *console, const struct screen *screen)
     while (view && (view->screen != screen || !text_equal(view->title, screen->title)))
         view = view->below;
     if (view)
-        trail_back_to(console, view);
+        nav_back_to(console, view);
     else
-        trail_push(console, view_new(console, screen));
+        nav_push(console, view_new(console, screen));
 }
 
-const struct view *trail_tab(const struct console *console)
+const struct view *nav_tab(const struct console *console)
 {
     const struct view *view = console->view;
     while (view->below)
@@ -77,23 +76,23 @@ const struct view *trail_tab(const struct console *console)
     return view;
 }
 
-void trail_follow(struct console *console, const json_t *link)
+void nav_follow(struct console *console, const json_t *link)
 {
     const struct screen *screen = screen_named(link_resource(link));
     if (!screen)
         notices_add(&console->notices, NOTICE_BRIEF, TONE_WARN,
                     "This console has no screen for that.");
     else if (link_row(link))
-        trail_push(console, details_new(console->api, console->roles, screen, link_row(link)));
+        nav_push(console, details_new(console->api, console->roles, screen, link_row(link)));
     else if (screen->new_view)
-        trail_push(console, screen->new_view(console->api, link_filter(link), link_title(link)));
+        nav_push(console, screen->new_view(console->api, link_filter(link), link_title(link)));
     else if (screen->columns)
-        trail_push(console, pane_new(console->api, screen, link_filter(link), link_title(link)));
+        nav_push(console, pane_new(console->api, screen, link_filter(link), link_title(link)));
     else
-        trail_show(console, screen);
+        nav_show(console, screen);
 }
 
-json_t *trail_focus(const struct console *console)
+json_t *nav_focus(const struct console *console)
 {
     struct view *view = console->view;
     AUTO_JSON json_t *selected = view->kind->selected(view);
@@ -102,16 +101,16 @@ json_t *trail_focus(const struct console *console)
     return view->kind->subject ? view->kind->subject(view) : NULL;
 }
 
-const struct screen *trail_focus_screen(const struct console *console)
+const struct screen *nav_focus_screen(const struct console *console)
 {
-    AUTO_JSON json_t *focus = trail_focus(console);
+    AUTO_JSON json_t *focus = nav_focus(console);
     const struct screen *screen =
         focus ? screen_named(link_resource(focus)) : console->view->screen;
     return screen == console_parts.search ? console_parts.primary : screen;
 }
 
-/* The far end of a trail that is too long gives way, down to the current view. */
-void trail_draw(struct console *console, struct area line)
+/* If the breadcrumbs do not fit, the oldest are replaced by an ellipsis. */
+void breadcrumbs_draw(struct console *console, struct area line)
 {
     AUTO_STRLIST struct strlist crumbs = {0};
     int width = 0;
@@ -127,7 +126,7 @@ void trail_draw(struct console *console, struct area line)
     for (size_t depth = crumbs.count; depth-- > 0;) {
         const struct area from = line;
         draw_text(&line, STYLE(depth ? TONE_QUIET : TONE_STRONG), crumbs.items[depth]);
-        spots_add(&console->spots, from, line.x, SPOT_CRUMB, (int)depth);
+        click_targets_add(&console->click_targets, from, line.x, CLICK_CRUMB, (int)depth);
         draw_text(&line, STYLE(TONE_QUIET), depth ? " › " : " ");
     }
     draw_rule(line, "");

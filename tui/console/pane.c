@@ -3,7 +3,6 @@
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/command/screen.h"
 #include "tui/console/console.h"
 #include "widgets/prompt.h"
 
@@ -126,7 +125,7 @@ static struct row_look look_of(const void *context, const json_t *row)
                              .faded = is_stale(console)};
 }
 
-static void draw_emptiness(const struct pane *pane, struct area area)
+static void draw_empty(const struct pane *pane, struct area area)
 {
     AUTO_SHEET struct sheet sheet = {0};
     if (pane->window.poller.error.code == ERROR_NOT_SERVED)
@@ -161,11 +160,12 @@ static void list_draw(struct view *view, struct console *console, struct area ar
                                .now = api_now(console->api), .look = look_of, .context = console},
                area);
     if (json_array_size(window->rows) == 0)
-        draw_emptiness(pane, area);
+        draw_empty(pane, area);
     area_take_top(&area, 1);
     for (int row = GREATER(window->top, 0);
          row < (int)json_array_size(window->rows) && area.height > 0; row++)
-        spots_add(&console->spots, area_take_top(&area, 1), area.x + area.width, SPOT_VIEW, row);
+        click_targets_add(&console->click_targets, area_take_top(&area, 1), area.x + area.width,
+                          CLICK_VIEW, row);
 }
 
 static void on_count(void *context, json_t *counts)
@@ -209,7 +209,7 @@ static void work(struct view *view)
     poller_send(&pane->counter, buf_text(&path));
 }
 
-static void outdate(struct view *view, const char *resource)
+static void invalidate(struct view *view, const char *resource)
 {
     struct pane *pane = pane_of(view);
     const struct resource *own = view->screen->resource;
@@ -218,9 +218,9 @@ static void outdate(struct view *view, const char *resource)
         concerned |= text_equal(resource, (*each)->name);
     if (!concerned)
         return;
-    poller_outdate(&pane->counter);
+    poller_invalidate(&pane->counter);
     if (!pane->window.ceiling)
-        poller_outdate(&pane->window.poller);
+        poller_invalidate(&pane->window.poller);
 }
 
 static void collect_words(struct pane *pane)
@@ -391,8 +391,8 @@ static json_t *selected(struct view *view)
     return resource->spans ? NULL : link_to_row(resource, row);
 }
 
-static const struct view_kind kind = {work,     outdate, list_draw, move,     click,
-                                      selected, NULL,    is_ready,  free_pane};
+static const struct view_kind kind = {work,     invalidate, list_draw, move,     click,
+                                      selected, NULL,       is_ready,  free_pane};
 
 struct pane *pane_of(struct view *view)
 {

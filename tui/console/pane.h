@@ -29,7 +29,7 @@ struct pane {
     int64_t matching; /* -1 until counted */
     int64_t total;
 
-    bool unseen; /* the rows for the latest question have not been drawn yet */
+    bool unseen; /* the rows for the latest filter and order have not been drawn yet */
     int width;
 };
 

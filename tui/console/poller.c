@@ -24,7 +24,7 @@ void poller_stop(struct poller *poller)
     poller->call = NULL;
 }
 
-void poller_outdate(struct poller *poller)
+void poller_invalidate(struct poller *poller)
 {
     poller->outdated = true;
 }

@@ -1,5 +1,5 @@
 /* One GET that is kept fresh. Only one request is under way at a time, and refreshes that events
- * ask for are spaced by how long the last one took, so a busy portal is never piled upon. */
+ * ask for are spaced by how long the last one took, so a busy portal gets fewer of them. */
 #pragma once
 
 #include "api/client.h"
@@ -26,14 +26,14 @@ void poller_start(struct poller *poller, struct api *api, int64_t least_pause,
 void poller_stop(struct poller *poller);
 
 /* What it fetched may have changed. */
-void poller_outdate(struct poller *poller);
+void poller_invalidate(struct poller *poller);
 
-/* Something else is wanted now: forgets a failure, and leaves behind a request that is slow. */
+/* For when the query changes: clears the error, and cancels a request that is slow. */
 void poller_redirect(struct poller *poller);
 
 /* True if a request should be sent now. If not, the loop will wake when one should. */
 bool poller_due(struct poller *poller, bool urgent);
 void poller_send(struct poller *poller, const char *path);
 
-/* A request has been under way for longer than the eye forgives. */
+/* A request has been under way for long enough that the person would notice. */
 bool poller_is_slow(const struct poller *poller);

@@ -1,4 +1,5 @@
 /* The console from sign-in to exit, around one loop: draw, send what is due, wait. */
+#include "api/auth/renewer.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "tui/console/console.h"
@@ -14,29 +15,29 @@
  * handshake. */
 #define ROWS_HEAD_START (SECOND / 40)
 
-void reader_close(struct reader *reader)
+void pager_close(struct pager *pager)
 {
-    free(reader->title);
-    sheet_free(&reader->sheet);
-    string_wipe(&reader->to_copy);
-    json_decref(reader->offers);
-    json_decref(reader->value);
-    free(reader->markdown);
-    *reader = (struct reader){0};
+    free(pager->title);
+    sheet_free(&pager->sheet);
+    string_wipe(&pager->to_copy);
+    json_decref(pager->offers);
+    json_decref(pager->value);
+    free(pager->markdown);
+    *pager = (struct pager){0};
 }
 
-void reader_open(struct reader *reader, const char *title)
+void pager_open(struct pager *pager, const char *title)
 {
-    reader_close(reader);
-    reader->title = xstrdup(title);
+    pager_close(pager);
+    pager->title = xstrdup(title);
 }
 
-void console_outdate(struct console *console, const char *resource)
+void console_invalidate(struct console *console, const char *resource)
 {
     for (size_t i = 0; i < console->tab_count; i++)
-        console->tabs[i]->kind->outdate(console->tabs[i], resource);
+        console->tabs[i]->kind->invalidate(console->tabs[i], resource);
     for (struct view *view = console->view; view->below; view = view->below)
-        view->kind->outdate(view, resource);
+        view->kind->invalidate(view, resource);
 }
 
 bool console_lacks_stream(const struct console *console)
@@ -61,7 +62,7 @@ bool console_may_run(const struct console *console, const struct command *comman
 static void on_event(void *context, json_t *event)
 {
     struct console *console = context;
-    console->stirred = true;
+    console->dirty = true;
     alerts_consider(&console->alerts, event, api_now(console->api));
     json_array_append(console->strip, event);
     if (json_array_size(console->strip) > STRIP_EVENTS)
@@ -70,16 +71,16 @@ static void on_event(void *context, json_t *event)
 
 static void on_changed(void *context, const char *resource)
 {
-    console_outdate(context, resource);
+    console_invalidate(context, resource);
 }
 
 static void on_link(void *context, const struct link *link)
 {
     struct console *console = context;
-    console->stirred = true;
+    console->dirty = true;
     if (link->state != LINK_LIVE)
         return;
-    console_outdate(console, NULL);
+    console_invalidate(console, NULL);
     if (console->pane)
         error_clear(&console->pane->window.poller.error);
 }
@@ -111,7 +112,7 @@ static void on_ended(void *context)
     console->quitting = true;
 }
 
-static void tidy(struct console *console)
+static void handle_pending(struct console *console)
 {
     const struct link *link = tail_link(console->tail);
     if (link->state == LINK_ENDED && link->error.code == ERROR_EPOCH_CHANGED) {
@@ -135,12 +136,12 @@ static void tidy(struct console *console)
     tasks_sweep(console);
 }
 
-/* A heartbeat wakes the loop and changes nothing. Whatever this misses shows with the next second.
+/* Saves a redraw when only a heartbeat woke the loop. Every second is drawn anyway.
  */
 static bool may_have_changed(const struct console *console)
 {
     const struct api *api = console->api;
-    return console->drawn_at == 0 || console->stirred || terminal_needs_frame() ||
+    return console->drawn_at == 0 || console->dirty || terminal_needs_frame() ||
            api->calls_begun != console->drawn_calls ||
            clock_now() / SECOND != console->drawn_second;
 }
@@ -149,7 +150,7 @@ static void draw(struct console *console)
 {
     console->drawn_second = clock_now() / SECOND;
     console->drawn_calls = console->api->calls_ended;
-    console->stirred = false;
+    console->dirty = false;
     frame_draw(console);
     console->drawn_at = clock_steady();
 }
@@ -159,8 +160,8 @@ static void run_loop(struct console *console)
     struct loop *loop = console->api->loop;
     struct timer next_frame = {0};
     while (!console->quitting) {
-        console->stirred |= console->tasks != NULL;
-        tidy(console);
+        console->dirty |= console->tasks != NULL;
+        handle_pending(console);
         const int64_t early = console->drawn_at + FRAME_INTERVAL - clock_steady();
         if ((early <= 0 && may_have_changed(console)) || (console->pane && console->pane->unseen))
             draw(console);
@@ -194,7 +195,7 @@ static bool choose_screens(struct console *console, struct error *err)
             usual = *each;
         buf_join(&names, ", ", (*each)->title);
     }
-    trail_show(console, console_parts.home);
+    nav_show(console, console_parts.home);
     const char *wanted = console->options->screen;
     const struct screen *screen = wanted ? screen_named(wanted) : usual;
     if (!screen) {
@@ -203,7 +204,7 @@ static bool choose_screens(struct console *console, struct error *err)
     }
     if (!roles_require(console->roles, screen->resource->permit, err))
         return false;
-    trail_show(console, screen);
+    nav_show(console, screen);
     return true;
 }
 
@@ -246,12 +247,12 @@ static void free_console(struct console *console)
 {
     input_drop_held(console);
     if (console->view)
-        trail_back_to(console, NULL);
+        nav_back_to(console, NULL);
     for (size_t i = 0; i < console->tab_count; i++)
         view_free(console->tabs[i]);
     free(console->tabs);
-    spots_clear(&console->spots);
-    reader_close(&console->reader);
+    click_targets_clear(&console->click_targets);
+    pager_close(&console->pager);
     notices_dismiss(&console->notices, NOTICE_SERIOUS);
     alerts_free(&console->alerts);
     tail_stop(console->tail);

@@ -1,19 +1,18 @@
 /* Keys that run a command, and the rows that they run it on. */
 #include "tui/command/change.h"
-#include "tui/command/screen.h"
 #include "tui/command/table.h"
 #include "tui/console/bindings.h"
 
 char *focus_key(const struct console *console, const struct resource *resource)
 {
-    AUTO_JSON json_t *focus = trail_focus(console);
-    const char *field = screen_field_for(trail_focus_screen(console), resource);
+    AUTO_JSON json_t *focus = nav_focus(console);
+    const char *field = screen_field_for(nav_focus_screen(console), resource);
     return xstrdup(field ? json_text(link_row(focus), field) : "");
 }
 
 json_t *target_in_focus(struct console *console, const struct resource *resource)
 {
-    AUTO_JSON json_t *focus = trail_focus(console);
+    AUTO_JSON json_t *focus = nav_focus(console);
     AUTO_FREE char *key = focus_key(console, resource);
     if (!*key) {
         notices_add(&console->notices, NOTICE_BRIEF, TONE_WARN, "No %s is selected.",
@@ -21,7 +20,7 @@ json_t *target_in_focus(struct console *console, const struct resource *resource
         input_drop_held(console);
         return NULL;
     }
-    return trail_focus_screen(console)->resource == resource
+    return nav_focus_screen(console)->resource == resource
                ? json_pack("[O]", link_row(focus))
                : json_pack("[{ss}]", resource->key, key);
 }
@@ -52,7 +51,7 @@ void act_on_selection(struct console *console, const struct binding *binding, UN
         return;
     struct task *task = task_new(console, command, &(struct arguments){0}, targets);
     task->marks_of = on_marks ? pane : NULL;
-    if (pane && trail_focus_screen(console) == console_parts.primary)
+    if (pane && nav_focus_screen(console) == console_parts.primary)
         task->caution = caution_for(pane, on_marks);
     task_start(task);
 }
@@ -60,10 +59,10 @@ void act_on_selection(struct console *console, const struct binding *binding, UN
 void act_on_offer(struct console *console, const struct binding *binding, UNUSED int32_t key)
 {
     task_start(task_new(console, command_named(binding->command), &(struct arguments){0},
-                        json_incref(json_object_get(console->reader.offers, binding->command))));
+                        json_incref(json_object_get(console->pager.offers, binding->command))));
 }
 
 size_t offer_count(const struct console *console, const char *command)
 {
-    return json_array_size(json_object_get(console->reader.offers, command));
+    return json_array_size(json_object_get(console->pager.offers, command));
 }

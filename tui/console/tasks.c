@@ -9,7 +9,7 @@
 
 #define MOST_WARNINGS ((size_t)2)
 
-#define PARTING_PATIENCE (3 * SECOND)
+#define EXIT_TIMEOUT (3 * SECOND)
 
 enum {
     MOST_LINES = 2000
@@ -25,7 +25,7 @@ static void confirm(struct invocation *invocation, const struct confirmation *co
     struct task *task = task_of(invocation);
     struct console *console = task->console;
     struct dialog *dialog = &console->dialog;
-    /* An offer does not open under the keys of someone who has gone on typing. */
+    /* An optional dialog is declined if the person has typed since, or it would take their keys. */
     if (invocation->declined && console->keys_handled != task->keys_at_answer) {
         invocation_answer(invocation, false, NULL);
         return;
@@ -65,39 +65,39 @@ static void progress(struct invocation *invocation, const char *text)
 static bool rows(struct invocation *invocation, const struct resource *resource, json_t *more,
                  UNUSED bool endless)
 {
-    struct reader *reader = &task_of(invocation)->console->reader;
+    struct pager *pager = &task_of(invocation)->console->pager;
     if (invocation->count == (int64_t)json_array_size(more))
-        reader_open(reader, invocation->command->name);
-    if (!text_equal(reader->title, invocation->command->name))
+        pager_open(pager, invocation->command->name);
+    if (!text_equal(pager->title, invocation->command->name))
         return false;
     for (size_t i = 0; i < json_array_size(more); i++) {
-        describe_row(&reader->sheet, resource, json_array_get(more, i), api_now(invocation->api));
-        sheet_gap(&reader->sheet);
+        describe_row(&pager->sheet, resource, json_array_get(more, i), api_now(invocation->api));
+        sheet_gap(&pager->sheet);
     }
-    if (reader->sheet.count <= MOST_LINES)
+    if (pager->sheet.count <= MOST_LINES)
         return true;
-    sheet_text(&reader->sheet, TONE_WARN, "There may be more. Add a filter.");
+    sheet_text(&pager->sheet, TONE_WARN, "There may be more. Add a filter.");
     return false;
 }
 
 static void show_page(struct task *task, const struct outcome *outcome)
 {
-    struct reader *reader = &task->console->reader;
-    const int scroll = reader->author == task ? reader->scroll : 0;
-    reader_open(reader, outcome->title ? outcome->title : task->invocation.command->name);
+    struct pager *pager = &task->console->pager;
+    const int scroll = pager->author == task ? pager->scroll : 0;
+    pager_open(pager, outcome->title ? outcome->title : task->invocation.command->name);
     if (outcome->advice) {
-        sheet_text(&reader->sheet, TONE_PLAIN, "%s", outcome->advice);
-        sheet_gap(&reader->sheet);
+        sheet_text(&pager->sheet, TONE_PLAIN, "%s", outcome->advice);
+        sheet_gap(&pager->sheet);
     }
     AUTO_SHEET struct sheet sheet = {0};
     outcome_describe(outcome, &sheet, api_now(task->invocation.api));
-    sheet_append(&reader->sheet, &sheet);
-    reader->to_copy = sheet_format(&sheet, "");
-    reader->offers = json_incref(outcome->offers);
-    reader->value = json_incref(outcome->value);
-    string_set(&reader->markdown, outcome->markdown);
-    reader->author = task;
-    reader->scroll = scroll;
+    sheet_append(&pager->sheet, &sheet);
+    pager->to_copy = sheet_format(&sheet, "");
+    pager->offers = json_incref(outcome->offers);
+    pager->value = json_incref(outcome->value);
+    string_set(&pager->markdown, outcome->markdown);
+    pager->author = task;
+    pager->scroll = scroll;
 }
 
 /* The last few, since what has just been added to a list is at its end. */
@@ -134,7 +134,8 @@ static void show_line(struct console *console, const struct outcome *outcome)
                 now.length ? " Now: " : "", buf_text(&now));
 }
 
-/* A page never opens under the keys of someone who has gone on typing. */
+/* If the person has typed since, a result with a summary is one line, and not a page that would
+ * take their keys. */
 static void result(struct invocation *invocation, const struct outcome *outcome)
 {
     struct task *task = task_of(invocation);
@@ -144,20 +145,20 @@ static void result(struct invocation *invocation, const struct outcome *outcome)
     const bool wants_page = !outcome->summary || (outcome->sheet && !outcome->brief && watching);
     task->has_reported = true;
     if (first && invocation->doing) {
-        console_outdate(console, NULL);
-        if (console->view->screen == console_parts.picker && !console->reader.title)
-            trail_back_to(console, console->view->below);
+        console_invalidate(console, NULL);
+        if (console->view->screen == console_parts.picker && !console->pager.title)
+            nav_back_to(console, console->view->below);
         if (task->marks_of)
             pane_clear_marks(task->marks_of);
         console->hint_followed |= invocation->command->permit == PERMIT_REVOKE;
     }
     string_set(&task->progress, outcome->partial ? "Waiting for the VMs to confirm…" : NULL);
 
-    if (console->parting_error) {
+    if (console->exit_error) {
         struct printer printer = {.format = FORMAT_TABLE};
         if (!outcome->partial)
             printer_outcome(&printer, outcome);
-    } else if (first ? wants_page : console->reader.author == task) {
+    } else if (first ? wants_page : console->pager.author == task) {
         show_page(task, outcome);
     } else if (outcome->summary && (first || !outcome->partial)) {
         show_line(console, outcome);
@@ -173,11 +174,11 @@ static void report_failure(struct task *task, const struct error *err)
     AUTO_FREE char *lead = !serious ? xstrdup("")
                                     : xasprintf("%s%s: ", invocation->doing,
                                                 undone ? " FAILED, and nothing was changed" : "");
-    /* A change that fails before it is sent must not go unsaid because the screen has gone. */
-    if (console->parting_error && err->code != ERROR_CANCELLED) {
-        error_report("sandbox-admin", console->parting_error);
-        error_copy(console->parting_error, err);
-        error_prefix(console->parting_error, "%s%s",
+    /* A change that fails before it is sent is still reported after the console has closed. */
+    if (console->exit_error && err->code != ERROR_CANCELLED) {
+        error_report("sandbox-admin", console->exit_error);
+        error_copy(console->exit_error, err);
+        error_prefix(console->exit_error, "%s%s",
                      serious ? invocation->doing : invocation->command->name,
                      undone ? " failed" : "");
     } else if (err->code == ERROR_CANCELLED) {
@@ -186,11 +187,11 @@ static void report_failure(struct task *task, const struct error *err)
                invocation->command->change) {
         AUTO_JSON json_t *owner = json_pack("{so}", console_parts.picker->resource->key,
                                             json_from_text(invocation_owner(invocation)));
-        trail_push(console, details_new(console->api, console->roles, console_parts.picker, owner));
+        nav_push(console, details_new(console->api, console->roles, console_parts.picker, owner));
     } else if (err->code == ERROR_AMBIGUOUS) {
-        reader_open(&console->reader, invocation->command->name);
-        sheet_text(&console->reader.sheet, TONE_WARN, "%s", err->cause);
-        sheet_lines(&console->reader.sheet, TONE_PLAIN, err->next ? err->next : "");
+        pager_open(&console->pager, invocation->command->name);
+        sheet_text(&console->pager.sheet, TONE_WARN, "%s", err->cause);
+        sheet_lines(&console->pager.sheet, TONE_PLAIN, err->next ? err->next : "");
     } else {
         notices_add_error(&console->notices, serious ? NOTICE_SERIOUS : NOTICE_RESULT, lead, err);
     }
@@ -206,15 +207,15 @@ static void done(struct invocation *invocation, const struct error *err)
         console->awaited = NULL;
         input_drop_held(console);
     }
-    if (console->reader.author == task)
-        console->reader.author = NULL;
+    if (console->pager.author == task)
+        console->pager.author = NULL;
     if (err)
         report_failure(task, err);
 }
 
-/* Whoever is watching the console would rather wait than be left not knowing. */
+/* The timeout is long: a person at the console would rather wait than not know the outcome. */
 static const struct reporter reporter = {
-    confirm, progress, rows, result, done, .patience = HOUR, .owns_terminal = true};
+    confirm, progress, rows, result, done, .retry_timeout = HOUR, .owns_terminal = true};
 
 struct task *task_new(struct console *console, const struct command *command,
                       struct arguments *arguments, json_t *targets)
@@ -286,9 +287,9 @@ static void abandon_all(void *context)
 
 void tasks_finish(struct console *console, struct error *err)
 {
-    console->parting_error = err;
-    struct timer patience = {.fire = abandon_all, .context = console};
-    timer_start(console->api->loop, &patience, PARTING_PATIENCE);
+    console->exit_error = err;
+    struct timer deadline = {.fire = abandon_all, .context = console};
+    timer_start(console->api->loop, &deadline, EXIT_TIMEOUT);
     for (struct task *task = console->tasks; task; task = task->next)
         if (invocation_asks(&task->invocation) || task == console->asking
                 ? !task->invocation.doing
@@ -296,5 +297,5 @@ void tasks_finish(struct console *console, struct error *err)
             invocation_answer(&task->invocation, false, NULL);
     for (tasks_sweep(console); console->tasks; tasks_sweep(console))
         loop_turn(console->api->loop);
-    timer_stop(&patience);
+    timer_stop(&deadline);
 }

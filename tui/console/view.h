@@ -6,28 +6,30 @@
 #include "widgets/draw.h"
 
 /* The areas of the last frame that can be clicked. Zero-initialised means none. */
-enum spot_kind {
-    SPOT_KEY,   /* the value is a key to press */
-    SPOT_CRUMB, /* how many views to go back */
-    SPOT_VIEW,  /* the view on top knows */
+enum click_kind {
+    CLICK_KEY,   /* the value is a key to press */
+    CLICK_CRUMB, /* how many views to go back */
+    CLICK_VIEW,  /* the value goes to the top view's `click` */
 };
 
-struct spot {
+struct click_target {
     struct area area;
-    enum spot_kind kind;
+    enum click_kind kind;
     int value;
 };
 
-struct spots {
-    struct spot *items;
+struct click_targets {
+    struct click_target *items;
     size_t count;
 };
 
 /* The first line of `from`, up to the column `end`. */
-void spots_add(struct spots *spots, struct area from, int end, enum spot_kind kind, int value);
+void click_targets_add(struct click_targets *click_targets, struct area from, int end,
+                       enum click_kind kind, int value);
 /* NULL if there is none there. */
-const struct spot *spots_find(const struct spots *spots, int y, int x);
-void spots_clear(struct spots *spots);
+const struct click_target *click_targets_find(const struct click_targets *click_targets, int y,
+                                              int x);
+void click_targets_clear(struct click_targets *click_targets);
 
 struct console;
 struct view;
@@ -37,20 +39,20 @@ enum {
 };
 
 struct view_kind {
-    /* Sends whatever requests are due. Only the view on top works. */
+    /* Sends whatever requests are due. Called only for the view on top. */
     void (*work)(struct view *view);
     /* Rows of that resource may have changed; NULL stands for every resource. */
-    void (*outdate)(struct view *view, const char *resource);
+    void (*invalidate)(struct view *view, const char *resource);
     void (*draw)(struct view *view, struct console *console, struct area area);
     void (*move)(struct view *view, int rows);
-    /* A click on what `draw` gave that number as a SPOT_VIEW. True if it should be opened. */
-    bool (*click)(struct view *view, int spot);
+    /* A click on what `draw` gave that number as a CLICK_VIEW. True if it should be opened. */
+    bool (*click)(struct view *view, int target);
     /* New links, or NULL: where Enter leads, and the row that the whole view is about. */
     json_t *(*selected)(struct view *view);
     json_t *(*subject)(const struct view *view); /* optional */
-    /* What the person sees is what their keys would act on. */
+    /* True once the rows on screen are the ones that keys would act on. */
     bool (*is_ready)(const struct view *view);
-    /* Frees the view's own, but not its title. */
+    /* Frees the view, except for its title. */
     void (*free)(struct view *view);
 };
 

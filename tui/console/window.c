@@ -10,7 +10,7 @@
 
 /* A longer move takes several requests, which keeps what is held in memory small. */
 enum {
-    MOST_OWED_ROWS = 80
+    MOST_PENDING_MOVES = 80
 };
 
 static int row_count(const struct window *window)
@@ -56,8 +56,8 @@ static int place_selection(const struct window *window, const json_t *rows)
     return window->prefers_selection && kept >= 0 && kept < window->height ? kept : 0;
 }
 
-/* The row that the page was asked around stays in it though the filter has dropped it, if it is
- * still the selected one. */
+/* If the selected row no longer matches the filter, the portal returns it as the page's anchor.
+ * This puts it back among the rows. */
 static bool restore_anchor(const struct window *window, json_t *page)
 {
     const json_t *anchor = json_object_get(page, "anchor");
@@ -67,8 +67,8 @@ static bool restore_anchor(const struct window *window, json_t *page)
                              row) == 0;
 }
 
-/* A search has one page, so the portal cannot put back a selected row that has left it. Nor need
- * another project's portal, and to ask it again would bring the same page for ever. */
+/* Makes the anchor here when the portal sends none: in a search, which has only one page, or with a
+ * portal that does not implement anchors. Asking again would bring the same page for ever. */
 static void supply_anchor(const struct window *window, json_t *page)
 {
     const json_t *rows = json_object_get(page, "rows");
@@ -91,7 +91,7 @@ static void on_page(void *context, json_t *page)
         supply_anchor(window, page);
     const bool selected_left = restore_anchor(window, page);
     const int selected = place_selection(window, rows);
-    const bool current = window->asked_question == window->question;
+    const bool current = window->asked_generation == window->generation;
     if (selected < 0 || (!current && window->aim == AIM_SELECTION)) {
         window->must_ask = true;
         return;
@@ -115,10 +115,10 @@ static void on_page(void *context, json_t *page)
 
     window->answered = true;
     window->aim = window->following ? AIM_END : AIM_SELECTION;
-    const int owed = window->owed;
-    window->owed = 0;
-    if (owed)
-        window_move(window, owed);
+    const int pending_moves = window->pending_moves;
+    window->pending_moves = 0;
+    if (pending_moves)
+        window_move(window, pending_moves);
 }
 
 void window_start(struct window *window, struct api *api, const struct resource *resource,
@@ -176,7 +176,7 @@ void window_work(struct window *window)
     json_t *selected = window_selected(window);
     json_keep(&window->asked_row, selected);
     window->must_ask = false;
-    window->asked_question = window->question;
+    window->asked_generation = window->generation;
     window->asked_aim = window->aim == AIM_SELECTION && !selected ? AIM_START : window->aim;
 
     AUTO_BUF struct buf path = {0};
@@ -185,8 +185,9 @@ void window_work(struct window *window)
         api_add_parameter(&path, "q", window->filter);
     } else if (window->asked_aim == AIM_SELECTION) {
         AUTO_FREE char *key = resource_key(window->resource, selected);
-        window_add_path(window, 7 * window->height + 2 * LESSER(abs(window->owed), MOST_OWED_ROWS),
-                        &path);
+        window_add_path(
+            window, 7 * window->height + 2 * LESSER(abs(window->pending_moves), MOST_PENDING_MOVES),
+            &path);
         api_add_parameter(&path, "around", key);
     } else {
         window_add_path(window, (window->following ? 1 : 2) * window->height + 1, &path);
@@ -195,12 +196,12 @@ void window_work(struct window *window)
     poller_send(&window->poller, buf_text(&path));
 }
 
-static void ask_anew(struct window *window, enum aim aim)
+static void start_new_query(struct window *window, enum aim aim)
 {
-    window->question++;
+    window->generation++;
     window->answered = false;
     window->aim = window->following ? AIM_END : aim;
-    window->owed = 0;
+    window->pending_moves = 0;
     window->prefers_selection = false;
     poller_redirect(&window->poller);
 }
@@ -211,15 +212,16 @@ void window_set_filter(struct window *window, const char *filter, bool keep_sele
         return;
     string_set(&window->filter, filter);
     window->chosen = keep_selection && window_selected(window) && window_is_settled(window);
-    ask_anew(window, window->chosen ? AIM_SELECTION : AIM_START);
+    start_new_query(window, window->chosen ? AIM_SELECTION : AIM_START);
 }
 
-/* A selection that nobody chose is not worth leaving the top of the new order for. */
+/* The list jumps to the top of the new order, unless the person chose the selected row. */
 void window_set_sort(struct window *window, struct sort sort)
 {
     const bool had_answer = window->answered || window->prefers_selection;
     window->sort = sort;
-    ask_anew(window, window->chosen && window->aim == AIM_SELECTION ? AIM_SELECTION : AIM_START);
+    start_new_query(window,
+                    window->chosen && window->aim == AIM_SELECTION ? AIM_SELECTION : AIM_START);
     window->prefers_selection = had_answer;
 }
 
@@ -256,13 +258,13 @@ void window_move(struct window *window, int rows)
         rows += rows == -1; /* the first step up only selects the last row */
     }
     if (!window->answered || window->aim != AIM_SELECTION) {
-        window->owed += rows;
+        window->pending_moves += rows;
         return;
     }
-    const int wanted = window->selected + window->owed + rows;
+    const int wanted = window->selected + window->pending_moves + rows;
     const int reached = GREATER(LESSER(wanted, row_count(window) - 1), 0);
     const bool more = wanted < reached ? window->more_before : window->more_after;
-    window->owed = more ? wanted - reached : 0;
+    window->pending_moves = more ? wanted - reached : 0;
     if (abs(rows) > 1) /* a page key turns the page, and keeps the selection on its line */
         window->top += reached - window->selected;
     select_row(window, reached);
@@ -271,7 +273,7 @@ void window_move(struct window *window, int rows)
 void window_jump(struct window *window, enum aim end)
 {
     window_pause(window);
-    window->owed = 0;
+    window->pending_moves = 0;
     if (window->answered && !(end == AIM_START ? window->more_before : window->more_after)) {
         window->aim = AIM_SELECTION;
         select_row(window, end == AIM_START ? 0 : GREATER(row_count(window) - 1, 0));
@@ -289,7 +291,7 @@ void window_follow(struct window *window)
     string_release(&window->ceiling);
     window->following = true;
     window->selected_left = false;
-    ask_anew(window, AIM_END);
+    start_new_query(window, AIM_END);
 }
 
 void window_pause(struct window *window)
@@ -302,12 +304,12 @@ void window_pause(struct window *window)
     const json_t *last = window_selected(window);
     window->ceiling = last ? resource_key(window->resource, last) : xstrdup("0");
     window->aim = AIM_SELECTION;
-    window->question++; /* a reply on its way holds rows from beyond the ceiling */
+    window->generation++; /* a reply on its way holds rows from beyond the ceiling */
 }
 
 bool window_is_settled(const struct window *window)
 {
-    return window->answered && window->owed == 0 &&
+    return window->answered && window->pending_moves == 0 &&
            (window->following || window->aim == AIM_SELECTION);
 }
 

@@ -35,9 +35,9 @@ struct window {
     bool must_ask;
     bool prefers_selection; /* at the start, stay on the selected row if it is in view */
     enum aim aim;
-    int owed; /* moves that ran past the rows held */
-    unsigned question;
-    unsigned asked_question;
+    int pending_moves; /* moves that ran past the rows held */
+    unsigned generation;
+    unsigned asked_generation;
     enum aim asked_aim;
     json_t *asked_row; /* the selection when it asked */
     struct poller poller;

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "tui/console/run.h"
 #include "tui/demo/demo.h"
 #include "tui/settings.h"
 #include "tui/staff/staff.h"

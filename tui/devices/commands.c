@@ -147,14 +147,14 @@ static const struct change device_revoking = {
     .done = "Revoked",
     .unchanged = "Already revoked:",
     .tone = TONE_BAD,
-    .usual_reason = "lost",
+    .default_reason = "lost",
     .effect = "Certificates are refused, SSH sessions and their programs are ended, and open "
               "invites are cancelled. This cannot be undone; a hold can.",
     .describe_one = describe_block,
     .describe_in_a_line = describe_device_with_owner,
     .describe_found = describe_found,
-    .declaration = &option_alone,
-    .aftermath = &receipt_of_change,
+    .passed_switch = &option_alone,
+    .poll = &receipt_of_change,
 };
 
 static const struct change device_holding = {
@@ -167,14 +167,14 @@ static const struct change device_holding = {
     .takes_all = true,
     .unchanged = "Already blocked:",
     .tone = TONE_WARN,
-    .usual_reason = "",
+    .default_reason = "",
     .effect = "Certificates are refused until the hold is released. SSH sessions and their "
               "programs are ended, and open invites are cancelled.",
     .describe_one = describe_block,
     .describe_in_a_line = describe_device_with_owner,
     .describe_found = describe_found,
-    .declaration = &option_alone,
-    .aftermath = &receipt_of_change,
+    .passed_switch = &option_alone,
+    .poll = &receipt_of_change,
 };
 
 static const struct change device_releasing = {
@@ -186,7 +186,7 @@ static const struct change device_releasing = {
     .done = "Released",
     .unchanged = "Was not on hold:",
     .tone = TONE_ACCENT,
-    .usual_reason = "",
+    .default_reason = "",
     .effect = "Access returns at once. Be sure of who has the laptop.",
     .describe_one = describe_release,
     .then = say_other_records,

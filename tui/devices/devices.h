@@ -17,7 +17,7 @@ enum tone tone_of_enrollment(const json_t *attempt);
 
 /* The receipt of a revoke or hold. It adds nothing to the summary if no VM or staff certificate is
  * concerned. */
-extern const struct aftermath receipt_of_change;
+extern const struct status_poll receipt_of_change;
 
 /* "Older record" or "Newer record", for one of the device's `other_records`. */
 const char *record_age(const json_t *other, const json_t *device);

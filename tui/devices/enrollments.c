@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "tui/audit/audit.h"
 #include "tui/command/rows.h"
-#include "tui/command/screen.h"
 #include "tui/devices/devices.h"
 
 enum tone tone_of_enrollment(const json_t *attempt)

@@ -17,8 +17,8 @@ static bool is_settled(const json_t *line)
     return has_status(line, "confirmed") || has_status(line, "stopped");
 }
 
-/* The device, and then the same laptop's other records that are blocked and its owner's. Their
- * lines make up one receipt. The caller owns the list. */
+/* The records that make up one receipt: the device, and then the same laptop's other records that
+ * are blocked and have the same owner. The caller owns the list. */
 static json_t *records_of(const json_t *device)
 {
     json_t *records = json_pack("[O]", device);
@@ -281,14 +281,14 @@ static void report_if_more_to_say(const json_t *devices, int64_t now, bool final
 }
 
 /* The portal ends the wait, when the lease runs out. */
-const struct aftermath receipt_of_change = {"/v1/devices/receipts", "ids", INT64_MAX, is_over,
-                                            .report = report_if_more_to_say};
-static const struct aftermath receipt_asked_for = {"/v1/devices/receipts", "ids", INT64_MAX,
-                                                   is_over, .report = report_in_full};
+const struct status_poll receipt_of_change = {"/v1/devices/receipts", "ids", INT64_MAX, is_over,
+                                              .report = report_if_more_to_say};
+static const struct status_poll receipt_asked_for = {"/v1/devices/receipts", "ids", INT64_MAX,
+                                                     is_over, .report = report_in_full};
 
 static void on_receipts(struct invocation *invocation, json_t *reply)
 {
-    watch_aftermath(invocation, &receipt_asked_for, json_object_get(reply, "rows"));
+    poll_status(invocation, &receipt_asked_for, json_object_get(reply, "rows"));
 }
 
 static void run_devices_receipt(struct invocation *invocation)

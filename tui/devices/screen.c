@@ -1,10 +1,8 @@
 /* The Devices screen: its columns, a laptop's details, and its keys. */
-#include "tui/command/screen.h"
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "tui/audit/audit.h"
-#include "tui/command/describe.h"
 #include "tui/command/table.h"
 #include "tui/devices/devices.h"
 #include "tui/sessions/sessions.h"
@@ -167,7 +165,7 @@ static void act_on_owner(struct console *console, const struct binding *binding,
 {
     const struct view *view = console->view;
     AUTO_JSON json_t *person =
-        view->screen == &choice_screen ? view->kind->subject(view) : trail_focus(console);
+        view->screen == &choice_screen ? view->kind->subject(view) : nav_focus(console);
     if (!person) {
         notices_add(&console->notices, NOTICE_BRIEF, TONE_WARN, "No person is selected.");
         return;

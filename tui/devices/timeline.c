@@ -4,7 +4,6 @@
 #include "api/model/gap.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "tui/command/change.h"
 #include "tui/command/rows.h"
 #include "tui/command/table.h"
 #include "tui/devices/devices.h"
@@ -14,13 +13,13 @@
 
 #include <stdlib.h>
 
-/* The lists that it is made of, each read to its end. */
-#define TIMELINE_USUAL_SPAN "24h"
+#define DEFAULT_SPAN "24h"
 
+/* The lists that make up a timeline, each read to its end. */
 static const struct source {
     const char *member;
     const char *collection;
-    const char *field, *value; /* that field of its rows is that of the laptop */
+    const char *field, *value; /* its rows match where `field` equals this field of the laptop */
     const char *filter;        /* takes the time */
     const char *sort;
 } sources[] = {
@@ -251,11 +250,11 @@ static void run_devices_timeline(struct invocation *invocation)
     const int64_t now = api_now(invocation->api);
     int64_t since = 0;
     AUTO_ERROR struct error err = {0};
-    if (!read_since(typed ? typed : TIMELINE_USUAL_SPAN, now, &since, &err)) {
+    if (!read_since(typed ? typed : DEFAULT_SPAN, now, &since, &err)) {
         invocation_finish(invocation, &err);
         return;
     }
-    struct gathering *gathering = invocation_keep(invocation, sizeof *gathering, release);
+    struct gathering *gathering = invocation_new_state(invocation, sizeof *gathering, release);
     *gathering = (struct gathering){
         json_pack("{snsssssns[]s[]s[]s[]s[]s[]}", "device", "since", clock_rfc3339(since).text,
                   "until", clock_rfc3339(now).text, "totals", "not_known", "addresses", "sessions",
@@ -290,17 +289,17 @@ static void run_since(struct console *console, const struct question *question, 
 static void act_since(struct console *console, const struct binding *binding, UNUSED int32_t key)
 {
     const struct command *command = command_named(binding->command);
-    const bool on_person = trail_focus_screen(console) == &users_screen;
+    const bool on_person = nav_focus_screen(console) == &users_screen;
     json_t *targets =
-        console->reader.title
-            ? json_incref(json_object_get(console->reader.offers, binding->command))
+        console->pager.title
+            ? json_incref(json_object_get(console->pager.offers, binding->command))
             : target_in_focus(console, on_person ? &users_resource : command->resource);
     if (targets)
         input_ask(console,
-                  (struct question){
-                      xstrdup("Since when? "),
-                      "Such as 14:00, 90m or 2026-03-01. Enter alone is " TIMELINE_USUAL_SPAN ".",
-                      command, targets, run_since},
+                  (struct question){xstrdup("Since when? "),
+                                    "Such as 14:00, 90m or 2026-03-01. Enter alone is " DEFAULT_SPAN
+                                    ".",
+                                    command, targets, run_since},
                   "");
 }
 
@@ -314,7 +313,7 @@ const struct binding timeline_keys[] = {
     {{'t'}, ON_A_SCREEN, act_since, "t", "the laptop's timeline: all that it did since some time",
      "timeline", NEAR_ROW("devices timeline")},
     {{'t'}, ON_A_SCREEN, act_since, "t", WHERE("devices timeline", on_person)},
-    {{'t'}, IN_READER, act_since, "t", .footer = "timeline", .command = "devices timeline",
+    {{'t'}, IN_PAGER, act_since, "t", .footer = "timeline", .command = "devices timeline",
      .applies = has_timeline_offer},
     {.run = NULL},
 };

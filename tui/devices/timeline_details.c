@@ -55,8 +55,9 @@ static char *flagged_address(const json_t *row, const char *field)
 #define AT_SOURCES                                                                                 \
     (KIND(GAP_SOURCE_NOT_SET_UP) | KIND(GAP_SOURCE_FAILING) | KIND(GAP_SOURCE_BEHIND))
 
-/* Each is a table in both forms. On a screen the first cell is a label, and the rest run on. */
-static const struct part {
+/* Each section is a table, on a screen and in Markdown. On a screen the first cell is a label, and
+ * the rest run on. */
+static const struct timeline_section {
     const char *title;
     const char *member;
     unsigned gaps;
@@ -66,7 +67,7 @@ static const struct part {
         char *(*format)(const json_t *row, const char *field);
         const char *lead; /* on a screen, in place of the title */
     } cells[MOST_CELLS + 1];
-} parts[] = {
+} sections[] = {
     {"Addresses",
      "addresses",
      IN_EVENTS | AT_VMS,
@@ -117,9 +118,10 @@ static bool is_incomplete(const json_t *timeline, unsigned kinds)
     return false;
 }
 
-static const char *in_place_of_rows(const json_t *timeline, const struct part *part)
+static const char *in_place_of_rows(const json_t *timeline, const struct timeline_section *section)
 {
-    return is_incomplete(timeline, part->gaps) ? "Not known, for the reason given above." : "None.";
+    return is_incomplete(timeline, section->gaps) ? "Not known, for the reason given above."
+                                                  : "None.";
 }
 
 static void describe_summary(struct sheet *sheet, const json_t *timeline)
@@ -148,22 +150,23 @@ static void describe_summary(struct sheet *sheet, const json_t *timeline)
                    fresh == 1 ? "" : "es");
 }
 
-static void describe_part(struct sheet *sheet, const struct part *part, const json_t *timeline)
+static void describe_section(struct sheet *sheet, const struct timeline_section *section,
+                             const json_t *timeline)
 {
-    const json_t *rows = json_object_get(timeline, part->member);
-    sheet_heading(sheet, part->title);
+    const json_t *rows = json_object_get(timeline, section->member);
+    sheet_heading(sheet, section->title);
     if (json_array_size(rows) == 0)
-        sheet_text(sheet, is_incomplete(timeline, part->gaps) ? TONE_WARN : TONE_QUIET, "%s",
-                   in_place_of_rows(timeline, part));
+        sheet_text(sheet, is_incomplete(timeline, section->gaps) ? TONE_WARN : TONE_QUIET, "%s",
+                   in_place_of_rows(timeline, section));
     size_t i = 0;
     const json_t *row = NULL;
     json_array_foreach (rows, i, row) {
-        AUTO_FREE char *label = part->cells[0].format(row, part->cells[0].field);
+        AUTO_FREE char *label = section->cells[0].format(row, section->cells[0].field);
         AUTO_BUF struct buf rest = {0};
-        for (size_t c = 1; part->cells[c].title; c++) {
-            AUTO_FREE char *cell = part->cells[c].format(row, part->cells[c].field);
+        for (size_t c = 1; section->cells[c].title; c++) {
+            AUTO_FREE char *cell = section->cells[c].format(row, section->cells[c].field);
             if (*cell && !text_equal(cell, "-"))
-                buf_printf(&rest, "%s%s%s", rest.length ? "  " : "", part->cells[c].lead, cell);
+                buf_printf(&rest, "%s%s%s", rest.length ? "  " : "", section->cells[c].lead, cell);
         }
         sheet_fact(sheet, label,
                    json_flag(row, "new_address") || json_flag(row, "new") ? TONE_BAD : TONE_PLAIN,
@@ -178,8 +181,9 @@ void describe_timeline(struct sheet *sheet, const json_t *timeline)
     for (size_t i = 0; i < json_array_size(gaps); i++)
         sheet_fact(sheet, i ? "" : "Not known", TONE_WARN, "%s",
                    json_text(json_array_get(gaps, i), "reason"));
-    for (const struct part *part = parts; part < parts + COUNT(parts); part++)
-        describe_part(sheet, part, timeline);
+    for (const struct timeline_section *section = sections; section < sections + COUNT(sections);
+         section++)
+        describe_section(sheet, section, timeline);
 }
 
 /* As code, which no renderer takes for markup, a link or a mention. Only a bar ends a cell even
@@ -207,25 +211,26 @@ static void add_gaps(struct buf *page, const json_t *gaps)
     }
 }
 
-static void add_table(struct buf *page, const struct part *part, const json_t *timeline)
+static void add_table(struct buf *page, const struct timeline_section *section,
+                      const json_t *timeline)
 {
-    const json_t *rows = json_object_get(timeline, part->member);
-    buf_printf(page, "\n## %s\n\n", part->title);
+    const json_t *rows = json_object_get(timeline, section->member);
+    buf_printf(page, "\n## %s\n\n", section->title);
     if (json_array_size(rows) == 0) {
-        buf_printf(page, "%s\n", in_place_of_rows(timeline, part));
+        buf_printf(page, "%s\n", in_place_of_rows(timeline, section));
         return;
     }
     buf_add(page, "|");
     AUTO_BUF struct buf rule = {0};
-    for (size_t c = 0; part->cells[c].title; c++) {
-        buf_printf(page, " %s |", part->cells[c].title);
+    for (size_t c = 0; section->cells[c].title; c++) {
+        buf_printf(page, " %s |", section->cells[c].title);
         buf_add(&rule, "---|");
     }
     buf_printf(page, "\n|%s\n", buf_text(&rule));
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        for (size_t c = 0; part->cells[c].title; c++) {
+        for (size_t c = 0; section->cells[c].title; c++) {
             AUTO_FREE char *cell =
-                part->cells[c].format(json_array_get(rows, i), part->cells[c].field);
+                section->cells[c].format(json_array_get(rows, i), section->cells[c].field);
             buf_add(page, c ? " | " : "| ");
             add_literal(page, cell);
         }
@@ -247,7 +252,8 @@ char *timeline_markdown(const json_t *timeline)
         buf_add(&page, "\n");
     }
     add_gaps(&page, json_object_get(timeline, "not_known"));
-    for (const struct part *part = parts; part < parts + COUNT(parts); part++)
-        add_table(&page, part, timeline);
+    for (const struct timeline_section *section = sections; section < sections + COUNT(sections);
+         section++)
+        add_table(&page, section, timeline);
     return buf_take(&page);
 }

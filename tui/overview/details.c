@@ -1,8 +1,6 @@
 /* The overview: what needs attention, what does not, and some totals. */
 #include "base/buf.h"
 #include "base/text.h"
-#include "tui/command/describe.h"
-#include "tui/command/screen.h"
 #include "tui/overview/overview.h"
 #include "tui/users/users.h"
 #include "widgets/plot.h"
@@ -35,7 +33,7 @@ static void describe_line(struct sheet *sheet, const json_t *reply, const json_t
                            : has_urgency(line, "total") ? TONE_PLAIN
                                                         : TONE_WARN;
     AUTO_FREE char *count = text_count(json_number(line, "count"));
-    AUTO_FREE char *chart = chart_sparkline(trend_of(reply, line));
+    AUTO_FREE char *chart = plot_sparkline(trend_of(reply, line));
     AUTO_FREE char *examples = json_display(json_object_get(line, "examples"));
     const bool more = *examples && json_number(line, "count") >
                                        (int64_t)json_array_size(json_object_get(line, "examples"));

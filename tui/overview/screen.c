@@ -1,5 +1,4 @@
 /* The opening screen, and the search that starts from it. */
-#include "tui/command/screen.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "tui/devices/devices.h"

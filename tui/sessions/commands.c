@@ -27,8 +27,8 @@ static void report(const json_t *sessions, int64_t now, bool final, struct outco
     outcome->brief = true;
 }
 
-static const struct aftermath closing = {"/v1/sessions/resolve", "names", 5 * SECOND, is_over,
-                                         .report = report};
+static const struct status_poll closing = {"/v1/sessions/resolve", "names", 5 * SECOND, is_over,
+                                           .report = report};
 
 static void describe_one(struct sheet *sheet, const json_t *row, UNUSED const json_t *found,
                          int64_t now)
@@ -45,12 +45,12 @@ static const struct change session_ending = {
     .done = "Asked to end",
     .unchanged = "Already over or ending:",
     .tone = TONE_WARN,
-    .usual_reason = "",
+    .default_reason = "",
     .effect = "The connection and the programs that it started are ended. The laptop can connect "
               "again at once: to keep it out, hold or revoke it.",
     .describe_one = describe_one,
     .describe_in_a_line = describe_session_in_a_line,
-    .aftermath = &closing,
+    .poll = &closing,
 };
 
 const struct command *const session_commands[] = {

@@ -1,5 +1,4 @@
 /* The Sessions screen: its columns, a session's details, and its key. */
-#include "tui/command/screen.h"
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/text.h"

@@ -2,7 +2,6 @@
 #include "api/model/billing_day.h"
 #include "api/model/event.h"
 #include "base/text.h"
-#include "tui/command/screen.h"
 #include "tui/spend/spend.h"
 #include "widgets/plot.h"
 
@@ -142,7 +141,7 @@ char *spend_sparkline(const json_t *row, int days_so_far, int width)
         decimal_parse(text ? text : "", &amount);
         json_array_append_new(values, json_real((double)amount));
     }
-    return chart_sparkline(values);
+    return plot_sparkline(values);
 }
 
 json_t *link_to_spend(json_t *parameters, const char *title)
@@ -183,12 +182,12 @@ void describe_spend_of_person(struct sheet *sheet, const json_t *report, UNUSED 
 static void describe_alert(struct sheet *sheet, const json_t *alert)
 {
     const enum event_type type = event_type_named(json_text(alert, "type"));
-    const bool grave = type == EVENT_BUDGET_SPENT || type == EVENT_RESIDENCY_FLAGGED;
+    const bool serious = type == EVENT_BUDGET_SPENT || type == EVENT_RESIDENCY_FLAGGED;
     const char *subject = *json_text(alert, "team") ? "team" : "user";
     const char *by = type == EVENT_RESIDENCY_FLAGGED ? "location"
                      : *json_text(alert, "team")     ? "user"
                                                      : "model";
-    sheet_text(sheet, grave ? TONE_BAD : TONE_WARN, "%s %s", grave ? "✗" : "!",
+    sheet_text(sheet, serious ? TONE_BAD : TONE_WARN, "%s %s", serious ? "✗" : "!",
                json_text(alert, "text"));
     sheet_link_last(sheet,
                     link_to_spend(json_pack("{ssss}", subject, json_text(alert, subject), "by", by),

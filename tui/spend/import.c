@@ -153,7 +153,7 @@ static void go_on(struct invocation *invocation)
         invocation_later(invocation, 0, go_on);
 }
 
-/* As a set of one: the option's first choice is 1 and its second 2. */
+/* Reads the option as a bit set: its first choice is 1, and its second 2. */
 static bool read_choice(const struct invocation *invocation, const struct option_spec *option,
                         unsigned *chosen, struct error *err)
 {
@@ -213,7 +213,7 @@ static bool check_files(const struct invocation *invocation, json_t *names, stru
 
 static void run_spend_import(struct invocation *invocation)
 {
-    struct importing *importing = invocation_keep(invocation, sizeof *importing, release);
+    struct importing *importing = invocation_new_state(invocation, sizeof *importing, release);
     AUTO_ERROR struct error err = {0};
     AUTO_JSON json_t *body = json_pack("{s[]sb}", "files", "dry_run",
                                        invocation_option(invocation, &option_dry_run) != NULL);

@@ -3,7 +3,6 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "tui/command/rows.h"
-#include "tui/command/screen.h"
 #include "tui/command/table.h"
 #include "tui/spend/spend.h"
 #include "tui/spend/view.h"
@@ -165,14 +164,14 @@ static void act_spend_budget(struct console *console, UNUSED const struct bindin
     AUTO_FREE char *line = xasprintf("spend budget --%s %s ", user ? "user" : "team", quoted);
     input_open_prompt(console, PROMPT_COMMAND);
     prompt_replace(0, line);
-    completion_offer(console);
+    completion_update(console);
 }
 
 static void act_spend_person(struct console *console, UNUSED const struct binding *binding,
                              UNUSED int32_t key)
 {
     AUTO_JSON json_t *link = link_to_key(&users_resource, subject_of(console, BY_USER));
-    trail_follow(console, link);
+    nav_follow(console, link);
 }
 
 // clang-format off

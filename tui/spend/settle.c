@@ -1,4 +1,4 @@
-/* Seeing an import, or its undoing, through to the one commit in which it takes effect. */
+/* Driving an import or its undo, step by step, up to the one commit in which it takes effect. */
 #include "base/text.h"
 #include "tui/spend/spend.h"
 #include "widgets/plot.h"
@@ -102,7 +102,7 @@ static void begin(struct invocation *invocation, struct settling settling)
 {
     if (invocation->state)
         invocation->release_state(invocation->state);
-    *(struct settling *)invocation_keep(invocation, sizeof settling, release) = settling;
+    *(struct settling *)invocation_new_state(invocation, sizeof settling, release) = settling;
     take_step(invocation);
 }
 

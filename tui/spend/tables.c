@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-struct figure {
+struct text_column {
     const char *title; /* NULL ends the list */
     const char *field;
     char *(*format)(const json_t *row, const char *field); /* NULL for text, which stands left */
@@ -51,40 +51,40 @@ static char *as_yes(const json_t *row, const char *field)
     return xstrdup(json_flag(row, field) ? "yes" : "-");
 }
 
-static char *cell_of(const struct figure *figure, const json_t *row)
+static char *cell_of(const struct text_column *column, const json_t *row)
 {
-    AUTO_FREE char *text = !row             ? xstrdup(figure->title)
-                           : figure->format ? figure->format(row, figure->field)
-                                            : json_display(json_object_get(row, figure->field));
+    AUTO_FREE char *text = !row             ? xstrdup(column->title)
+                           : column->format ? column->format(row, column->field)
+                                            : json_display(json_object_get(row, column->field));
     for (char *c = text; !row && *c; c++)
         *c = (char)toupper((unsigned char)*c);
     return text_safe(*text ? text : "-");
 }
 
 /* A column that is empty all the way down is left out. */
-static void add_column(struct buf *lines, const struct figure *figure, const json_t *rows)
+static void add_column(struct buf *lines, const struct text_column *column, const json_t *rows)
 {
     AUTO_STRLIST struct strlist cells = {0};
     int width = 0;
     bool any = false;
     for (size_t i = 0; i <= json_array_size(rows); i++) {
-        strlist_own(&cells, cell_of(figure, i ? json_array_get(rows, i - 1) : NULL));
+        strlist_own(&cells, cell_of(column, i ? json_array_get(rows, i - 1) : NULL));
         width = GREATER(width, text_width(cells.items[i]));
         any |= i && !text_equal(cells.items[i], "-");
     }
     for (size_t i = 0; any && i < cells.count; i++) {
         const int padding = width - text_width(cells.items[i]);
-        buf_printf(&lines[i], "%*s%s%*s  ", figure->format ? padding : 0, "", cells.items[i],
-                   figure->format ? 0 : padding, "");
+        buf_printf(&lines[i], "%*s%s%*s  ", column->format ? padding : 0, "", cells.items[i],
+                   column->format ? 0 : padding, "");
     }
 }
 
-static void add_table(struct sheet *sheet, const struct figure *figures, const json_t *rows)
+static void add_table(struct sheet *sheet, const struct text_column *columns, const json_t *rows)
 {
     const size_t count = json_array_size(rows) + 1;
     struct buf *lines = xcalloc(count, sizeof *lines);
-    for (; figures->title; figures++)
-        add_column(lines, figures, rows);
+    for (; columns->title; columns++)
+        add_column(lines, columns, rows);
     for (size_t i = 0; i < count; i++) {
         while (lines[i].length && lines[i].data[lines[i].length - 1] == ' ')
             buf_truncate(&lines[i], lines[i].length - 1);
@@ -98,7 +98,7 @@ static void add_table(struct sheet *sheet, const struct figure *figures, const j
 void describe_spend_report(struct sheet *sheet, const json_t *report, int64_t now)
 {
     const char *by = json_text(report, "by");
-    const struct figure figures[] = {
+    const struct text_column columns[] = {
         {by, by, NULL},
         {"cur", "currency", NULL},
         {"billed", "billed", as_amount},
@@ -133,7 +133,7 @@ void describe_spend_report(struct sheet *sheet, const json_t *report, int64_t no
         sheet_text(sheet, TONE_QUIET, "No spend.");
         return;
     }
-    add_table(sheet, figures, rows);
+    add_table(sheet, columns, rows);
     if (estimated) {
         sheet_gap(sheet);
         sheet_text(
@@ -146,7 +146,7 @@ void describe_spend_report(struct sheet *sheet, const json_t *report, int64_t no
 
 void describe_budgets(struct sheet *sheet, const json_t *reply, UNUSED int64_t now)
 {
-    static const struct figure figures[] = {
+    static const struct text_column columns[] = {
         {"team", "team", NULL},
         {"user", "user", NULL},
         {"month", "month", NULL},
@@ -158,21 +158,21 @@ void describe_budgets(struct sheet *sheet, const json_t *reply, UNUSED int64_t n
         {0},
     };
     if (json_array_size(json_object_get(reply, "rows")))
-        add_table(sheet, figures, json_object_get(reply, "rows"));
+        add_table(sheet, columns, json_object_get(reply, "rows"));
     else
         sheet_text(sheet, TONE_QUIET, "No budgets. Set one with: spend budget AMOUNT --user EMAIL");
 }
 
 void describe_imports(struct sheet *sheet, const json_t *reply, UNUSED int64_t now)
 {
-    static const struct figure figures[] = {
+    static const struct text_column columns[] = {
         {"id", "id", NULL},         {"time", "time", as_local_time},
         {"by", "actor", NULL},      {"status", "status", NULL},
         {"rows", "rows", as_count}, {"months", "months", NULL},
         {"files", "files", NULL},   {0},
     };
     if (json_array_size(json_object_get(reply, "rows")))
-        add_table(sheet, figures, json_object_get(reply, "rows"));
+        add_table(sheet, columns, json_object_get(reply, "rows"));
     else
         sheet_text(sheet, TONE_QUIET, "No bill has been imported. Start with: spend import FILE");
 }
@@ -191,7 +191,7 @@ static char *as_exact(const json_t *row, const char *field)
 void describe_import_changes(struct sheet *sheet, const json_t *import)
 {
     const bool undone = text_equal(json_text(import, "status"), "undone");
-    const struct figure figures[] = {
+    const struct text_column columns[] = {
         {"month", "month", NULL},
         {"cur", "currency", NULL},
         {undone ? "removed" : "added", "added", as_exact},
@@ -206,7 +206,7 @@ void describe_import_changes(struct sheet *sheet, const json_t *import)
         any |= json_number(change, "added_rows") || json_number(change, "replaced_rows") ||
                (!undone && json_number(change, "left_out_rows"));
     if (any)
-        add_table(sheet, figures, json_object_get(import, "changes"));
+        add_table(sheet, columns, json_object_get(import, "changes"));
     else
         sheet_text(sheet, TONE_QUIET, "No change to any amount%s.",
                    undone ? ": none of its rows counted" : "");

@@ -55,7 +55,7 @@ static void draw_groupings(const struct spend_view *spend, struct console *conso
         const struct area from = line;
         draw_format(&line, STYLE(chosen ? TONE_ACCENT : TONE_QUIET, .bold = chosen),
                     chosen ? "[%s]" : " %s ", labels[by]);
-        spots_add(&console->spots, from, line.x, SPOT_VIEW, -1 - (int)by);
+        click_targets_add(&console->click_targets, from, line.x, CLICK_VIEW, -1 - (int)by);
     }
     if (*json_text(spend->query, "q"))
         draw_format(&line, STYLE(TONE_STRONG), " /%s", json_text(spend->query, "q"));
@@ -171,7 +171,8 @@ static void draw_rows(struct spend_view *spend, struct console *console, struct 
         draw_selected(spend_view_row(spend), selected);
     area_take_top(&area, 1);
     for (int row = spend->top; table.first >= 0 && row < count && area.height > 0; row++)
-        spots_add(&console->spots, area_take_top(&area, 1), area.x + area.width, SPOT_VIEW, row);
+        click_targets_add(&console->click_targets, area_take_top(&area, 1), area.x + area.width,
+                          CLICK_VIEW, row);
 }
 
 static void spend_draw(struct view *view, struct console *console, struct area area)
@@ -309,10 +310,10 @@ enum spend_by spend_view_by(const struct spend_view *spend)
     return by;
 }
 
-static void outdate(struct view *view, const char *resource)
+static void invalidate(struct view *view, const char *resource)
 {
     if (!resource || text_equal(resource, view->screen->resource->name))
-        poller_outdate(&spend_view_of(view)->poller);
+        poller_invalidate(&spend_view_of(view)->poller);
 }
 
 static void move(struct view *view, int rows)
@@ -322,14 +323,14 @@ static void move(struct view *view, int rows)
 }
 
 /* The value is a row, or negative for a grouping. */
-static bool click(struct view *view, int spot)
+static bool click(struct view *view, int target)
 {
     struct spend_view *spend = spend_view_of(view);
-    const bool again = spot == spend->selected;
-    if (spot < 0)
-        spend_view_set(spend, "by", spend_by_names[-spot - 1]);
+    const bool again = target == spend->selected;
+    if (target < 0)
+        spend_view_set(spend, "by", spend_by_names[-target - 1]);
     else
-        select_row(spend, spot);
+        select_row(spend, target);
     return again;
 }
 
@@ -370,8 +371,8 @@ static void free_view(struct view *view)
     free(spend);
 }
 
-static const struct view_kind kind = {work,  outdate,  spend_draw,           move,
-                                      click, selected, .is_ready = is_ready, .free = free_view};
+static const struct view_kind kind = {work,  invalidate, spend_draw,           move,
+                                      click, selected,   .is_ready = is_ready, .free = free_view};
 
 struct view *spend_view_new(struct api *api, const char *parameters, const char *title)
 {

@@ -3,8 +3,6 @@
 
 #include "api/model/spend.h"
 #include "tui/console/bindings.h"
-#include "tui/console/console.h"
-#include "tui/console/poller.h"
 
 struct spend_view {
     struct view view;

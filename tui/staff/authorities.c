@@ -1,17 +1,16 @@
 /* Listing and rotating the portal's authorities, and the holders who have yet to move. */
+#include "api/model/trust.h"
 #include "base/clock.h"
 #include "base/crypto/certificate_file.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "tui/command/rows.h"
-#include "tui/command/screen.h"
 #include "tui/staff/staff.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #define LIST_PATH "/v1/authorities"
-#define NEAR_END (30 * DAY)
 
 enum {
     MOST_NAMED = 8
@@ -22,21 +21,21 @@ static const struct option_spec option_signed_chain = {
 static const struct option_spec option_own_root = {
     "self-signed", .help = "replace a subordinate with an authority that signs itself"};
 
-static const json_t *outgoing_of(const json_t *standing)
+static const json_t *outgoing_of(const json_t *rotation)
 {
-    const json_t *second = json_array_get(json_object_get(standing, "rows"), 1);
+    const json_t *second = json_array_get(json_object_get(rotation, "rows"), 1);
     return text_equal(json_text(second, "status"), "outgoing") ? second : NULL;
 }
 
 /* Returns how many there are, and adds "2 laptops, 1 VM". */
-static int64_t count_stragglers(const json_t *standing, struct buf *words)
+static int64_t count_stragglers(const json_t *rotation, struct buf *words)
 {
     static const char *const kinds[][3] = {{"laptop", "laptop", "laptops"},
                                            {"vm", "VM", "VMs"},
                                            {"staff", "member of staff", "members of staff"}};
     int64_t total = 0;
     for (size_t i = 0; i < COUNT(kinds); i++) {
-        const int64_t count = json_number(json_object_get(standing, "stragglers"), kinds[i][0]);
+        const int64_t count = json_number(json_object_get(rotation, "stragglers"), kinds[i][0]);
         if (count == 0)
             continue;
         AUTO_FREE char *number = text_count(count);
@@ -58,21 +57,21 @@ static void describe_authority(struct sheet *sheet, const json_t *row, int64_t n
                (int)json_number(row, "generation"), json_text(row, "status"));
     sheet_text(sheet, retired ? TONE_QUIET : TONE_PLAIN, "%s", json_text(row, "fingerprint"));
     if (!retired)
-        sheet_text(sheet, end - now < NEAR_END ? TONE_WARN : TONE_PLAIN, "Signed by %s, until %s",
-                   *issuer ? issuer : "itself", clock_local(end).text);
+        sheet_text(sheet, end - now < AUTHORITY_NOTICE ? TONE_WARN : TONE_PLAIN,
+                   "Signed by %s, until %s", *issuer ? issuer : "itself", clock_local(end).text);
 }
 
-static void on_listed(struct invocation *invocation, json_t *standing)
+static void on_listed(struct invocation *invocation, json_t *rotation)
 {
-    json_t *rows = json_object_get(standing, "rows");
+    json_t *rows = json_object_get(rotation, "rows");
     AUTO_SHEET struct sheet sheet = {0};
     for (size_t i = 0; i < json_array_size(rows); i++)
         describe_authority(&sheet, json_array_get(rows, i), api_now(invocation->api));
 
     AUTO_BUF struct buf who = {0};
-    if (outgoing_of(standing)) {
+    if (outgoing_of(rotation)) {
         sheet_gap(&sheet);
-        if (count_stragglers(standing, &who))
+        if (count_stragglers(rotation, &who))
             sheet_text(&sheet, TONE_WARN, "Yet to move: %s. See: stragglers list", who.data);
         else
             sheet_text(&sheet, TONE_GOOD, "Everyone has moved. Next: authorities retire");
@@ -103,11 +102,12 @@ static void run_authorities_request(struct invocation *invocation)
                     on_requested);
 }
 
-/* The step is taken whatever becomes of this call, whose notice also moves this client. */
-static void on_listed_after(struct invocation *invocation, json_t *standing)
+/* The change is already made, so this call may fail. Its reply also tells this client of the new
+ * authorities. */
+static void on_listed_after(struct invocation *invocation, json_t *rotation)
 {
     AUTO_JSON json_t *unknown = json_pack("{s[]}", "rows");
-    on_listed(invocation, standing ? standing : unknown);
+    on_listed(invocation, rotation ? rotation : unknown);
 }
 
 static void list_after(struct invocation *invocation, const char *summary)
@@ -155,11 +155,11 @@ static void on_retired(struct invocation *invocation, UNUSED json_t *reply)
 /* It names the authority and the number that were shown, so that the answer means only that. */
 static void on_agreed(struct invocation *invocation, const char *reason)
 {
-    const json_t *standing = *(json_t **)invocation->state;
+    const json_t *rotation = *(json_t **)invocation->state;
     AUTO_BUF struct buf who = {0};
     AUTO_JSON json_t *body =
-        json_pack("{sssI}", "fingerprint", json_text(outgoing_of(standing), "fingerprint"),
-                  "lock_out", (json_int_t)count_stragglers(standing, &who));
+        json_pack("{sssI}", "fingerprint", json_text(outgoing_of(rotation), "fingerprint"),
+                  "lock_out", (json_int_t)count_stragglers(rotation, &who));
     json_set_nonempty(body, "reason", reason);
     invocation_send(invocation,
                     (struct api_request){LIST_PATH "/retire", body, .effect = API_CHANGES_ONCE},
@@ -207,29 +207,29 @@ static void ask(struct invocation *invocation, json_t *page)
                        on_agreed);
 }
 
-static void release_standing(void *state)
+static void release_rotation(void *state)
 {
     json_release(state);
     free(state);
 }
 
-static void on_standing(struct invocation *invocation, json_t *standing)
+static void on_rotation(struct invocation *invocation, json_t *rotation)
 {
-    if (!outgoing_of(standing)) {
+    if (!outgoing_of(rotation)) {
         AUTO_ERROR struct error err = {0};
         error_set(&err, ERROR_CONFLICT, "no rotation is under way, so there is nothing to retire");
         error_set_next(&err, "Start one with 'sandbox-admin authorities rotate'.");
         invocation_finish(invocation, &err);
         return;
     }
-    json_keep(invocation_keep(invocation, sizeof(json_t *), release_standing), standing);
+    json_keep(invocation_new_state(invocation, sizeof(json_t *), release_rotation), rotation);
     AUTO_FREE char *path = xasprintf("/v1/stragglers?sort=-last_seen&limit=%d", MOST_NAMED);
     invocation_send(invocation, (struct api_request){.path = path}, ask);
 }
 
 static void run_authorities_retire(struct invocation *invocation)
 {
-    invocation_send(invocation, (struct api_request){.path = LIST_PATH}, on_standing);
+    invocation_send(invocation, (struct api_request){.path = LIST_PATH}, on_rotation);
 }
 
 static const struct column columns[] = {

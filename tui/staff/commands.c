@@ -11,7 +11,7 @@
 #include "tui/staff/staff.h"
 #include "tui/users/users.h"
 
-#define USUAL_KEY_FILE "admin-key.pem"
+#define DEFAULT_KEY_FILE "admin-key.pem"
 
 const struct option_spec option_role = {"role", .value = "ROLE",
                                         .help = "admin, security, helpdesk, manager or auditor",
@@ -54,7 +54,7 @@ static bool write_request(const char *path, const char *csr, struct error *err)
 static void run_admins_request(struct invocation *invocation)
 {
     const char *given_key = invocation_option(invocation, &option_key);
-    const char *key_path = given_key ? given_key : USUAL_KEY_FILE;
+    const char *key_path = given_key ? given_key : DEFAULT_KEY_FILE;
     const char *csr_path = invocation_option(invocation, &option_csr);
     const bool exists = token_is_uri(key_path) || file_exists(key_path);
     const bool to_file = csr_path && !text_equal(csr_path, "-");

@@ -26,7 +26,7 @@ static json_t *row_of(const struct context *context, const char *in_use)
                      json_from_text(values[SETTING_KEY]), "ca", json_from_text(values[SETTING_CA]));
 }
 
-/* Links are left as they are, since what one points to may be swapped. */
+/* The absolute path. Symbolic links are not resolved, since their targets may be replaced. */
 static char *place_of(const char *name, struct error *err)
 {
     if (token_is_uri(name))
@@ -53,7 +53,7 @@ static bool save(const struct arguments *arguments, struct context *saved, struc
     if (!setup_load_trust(&setup, &identity, err))
         return false;
 
-    /* Mending one setting of a context must not bring in those of whatever the shell points at. */
+    /* Changing one setting of a context must not copy the others from the environment. */
     for (enum setting setting = 0; setup.context.exists && setting < SETTING_COUNT; setting++) {
         if (setup.origins[setting] && *setup.origins[setting] != '-') {
             error_set(err, ERROR_CONFLICT, "context %s exists, and %s would change it",

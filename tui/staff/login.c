@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/net/url.h"
 #include "base/text.h"
-#include "tui/command/describe.h"
 #include "tui/settings.h"
 #include "tui/staff/staff.h"
 

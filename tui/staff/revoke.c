@@ -165,13 +165,13 @@ static const struct change admin_revoking = {
     .done = "Revoked",
     .unchanged = "Already revoked:",
     .tone = TONE_BAD,
-    .usual_reason = "",
+    .default_reason = "",
     .effect = "The certificate is refused from now on, in consoles that are open too. This cannot "
               "be undone; an admin can give the role again.",
     .describe_one = describe_one,
     .describe_in_a_line = describe_in_a_line,
     .then = offer_additions,
-    .declaration = &option_compromised,
+    .passed_switch = &option_compromised,
 };
 
 const struct command admins_revoke_command = {

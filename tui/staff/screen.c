@@ -1,6 +1,6 @@
 /* The Staff screen: its columns and its keys. */
-#include "tui/command/screen.h"
 #include "api/model/filter.h"
+#include "base/clock.h"
 #include "tui/audit/audit.h"
 #include "tui/staff/staff.h"
 
@@ -56,7 +56,7 @@ static bool has_admins_offer(const struct console *console)
 const struct binding staff_keys[] = {
     {{'R'}, ON_A_SCREEN, act_on_selection, "R", .footer = "revoke", ON_ROW("admins revoke"),
      .not_typed_ahead_in_search = true},
-    {{'A'}, IN_READER, act_on_offer, "A", "on a receipt, revoke the owner's staff certificates too",
+    {{'A'}, IN_PAGER, act_on_offer, "A", "on a receipt, revoke the owner's staff certificates too",
      "revoke staff cert", .command = "admins revoke", .applies = has_admins_offer},
     {.run = NULL},
 };

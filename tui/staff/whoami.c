@@ -1,6 +1,5 @@
 /* One's own certificate: who it names, and renewing it. */
 #include "api/auth/renewal.h"
-#include "tui/command/describe.h"
 #include "tui/staff/staff.h"
 
 static void on_identity(struct invocation *invocation, json_t *me)

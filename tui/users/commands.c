@@ -162,11 +162,11 @@ static void report(const json_t *users, int64_t now, bool final, struct outcome 
         report_staff(json_array_get(users, i), now, outcome, sheet);
 }
 
-static const struct aftermath receipts = {"/v1/users/receipts", "ids", INT64_MAX, is_over,
-                                          .report = report};
+static const struct status_poll receipts = {"/v1/users/receipts", "ids", INT64_MAX, is_over,
+                                            .report = report};
 
 #define USER_CHANGE                                                                                \
-    .noun = "user", .name_field = "email", .usual_reason = "", .describe_one = describe_one,       \
+    .noun = "user", .name_field = "email", .default_reason = "", .describe_one = describe_one,     \
     .describe_in_a_line = describe_user_in_a_line
 
 static const struct change user_suspending = {
@@ -179,8 +179,8 @@ static const struct change user_suspending = {
     .tone = TONE_WARN,
     .effect = "Their laptops are held and their SSH sessions ended, and they cannot enroll, until "
               "they are restored. Their staff certificates are revoked for good.",
-    .aftermath = &receipts,
-    .declaration = &option_compromised,
+    .poll = &receipts,
+    .passed_switch = &option_compromised,
 };
 
 static const struct change user_offboarding = {
@@ -194,8 +194,8 @@ static const struct change user_offboarding = {
     .effect =
         "Their laptops and staff certificates are revoked for good, their VMs are stopped, and "
         "they cannot enroll. Their records, events and files stay.",
-    .aftermath = &receipts,
-    .declaration = &option_compromised,
+    .poll = &receipts,
+    .passed_switch = &option_compromised,
 };
 
 static const struct change user_restoring = {

@@ -1,7 +1,6 @@
 /* Why a person cannot connect, laid out for someone who has them on the phone. */
 #include "base/buf.h"
 #include "base/text.h"
-#include "tui/command/describe.h"
 #include "tui/command/table.h"
 #include "tui/devices/devices.h"
 #include "tui/users/users.h"
@@ -42,7 +41,7 @@ static void describe_diagnosis(struct sheet *sheet, const json_t *diagnosis, UNU
 {
     const bool fine = text_equal(json_text(diagnosis, "status"), "ok");
     sheet_text(sheet, fine ? TONE_GOOD : TONE_BAD,
-               fine ? "Nothing stops %s from connecting." : "%s has a broken link.",
+               fine ? "Nothing stops %s from connecting." : "%s cannot connect.",
                json_text(diagnosis, "email"));
     sheet_gap(sheet);
     size_t i = 0;
@@ -111,7 +110,7 @@ const struct command users_diagnose_command = {"users diagnose",
 static void act_diagnose(struct console *console, const struct binding *binding, UNUSED int32_t key)
 {
     const struct command *command = command_named(binding->command);
-    AUTO_FREE char *laptop = trail_focus_screen(console) == &enrollments_screen
+    AUTO_FREE char *laptop = nav_focus_screen(console) == &enrollments_screen
                                  ? xstrdup("")
                                  : focus_key(console, &devices_resource);
     json_t *targets = target_in_focus(console, command->resource);

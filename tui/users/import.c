@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "import/directory/plan.h"
 #include "tui/users/users.h"
 
 #include <inttypes.h>
@@ -98,7 +99,7 @@ struct importing {
     char *importer;
     json_t *rows; /* to send */
     size_t sent;
-    json_t *import; /* as the portal last told it */
+    json_t *import; /* as the portal last reported it */
 };
 
 static void importing_free(void *state)
@@ -137,9 +138,9 @@ static void report(struct invocation *invocation, const char *status, const char
     invocation_finish(invocation, refusal);
 }
 
-static void look_again(struct invocation *invocation);
+static void poll_again(struct invocation *invocation);
 
-/* It is accepted whatever happens to these requests, so a failure only means no news. */
+/* The import is already accepted, so a failed poll only leaves its progress as it was. */
 static void on_progress(struct invocation *invocation, json_t *import)
 {
     struct importing *importing = invocation->state;
@@ -148,12 +149,12 @@ static void on_progress(struct invocation *invocation, json_t *import)
         json_keep(&importing->import, import);
     if (text_equal(json_text(import, "status"), "done")) {
         report(invocation, "done", "Imported", NULL);
-    } else if (clock_steady() - invocation->last_reply > invocation->reporter->patience) {
+    } else if (clock_steady() - invocation->last_reply > invocation->reporter->retry_timeout) {
         report(invocation, "accepted", "Accepted, for the portal to finish by itself", NULL);
     } else {
         invocation_report_count(invocation, "made", json_number(importing->import, "done"),
                                 json_number(importing->import, "total"));
-        invocation_later(invocation, LOOK_INTERVAL, look_again);
+        invocation_later(invocation, LOOK_INTERVAL, poll_again);
     }
 }
 
@@ -163,7 +164,7 @@ static char *path_of(const struct invocation *invocation, const char *rest)
     return api_path("user-imports", json_text(importing->import, "id"), rest);
 }
 
-static void look_again(struct invocation *invocation)
+static void poll_again(struct invocation *invocation)
 {
     AUTO_FREE char *path = path_of(invocation, "");
     invocation_send(invocation, (struct api_request){.path = path}, on_progress);
@@ -284,7 +285,8 @@ static void on_identity(struct invocation *invocation, json_t *me)
 
 static bool begin(struct invocation *invocation, struct error *err)
 {
-    struct importing *importing = invocation_keep(invocation, sizeof *importing, importing_free);
+    struct importing *importing =
+        invocation_new_state(invocation, sizeof *importing, importing_free);
     const char *path = invocation_operand(invocation);
     importing->suspends = invocation_option(invocation, &option_suspend_missing) != NULL;
     importing->most_suspended = -1;

@@ -98,21 +98,21 @@ bool sources_have_error(const json_t *sources)
 
 #define LOOK_INTERVAL (SECOND / 5)
 /* Long enough for the portal to be restarted. */
-#define SILENCE_PATIENCE (2 * MINUTE)
+#define SILENCE_TIMEOUT (2 * MINUTE)
 
 static const struct option_spec option_instance = {"instance", .value = "[ZONE/]NAME",
                                                    .help = "adopt this VM of their project"};
 static const struct option_spec option_no_wait = {"no-wait", .help = "start it, and do not watch"};
 
-/* What has been said, where lines cannot be drawn again. */
-struct told {
+/* What has been printed so far on the command line, which cannot redraw its lines. */
+struct printed {
     size_t steps;
     char *trouble;
 };
 
-static void told_free(void *state)
+static void printed_free(void *state)
 {
-    free(((struct told *)state)->trouble);
+    free(((struct printed *)state)->trouble);
     free(state);
 }
 
@@ -141,25 +141,25 @@ static void show(struct invocation *invocation, json_t *run, const char *summary
 
 static void tell(struct invocation *invocation, const json_t *run)
 {
-    struct told *told = invocation->state;
+    struct printed *printed = invocation->state;
     const json_t *steps = json_object_get(run, "steps");
-    for (const json_t *step; (step = json_array_get(steps, told->steps)) &&
+    for (const json_t *step; (step = json_array_get(steps, printed->steps)) &&
                              !text_equal(json_text(step, "status"), "planned");
-         told->steps++) {
-        AUTO_FREE char *line = xasprintf("step %zu of %zu: %s", told->steps + 1,
+         printed->steps++) {
+        AUTO_FREE char *line = xasprintf("step %zu of %zu: %s", printed->steps + 1,
                                          json_array_size(steps), json_text(step, "action"));
-        const char *note = json_text(json_array_get(steps, told->steps - 1), "note");
+        const char *note = json_text(json_array_get(steps, printed->steps - 1), "note");
         if (*note)
             invocation->reporter->progress(invocation, note);
         invocation->reporter->progress(invocation, line);
     }
     const char *trouble = json_text(run, "error");
-    if (*trouble && !text_equal(trouble, told->trouble) &&
+    if (*trouble && !text_equal(trouble, printed->trouble) &&
         text_equal(json_text(run, "status"), "running")) {
         AUTO_FREE char *line = xasprintf("%s; trying again", trouble);
         invocation->reporter->progress(invocation, line);
     }
-    string_set(&told->trouble, trouble);
+    string_set(&printed->trouble, trouble);
 }
 
 static void finish(struct invocation *invocation, json_t *run)
@@ -181,11 +181,11 @@ static void finish(struct invocation *invocation, json_t *run)
     invocation_finish(invocation, failed ? &err : NULL);
 }
 
-static void look_again(struct invocation *invocation);
+static void poll_again(struct invocation *invocation);
 
 static void on_news(struct invocation *invocation, json_t *run)
 {
-    if (!run && clock_steady() - invocation->last_reply > SILENCE_PATIENCE) {
+    if (!run && clock_steady() - invocation->last_reply > SILENCE_TIMEOUT) {
         AUTO_ERROR struct error err = {0};
         error_set(&err, ERROR_OUTCOME_UNKNOWN, "the portal has stopped answering");
         error_set_next(&err, "It goes on with this once it is back. Run this again to watch.");
@@ -202,12 +202,12 @@ static void on_news(struct invocation *invocation, json_t *run)
         tell(invocation, run);
     }
     if (goes_on)
-        invocation_later(invocation, LOOK_INTERVAL, look_again);
+        invocation_later(invocation, LOOK_INTERVAL, poll_again);
     else
         finish(invocation, run);
 }
 
-static void look_again(struct invocation *invocation)
+static void poll_again(struct invocation *invocation)
 {
     AUTO_FREE char *path = api_path("users", invocation_operand(invocation), "/provisioning");
     invocation_send(invocation, (struct api_request){.path = path}, on_news);
@@ -216,7 +216,7 @@ static void look_again(struct invocation *invocation)
 
 static void start(struct invocation *invocation, const char *reason)
 {
-    invocation_keep(invocation, sizeof(struct told), told_free);
+    invocation_new_state(invocation, sizeof(struct printed), printed_free);
     invocation->doing = xasprintf("Provisioning %s", invocation_operand(invocation));
     send_wish(invocation, "/provision", API_CHANGES_ONCE, reason, on_news);
 }

@@ -1,12 +1,10 @@
 /* The Users screen: its columns, a person's details, and its keys. */
-#include "tui/command/screen.h"
 #include "api/client.h"
 #include "api/model/filter.h"
 #include "api/model/user.h"
 #include "base/buf.h"
 #include "base/clock.h"
 #include "tui/audit/audit.h"
-#include "tui/command/describe.h"
 #include "tui/devices/devices.h"
 #include "tui/sessions/sessions.h"
 #include "tui/spend/spend.h"
@@ -146,23 +144,22 @@ const struct screen choice_screen = {
 
 static bool choosing_a_laptop(const struct console *console)
 {
-    return console->view->screen == &choice_screen &&
-           trail_focus_screen(console) == &devices_screen;
+    return console->view->screen == &choice_screen && nav_focus_screen(console) == &devices_screen;
 }
 
 bool on_person(const struct console *console)
 {
-    return trail_focus_screen(console) == &users_screen && console->view->screen != &choice_screen;
+    return nav_focus_screen(console) == &users_screen && console->view->screen != &choice_screen;
 }
 
 bool near_person(const struct console *console)
 {
-    return screen_field_for(trail_focus_screen(console), &users_resource) != NULL;
+    return screen_field_for(nav_focus_screen(console), &users_resource) != NULL;
 }
 
 static bool leads_to_person(const struct console *console)
 {
-    return near_person(console) && trail_focus_screen(console) != &users_screen;
+    return near_person(console) && nav_focus_screen(console) != &users_screen;
 }
 
 static void act_open_person(struct console *console, UNUSED const struct binding *binding,

@@ -57,7 +57,8 @@ static bool is_over(const json_t *vm)
     return !*json_text(vm, "difference") || !text_equal(json_text(vm, "status"), "active");
 }
 
-/* The wish stands whatever the agent does, so a VM that lags is no failure. It is only said. */
+/* The wanted state is stored whatever the agent does, so a VM that lags is reported, but is no
+ * failure. */
 static void report(const json_t *vms, int64_t now, UNUSED bool final, struct outcome *outcome,
                    struct sheet *sheet, UNUSED struct error *err)
 {
@@ -67,8 +68,8 @@ static void report(const json_t *vms, int64_t now, UNUSED bool final, struct out
     outcome->brief = true;
 }
 
-static const struct aftermath settling = {"/v1/vms/resolve", "names", 3 * SECOND, is_over,
-                                          .report = report};
+static const struct status_poll reaching_state = {"/v1/vms/resolve", "names", 3 * SECOND, is_over,
+                                                  .report = report};
 
 static void describe_one(struct sheet *sheet, const json_t *row, UNUSED const json_t *found,
                          int64_t now)
@@ -77,7 +78,7 @@ static void describe_one(struct sheet *sheet, const json_t *row, UNUSED const js
 }
 
 #define VM_CHANGE                                                                                  \
-    .noun = "VM", .name_field = "name", .usual_reason = "", .describe_one = describe_one,          \
+    .noun = "VM", .name_field = "name", .default_reason = "", .describe_one = describe_one,        \
     .describe_in_a_line = describe_vm_in_a_line
 
 static const struct change vm_starting = {
@@ -89,7 +90,7 @@ static const struct change vm_starting = {
     .unchanged = "Already wanted running:",
     .tone = TONE_ACCENT,
     .effect = "Its owner can connect again.",
-    .aftermath = &settling,
+    .poll = &reaching_state,
 };
 
 static const struct change vm_stopping = {
@@ -104,7 +105,7 @@ static const struct change vm_stopping = {
         "Every session and program in the sandbox is ended, whichever laptop started it. "
         "Files are kept; an ephemeral home is set aside. Nobody can connect until security or "
         "an admin starts it again.",
-    .aftermath = &settling,
+    .poll = &reaching_state,
 };
 
 static const struct change vm_revoking = {
@@ -146,13 +147,13 @@ static void report_discarding(const json_t *vms, int64_t now, UNUSED bool final,
     outcome->brief = true;
 }
 
-static const struct aftermath discarding = {"/v1/vms/resolve", "names", 3 * SECOND, has_discarded,
-                                            .report = report_discarding};
+static const struct status_poll discarding = {"/v1/vms/resolve", "names", 3 * SECOND, has_discarded,
+                                              .report = report_discarding};
 
 static const struct change vm_discarding = {
     .noun = "VM",
     .name_field = "name",
-    .usual_reason = "",
+    .default_reason = "",
     .describe_one = describe_homes,
     .describe_in_a_line = describe_vm_in_a_line,
     .verb = "discard",
@@ -162,7 +163,7 @@ static const struct change vm_discarding = {
     .unchanged = "No home is left to discard on",
     .tone = TONE_BAD,
     .effect = "The files are deleted from the host for good. The home that is in use stays.",
-    .aftermath = &discarding,
+    .poll = &discarding,
 };
 
 const struct command *const vm_commands[] = {

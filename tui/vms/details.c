@@ -16,12 +16,12 @@ static json_t *in_force(const json_t *vm, const char *what)
     return json_object_get(json_object_get(vm, "in_force"), what);
 }
 
-bool vm_has_wall(const json_t *vm, const char *wall)
+bool vm_is_isolated(const json_t *vm, const char *kind)
 {
     size_t i = 0;
     const json_t *name = NULL;
     json_array_foreach (in_force(vm, "walls"), i, name)
-        if (text_equal(json_string_value(name), wall))
+        if (text_equal(json_string_value(name), kind))
             return true;
     return false;
 }
@@ -43,19 +43,19 @@ static void describe_use(struct sheet *sheet, const json_t *row, int64_t now)
         sheet_fact(sheet, "Disk", TONE_BAD, "its host's disk is full");
 }
 
-static void describe_walls(struct sheet *sheet, const json_t *row, UNUSED int64_t now)
+static void describe_isolation(struct sheet *sheet, const json_t *row, UNUSED int64_t now)
 {
-    static const char *const walls[] = {"account", "files", "processes", "network"};
+    static const char *const kinds[] = {"account", "files", "processes", "network"};
     if (!in_force(row, "walls"))
         return;
     AUTO_BUF struct buf text = {0};
     bool all = true;
-    for (size_t i = 0; i < COUNT(walls); i++) {
-        buf_join(&text, "  ", vm_has_wall(row, walls[i]) ? "✓ " : "✗ no ");
-        buf_printf(&text, "%s%s", walls[i], vm_has_wall(row, walls[i]) ? "" : " wall");
-        all = all && vm_has_wall(row, walls[i]);
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        buf_join(&text, "  ", vm_is_isolated(row, kinds[i]) ? "✓ " : "✗ no ");
+        buf_printf(&text, "%s%s", kinds[i], vm_is_isolated(row, kinds[i]) ? "" : " isolation");
+        all = all && vm_is_isolated(row, kinds[i]);
     }
-    sheet_fact(sheet, "Walls", all ? TONE_GOOD : TONE_WARN, "%s", buf_text(&text));
+    sheet_fact(sheet, "Isolation", all ? TONE_GOOD : TONE_WARN, "%s", buf_text(&text));
     size_t i = 0;
     const json_t *gap = NULL;
     json_array_foreach (in_force(row, "wall_gaps"), i, gap) {
@@ -81,7 +81,7 @@ void describe_egress(struct sheet *sheet, const json_t *row, UNUSED int64_t now)
     sheet_fact(sheet, "", TONE_PLAIN, "%s", hosts);
     if (applied && !text_equal(applied, name))
         sheet_fact(sheet, "", TONE_WARN, "%s is still in force", applied);
-    if (applied && !vm_has_wall(row, "network"))
+    if (applied && !vm_is_isolated(row, "network"))
         sheet_fact(sheet, "", TONE_BAD, "not enforced: a program can go around the proxy");
     if (json_is_true(in_force(row, "model_blocked")))
         sheet_fact(sheet, "", TONE_BAD, "model calls are blocked: the budget is spent");
@@ -108,8 +108,8 @@ void describe_limits(struct sheet *sheet, const json_t *row, UNUSED int64_t now)
 {
     const json_t *running = in_force(row, "limits_wanted");
     const json_t *wanted = running ? running : json_object_get(row, "limits");
-    AUTO_BUF struct buf held = {0};
-    AUTO_BUF struct buf unheld = {0};
+    AUTO_BUF struct buf enforced = {0};
+    AUTO_BUF struct buf unenforced = {0};
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
         const char *name = limit_kinds[limit].name;
         const int64_t amount = LESSER(json_number(wanted, name), limit_kinds[limit].most);
@@ -117,13 +117,13 @@ void describe_limits(struct sheet *sheet, const json_t *row, UNUSED int64_t now)
             !running || limit == LIMIT_IDLE || json_number(in_force(row, "limits"), name);
         AUTO_FREE char *words = amount > 0 ? word_limit(limit, amount) : NULL;
         if (words)
-            buf_join(holds ? &held : &unheld, ", ", words);
+            buf_join(holds ? &enforced : &unenforced, ", ", words);
     }
-    if (running || held.length)
-        sheet_fact(sheet, "Limits", TONE_PLAIN, "%s%s",
-                   running ? "" : "for its next start: ", held.length ? buf_text(&held) : "none");
-    if (unheld.length)
-        sheet_fact(sheet, "", TONE_WARN, "not in force on this host: %s", buf_text(&unheld));
+    if (running || enforced.length)
+        sheet_fact(sheet, "Limits", TONE_PLAIN, "%s%s", running ? "" : "for its next start: ",
+                   enforced.length ? buf_text(&enforced) : "none");
+    if (unenforced.length)
+        sheet_fact(sheet, "", TONE_WARN, "not in force on this host: %s", buf_text(&unenforced));
 }
 
 /* The entry of the list that is that folder in that mode, or NULL. */
@@ -242,7 +242,7 @@ static char *state_of_vm(const json_t *vm)
     return join_fields(vm, ": ", FIELDS("actual", "difference"));
 }
 
-static char *wish_of_vm(const json_t *vm)
+static char *wanted_state(const json_t *vm)
 {
     const char *stop = json_text(vm, "stop");
     if (!*stop)
@@ -272,7 +272,7 @@ static void describe_machine(struct sheet *sheet, const json_t *row)
 static void describe_state(struct sheet *sheet, const json_t *row)
 {
     AUTO_FREE char *state = state_of_vm(row);
-    AUTO_FREE char *wish = wish_of_vm(row);
+    AUTO_FREE char *wanted = wanted_state(row);
     AUTO_FREE char *kind = join_fields(row, ", as ", FIELDS("kind", "account"));
     const char *status = json_text(row, "status");
     sheet_fact(sheet, "VM", TONE_STRONG, "%s", json_text(row, "name"));
@@ -284,7 +284,7 @@ static void describe_state(struct sheet *sheet, const json_t *row)
                    "ephemeral: a stop by its owner or by idleness wipes it");
     if (!text_equal(status, "active"))
         sheet_fact(sheet, "Status", tone_of_status(status), "%s", status);
-    sheet_fact(sheet, "Wanted", TONE_PLAIN, "%s", wish);
+    sheet_fact(sheet, "Wanted", TONE_PLAIN, "%s", wanted);
     sheet_fact(sheet, "Actual", tone_of_vm(row), "%s", state);
     describe_machine(sheet, row);
     sheet_fact(sheet, "Sessions", TONE_PLAIN, "%" PRId64 " open", json_number(row, "sessions"));
@@ -299,8 +299,8 @@ void describe_vm_briefly(struct sheet *sheet, const json_t *row, int64_t now)
 
 void describe_vm(struct sheet *sheet, const json_t *row, int64_t now)
 {
-    describe_fn *const parts[] = {describe_use,    describe_walls,   describe_egress,
-                                  describe_limits, describe_folders, describe_set_aside,
+    describe_fn *const parts[] = {describe_use,    describe_isolation, describe_egress,
+                                  describe_limits, describe_folders,   describe_set_aside,
                                   describe_claude};
     describe_state(sheet, row);
     for (size_t i = 0; i < COUNT(parts); i++)

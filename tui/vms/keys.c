@@ -1,9 +1,7 @@
 /* The keys that act on VMs. */
 #include "api/model/unlisted_hosts.h"
 #include "base/text.h"
-#include "tui/command/screen.h"
 #include "tui/command/table.h"
-#include "tui/console/bindings.h"
 #include "tui/vms/vms.h"
 
 /* The target is the VM's id, so that the answer goes to the VM that was asked about. */
@@ -36,12 +34,12 @@ static void ask(struct console *console, const struct binding *binding, const ch
 static void act_set_egress(struct console *console, const struct binding *binding,
                            UNUSED int32_t key)
 {
-    AUTO_JSON json_t *focus = trail_focus(console);
+    AUTO_JSON json_t *focus = nav_focus(console);
     const json_t *vm = link_row(focus);
     const json_t *hosts = json_object_get(vm, "egress_hosts");
     AUTO_BUF struct buf now = {0};
 
-    /* Where there is no list to edit, a new level need not be typed over the old. */
+    /* The answer starts empty unless there are hosts to edit. */
     for (size_t i = 0; i < json_array_size(hosts); i++) {
         AUTO_FREE char *host = json_display(json_array_get(hosts, i));
         buf_printf(&now, "%s %s", i ? "" : json_text(vm, "egress"), host);
@@ -54,7 +52,7 @@ static void act_set_egress(struct console *console, const struct binding *bindin
 static void act_allow_host(struct console *console, const struct binding *binding,
                            UNUSED int32_t key)
 {
-    AUTO_JSON json_t *focus = trail_focus(console);
+    AUTO_JSON json_t *focus = nav_focus(console);
     const json_t *host = link_row(focus);
     const char *name = json_text(host, "host");
     const bool is_unlisted =
@@ -66,7 +64,7 @@ static void act_allow_host(struct console *console, const struct binding *bindin
 
 static bool on_host(const struct console *console)
 {
-    return trail_focus_screen(console) == &hosts_screen;
+    return nav_focus_screen(console) == &hosts_screen;
 }
 
 static bool has_vms_offer(const struct console *console)
@@ -86,7 +84,7 @@ const struct binding vm_keys[] = {
      ON_ROW("vms egress")},
     {{'A'}, ON_A_SCREEN, act_allow_host, "A", "allow the selected host, on a VM's page", "allow",
      WHERE("vms allow", on_host)},
-    {{'S'}, IN_READER, act_on_offer, "S", .footer = "stop the sandbox", .command = "vms stop",
+    {{'S'}, IN_PAGER, act_on_offer, "S", .footer = "stop the sandbox", .command = "vms stop",
      .applies = has_vms_offer},
     {.run = NULL},
 };

@@ -157,7 +157,7 @@ static void report_folders(const json_t *vms, int64_t now, bool final, struct ou
 }
 
 /* Only the folder that was named counts: the agent may have refused others before. */
-static void judge_connection(const struct invocation *invocation, struct error *err)
+static void check_connection(const struct invocation *invocation, struct error *err)
 {
     const json_t *vm = json_array_get(invocation->targets, 0);
     AUTO_JSON json_t *asked = json_object();
@@ -179,16 +179,16 @@ static void judge_connection(const struct invocation *invocation, struct error *
 
 #define APPLYING "/v1/vms/resolve", "names", 3 * SECOND, is_applied
 
-static const struct aftermath applying_egress = {APPLYING, .report = report_egress};
-static const struct aftermath applying_limits = {APPLYING, .report = report_limits};
-static const struct aftermath applying_folders = {APPLYING, .report = report_folders};
-static const struct aftermath connecting = {APPLYING, report_folders, judge_connection};
+static const struct status_poll applying_egress = {APPLYING, .report = report_egress};
+static const struct status_poll applying_limits = {APPLYING, .report = report_limits};
+static const struct status_poll applying_folders = {APPLYING, .report = report_folders};
+static const struct status_poll connecting = {APPLYING, report_folders, check_connection};
 
 static const struct setting {
     const char *verb; /* also the last word of its route */
     body_maker *make_body;
     const char *what;
-    const struct aftermath *aftermath;
+    const struct status_poll *poll;
 } settings[] = {
     {"egress", make_egress, "egress", &applying_egress},
     {"allow", make_allow, "egress", &applying_egress},
@@ -219,13 +219,13 @@ static json_t *folders_after(const struct invocation *invocation, const json_t *
         if (!text_equal(json_text(folder, "path"), called) &&
             !text_equal(json_text(folder, "name"), called))
             json_array_append(after, folder);
-    if (setting_of(invocation)->aftermath == &connecting)
+    if (setting_of(invocation)->poll == &connecting)
         json_array_append(after, asked);
     return after;
 }
 
-/* The folder for whose sake the agent will end the sandbox's programs, or NULL. Where the agent's
- * latest word is not known, every folder that is set may be connected. */
+/* The folder whose withdrawal will make the agent end the sandbox's programs, or NULL. Without a
+ * current report from the agent, every folder that is set counts as connected. */
 static const json_t *find_lost_folder(const struct invocation *invocation, const json_t *vm)
 {
     if (setting_of(invocation)->make_body != make_folder ||
@@ -253,7 +253,7 @@ static void on_set(struct invocation *invocation, json_t *vm)
                   json_text(vm, "name"), json_text(vm, "user"),
                   ends_programs ? " This ends its sessions and programs. Its files are kept." : "");
     AUTO_JSON json_t *rows = json_pack("[O]", vm);
-    watch_aftermath(invocation, setting->aftermath, rows);
+    poll_status(invocation, setting->poll, rows);
 }
 
 static void send_setting(struct invocation *invocation, const char *reason)
@@ -274,7 +274,7 @@ static void send_setting(struct invocation *invocation, const char *reason)
 static void warn_of_ended_programs(struct invocation *invocation, const json_t *folder)
 {
     const json_t *vm = resolved_vm(invocation);
-    const bool narrows = setting_of(invocation)->aftermath == &connecting;
+    const bool narrows = setting_of(invocation)->poll == &connecting;
     AUTO_FREE char *title = xasprintf(
         "%s a folder of %s?", narrows ? "Write-protect" : "Disconnect", json_text(vm, "name"));
     AUTO_SHEET struct sheet body = {0};

@@ -1,5 +1,4 @@
 /* The VMs screen, and the list of hosts that sandboxes have tried to reach. */
-#include "tui/command/screen.h"
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -18,11 +17,11 @@ static struct cell cell_actual(const struct cell_source *source)
     return (struct cell){xstrdup(shown), tone_of_vm(source->row)};
 }
 
-/* A mark says that the level is set, but that no wall holds the sandbox to it. */
+/* A mark says that the level is set, but not enforced, for lack of network isolation. */
 static struct cell cell_egress(const struct cell_source *source)
 {
     const char *level = json_text(source->row, source->field);
-    if (json_time(source->row, "started") && !vm_has_wall(source->row, "network"))
+    if (json_time(source->row, "started") && !vm_is_isolated(source->row, "network"))
         return (struct cell){xasprintf("%s✗", level), TONE_BAD};
     return (struct cell){xstrdup(level), text_equal(level, "open") ? TONE_WARN : TONE_PLAIN};
 }

@@ -17,4 +17,4 @@ enum tone tone_of_host(const json_t *host);
 
 /* Whether the agent reports that kind of isolation, such as "network". False while the sandbox is
  * not known to run. */
-bool vm_has_wall(const json_t *vm, const char *wall);
+bool vm_is_isolated(const json_t *vm, const char *kind);

@@ -46,7 +46,7 @@ static void assert_keys(const char *bytes, const char *expected)
     for (size_t step = 1; step <= strlen(bytes); step++) {
         AUTO_DECODER struct key_decoder decoder = {0};
         assert_made(feed(&decoder, bytes, step), expected);
-        assert_int_equal(key_decoder_patience(&decoder), 0);
+        assert_int_equal(key_decoder_timeout(&decoder), 0);
     }
 }
 
@@ -79,7 +79,7 @@ static void a_lone_escape_becomes_the_key_after_a_short_silence(UNUSED void **st
     AUTO_DECODER struct key_decoder decoder = {0};
     struct key key;
     assert_made(feed(&decoder, ESC, 1), "");
-    assert_in_range(key_decoder_patience(&decoder), 1, 100);
+    assert_in_range(key_decoder_timeout(&decoder), 1, 100);
     assert_true(key_decoder_give_up(&decoder, &key));
     assert_int_equal(key.code, PRESS_ESCAPE);
     assert_made(feed(&decoder, "[x", 1), "[x");
@@ -99,7 +99,7 @@ static void an_unfinished_sequence_is_dropped_after_a_long_silence(UNUSED void *
     AUTO_DECODER struct key_decoder decoder = {0};
     struct key key;
     assert_made(feed(&decoder, ESC "[1;", 1), "");
-    assert_true(key_decoder_patience(&decoder) >= SECOND);
+    assert_true(key_decoder_timeout(&decoder) >= SECOND);
     assert_false(key_decoder_give_up(&decoder, &key));
     assert_made(feed(&decoder, "j", 1), "j");
 }
@@ -109,9 +109,9 @@ static void a_stalled_paste_stays_a_paste_until_ctrl_c_and_silence(UNUSED void *
     AUTO_DECODER struct key_decoder decoder = {0};
     struct key key;
     assert_made(feed(&decoder, ESC "[200~some\003text", 1), "");
-    assert_int_equal(key_decoder_patience(&decoder), 0);
+    assert_int_equal(key_decoder_timeout(&decoder), 0);
     assert_made(feed(&decoder, "Ryes\r\003", 1), "");
-    assert_true(key_decoder_patience(&decoder) > 0);
+    assert_true(key_decoder_timeout(&decoder) > 0);
     assert_false(key_decoder_give_up(&decoder, &key));
     assert_made(feed(&decoder, "j", 1), "j");
 }
