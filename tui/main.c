@@ -2,7 +2,6 @@
 #include "base/file.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "tui/cli/help.h"
 #include "tui/cli/run.h"
 #include "tui/command/table.h"
 #include "tui/console/run.h"
@@ -39,7 +38,7 @@ static void run(struct arguments *arguments, struct error *err)
         if (command &&
             arguments_allow(arguments, common_options, command->options, command->name, err) &&
             arguments_check_repeats(arguments, command->repeatable, err))
-            shell_run(command, arguments, err);
+            cli_run(command, arguments, err);
     }
 }
 

@@ -3,6 +3,21 @@
 #include "base/buf.h"
 #include "base/text.h"
 
+char *plot_sparkline(const json_t *values)
+{
+    static const char *const levels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇"};
+    const size_t top = COUNT(levels) - 1; /* a full block would touch the line above */
+    double greatest = 0;
+    for (size_t i = 0; i < json_array_size(values); i++)
+        greatest = GREATER(greatest, json_number_value(json_array_get(values, i)));
+    struct buf line = {0};
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        const double value = json_number_value(json_array_get(values, i));
+        buf_add(&line, value > 0 ? levels[(size_t)(value / greatest * (double)top)] : "·");
+    }
+    return buf_take(&line);
+}
+
 enum {
     SCALE_COLUMNS = 7,
     EIGHTHS = 8,
@@ -21,7 +36,8 @@ char *plot_gauge(int percent, int width)
     return buf_take(&gauge);
 }
 
-/* The least round number that is no less, and halves into another. */
+/* The top of the scale: the smallest round number that is at least `greatest`, and whose half is
+ * round too. */
 static double round_top(double greatest)
 {
     static const double steps[] = {1, 1.2, 1.6, 2, 3, 4, 5, 6, 8};

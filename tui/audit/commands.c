@@ -1,12 +1,26 @@
-/* Following the audit log. */
+/* Listing and following the audit log. */
 #include "api/audit/walk.h"
-#include "tui/command/handlers.h"
+#include "base/clock.h"
+#include "tui/audit/audit.h"
+#include "tui/command/rows.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-const struct option_spec option_after = {"after", .value = "SEQ",
-                                         .help = "start after that event, in place of now"};
+bool stop_if_archived(struct invocation *invocation, const json_t *reply, int64_t seq)
+{
+    if (json_number(json_object_get(reply, "archived"), "seq") <= seq)
+        return false;
+    AUTO_ERROR struct error err = {0};
+    error_set(&err, ERROR_ARCHIVED, "event %" PRId64 " was archived before it could be read",
+              seq + 1);
+    error_set_next(&err, "Run this again once the archiving has ended.");
+    invocation_finish(invocation, &err);
+    return true;
+}
+
+static const struct option_spec option_after = {"after", .value = "SEQ",
+                                                .help = "start after that event, in place of now"};
 
 static void chain_free(void *walk)
 {
@@ -65,7 +79,7 @@ static void on_link(void *context, const struct link *link)
     }
 }
 
-void run_audit_tail(struct invocation *invocation)
+static void run_audit_tail(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_FREE char *filter = operands_as_filter(invocation, &err);
@@ -76,9 +90,21 @@ void run_audit_tail(struct invocation *invocation)
         return;
     }
     if (!*filter)
-        invocation_keep(invocation, sizeof(struct walk), chain_free);
+        invocation_new_state(invocation, sizeof(struct walk), chain_free);
     invocation->tail = tail_start(
         invocation->api,
         &(struct tail_request){filter, invocation_option(invocation, &option_after),
                                .event = on_event, .link_changed = on_link, .context = invocation});
 }
+
+const struct command *const audit_commands[] = {
+    COMMAND("audit list", "[FILTER]", "list audit events, oldest first", LIST_OF(events_resource)),
+    COMMAND("audit tail", "[FILTER]", "print audit events as they happen", run_audit_tail,
+            TAKES_FILTER, &events_resource, .traits = COMMAND_OPENS_LIST,
+            .options = OPTIONS(&option_after)),
+    &audit_verify_command,
+    &audit_export_command,
+    &audit_import_command,
+    &audit_check_command,
+    NULL,
+};

@@ -1,10 +1,10 @@
-/* Model calls from a file of Cloud Logging's entries. Only what an event holds of each is sent, and
- * the portal takes each call once, so an import can always be run again. */
+/* Model calls from a file of Cloud Logging's entries. Only the fields that an event keeps are sent,
+ * and the portal takes each call once, so an import can always be run again. */
 #include "api/model/model_call.h"
 #include "base/file.h"
 #include "base/tabular/objects.h"
 #include "base/text.h"
-#include "tui/users/provision.h"
+#include "tui/audit/audit.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -133,7 +133,7 @@ static void go_on(struct invocation *invocation)
 
 static bool begin(struct invocation *invocation, struct error *err)
 {
-    struct importing *importing = invocation_keep(invocation, sizeof *importing, release);
+    struct importing *importing = invocation_new_state(invocation, sizeof *importing, release);
     const char *path = invocation_operand(invocation);
     struct piece start;
     importing->waiting = json_array();
@@ -151,7 +151,7 @@ static bool begin(struct invocation *invocation, struct error *err)
     return advise(err, "Save the entries as JSON, as 'gcloud logging read --format=json' does.");
 }
 
-void run_audit_import(struct invocation *invocation)
+static void run_audit_import(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     if (begin(invocation, &err))
@@ -159,3 +159,12 @@ void run_audit_import(struct invocation *invocation)
     else
         invocation_finish(invocation, &err);
 }
+
+const struct command audit_import_command = {"audit import",
+                                             "FILE",
+                                             "add model calls from Cloud Logging's entries",
+                                             run_audit_import,
+                                             TAKES_ONE,
+                                             NULL,
+                                             PERMIT_IMPORT_CALLS,
+                                             .traits = COMMAND_CHANGES};

@@ -5,20 +5,19 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "tui/audit/archived.h"
+#include "tui/audit/audit.h"
 #include "tui/audit/compare.h"
-#include "tui/command/handlers.h"
 #include "tui/settings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-const struct option_spec option_checkpoint = {
+static const struct option_spec option_checkpoint = {
     "checkpoint", .value = "FILE", .help = "where to remember the log, in place of the usual file"};
-const struct option_spec option_forget = {
+static const struct option_spec option_forget = {
     "forget", .help = "set aside what is remembered, as after a restore"};
 
-const struct option_spec option_thorough = {
+static const struct option_spec option_thorough = {
     "thorough", .help = "try the search index on every event, not just the latest"};
 
 enum {
@@ -26,7 +25,7 @@ enum {
 };
 
 struct verifying {
-    struct comparing comparing; /* first, as audit_compare.h asks */
+    struct comparing comparing; /* first, as compare.h requires */
     int64_t words_after;        /* the search index is tried on the events after this */
     struct inspection inspection;
     char *path;
@@ -80,7 +79,7 @@ static void show(struct invocation *invocation, struct sheet *verdict, const str
 }
 
 /* Ends the command, which fails if the chain has any fault. */
-static void judge_chain(struct invocation *invocation, const struct walk *walk, const char *subject,
+static void check_chain(struct invocation *invocation, const struct walk *walk, const char *subject,
                         const char *next)
 {
     AUTO_ERROR struct error err = {0};
@@ -95,10 +94,10 @@ static void conclude(struct invocation *invocation, const struct walk *walk, jso
     AUTO_SHEET struct sheet verdict = {0};
     AUTO_JSON json_t *value = describe_chain(&verdict, walk, checkpoint, subject);
     show(invocation, &verdict, facts, value);
-    judge_chain(invocation, walk, subject, next);
+    check_chain(invocation, walk, subject, next);
 }
 
-/* Then nothing that was read could be held against it. */
+/* If so, none of the events that were read can be compared with the saved baseline. */
 static bool memory_is_archived(const struct inspection *inspection)
 {
     const int64_t seq = json_number(inspection->before.checkpoint, "seq");
@@ -173,7 +172,8 @@ static bool remember(const struct invocation *invocation, struct error *err)
     return memory_save(&verifying->inspection.after, verifying->path, err);
 }
 
-/* The store is compared only with an intact log, so the faults are all of one or the other. */
+/* The store is compared only with an intact log, so the faults are all in the log or all in the
+ * store. */
 static void show_log_and_store(struct invocation *invocation)
 {
     const struct verifying *verifying = invocation->state;
@@ -207,7 +207,7 @@ static void finish(struct invocation *invocation)
     }
     show_log_and_store(invocation);
     if (!difference) {
-        judge_chain(invocation, &verifying->inspection.walk, "audit log",
+        check_chain(invocation, &verifying->inspection.walk, "audit log",
                     "Keep a copy of portal.db, and find out who could write it.\n"
                     "If it was restored from a backup, run this once with --forget.");
         return;
@@ -248,7 +248,8 @@ static void on_links(struct invocation *invocation, json_t *reply)
 
 static bool begin(struct invocation *invocation, const json_t *reply, struct error *err)
 {
-    struct verifying *verifying = invocation_keep(invocation, sizeof *verifying, verifying_free);
+    struct verifying *verifying =
+        invocation_new_state(invocation, sizeof *verifying, verifying_free);
     struct inspection *inspection = &verifying->inspection;
     inspection->expected = &verifying->comparing.comparison.expected;
     if (!inspection_begin(inspection, api_authorities(invocation->api), reply, err))
@@ -275,7 +276,7 @@ static void on_checkpoint(struct invocation *invocation, json_t *reply)
         invocation_finish(invocation, &err);
 }
 
-void run_audit_verify(struct invocation *invocation)
+static void run_audit_verify(struct invocation *invocation)
 {
     if (invocation->arguments.words.count && invocation->reporter->owns_terminal) {
         AUTO_ERROR struct error err = {0};
@@ -288,7 +289,7 @@ void run_audit_verify(struct invocation *invocation)
                     on_checkpoint);
 }
 
-void run_audit_check(struct invocation *invocation)
+static void run_audit_check(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_IDENTITY struct identity identity = {0};
@@ -324,3 +325,16 @@ void run_audit_check(struct invocation *invocation)
     conclude(invocation, &walk, checkpoint, &facts, "export",
              "Export it again, and run 'sandbox-admin audit verify' on the log itself.");
 }
+
+const struct command audit_verify_command = {
+    "audit verify",
+    "[FILE...]",
+    "check that no event was edited, removed or cut off",
+    run_audit_verify,
+    TAKES_ANY,
+    .permit = PERMIT_VERIFY_AUDIT,
+    .options = OPTIONS(&option_checkpoint, &option_forget, &option_thorough)};
+
+const struct command audit_check_command = {
+    "audit check",   "FILE",    "verify an export, without the portal",
+    run_audit_check, TAKES_ONE, .traits = COMMAND_LOCAL};

@@ -4,8 +4,9 @@
 #include "base/clock.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "tui/cli/printer.h"
-#include "tui/command/handlers.h"
+#include "tui/command/printer.h"
+#include "tui/command/rows.h"
+#include "tui/command/table.h"
 #include "tui/settings.h"
 
 #include <string.h>
@@ -14,7 +15,58 @@
 #include <termios.h>
 #include <unistd.h>
 
-struct shell {
+static void describe_command(struct buf *help, const struct command *command)
+{
+    buf_printf(help, "Usage: sandbox-admin %s %s\n  %s\n", command->name, command->usage,
+               command->summary);
+    if (command->options) {
+        buf_add(help, "\nOptions\n");
+        options_describe(help, command->options);
+    }
+    if (command->operands != TAKES_FILTER || command->resource->spans)
+        return;
+    AUTO_FREE char *filters = resource_field_names(command->resource, FIELD_FILTERS);
+    AUTO_FREE char *sorts = resource_field_names(command->resource, FIELD_SORTS);
+    buf_printf(
+        help,
+        "\nA filter is words and field:value terms, all of which must match; ! negates one.\n"
+        "  Filter by  %s\n",
+        filters);
+    if (options_include(command->options, &option_sort))
+        buf_printf(help, "  Sort by    %s\n", sorts);
+}
+
+static void describe_all(struct buf *help)
+{
+    buf_add(help, "Usage: sandbox-admin [OPTIONS] [COMMAND]\n"
+                  "With no command it opens the console, where ? shows the keys.\n\nCommands\n");
+    for (const struct command *const *each = commands_all(); *each; each++) {
+        AUTO_FREE char *usage = xasprintf("%s %s", (*each)->name, (*each)->usage);
+        if (text_width(usage) > 30)
+            buf_printf(help, "  %s\n", usage);
+        buf_printf(help, "  %-30s %s\n", text_width(usage) > 30 ? "" : usage, (*each)->summary);
+    }
+}
+
+void help_print(const struct command *command)
+{
+    AUTO_BUF struct buf help = {0};
+    if (command)
+        describe_command(&help, command);
+    else
+        describe_all(&help);
+    buf_add(&help, "\nOptions for every command\n");
+    options_describe(&help, common_options);
+    if (!command)
+        buf_add(&help, "\nExit codes\n"
+                       "  0 done   1 failed   2 usage   3 portal unreachable or outcome unknown\n"
+                       "  4 certificate or role refused   5 not found or ambiguous\n"
+                       "  6 done at the portal, but a VM has not confirmed\n"
+                       "\nMore: sandbox-admin COMMAND --help, and man sandbox-admin\n");
+    fputs(buf_text(&help), stdout);
+}
+
+struct cli {
     struct printer printer;
     struct error *err;
     bool said_waiting;
@@ -46,7 +98,7 @@ static void confirm(struct invocation *invocation, const struct confirmation *co
 /* NULL wipes the line. */
 static void meter(struct invocation *invocation, const char *text)
 {
-    struct shell *shell = invocation->reporter_context;
+    struct cli *shell = invocation->reporter_context;
     if (shell->metering || (text && isatty(STDERR_FILENO)))
         fprintf(stderr, "\r%-70s\r", text ? text : "");
     shell->metering = text && isatty(STDERR_FILENO);
@@ -61,17 +113,17 @@ static void progress(struct invocation *invocation, const char *text)
 static bool rows(struct invocation *invocation, const struct resource *resource, json_t *more,
                  bool endless)
 {
-    struct shell *shell = invocation->reporter_context;
+    struct cli *shell = invocation->reporter_context;
     printer_rows(&shell->printer, resource, more, endless);
     return program_flush(shell->err);
 }
 
 static void result(struct invocation *invocation, const struct outcome *outcome)
 {
-    struct shell *shell = invocation->reporter_context;
+    struct cli *shell = invocation->reporter_context;
     meter(invocation, NULL);
     if (outcome->partial) {
-        if (!shell->said_waiting && clock_steady() - invocation->watching_since > SECOND / 2) {
+        if (!shell->said_waiting && clock_steady() - invocation->polling_since > SECOND / 2) {
             say("sandbox-admin: ", "done at the portal; waiting for the VMs to confirm");
             shell->said_waiting = true;
         }
@@ -85,7 +137,7 @@ static void result(struct invocation *invocation, const struct outcome *outcome)
 
 static void done(struct invocation *invocation, const struct error *err)
 {
-    struct shell *shell = invocation->reporter_context;
+    struct cli *shell = invocation->reporter_context;
     meter(invocation, NULL);
     printer_end(&shell->printer, !err);
     if (err)
@@ -95,7 +147,7 @@ static void done(struct invocation *invocation, const struct error *err)
 }
 
 static const struct reporter reporter = {
-    confirm, progress, rows, result, done, .patience = 8 * SECOND, .meter = meter};
+    confirm, progress, rows, result, done, .retry_timeout = 8 * SECOND, .meter = meter};
 
 static bool choose_format(const struct arguments *arguments, enum format *format, struct error *err)
 {
@@ -141,9 +193,9 @@ static void tell_of_renewal(UNUSED void *context, const char *said, const struct
     say(err ? "sandbox-admin: warning: " : "sandbox-admin: ", err ? warning : said);
 }
 
-bool shell_run(const struct command *command, struct arguments *arguments, struct error *err)
+bool cli_run(const struct command *command, struct arguments *arguments, struct error *err)
 {
-    struct shell shell = {.err = err};
+    struct cli shell = {.err = err};
     AUTO_IDENTITY struct identity identity = {0};
     const bool local = command->traits & COMMAND_LOCAL;
     if (!choose_format(arguments, &shell.printer.format, err) ||

@@ -5,20 +5,27 @@
 
 #include <strings.h>
 
-const struct screen *const screens[] = {
-    &overview_screen, &devices_screen,     &users_screen, &vms_screen,
-    &sessions_screen, &enrollments_screen, &spend_screen, &audit_screen,
-    &admins_screen,   &search_screen,      &hosts_screen, &stragglers_screen,
-};
-const size_t screen_count = COUNT(screens);
-
 const struct screen *screen_named(const char *name)
 {
-    for (size_t i = 0; i < screen_count; i++)
-        if (strcasecmp(name, screens[i]->title) == 0 ||
-            strcasecmp(name, screens[i]->resource->name) == 0)
-            return screens[i];
+    for (const struct screen *const *screen = screens; *screen; screen++)
+        if (strcasecmp(name, (*screen)->title) == 0 ||
+            strcasecmp(name, (*screen)->resource->name) == 0)
+            return *screen;
     return NULL;
+}
+
+const struct screen *screen_of_kind(const char *kind)
+{
+    for (const struct screen *const *screen = screens; *screen; screen++)
+        if (text_equal(kind, (*screen)->resource->singular))
+            return *screen;
+    return NULL;
+}
+
+const char *kind_in_words(const char *kind)
+{
+    const struct screen *screen = screen_of_kind(kind);
+    return screen && screen->noun ? screen->noun : kind;
 }
 
 const char *screen_field_for(const struct screen *screen, const struct resource *resource)
@@ -40,7 +47,7 @@ struct cell cell_age(const struct cell_source *source)
                          age < DAY ? TONE_PLAIN : TONE_QUIET};
 }
 
-/* A blocked holder's certificate has time left that is of no use to anyone. */
+/* A blocked certificate shows no time left, since it cannot be used. */
 struct cell cell_time_left(const struct cell_source *source)
 {
     const int64_t left = json_time(source->row, source->field) - source->now;
@@ -60,4 +67,50 @@ struct cell cell_tally(const struct cell_source *source)
     const int64_t count = json_number(source->row, source->field);
     return count ? (struct cell){text_count(count), TONE_STRONG}
                  : (struct cell){xstrdup("-"), TONE_QUIET};
+}
+
+json_t *link_to_row(const struct resource *resource, json_t *row)
+{
+    if (!row)
+        return NULL;
+    AUTO_FREE char *key = resource_key(resource, row);
+    return json_pack("{sssssO}", "resource", resource->name, "key", key, "row", row);
+}
+
+json_t *link_to_key(const struct resource *resource, const char *key)
+{
+    AUTO_JSON json_t *row = *key ? json_pack("{ss}", resource->key, key) : NULL;
+    return link_to_row(resource, row);
+}
+
+json_t *link_to_rows(const char *resource, const char *filter, const char *title)
+{
+    return json_pack("{ssssss}", "resource", resource, "filter", filter, "title", title);
+}
+
+const char *link_resource(const json_t *link)
+{
+    return json_text(link, "resource");
+}
+
+json_t *link_row(const json_t *link)
+{
+    return json_object_get(link, "row");
+}
+
+const char *link_filter(const json_t *link)
+{
+    return json_text(link, "filter");
+}
+
+const char *link_title(const json_t *link)
+{
+    return json_text(link, "title");
+}
+
+bool link_equal(const json_t *a, const json_t *b)
+{
+    return a && b && text_equal(link_resource(a), link_resource(b)) &&
+           text_equal(json_text(a, "key"), json_text(b, "key")) &&
+           text_equal(link_filter(a), link_filter(b));
 }

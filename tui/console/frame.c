@@ -1,9 +1,120 @@
-/* Laying out one frame. Each part is cut from what is left, so any size of screen works. */
+/* Drawing one frame. Each area is cut from what is left, so any size of screen works. */
+#include "base/clock.h"
 #include "base/text.h"
 #include "tui/console/bindings.h"
 #include "widgets/prompt.h"
 
-#define AFTER_HINT "watch its next call be refused in the audit log (8). ? lists the keys."
+#include <stdlib.h>
+#include <string.h>
+
+void click_targets_add(struct click_targets *click_targets, struct area from, int end,
+                       enum click_kind kind, int value)
+{
+    click_targets->items =
+        xreallocarray(click_targets->items, click_targets->count + 1, sizeof *click_targets->items);
+    click_targets->items[click_targets->count++] =
+        (struct click_target){{from.y, from.x, LESSER(from.height, 1), end - from.x}, kind, value};
+}
+
+const struct click_target *click_targets_find(const struct click_targets *click_targets, int y,
+                                              int x)
+{
+    for (size_t i = 0; i < click_targets->count; i++)
+        if (area_holds(click_targets->items[i].area, y, x))
+            return &click_targets->items[i];
+    return NULL;
+}
+
+void click_targets_clear(struct click_targets *click_targets)
+{
+    free(click_targets->items);
+    *click_targets = (struct click_targets){0};
+}
+
+#define WARN_OF_EXPIRY (14 * DAY)
+
+static void draw_freshness(const struct console *console, struct area *line)
+{
+    const struct link *link = tail_link(console->tail);
+    const struct time_text since = clock_local_time(link->last_heard);
+    AUTO_FREE char *trouble = NULL;
+    if (link->state == LINK_STALLED)
+        trouble = xasprintf(" ◌ stale since %s ", since.text);
+    else if (link->state == LINK_RECONNECTING)
+        trouble = xasprintf(" ◌ reconnecting, stale since %s ", since.text);
+    else if (link->state == LINK_ENDED)
+        trouble = xasprintf(" ✗ refused, stale since %s ", since.text);
+
+    if (console_lacks_stream(console)) {
+        draw_right(line, STYLE(TONE_WARN, GROUND_BADGE), " ◌ not live: no event stream ");
+    } else if (trouble) {
+        draw_right(line, STYLE(TONE_BAD, GROUND_BADGE), trouble);
+    } else {
+        AUTO_FREE char *clock = xasprintf("  %s%s ", clock_local_time(clock_now()).text,
+                                          clock_uses_utc() ? " UTC" : "");
+        const bool live = link->state == LINK_LIVE;
+        draw_right(line, STYLE(TONE_PLAIN, GROUND_BAR), clock);
+        draw_right(line, STYLE(live ? TONE_GOOD : TONE_WARN, GROUND_BAR),
+                   live ? "● live" : "◌ connecting");
+    }
+    area_take_right(line, 1);
+}
+
+static void draw_expiry(const struct console *console, struct area *line)
+{
+    const int64_t left = json_time(console->me, "cert_expires") - api_now(console->api);
+    if (left > WARN_OF_EXPIRY || left <= 0)
+        return;
+    AUTO_FREE char *warning = xasprintf(" ⚠ cert ends in %s ", clock_span_short(left).text);
+    draw_right(line, STYLE(TONE_WARN, GROUND_BADGE), warning);
+    area_take_right(line, 1);
+}
+
+/* On a narrow screen the program's own name goes first, and then the end of the email. */
+static void header_draw(const struct console *console, struct area line)
+{
+    static const char program[] = " sandbox-admin ";
+    draw_fill(line, STYLE(TONE_PLAIN, GROUND_BAR));
+    draw_freshness(console, &line);
+    draw_expiry(console, &line);
+
+    const char *address = console->api->identity->portal + strlen("https://");
+    const char *name = json_text(console->me, "portal_name");
+    const bool demo = console->options->demo_hint != NULL;
+    AUTO_FREE char *portal = text_fit(demo ? "DEMO" : *name ? name : address, line.width / 3);
+    AUTO_FREE char *roles = json_display(json_object_get(console->me, "roles"));
+    AUTO_FREE char *rights =
+        xasprintf(" (%s%s)", roles, console->options->read_only ? ", read-only" : "");
+    AUTO_FREE char *email = text_fit(json_text(console->me, "email"),
+                                     line.width - text_width(portal) - 3 - text_width(rights));
+    AUTO_FREE char *who = xasprintf(" %s%s", email, rights);
+    if (text_width(program) + text_width(portal) + 2 + text_width(who) <= line.width)
+        draw_text(&line, STYLE(TONE_STRONG, GROUND_BAR), program);
+    draw_format(&line, STYLE(demo ? TONE_WARN : TONE_ACCENT, GROUND_BADGE), " %s ", portal);
+    draw_text(&line, STYLE(TONE_PLAIN, GROUND_BAR), who);
+    if (*name && text_width(address) + 2 <= line.width)
+        draw_format(&line, STYLE(TONE_QUIET, GROUND_BAR), "  %s", address);
+}
+
+static void tabs_draw(struct console *console, struct area line)
+{
+    int roomy_width = 0;
+    for (size_t i = 0; i < console->tab_count; i++)
+        roomy_width += text_width(console->tabs[i]->title) + 4;
+    const bool roomy = roomy_width <= line.width + 1;
+    for (size_t i = 0; i < console->tab_count; i++) {
+        const struct screen *screen = console->tabs[i]->screen;
+        const bool current = console->tabs[i] == nav_tab(console);
+        area_take_left(&line, i && roomy ? 2 : 1);
+        const struct area from = line;
+        draw_format(&line, STYLE(current ? TONE_ACCENT : TONE_QUIET, .bold = current), "%c ",
+                    screen->key);
+        draw_text(&line,
+                  STYLE(current ? TONE_ACCENT : TONE_PLAIN, .bold = current, .underline = current),
+                  screen->title);
+        click_targets_add(&console->click_targets, from, line.x, CLICK_KEY, screen->key);
+    }
+}
 
 static void describe_error(struct sheet *sheet, enum tone tone, const struct error *err)
 {
@@ -14,9 +125,9 @@ static void describe_error(struct sheet *sheet, enum tone tone, const struct err
 static void describe_prompt(const struct console *console, struct sheet *sheet)
 {
     const struct completion *completion = &console->completion;
-    AUTO_FREE char *offers = strlist_join(&completion->offers, "  ");
-    if (*offers)
-        sheet_text(sheet, TONE_ACCENT, "%s", offers);
+    AUTO_FREE char *candidates = strlist_join(&completion->candidates, "  ");
+    if (*candidates)
+        sheet_text(sheet, TONE_ACCENT, "%s", candidates);
     else if (completion->command)
         sheet_text(sheet, TONE_QUIET, "%s %s: %s", completion->command->name,
                    completion->command->usage, completion->command->summary);
@@ -50,15 +161,16 @@ static void describe_status(struct console *console, struct sheet *sheet)
         describe_error(sheet, TONE_WARN, &pane->window.poller.error);
 
     if (console->prompting == PROMPT_COMMAND) {
-        AUTO_SHEET struct sheet offers = {0};
-        describe_prompt(console, &offers);
-        sheet_append(sheet, &offers);
+        AUTO_SHEET struct sheet candidates = {0};
+        describe_prompt(console, &candidates);
+        sheet_append(sheet, &candidates);
     }
     if (console->prompting == PROMPT_QUESTION)
         sheet_text(sheet, TONE_QUIET, "%s", console->question.hint);
     if (sheet->count == 0 && console->options->demo_hint) {
         sheet_text(sheet, TONE_WARN, "Demo: %s",
-                   console->hint_followed ? AFTER_HINT : console->options->demo_hint);
+                   console->hint_followed ? console->options->hint_after_revoke
+                                          : console->options->demo_hint);
         sheet_clip_last(sheet);
     }
 }
@@ -102,20 +214,20 @@ static void draw_strip(const struct console *console, struct area *body)
         return;
     struct area strip = area_take_bottom(body, lines + 1);
     draw_rule(area_inset(area_take_top(&strip, 1), 0, 1), "audit");
-    table_draw(&(struct table){strip_columns, console->strip,
+    table_draw(&(struct table){console_parts.strip_columns, console->strip,
                                (int)json_array_size(console->strip) - lines, -1, .bare = true,
                                .now = api_now(console->api)},
                strip);
 }
 
-static void draw_reader(struct console *console, struct area body)
+static void draw_pager(struct console *console, struct area body)
 {
-    struct reader *reader = &console->reader;
-    if (sheet_height(&reader->sheet, body.width - 4) + 2 + body.height / 6 <= body.height)
+    struct pager *pager = &console->pager;
+    if (sheet_height(&pager->sheet, body.width - 4) + 2 + body.height / 6 <= body.height)
         draw_strip(console, &body);
-    draw_rule(area_inset(area_take_top(&body, 1), 0, 1), reader->title);
+    draw_rule(area_inset(area_take_top(&body, 1), 0, 1), pager->title);
     console->page_rows = body.height;
-    sheet_draw(&reader->sheet, area_inset(body, 0, 2), &reader->scroll);
+    sheet_draw(&pager->sheet, area_inset(body, 0, 2), &pager->scroll);
 }
 
 static void draw_view(struct console *console, struct area body)
@@ -124,14 +236,14 @@ static void draw_view(struct console *console, struct area body)
     if (console->pane || !view->below || body.height > 24)
         draw_strip(console, &body);
     if (view->below)
-        trail_draw(console, area_inset(area_take_top(&body, 1), 0, 1));
+        breadcrumbs_draw(console, area_inset(area_take_top(&body, 1), 0, 1));
     view->kind->draw(view, console, body);
 }
 
 void frame_draw(struct console *console)
 {
     struct area screen = draw_begin();
-    spots_clear(&console->spots);
+    click_targets_clear(&console->click_targets);
     header_draw(console, area_take_top(&screen, 1));
     draw_footer(console, area_take_bottom(&screen, 1));
     const struct area below_header = screen;
@@ -139,7 +251,7 @@ void frame_draw(struct console *console)
     draw_status(console, &screen);
     if (alerts_latest(&console->alerts))
         alerts_draw(&console->alerts, area_take_bottom(&screen, screen.height >= 6));
-    (console->reader.title ? draw_reader : draw_view)(console, screen);
+    (console->pager.title ? draw_pager : draw_view)(console, screen);
     if (console->asking)
         dialog_draw(&console->dialog, below_header);
     draw_end();

@@ -2,7 +2,7 @@
  *
  * A key that acts on a row must not land on whichever row an earlier filter left on screen. So it
  * is held, with every key after it, until the portal has answered. Then an action goes ahead only
- * if exactly one laptop matches; otherwise all that was held is dropped, "yes" included. */
+ * if exactly one row matches; otherwise all that was held is dropped, "yes" included. */
 #include "tui/command/table.h"
 #include "tui/console/bindings.h"
 #include "widgets/prompt.h"
@@ -19,7 +19,7 @@ void input_open_prompt(struct console *console, enum prompting prompting)
     console->prompting = prompting;
     prompt_open(prompting == PROMPT_COMMAND);
     if (prompting == PROMPT_COMMAND)
-        completion_offer(console);
+        completion_update(console);
     if (prompting != PROMPT_FILTER)
         return;
     /* `/name` must always mean that name, so it starts afresh. Tab brings back the old filter. */
@@ -59,8 +59,8 @@ static void filter_key(struct console *console, struct pane *pane, const struct 
     if (cancels(key)) {
         pane_set_filter(pane, "", pane->window.chosen);
         input_close_prompt(console);
-        if (pane->view.screen == &search_screen)
-            trail_back_to(console, pane->view.below);
+        if (pane->view.screen == console_parts.search)
+            nav_back_to(console, pane->view.below);
     } else if (key->code == PRESS_ENTER) {
         /* A filter with a fault stays open, so the keys after it cannot act on older rows. */
         if (pane->filter_error.code == ERROR_NONE)
@@ -84,12 +84,12 @@ static void command_key(struct console *console, const struct key *key)
     } else if (key->code == PRESS_ENTER) {
         AUTO_FREE char *line = xstrdup(prompt_text());
         input_close_prompt(console);
-        line_run(console, line);
+        command_prompt_run(console, line);
     } else if (key->code == PRESS_TAB) {
         completion_apply(console);
     } else {
         prompt_key(key);
-        completion_offer(console);
+        completion_update(console);
     }
 }
 
@@ -134,8 +134,8 @@ static bool must_wait(const struct console *console, const struct key *key)
                                 !console->view->kind->is_ready(console->view));
 }
 
-/* A confirmation that is typed for a dialog which never opened must not be taken for other keys,
- * nor wipe away the reason. No key is bound to y. */
+/* Swallows a "yes" that was typed for a dialog which never opened. Its letters would otherwise run
+ * other keys, and dismiss the notice that says why. No key is bound to y. */
 static bool is_stray_yes(struct console *console, const struct key *key)
 {
     static const char word[] = "yes\r";
@@ -164,24 +164,25 @@ static void dispatch(struct console *console, const struct key *key)
                     "The paste was ignored. Press / or : first.");
 }
 
-/* Does what a click does at once, and gives the key that it stands for besides, or 0. It is never
- * held, since it means what was on the screen. */
+/* Handles a click, and returns the key that it also stands for, or 0. A click is never held like a
+ * typed-ahead key, because it refers to what was on the screen. */
 static int32_t take_click(struct console *console, const struct key *click)
 {
-    const struct spot *spot = spots_find(&console->spots, click->y, click->x);
-    if (console->prompting == PROMPT_FILTER && spot &&
+    const struct click_target *target =
+        click_targets_find(&console->click_targets, click->y, click->x);
+    if (console->prompting == PROMPT_FILTER && target &&
         console->pane->filter_error.code == ERROR_NONE)
         input_close_prompt(console);
-    if (!spot || !keys_are_bound(console))
+    if (!target || !keys_are_bound(console))
         return 0;
-    const struct spot hit = *spot;
-    spots_clear(&console->spots); /* until the next frame, they may be another view's */
-    if (hit.kind == SPOT_KEY)
+    const struct click_target hit = *target;
+    click_targets_clear(&console->click_targets); /* the click may change the view */
+    if (hit.kind == CLICK_KEY)
         return hit.value;
-    if (hit.kind == SPOT_VIEW)
+    if (hit.kind == CLICK_VIEW)
         return console->view->kind->click(console->view, hit.value) ? PRESS_ENTER : 0;
     for (int depth = hit.value; depth > 0; depth--)
-        trail_back_to(console, console->view->below);
+        nav_back_to(console, console->view->below);
     return 0;
 }
 
@@ -226,29 +227,32 @@ void input_key(struct console *console, struct key key)
     free(key.pasted);
 }
 
-/* Why an action that was typed before its rows were seen may not go ahead, or NULL. In a search it
- * selects the one row that the action can mean. */
-static const char *doubt_about_target(struct console *console, const struct key *key)
+/* For an action that was typed before its rows were seen: the reason why it must not run, or NULL.
+ * In a search, it also selects the one row that the action can mean. The caller frees the reason.
+ */
+static char *doubt_about_target(struct console *console, const struct key *key)
 {
     struct pane *pane = console->pane;
     const struct binding *binding = binding_for(console, key);
+    const struct screen *primary = console_parts.primary;
     if (!pane) {
         AUTO_JSON json_t *link = console->view->kind->selected(console->view);
-        return link || !binding ? "it was not clear which row was meant." : NULL;
+        return link || !binding ? xstrdup("it was not clear which row was meant.") : NULL;
     }
     if (json_object_size(pane->marks) > 0)
-        return "some laptops are marked, so it was not clear which were meant.";
+        return xasprintf("some %ss are marked, so it was not clear which were meant.",
+                         primary->noun);
     if (json_array_size(pane->window.rows) == 0)
-        return pane->view.screen == &devices_screen ? "no laptop matches." : "nothing matches.";
+        return pane->view.screen == primary ? xasprintf("no %s matches.", primary->noun)
+                                            : xstrdup("nothing matches.");
     if (!binding)
-        return "that key does nothing to what matches.";
-    const struct resource *resource =
-        binding->command ? command_named(binding->command)->resource : &devices_resource;
-    if (resource == &admins_resource && pane->view.screen == &search_screen)
-        return "no laptop matches.";
-    const int only = pane_only_row(pane, resource);
+        return xstrdup("that key does nothing to what matches.");
+    if (binding->not_typed_ahead_in_search && pane->view.screen == console_parts.search)
+        return xasprintf("no %s matches.", primary->noun);
+    const int only = pane_only_row(
+        pane, binding->command ? command_named(binding->command)->resource : primary->resource);
     if (only < 0)
-        return "more than one matches, so choose first.";
+        return xstrdup("more than one matches, so choose first.");
     if (only != pane->window.selected)
         window_select(&pane->window, only);
     return NULL;
@@ -264,9 +268,9 @@ bool input_resume(struct console *console)
         const bool hopeless =
             !console_is_connected(console) ||
             (console->pane && console->pane->window.poller.error.code != ERROR_NONE);
-        const char *doubt = !waits && dependence_of(console, &key) == ON_THE_RIGHT_ROW
-                                ? doubt_about_target(console, &key)
-                                : NULL;
+        AUTO_FREE char *doubt = !waits && dependence_of(console, &key) == ON_THE_RIGHT_ROW
+                                    ? doubt_about_target(console, &key)
+                                    : NULL;
         if (doubt || (waits && hopeless))
             give_up_waiting(console, doubt ? doubt : "the portal has not answered.");
         if (doubt || waits)

@@ -1,8 +1,9 @@
-#include "tui/devices/receipt.h"
-
+/* The receipt of a revoke or hold: what is certain, VM by VM, and what is not. It is meant to be
+ * pasted into a ticket, so its times are UTC and it stands on its own. */
 #include "api/model/gap.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
+#include "tui/devices/devices.h"
+#include "tui/staff/staff.h"
 
 #include <inttypes.h>
 
@@ -16,8 +17,8 @@ static bool is_settled(const json_t *line)
     return has_status(line, "confirmed") || has_status(line, "stopped");
 }
 
-/* The device, and then the same laptop's other records that are blocked and its owner's. Their
- * lines make up one receipt. The caller owns the list. */
+/* The records that make up one receipt: the device, and then the same laptop's other records that
+ * are blocked and have the same owner. The caller owns the list. */
 static json_t *records_of(const json_t *device)
 {
     json_t *records = json_pack("[O]", device);
@@ -280,19 +281,23 @@ static void report_if_more_to_say(const json_t *devices, int64_t now, bool final
 }
 
 /* The portal ends the wait, when the lease runs out. */
-const struct aftermath receipt_of_change = {"/v1/devices/receipts", "ids", INT64_MAX, is_over,
-                                            .report = report_if_more_to_say};
-static const struct aftermath receipt_asked_for = {"/v1/devices/receipts", "ids", INT64_MAX,
-                                                   is_over, .report = report_in_full};
+const struct status_poll receipt_of_change = {"/v1/devices/receipts", "ids", INT64_MAX, is_over,
+                                              .report = report_if_more_to_say};
+static const struct status_poll receipt_asked_for = {"/v1/devices/receipts", "ids", INT64_MAX,
+                                                     is_over, .report = report_in_full};
 
 static void on_receipts(struct invocation *invocation, json_t *reply)
 {
-    watch_aftermath(invocation, &receipt_asked_for, json_object_get(reply, "rows"));
+    poll_status(invocation, &receipt_asked_for, json_object_get(reply, "rows"));
 }
 
-void run_devices_receipt(struct invocation *invocation)
+static void run_devices_receipt(struct invocation *invocation)
 {
     AUTO_JSON json_t *body = json_pack("{so}", "ids", target_names(invocation));
     invocation_send(invocation, (struct api_request){receipt_asked_for.path, .body = body},
                     on_receipts);
 }
+
+const struct command devices_receipt_command = {
+    "devices receipt",   "DEVICE...", "show what each VM did about a revoke or hold",
+    run_devices_receipt, TAKES_MANY,  .resource = &devices_resource};

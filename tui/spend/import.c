@@ -1,9 +1,8 @@
 /* Reading bills and sending them up, a slice at a time so that the console goes on answering. */
-#include "tui/spend/commands.h"
-
 #include "base/file.h"
 #include "base/text.h"
 #include "import/bills/bill.h"
+#include "tui/spend/spend.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,10 +21,10 @@ static const char *const orders[] = {"day-first", "month-first", NULL};
 
 const struct option_spec option_currency = {"currency", .value = "CODE",
                                             .help = "such as EUR, where nothing else says"};
-const struct option_spec option_decimal = {"decimal", .value = "MARK",
-                                           .help = "point or comma, for a number like 1,234",
-                                           .choices = marks};
-const struct option_spec option_dates = {
+static const struct option_spec option_decimal = {"decimal", .value = "MARK",
+                                                  .help = "point or comma, for a number like 1,234",
+                                                  .choices = marks};
+static const struct option_spec option_dates = {
     "dates", .value = "ORDER", .help = "day-first or month-first, for a date like 03/04/2026",
     .choices = orders};
 
@@ -154,7 +153,7 @@ static void go_on(struct invocation *invocation)
         invocation_later(invocation, 0, go_on);
 }
 
-/* As a set of one: the option's first choice is 1 and its second 2. */
+/* Reads the option as a bit set: its first choice is 1, and its second 2. */
 static bool read_choice(const struct invocation *invocation, const struct option_spec *option,
                         unsigned *chosen, struct error *err)
 {
@@ -212,9 +211,9 @@ static bool check_files(const struct invocation *invocation, json_t *names, stru
     return true;
 }
 
-void run_spend_import(struct invocation *invocation)
+static void run_spend_import(struct invocation *invocation)
 {
-    struct importing *importing = invocation_keep(invocation, sizeof *importing, release);
+    struct importing *importing = invocation_new_state(invocation, sizeof *importing, release);
     AUTO_ERROR struct error err = {0};
     AUTO_JSON json_t *body = json_pack("{s[]sb}", "files", "dry_run",
                                        invocation_option(invocation, &option_dry_run) != NULL);
@@ -228,3 +227,15 @@ void run_spend_import(struct invocation *invocation)
                     (struct api_request){"/v1/spend/imports", body, .effect = API_CHANGES_ONCE},
                     on_opened);
 }
+
+const struct command spend_import_command = {
+    "spend import",
+    "FILE...",
+    "read Google Cloud or FOCUS bills; - is standard input",
+    run_spend_import,
+    TAKES_MANY,
+    NULL,
+    PERMIT_IMPORT_SPEND,
+    COMMAND_CHANGES,
+    .options =
+        OPTIONS(&option_dry_run, &option_month, &option_currency, &option_decimal, &option_dates)};

@@ -1,15 +1,81 @@
 /* Bringing the users in step with a directory's file. The differences are worked out here, so a dry
- * run only reads, and the people who are suspended are those whom the question named. */
+ * run only reads, and exactly the people whom the confirmation named are suspended. */
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
-#include "tui/users/import_details.h"
+#include "import/directory/plan.h"
+#include "tui/users/users.h"
 
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+
+static void describe_rows(struct sheet *sheet, const char *label, enum tone tone,
+                          const json_t *rows, size_t most)
+{
+    for (size_t i = 0; i < LESSER(json_array_size(rows), most); i++) {
+        const json_t *row = json_array_get(rows, i);
+        AUTO_BUF struct buf line = {0};
+        buf_add(&line, json_text(row, "email"));
+        for (const char *const *field = directory_fields; *field; field++)
+            if (json_object_get(row, *field))
+                buf_printf(&line, "  %s=\"%s\"", *field, json_text(row, *field));
+        sheet_fact(sheet, i ? "" : label, tone, "%s", buf_text(&line));
+    }
+    AUTO_FREE char *rest = text_count((int64_t)json_array_size(rows) - (int64_t)most);
+    if (json_array_size(rows) > most)
+        sheet_fact(sheet, "", tone, "and %s more", rest);
+}
+
+static void describe_parts(struct sheet *sheet, const struct plan *plan, bool suspended,
+                           size_t most_suspended, size_t most)
+{
+    const int64_t missing = (int64_t)json_array_size(plan->missing);
+    if (suspended)
+        describe_rows(sheet, "Suspend", TONE_WARN, plan->missing, most_suspended);
+    describe_rows(sheet, "Add", TONE_PLAIN, plan->added, most);
+    describe_rows(sheet, "Change", TONE_PLAIN, plan->changed, most);
+    sheet_fact(sheet, "Columns", TONE_QUIET, "%s", plan->directory.columns);
+    if (plan->directory.disabled)
+        sheet_fact(sheet, "Left out", TONE_PLAIN, "%" PRId64 " that the file marks as disabled",
+                   plan->directory.disabled);
+    if (missing && !suspended)
+        sheet_fact(sheet, "Missing", TONE_PLAIN,
+                   "%" PRId64 " active here, whom --suspend-missing would suspend", missing);
+    if (plan->lacks_importer && suspended)
+        sheet_fact(sheet, "Missing", TONE_WARN, "you, and an import never suspends its maker");
+    if (plan->blocked)
+        sheet_fact(sheet, "Blocked", TONE_WARN, "%" PRId64 " in the file, until 'users restore'",
+                   plan->blocked);
+}
+
+/* Names up to `most` people of each kind. Missing people are only counted, unless they are being
+ * `suspended`. */
+static void describe_plan(struct sheet *sheet, const struct plan *plan, bool suspended, size_t most)
+{
+    describe_parts(sheet, plan, suspended, most, most);
+}
+
+/* The same, but names everyone who would be suspended, as the targets of a dialog. */
+static void describe_plan_to_confirm(struct sheet *sheet, const struct plan *plan, size_t most)
+{
+    const size_t first_line = sheet->count;
+    describe_parts(sheet, plan, true, json_array_size(plan->missing), most);
+    for (size_t i = 0; i < json_array_size(plan->missing); i++)
+        sheet_mark_target(sheet, first_line + i);
+}
+
+/* "2 added, 1 changed, 0 suspended, 40 unchanged". The caller frees it. */
+static char *plan_in_a_line(const struct plan *plan, bool suspended)
+{
+    AUTO_FREE char *added = text_count((int64_t)json_array_size(plan->added));
+    AUTO_FREE char *changed = text_count((int64_t)json_array_size(plan->changed));
+    AUTO_FREE char *missing = text_count(suspended ? (int64_t)json_array_size(plan->missing) : 0);
+    AUTO_FREE char *unchanged = text_count(plan->unchanged);
+    return xasprintf("%s added, %s changed, %s suspended, %s unchanged", added, changed, missing,
+                     unchanged);
+}
 
 #define LOOK_INTERVAL (SECOND / 10)
 #define USUAL_REASON "not in the directory"
@@ -21,9 +87,9 @@ enum {
     NAMED_IN_DRY_RUN = 500,
 };
 
-const struct option_spec option_suspend_missing = {
+static const struct option_spec option_suspend_missing = {
     "suspend-missing", .help = "suspend the active people whom the file lacks"};
-const struct option_spec option_suspend_up_to = {
+static const struct option_spec option_suspend_up_to = {
     "suspend-up-to", .value = "N", .help = "stop at more than N, and not at more than half"};
 
 struct importing {
@@ -33,7 +99,7 @@ struct importing {
     char *importer;
     json_t *rows; /* to send */
     size_t sent;
-    json_t *import; /* as the portal last told it */
+    json_t *import; /* as the portal last reported it */
 };
 
 static void importing_free(void *state)
@@ -72,9 +138,9 @@ static void report(struct invocation *invocation, const char *status, const char
     invocation_finish(invocation, refusal);
 }
 
-static void look_again(struct invocation *invocation);
+static void poll_again(struct invocation *invocation);
 
-/* It is accepted whatever happens to these requests, so a failure only means no news. */
+/* The import is already accepted, so a failed poll only leaves its progress as it was. */
 static void on_progress(struct invocation *invocation, json_t *import)
 {
     struct importing *importing = invocation->state;
@@ -83,12 +149,12 @@ static void on_progress(struct invocation *invocation, json_t *import)
         json_keep(&importing->import, import);
     if (text_equal(json_text(import, "status"), "done")) {
         report(invocation, "done", "Imported", NULL);
-    } else if (clock_steady() - invocation->last_reply > invocation->reporter->patience) {
+    } else if (clock_steady() - invocation->last_reply > invocation->reporter->retry_timeout) {
         report(invocation, "accepted", "Accepted, for the portal to finish by itself", NULL);
     } else {
         invocation_report_count(invocation, "made", json_number(importing->import, "done"),
                                 json_number(importing->import, "total"));
-        invocation_later(invocation, LOOK_INTERVAL, look_again);
+        invocation_later(invocation, LOOK_INTERVAL, poll_again);
     }
 }
 
@@ -98,7 +164,7 @@ static char *path_of(const struct invocation *invocation, const char *rest)
     return api_path("user-imports", json_text(importing->import, "id"), rest);
 }
 
-static void look_again(struct invocation *invocation)
+static void poll_again(struct invocation *invocation)
 {
     AUTO_FREE char *path = path_of(invocation, "");
     invocation_send(invocation, (struct api_request){.path = path}, on_progress);
@@ -219,7 +285,8 @@ static void on_identity(struct invocation *invocation, json_t *me)
 
 static bool begin(struct invocation *invocation, struct error *err)
 {
-    struct importing *importing = invocation_keep(invocation, sizeof *importing, importing_free);
+    struct importing *importing =
+        invocation_new_state(invocation, sizeof *importing, importing_free);
     const char *path = invocation_operand(invocation);
     importing->suspends = invocation_option(invocation, &option_suspend_missing) != NULL;
     importing->most_suspended = -1;
@@ -234,7 +301,7 @@ static bool begin(struct invocation *invocation, struct error *err)
            plan_begin(&importing->plan, path, err);
 }
 
-void run_users_import(struct invocation *invocation)
+static void run_users_import(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     if (begin(invocation, &err))
@@ -242,3 +309,16 @@ void run_users_import(struct invocation *invocation)
     else
         invocation_finish(invocation, &err);
 }
+
+const struct command users_import_command = {"users import",
+                                             "FILE",
+                                             "add and change people from a directory's CSV",
+                                             run_users_import,
+                                             TAKES_ONE,
+                                             NULL,
+                                             PERMIT_IMPORT_USERS,
+                                             COMMAND_CHANGES | COMMAND_ASKS,
+                                             OPTIONS(&option_dry_run, &option_suspend_missing,
+                                                     &option_suspend_up_to, &option_reason,
+                                                     &option_yes),
+                                             .asks_with = &option_suspend_missing};

@@ -5,22 +5,26 @@
 #include "base/clock.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "tui/command/handlers.h"
-#include "tui/vms/sandbox_details.h"
+#include "tui/command/change.h"
+#include "tui/command/rows.h"
+#include "tui/vms/vms.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-const struct option_spec option_memory = {"memory", .value = "MB", .help = "its memory, in MB"};
-const struct option_spec option_disk = {"disk", .value = "MB", .help = "its disk space, in MB"};
-const struct option_spec option_cpus = {"cpus", .value = "N", .help = "cores' worth of time"};
-const struct option_spec option_processes = {"processes", .value = "N",
-                                             .help = "processes and threads"};
-const struct option_spec option_idle = {"idle", .value = "SPAN",
-                                        .help = "stop it when idle for that long, such as 2h"};
-const struct option_spec option_writable = {"writable", .help = "let the sandbox change it"};
-const struct option_spec option_as = {"as", .value = "NAME",
-                                      .help = "its name under /mnt, if not its own"};
+static const struct option_spec option_memory = {"memory", .value = "MB",
+                                                 .help = "its memory, in MB"};
+static const struct option_spec option_disk = {"disk", .value = "MB",
+                                               .help = "its disk space, in MB"};
+static const struct option_spec option_cpus = {"cpus", .value = "N",
+                                               .help = "cores' worth of time"};
+static const struct option_spec option_processes = {"processes", .value = "N",
+                                                    .help = "processes and threads"};
+static const struct option_spec option_idle = {
+    "idle", .value = "SPAN", .help = "stop it when idle for that long, such as 2h"};
+static const struct option_spec option_writable = {"writable", .help = "let the sandbox change it"};
+static const struct option_spec option_as = {"as", .value = "NAME",
+                                             .help = "its name under /mnt, if not its own"};
 
 /* Fills in the request from the operands after the VM. */
 typedef bool body_maker(const struct invocation *invocation, json_t *body, struct error *err);
@@ -153,7 +157,7 @@ static void report_folders(const json_t *vms, int64_t now, bool final, struct ou
 }
 
 /* Only the folder that was named counts: the agent may have refused others before. */
-static void judge_connection(const struct invocation *invocation, struct error *err)
+static void check_connection(const struct invocation *invocation, struct error *err)
 {
     const json_t *vm = json_array_get(invocation->targets, 0);
     AUTO_JSON json_t *asked = json_object();
@@ -175,16 +179,16 @@ static void judge_connection(const struct invocation *invocation, struct error *
 
 #define APPLYING "/v1/vms/resolve", "names", 3 * SECOND, is_applied
 
-static const struct aftermath applying_egress = {APPLYING, .report = report_egress};
-static const struct aftermath applying_limits = {APPLYING, .report = report_limits};
-static const struct aftermath applying_folders = {APPLYING, .report = report_folders};
-static const struct aftermath connecting = {APPLYING, report_folders, judge_connection};
+static const struct status_poll applying_egress = {APPLYING, .report = report_egress};
+static const struct status_poll applying_limits = {APPLYING, .report = report_limits};
+static const struct status_poll applying_folders = {APPLYING, .report = report_folders};
+static const struct status_poll connecting = {APPLYING, report_folders, check_connection};
 
 static const struct setting {
     const char *verb; /* also the last word of its route */
     body_maker *make_body;
     const char *what;
-    const struct aftermath *aftermath;
+    const struct status_poll *poll;
 } settings[] = {
     {"egress", make_egress, "egress", &applying_egress},
     {"allow", make_allow, "egress", &applying_egress},
@@ -215,13 +219,13 @@ static json_t *folders_after(const struct invocation *invocation, const json_t *
         if (!text_equal(json_text(folder, "path"), called) &&
             !text_equal(json_text(folder, "name"), called))
             json_array_append(after, folder);
-    if (setting_of(invocation)->aftermath == &connecting)
+    if (setting_of(invocation)->poll == &connecting)
         json_array_append(after, asked);
     return after;
 }
 
-/* The folder for whose sake the agent will end the sandbox's programs, or NULL. Where the agent's
- * latest word is not known, every folder that is set may be connected. */
+/* The folder whose withdrawal will make the agent end the sandbox's programs, or NULL. Without a
+ * current report from the agent, every folder that is set counts as connected. */
 static const json_t *find_lost_folder(const struct invocation *invocation, const json_t *vm)
 {
     if (setting_of(invocation)->make_body != make_folder ||
@@ -249,7 +253,7 @@ static void on_set(struct invocation *invocation, json_t *vm)
                   json_text(vm, "name"), json_text(vm, "user"),
                   ends_programs ? " This ends its sessions and programs. Its files are kept." : "");
     AUTO_JSON json_t *rows = json_pack("[O]", vm);
-    watch_aftermath(invocation, setting->aftermath, rows);
+    poll_status(invocation, setting->poll, rows);
 }
 
 static void send_setting(struct invocation *invocation, const char *reason)
@@ -270,7 +274,7 @@ static void send_setting(struct invocation *invocation, const char *reason)
 static void warn_of_ended_programs(struct invocation *invocation, const json_t *folder)
 {
     const json_t *vm = resolved_vm(invocation);
-    const bool narrows = setting_of(invocation)->aftermath == &connecting;
+    const bool narrows = setting_of(invocation)->poll == &connecting;
     AUTO_FREE char *title = xasprintf(
         "%s a folder of %s?", narrows ? "Write-protect" : "Disconnect", json_text(vm, "name"));
     AUTO_SHEET struct sheet body = {0};
@@ -300,7 +304,7 @@ static void on_resolved(struct invocation *invocation, json_t *found)
         send_setting(invocation, invocation_option(invocation, &option_reason));
 }
 
-void run_vms_set(struct invocation *invocation)
+static void run_vms_set(struct invocation *invocation)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_JSON json_t *trial = json_object();
@@ -312,3 +316,25 @@ void run_vms_set(struct invocation *invocation)
         json_pack("{s[o]}", "names", json_from_text(invocation_operand(invocation)));
     invocation_send(invocation, (struct api_request){"/v1/vms/resolve", .body = body}, on_resolved);
 }
+
+const struct command *const sandbox_commands[] = {
+    COMMAND("vms egress", "VM none|model|packages|named|open [HOST[:PORT]...]",
+            "set what it may reach", run_vms_set, TAKES_MANY, &vms_resource, PERMIT_SET_EGRESS,
+            COMMAND_CHANGES, .options = OPTIONS(&option_reason)),
+    COMMAND("vms allow", "VM HOST[:PORT]...", "add named hosts, at the level named or above",
+            run_vms_set, TAKES_MANY, &vms_resource, PERMIT_SET_EGRESS, COMMAND_CHANGES,
+            .options = OPTIONS(&option_reason)),
+    COMMAND("vms limit", "VM", "limit its memory, disk, CPU, processes or idle time", run_vms_set,
+            TAKES_ONE, &vms_resource, PERMIT_SHAPE_VM, COMMAND_CHANGES,
+            .options = OPTIONS(&option_memory, &option_disk, &option_cpus, &option_processes,
+                               &option_idle)),
+    COMMAND("vms connect", "VM PATH", "share a folder of its host into a container", run_vms_set,
+            TAKES_MANY, &vms_resource, PERMIT_SHAPE_VM, COMMAND_CHANGES,
+            .options = OPTIONS(&option_writable, &option_as)),
+    COMMAND("vms disconnect", "VM PATH", "take a folder out, and end its programs", run_vms_set,
+            TAKES_MANY, &vms_resource, PERMIT_SHAPE_VM, COMMAND_CHANGES,
+            .options = OPTIONS(&option_reason)),
+    COMMAND("hosts list", "[FILTER]", "list the hosts that sandboxes reached or were refused",
+            LIST_OF(hosts_resource)),
+    NULL,
+};
