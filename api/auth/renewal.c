@@ -32,9 +32,9 @@ static bool is_renewable(const struct identity *identity, X509 *cert)
     return false;
 }
 
-static void take_up_spare(struct identity *identity, const char *spare_folder)
+/* Returns the spare, which the caller frees, if it has replaced `cert` in the identity. */
+static X509 *take_up_spare(struct identity *identity, X509 *cert, const char *spare_folder)
 {
-    AUTO_CERT X509 *cert = cert_from_pem(identity->cert);
     AUTO_FREE char *id = cert_subject_part(cert, NID_commonName);
     AUTO_FREE char *holder = xasprintf("%s %s", id, key_public_hash(X509_get0_pubkey(cert)).text);
     free(identity->spare_path);
@@ -44,18 +44,19 @@ static void take_up_spare(struct identity *identity, const char *spare_folder)
     AUTO_FREE char *text = file_read(identity->spare_path, &absent);
     AUTO_CERT X509 *later = text ? cert_from_pem(text) : NULL;
     if (!same_holder(cert, later) || cert_not_before(later) < cert_not_before(cert))
-        return;
+        return NULL;
     free(identity->cert);
     identity->cert = cert_to_pem(later);
+    X509_up_ref(later);
+    return later;
 }
 
 /* The spare first, since the certificate that was named may be from an authority now retired. */
 void renewal_adopt(struct identity *identity, const char *cert_name, const char *spare_folder)
 {
-    if (spare_folder)
-        take_up_spare(identity, spare_folder);
     AUTO_CERT X509 *cert = cert_from_pem(identity->cert);
-    if (is_renewable(identity, cert))
+    AUTO_CERT X509 *spare = spare_folder ? take_up_spare(identity, cert, spare_folder) : NULL;
+    if (is_renewable(identity, spare ? spare : cert))
         string_set(&identity->cert_name, cert_name);
 }
 

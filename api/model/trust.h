@@ -3,6 +3,7 @@
  * this holder has moved to the new authority. A bundle lists the newest authority first. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/json.h"
 
@@ -10,6 +11,9 @@
 #define TRUST_UNCONFIRMED " unconfirmed"
 #define TRUST_FETCH_PATH "/v1/authority"
 #define TRUST_CONFIRM_PATH "/v1/authority/confirm"
+
+/* How long before an authority ends the portal and the console start to warn. */
+#define AUTHORITY_NOTICE (30 * DAY)
 
 /* Each is done only after those above it, so a certificate is never saved before its bundle. */
 enum trust_step {

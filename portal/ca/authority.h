@@ -11,9 +11,6 @@
 /* Under the portal's folder. */
 #define AUTHORITY_FOLDER "authority"
 
-/* The time that it takes to replace one in comfort. */
-#define AUTHORITY_NOTICE (30 * DAY)
-
 enum {
     LEAST_STRENGTH = 2 /* OpenSSL's level for 112 bits: RSA 2048, and no SHA-1 */
 };

@@ -1,5 +1,6 @@
 #include "portal/ca/subordinate.h"
 
+#include "api/model/trust.h"
 #include "base/clock.h"
 #include "base/file.h"
 

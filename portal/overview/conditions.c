@@ -1,5 +1,6 @@
 #include "portal/overview/conditions.h"
 
+#include "api/model/trust.h"
 #include "base/clock.h"
 #include "base/crypto/pki.h"
 #include "portal/backup/recovery_key.h"
@@ -12,7 +13,6 @@
 #include <inttypes.h>
 
 #define LITTLE_ROOM (INT64_C(100) << 20)
-#define AUTHORITY_NOTICE (30 * DAY)
 #define WEBHOOK_LATE MINUTE
 
 static enum condition_status from_error(struct condition *condition, enum condition_status status,

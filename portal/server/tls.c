@@ -1,5 +1,6 @@
 #include "portal/server/tls.h"
 
+#include "api/model/trust.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"

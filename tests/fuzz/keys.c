@@ -26,7 +26,7 @@ static char *keys_in(const char *bytes, size_t step)
         while (key_decoder_next(&decoder, &key))
             note_key(&keys, &key);
     }
-    if (key_decoder_patience(&decoder) && key_decoder_give_up(&decoder, &key))
+    if (key_decoder_timeout(&decoder) && key_decoder_give_up(&decoder, &key))
         note_key(&keys, &key);
     return buf_take(&keys);
 }

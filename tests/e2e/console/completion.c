@@ -5,7 +5,7 @@
 #include "tests/support/files.h"
 #include "tests/support/seed.h"
 #include "tests/support/terminal.h"
-#include "tui/command/offers.h"
+#include "tui/command/candidates.h"
 #include "tui/command/table.h"
 
 #include <libgen.h>
@@ -81,20 +81,21 @@ static void zsh_loads_the_script_from_its_function_path(void **state)
 
 static void every_command_and_option_of_the_tables_is_offered(UNUSED void **state)
 {
-    for (const struct command *command = commands; command < commands + command_count; command++) {
+    for (const struct command *const *each = commands_all(); *each; each++) {
+        const struct command *command = *each;
         AUTO_STRLIST struct strlist name = {0};
         AUTO_STRLIST struct strlist before = {0};
         strlist_split(&name, command->name, " ");
         for (size_t i = 0; i < name.count; i++) {
-            AUTO_OFFERS struct offers offers = offers_find(&before, "", NULL);
-            assert_true(strlist_has(&offers.words, name.items[i]));
+            AUTO_CANDIDATES struct candidates found = candidates_find(&before, "", NULL);
+            assert_true(strlist_has(&found.words, name.items[i]));
             strlist_add(&before, name.items[i]);
         }
-        AUTO_OFFERS struct offers offers = offers_find(&before, "--", NULL);
+        AUTO_CANDIDATES struct candidates found = candidates_find(&before, "--", NULL);
         for (const struct option_spec *const *option = command->options; option && *option;
              option++) {
             AUTO_FREE char *word = xasprintf("--%s", (*option)->name);
-            assert_true(strlist_has(&offers.words, word));
+            assert_true(strlist_has(&found.words, word));
         }
     }
 }
