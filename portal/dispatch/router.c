@@ -6,7 +6,7 @@
 #include "portal/audit/archived.h"
 #include "portal/audit/rows_routes.h"
 #include "portal/backup/recovery_routes.h"
-#include "portal/backup/restored.h"
+#include "portal/backup/routes.h"
 #include "portal/ca/routes.h"
 #include "portal/db/reserve.h"
 #include "portal/devices/store.h"

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "portal/enrollment/attempt.h"
 #include "portal/oidc/flow.h"
-#include "portal/staff/login.h"
+#include "portal/staff/enrollment.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* The webhook's settings. It runs as a chore. */
+/* The webhook's settings. The posting itself is a periodic job. */
 #pragma once
 
 #include "portal/settings.h"

@@ -1,8 +1,8 @@
 /* What needs attention. Each line is a filter, so its count is that of the rows that it opens, and
  * a role gets just the lines whose rows it may see. */
+#include "portal/backup/routes.h"
 #include "api/model/billing_day.h"
 #include "base/text.h"
-#include "portal/backup/restored.h"
 #include "portal/dispatch/handlers.h"
 #include "portal/google/source_store.h"
 #include "portal/overview/conditions.h"

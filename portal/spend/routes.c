@@ -1,13 +1,20 @@
-/* Reading spend. */
+/* The routes of spend reports and imports. */
 #include "portal/spend/routes.h"
 
 #include "api/model/billing_day.h"
 #include "api/model/charge.h"
+#include "base/clock.h"
 #include "base/text.h"
+#include "portal/jobs/job.h"
 #include "portal/spend/alerts.h"
+#include "portal/spend/estimates.h"
+#include "portal/spend/import_store.h"
+#include "portal/spend/importer.h"
 #include "portal/spend/report.h"
 
 #include <string.h>
+
+/* Reading spend. */
 
 /* Seeing every team's people, as security does, is not seeing their money. */
 const char *spend_scope(const struct call *call)
@@ -66,4 +73,89 @@ bool spend_alerts(struct call *call, struct error *err)
             ? alerts_find(call->store, &call->portal->settings, month, spend_scope(call), err)
             : NULL;
     return rows && (call->reply = json_pack("{so}", "rows", rows));
+}
+
+/* Importing bills, and undoing that. */
+
+bool imports_list(struct call *call, struct error *err)
+{
+    json_t *rows = store_list_imports(call->store, NULL, err);
+    return rows && (call->reply = json_pack("{so}", "rows", rows));
+}
+
+bool imports_show(struct call *call, struct error *err)
+{
+    struct import import;
+    AUTO_JSON json_t *rows = store_find_import(call->store, call->path_key, &import, err)
+                                 ? store_list_imports(call->store, import.id, err)
+                                 : NULL;
+    return (call->reply = json_incref(json_array_get(rows, 0))) != NULL;
+}
+
+bool imports_open(struct call *call, struct error *err)
+{
+    const json_t *files = call_texts(call, "files", REQUIRED, PAGE_MAX_ROWS, err);
+    AUTO_FREE char *id = files ? importer_open(call->store, &call->actor, files,
+                                               json_flag(call->body, "dry_run"), err)
+                               : NULL;
+    return id && (call->reply = json_pack("{ss}", "id", id));
+}
+
+bool imports_stage(struct call *call, struct error *err)
+{
+    call->reply = json_object();
+    return importer_stage(call->store, call->path_key, call->body, err);
+}
+
+bool imports_close(struct call *call, struct error *err)
+{
+    call->reply = json_object();
+    return importer_close(call->store, call->path_key, call->body, err);
+}
+
+static bool take_step(struct call *call,
+                      json_t *(*step)(struct store *, const struct change *, struct error *),
+                      struct error *err)
+{
+    const struct change change = {&call->actor, call->path_key,
+                                  .reason =
+                                      call_text(call, "reason", OPTIONAL, REASON_MAX_BYTES, err)};
+    call->reply = change.reason ? step(call->store, &change, err) : NULL;
+    call->keep_changes = err->code == ERROR_CONFLICT;
+    if (!json_flag(call->reply, "done"))
+        return call->reply != NULL;
+    call->follow_up = &spend_review_chore;
+    return true;
+}
+
+bool imports_settle(struct call *call, struct error *err)
+{
+    return take_step(call, importer_settle, err);
+}
+
+bool imports_undo(struct call *call, struct error *err)
+{
+    return take_step(call, importer_undo, err);
+}
+
+/* An agent's word of what its owner's model calls have cost. */
+
+/* Far beyond any quarter of an hour's use, and far below what would overflow. */
+#define MOST_DOLLARS (1000000 * DECIMAL_ONE)
+#define MOST_TOKENS INT64_C(100000000000)
+#define OLDEST (366 * DAY)
+
+/* One that cannot be used is dropped, so that it holds up no other. */
+bool usage_take_report(struct call *call, const json_t *report, struct error *err)
+{
+    static const char *const counts[TOKEN_KINDS] = {"input_tokens", "output_tokens",
+                                                    "cache_read_tokens", "cache_write_tokens"};
+    const int64_t now = store_now(call->store);
+    struct estimate estimate = {call->holder.email, LESSER(json_time(report, "time"), now),
+                                .model = json_text(report, "model")};
+    estimate.priced = decimal_parse(json_text(report, "cost_usd"), &estimate.dollars);
+    for (size_t i = 0; i < TOKEN_KINDS; i++)
+        estimate.tokens[i] = LESSER(GREATER(json_number(report, counts[i]), 0), MOST_TOKENS);
+    return estimate.time < now - OLDEST || !*estimate.model || estimate.dollars < 0 ||
+           estimate.dollars > MOST_DOLLARS || estimate_add(call->store, &estimate, err);
 }

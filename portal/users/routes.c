@@ -1,11 +1,19 @@
-/* Adding people, changing them and inviting them. */
-#include "portal/users/store.h"
-
+/* The routes of users. */
 #include "api/model/email.h"
 #include "base/crypto/secret.h"
 #include "base/date.h"
+#include "base/text.h"
+#include "portal/devices/store.h"
+#include "portal/diagnosis/diagnosis.h"
 #include "portal/dispatch/handlers.h"
-#include "portal/staff/approvers.h"
+#include "portal/staff/enrollment.h"
+#include "portal/staff/store.h"
+#include "portal/users/blocking_store.h"
+#include "portal/users/import_store.h"
+#include "portal/users/store.h"
+#include "portal/vms/store.h"
+
+/* Adding people, changing them and inviting them. */
 
 bool users_add(struct call *call, struct error *err)
 {
@@ -91,4 +99,163 @@ bool users_invite(struct call *call, struct error *err)
                             json_from_time(expires), "fingerprint", fingerprint);
     json_set_nonempty(call->reply, "portal", portal->settings.url);
     return store_add_invite(call->store, &call->actor, email, code, expires, err);
+}
+
+/* What people add to the common routes: all that a suspension would cut, its receipts, and the
+ * diagnosis. */
+
+enum {
+    MOST_STAFF_RECORDS = 10
+};
+
+bool people_resolve(struct call *call, struct error *err)
+{
+    if (!rows_resolve(call, err))
+        return err->code == ERROR_NOT_FOUND &&
+               advise(err, "%s\nFor staff who are not users, there is 'admins revoke'.", err->next);
+    const json_t *rows = json_object_get(call->reply, "rows");
+    const char *email =
+        json_array_size(rows) == 1 ? json_text(json_array_get(rows, 0), "email") : "";
+    AUTO_STRLIST struct strlist devices = {0};
+    AUTO_STRLIST struct strlist vms = {0};
+    AUTO_STRLIST struct strlist admins = {0};
+    return store_devices_of(call->store, email, &devices, err) &&
+           store_vms_of(call->store, email, &vms, err) &&
+           store_admins_of(call->store, email, &admins, err) &&
+           rows_attach(call, &devices_resource, &devices, call->reply, "devices", err) &&
+           rows_attach(call, &vms_resource, &vms, call->reply, "vms", err) &&
+           rows_attach(call, &admins_resource, &admins, call->reply, "admins", err);
+}
+
+/* Their own staff records, and the working ones that they added, which a block leaves alone. */
+static bool add_staff(const struct call *call, json_t *user, struct error *err)
+{
+    AUTO_FREE char *filter = filter_exact("email", json_text(user, "email"));
+    AUTO_STRLIST struct strlist added = {0};
+    json_t *own = store_first_rows(call->store, rows_visible(call, &admins_resource), filter,
+                                   "-added", MOST_STAFF_RECORDS + 1, err);
+    json_object_set_new(user, "more_admins",
+                        json_boolean(json_array_size(own) > MOST_STAFF_RECORDS));
+    json_array_remove(own, MOST_STAFF_RECORDS);
+    return json_object_set_new(user, "admins", own) == 0 &&
+           store_admins_added_by(call->store, json_text(user, "email"), call->holder.id, &added,
+                                 err) &&
+           rows_attach(call, &admins_resource, &added, user, "has_added", err);
+}
+
+/* Gives each person the `devices` that were blocked with them or since, each with its receipt. */
+static bool add_blocked_devices(const struct call *call, struct error *err)
+{
+    size_t i = 0;
+    json_t *user = NULL;
+    json_array_foreach (json_object_get(call->reply, "rows"), i, user) {
+        AUTO_STRLIST struct strlist ids = {0};
+        if (!store_devices_blocked_with(call->store, json_text(user, "email"), &ids, err) ||
+            !rows_attach(call, &devices_resource, &ids, user, "devices", err) ||
+            !devices_add_receipts(call, json_object_get(user, "devices"), err) ||
+            !add_staff(call, user, err))
+            return false;
+    }
+    return true;
+}
+
+bool people_block(struct call *call, struct error *err)
+{
+    return rows_change(call, err) && add_blocked_devices(call, err);
+}
+
+bool people_receipts(struct call *call, struct error *err)
+{
+    return rows_resolve_member(call, "ids", err) && add_blocked_devices(call, err);
+}
+
+bool people_diagnose(struct call *call, struct error *err)
+{
+    AUTO_FREE char *email = email_normalise(call->path_key, err);
+    if (!email)
+        return advise(err, "Find their address with 'sandbox-admin search NAME'.");
+    call->reply = diagnose(call->store, call->portal, email, call_parameter(call, "device"), err);
+    return call->reply != NULL;
+}
+
+/* Importing people. Whatever could refuse a row is checked as it is staged. */
+
+enum {
+    MOST_ROWS = 1000000
+};
+
+static bool reply_with(struct call *call, const char *id, struct error *err)
+{
+    call->reply = store_people_import(call->store, &call->actor, id, err);
+    return call->reply != NULL;
+}
+
+bool people_import_start(struct call *call, struct error *err)
+{
+    const char *file = call_text(call, "file", REQUIRED, REASON_MAX_BYTES, err);
+    const int64_t total = json_number(call->body, "total");
+    const char *reason = file ? call_text(call, "reason", OPTIONAL, REASON_MAX_BYTES, err) : NULL;
+    if (!reason)
+        return false;
+    if (total < 1 || total > MOST_ROWS) {
+        error_set(err, ERROR_USAGE, "an import makes from 1 to %d changes", MOST_ROWS);
+        return advise(err, "Give their number as \"total\".");
+    }
+    AUTO_FREE char *id = secret_random(12);
+    const struct new_people_import import = {id, file, reason, total};
+    return store_start_people_import(call->store, &call->actor, &import, err) &&
+           reply_with(call, id, err);
+}
+
+/* `row` is a call whose body is one row, which is put into its stored form. */
+static bool check_row(const struct call *row, struct error *err)
+{
+    const char *typed = call_text(row, "email", REQUIRED, REASON_MAX_BYTES, err);
+    AUTO_FREE char *email = typed ? email_normalise(typed, err) : NULL;
+    if (!email || !call_text(row, "name", OPTIONAL, NAME_MAX_BYTES, err) ||
+        !call_text(row, "team", OPTIONAL, NAME_MAX_BYTES, err) ||
+        !call_text(row, "project", OPTIONAL, NAME_MAX_BYTES, err))
+        return false;
+    json_set_text(row->body, "email", email);
+    if (!json_flag(row->body, "suspend"))
+        return true;
+    if (text_equal(email, row->actor.name)) {
+        error_set(err, ERROR_CONFLICT, "an import never suspends the person who makes it");
+        return advise(err, "Have another admin suspend you.");
+    }
+    AUTO_FREE char *existing = users_require(row, email, err);
+    return existing && roles_require(row->actor.roles, PERMIT_SUSPEND, err);
+}
+
+bool people_import_stage(struct call *call, struct error *err)
+{
+    const json_t *rows = json_object_get(call->body, "rows");
+    if (json_array_size(rows) < 1 || json_array_size(rows) > PAGE_MAX_ROWS) {
+        error_set(err, ERROR_USAGE, "\"rows\" must be a list of 1 to %d people", PAGE_MAX_ROWS);
+        return advise(err, "Send more in further requests.");
+    }
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const struct call row = {
+            .store = call->store, .actor = call->actor, .body = json_array_get(rows, i)};
+        if (!check_row(&row, err)) {
+            error_prefix(err, "rows[%zu]", i);
+            return false;
+        }
+    }
+    return store_stage_people(call->store, &call->actor, call->path_key,
+                              json_number(call->body, "from"), rows, err) &&
+           reply_with(call, call->path_key, err);
+}
+
+/* A small import is over within this one commit. */
+bool people_import_accept(struct call *call, struct error *err)
+{
+    return store_accept_people_import(call->store, &call->actor, call->path_key, err) &&
+           store_advance_people_import(call->store, call->portal->settings.lease, err) &&
+           reply_with(call, call->path_key, err);
+}
+
+bool people_import_show(struct call *call, struct error *err)
+{
+    return reply_with(call, call->path_key, err);
 }
