@@ -10,6 +10,8 @@
 #include "portal/backup/restore_store.h"
 #include "portal/ca/cards.h"
 #include "portal/ca/rotation.h"
+#include "portal/dispatch/router.h"
+#include "portal/features.h"
 #include "portal/google/google.h"
 #include "portal/jobs/webhook.h"
 #include "portal/staff/store.h"
@@ -24,6 +26,8 @@ static const char *const parts[] = {PORTAL_STORE_FILE, SETTINGS_FILE, AUTHORITY_
 static bool load(struct portal *portal, const char *folder, struct error *err)
 {
     AUTO_FREE char *settings_path = path_join(folder, SETTINGS_FILE);
+    portal->features = &portal_features;
+    portal->router = router_new(portal_features.routes);
     portal->folder = xstrdup(folder);
     portal->keyring = keyring_new(folder);
     portal->store_path = path_join(folder, PORTAL_STORE_FILE);
@@ -51,11 +55,6 @@ static bool load_keys(const struct portal *portal, struct error *err)
     return loaded;
 }
 
-const struct keys *portal_keys(const struct portal *portal)
-{
-    return keyring_keys(portal->keyring);
-}
-
 bool portal_open(struct portal *portal, const char *folder, struct error *err)
 {
     if (!folder_is_empty(folder))
@@ -67,6 +66,8 @@ bool portal_open(struct portal *portal, const char *folder, struct error *err)
 
 void portal_close(struct portal *portal)
 {
+    router_free(portal->router);
+    portal->router = NULL;
     provider_free(portal->provider);
     portal->provider = NULL;
     google_free(portal->google);

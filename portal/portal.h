@@ -10,6 +10,8 @@
 /* Read-only once it is open, so every thread shares it. */
 struct portal {
     struct settings settings;
+    const struct features *features;
+    struct router *router;
     char *folder;
     struct keyring *keyring;   /* see portal_keys */
     struct provider *provider; /* NULL if people do not sign in */
@@ -34,7 +36,10 @@ bool portal_create_dated(const char *folder, const char *admin_email, const char
                          int64_t created, struct error *err);
 
 /* The authorities as they stand now. */
-const struct keys *portal_keys(const struct portal *portal);
+static inline const struct keys *portal_keys(const struct portal *portal)
+{
+    return keyring_keys(portal->keyring);
+}
 
 struct issued portal_certify_admin(const struct portal *portal, EVP_PKEY *key, const char *id);
 

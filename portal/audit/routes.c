@@ -1,13 +1,12 @@
-/* The routes of the audit log. */
+/* The routes of the audit log, and the periodic job that signs it. */
 #include "api/model/filter.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "portal/audit/archived.h"
 #include "portal/audit/evidence_store.h"
-#include "portal/audit/rows_routes.h"
 #include "portal/audit/store.h"
-#include "portal/dispatch/handlers.h"
 #include "portal/dispatch/router.h"
+#include "portal/dispatch/rows.h"
+#include "portal/jobs/scheduler.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,7 +20,8 @@ static bool starts_later(const struct term *term, const json_t *anchor)
     return text_equal(term->field->name, "seq") && term->low > json_number(anchor, "seq");
 }
 
-bool archived_describe(const struct call *call, struct error *err)
+/* Gives the reply `archived`: {seq, until}, unless `q` asks only for later events. */
+static bool archived_describe(const struct call *call, struct error *err)
 {
     AUTO_FILTER struct filter filter = {0};
     AUTO_JSON json_t *anchor = store_anchor(call->store, err);
@@ -38,12 +38,14 @@ bool archived_describe(const struct call *call, struct error *err)
     return true;
 }
 
-bool archived_list(struct call *call, struct error *err)
+static bool archived_list(struct call *call, struct error *err)
 {
     return rows_list(call, err) && archived_describe(call, err);
 }
 
-bool archived_check_stream(struct call *call, struct error *err)
+/* Fails if the stream's next event has been archived. A new stream that was given no position
+ * begins at the oldest event that is left. */
+static bool archived_check_stream(struct call *call, struct error *err)
 {
     AUTO_JSON json_t *anchor = store_anchor(call->store, err);
     const int64_t last = json_number(anchor, "seq");
@@ -159,7 +161,7 @@ static bool send_changes(struct call *call, int64_t last, struct error *err)
     return true;
 }
 
-bool events_stream(struct call *call, struct error *err)
+static bool events_stream(struct call *call, struct error *err)
 {
     struct stream_state *stream = &call->stream;
     const bool changes_only = text_equal(call_parameter(call, "changes"), "only");
@@ -183,9 +185,10 @@ bool events_stream(struct call *call, struct error *err)
 
 /* Recording that someone has taken a list away. The rows themselves go by the list routes. */
 
-static const struct route *route_that_lists(const char *name, struct error *err)
+static const struct route *route_that_lists(const struct router *router, const char *name,
+                                            struct error *err)
 {
-    for (const struct route *route = routes; route < routes + route_count; route++)
+    for (const struct route *route = router->routes; route->path; route++)
         if (route->method == GET && route->resource && text_equal(route->resource->name, name))
             return route;
     error_set(err, ERROR_USAGE, "there is no list of \"%s\"", name);
@@ -193,12 +196,12 @@ static const struct route *route_that_lists(const char *name, struct error *err)
     return NULL;
 }
 
-bool exports_record(struct call *call, struct error *err)
+static bool exports_record(struct call *call, struct error *err)
 {
     const char *name = call_text(call, "resource", REQUIRED, NAME_MAX_BYTES, err);
     const char *filter = name ? call_text(call, "filter", OPTIONAL, FILTER_MAX_BYTES, err) : NULL;
     const char *format = filter ? call_text(call, "format", OPTIONAL, NAME_MAX_BYTES, err) : NULL;
-    const struct route *list = format ? route_that_lists(name, err) : NULL;
+    const struct route *list = format ? route_that_lists(call->portal->router, name, err) : NULL;
     if (!list || !roles_require(call->holder.roles, list->permit, err) ||
         !roles_require(call->holder.roles, list->resource->permit, err))
         return false;
@@ -214,7 +217,7 @@ bool exports_record(struct call *call, struct error *err)
 
 /* What `audit verify` and `audit export` check the log with. The checking is the client's. */
 
-bool evidence_checkpoint(struct call *call, struct error *err)
+static bool evidence_checkpoint(struct call *call, struct error *err)
 {
     AUTO_FILTER struct filter filter = {0};
     const struct selection selection = {&events_resource, .filter = &filter};
@@ -232,7 +235,7 @@ bool evidence_checkpoint(struct call *call, struct error *err)
 }
 
 /* From below zero, since lists would show a row that someone had put before the first event. */
-bool evidence_chain(struct call *call, struct error *err)
+static bool evidence_chain(struct call *call, struct error *err)
 {
     int64_t after = INT64_MIN;
     int64_t words_after = 0;
@@ -245,7 +248,7 @@ bool evidence_chain(struct call *call, struct error *err)
 }
 
 /* It starts below zero, since the gate would find a row that someone had put there. */
-bool audited_rows(struct call *call, struct error *err)
+static bool audited_rows(struct call *call, struct error *err)
 {
     int64_t from = INT64_MIN;
     if (!call_number(call, "from", INT64_MIN, INT64_MAX, &from, err))
@@ -260,3 +263,26 @@ bool audited_rows(struct call *call, struct error *err)
     error_set(err, ERROR_USAGE, "the rows of \"%.100s\" are not compared with the audit log", name);
     return advise(err, "Ask for devices, users, admins or vms.");
 }
+
+const struct route audit_routes[] = {
+    {GET, "/v1/events", LIST_BY(archived_list, events_resource)},
+    {GET, "/v1/events/count", READS, rows_count, .resource = &events_resource, TAKES("q", "most")},
+    {GET, "/v1/events/stream", STREAMS, events_stream, TAKES("q", "after", "backlog", "changes")},
+    {GET, "/v1/events/{seq}", SHOW(events_resource)},
+    {POST, "/v1/exports", WRITES, exports_record, FOR_STAFF, .grants_nothing = true},
+    {GET, "/v1/audit/checkpoint", READS, evidence_checkpoint, .permit = PERMIT_VERIFY_AUDIT,
+     TAKES("q")},
+    {GET, "/v1/audit/chain", READS, evidence_chain, .permit = PERMIT_VERIFY_AUDIT, .bulky = true,
+     TAKES("after", "words_after")},
+    {GET, "/v1/audit/rows", READS, audited_rows, .permit = PERMIT_VERIFY_AUDIT, .bulky = true,
+     TAKES("resource", "from")},
+    {0},
+};
+
+static bool sign_log(struct job_state *job, struct error *err)
+{
+    job->delay = job->portal->settings.checkpoint_every;
+    return store_keep_checkpoint(job->store, &portal_keys(job->portal)->serving, err);
+}
+
+const struct periodic_job audit_checkpoint_job = {sign_log, LANE_WRITE, .runs_last = true};

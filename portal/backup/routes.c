@@ -2,10 +2,9 @@
 
 #include "base/clock.h"
 #include "portal/backup/recovery_key.h"
-#include "portal/backup/recovery_routes.h"
 #include "portal/backup/recovery_store.h"
 #include "portal/backup/restore_store.h"
-#include "portal/dispatch/handlers.h"
+#include "portal/dispatch/call.h"
 
 #include <stdlib.h>
 
@@ -13,7 +12,7 @@
 static bool grants_nothing(const struct call *call)
 {
     const struct route *route = call->route;
-    return route->locks_out || route->handler == exports_record ||
+    return route->locks_out || route->grants_nothing ||
            ((route->mode == READS || route->mode == STREAMS) &&
             (route->audience == FOR_ANYONE || call->holder.kind == HOLDER_ADMIN));
 }
@@ -69,7 +68,7 @@ static bool check_gone_from_host(const struct call *call, struct error *err)
                        "portal's host, and run this again.");
 }
 
-bool recovery_key_prove(struct call *call, struct error *err)
+static bool recovery_key_prove(struct call *call, struct error *err)
 {
     AUTO_KEY EVP_PKEY *key = NULL;
     if (!call_text(call, "time", REQUIRED, NAME_MAX_BYTES, err) ||
@@ -82,3 +81,9 @@ bool recovery_key_prove(struct call *call, struct error *err)
         json_pack("{ssso}", "key", id.text, "proved", json_from_time(store_now(call->store)));
     return store_note_recovery_proof(call->store, &call->actor, id.text, err);
 }
+
+const struct route backup_routes[] = {
+    {POST, "/v1/recovery-key/prove", WRITES_ONCE, recovery_key_prove,
+     .permit = PERMIT_PROVE_RECOVERY_KEY},
+    {0},
+};

@@ -1,47 +1,22 @@
-#include "portal/ca/routes.h"
-
+/* Rotating the authorities, and holders' confirmation that they trust the new one. */
 #include "api/model/trust.h"
 #include "base/text.h"
 #include "portal/ca/rotation.h"
 #include "portal/ca/rotation_store.h"
 #include "portal/ca/subordinate.h"
 #include "portal/db/reserve.h"
+#include "portal/dispatch/rows.h"
 
 enum {
     CHAIN_MAX_BYTES = 64 << 10
 };
-
-bool authorities_judge_peer(struct call *call, struct error *err)
-{
-    struct peer *peer = &call->peer;
-    struct rotation step = portal_keys(call->portal)->rotation;
-    if (!peer->trusted || peer->is_card || peer->generation >= step.newest)
-        return true;
-    /* A replay retires in the commit that ends the wait, and the keys follow only later. */
-    if (peer->generation >= step.oldest && !store_rotation(call->store, &step, err))
-        return false;
-    peer->is_retired = peer->generation < step.oldest;
-    peer->trusted = !peer->is_retired || call->route->takes_expired;
-    return true;
-}
 
 static bool has_old_certificate(const struct call *call, const struct keys *keys)
 {
     return !call->peer.is_card && call->peer.generation < keys->rotation.newest;
 }
 
-bool authorities_give_notice(struct call *call, struct error *err)
-{
-    const struct keys *keys = portal_keys(call->portal);
-    bool moved = true;
-    if (keys_overlap(keys) && call->holder.kind != HOLDER_NONE &&
-        !store_has_moved(call->store, call->holder.id, &moved, err))
-        return false;
-    call->notice = moved ? keys->notice : keys->notice_unconfirmed;
-    return true;
-}
-
-bool authorities_confirm(struct call *call, struct error *err)
+static bool authorities_confirm(struct call *call, struct error *err)
 {
     const struct keys *keys = portal_keys(call->portal);
     const char *digest = call_text(call, "digest", REQUIRED, NAME_MAX_BYTES, err);
@@ -85,7 +60,7 @@ static json_t *describe(const struct keys *keys, int number)
         "certificate", pem);
 }
 
-bool authorities_list(struct call *call, struct error *err)
+static bool authorities_list(struct call *call, struct error *err)
 {
     const struct keys *keys = portal_keys(call->portal);
     int64_t total = 0;
@@ -99,7 +74,7 @@ bool authorities_list(struct call *call, struct error *err)
     return true;
 }
 
-bool authorities_request(struct call *call, struct error *err)
+static bool authorities_request(struct call *call, struct error *err)
 {
     AUTO_FREE char *csr = subordinate_request(call->portal->folder, err);
     AUTO_KEY EVP_PKEY *key = csr ? csr_public_key(csr, err) : NULL;
@@ -113,7 +88,7 @@ bool authorities_request(struct call *call, struct error *err)
         err);
 }
 
-bool authorities_rotate(struct call *call, struct error *err)
+static bool authorities_rotate(struct call *call, struct error *err)
 {
     const char *chain = call_text(call, "chain", OPTIONAL, CHAIN_MAX_BYTES, err);
     if (!chain)
@@ -124,7 +99,7 @@ bool authorities_rotate(struct call *call, struct error *err)
     return rotation_begin(call->portal, call->store, &call->actor, successor, err);
 }
 
-bool authorities_retire(struct call *call, struct error *err)
+static bool authorities_retire(struct call *call, struct error *err)
 {
     const struct keys *keys = portal_keys(call->portal);
     struct retirement retirement = {.most_locked_out = json_number(call->body, "lock_out")};
@@ -139,3 +114,16 @@ bool authorities_retire(struct call *call, struct error *err)
     store_use_reserve(call->store);
     return rotation_retire(call->portal, call->store, &call->actor, &retirement, err);
 }
+
+const struct route authority_routes[] = {
+    {POST, "/v1/authority/confirm", WRITES, authorities_confirm, .audience = FOR_HOLDER},
+    {GET, "/v1/authorities", READS, authorities_list, .resource = &authorities_resource,
+     .costly = true},
+    {POST, "/v1/authorities/request", WRITES, authorities_request, .permit = PERMIT_ROTATE},
+    {POST, "/v1/authorities/rotate", WRITES_ONCE, authorities_rotate, .permit = PERMIT_ROTATE},
+    {POST, "/v1/authorities/retire", WRITES_ONCE, authorities_retire, .permit = PERMIT_ROTATE},
+    {GET, "/v1/stragglers", LIST(stragglers_resource), .costly = true},
+    {GET, "/v1/stragglers/count", COUNTED(stragglers_resource), .costly = true},
+    {GET, "/v1/stragglers/{id}", SHOW(stragglers_resource)},
+    {0},
+};

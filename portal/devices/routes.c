@@ -1,14 +1,16 @@
 /* The routes of laptops. */
-#include "portal/backup/routes.h"
+#include "portal/devices/routes.h"
+
 #include "api/model/email.h"
 #include "base/clock.h"
 #include "base/program.h"
+#include "portal/backup/routes.h"
 #include "portal/devices/lineage.h"
 #include "portal/devices/receipts.h"
 #include "portal/devices/store.h"
 #include "portal/devices/timeline_gaps.h"
-#include "portal/diagnosis/tries.h"
-#include "portal/dispatch/handlers.h"
+#include "portal/diagnosis/routes.h"
+#include "portal/dispatch/rows.h"
 #include "portal/query/list.h"
 #include "portal/sessions/store.h"
 #include "portal/staff/store.h"
@@ -16,7 +18,7 @@
 
 /* What a caller may ask about itself and the portal. */
 
-bool identity_whoami(struct call *call, struct error *err)
+static bool identity_whoami(struct call *call, struct error *err)
 {
     const struct holder *holder = &call->holder;
     json_t *reply = json_object();
@@ -38,7 +40,7 @@ bool identity_whoami(struct call *call, struct error *err)
     return restored_describe(call, err);
 }
 
-bool identity_authority(struct call *call, UNUSED struct error *err)
+static bool identity_authority(struct call *call, UNUSED struct error *err)
 {
     const struct keys *keys = portal_keys(call->portal);
     AUTO_FREE char *fingerprint = cert_fingerprint(keys->serving.cert);
@@ -63,7 +65,7 @@ static bool check_sign_in(const struct call *call, struct error *err)
 }
 
 /* The certificate leaves the portal only if the writer, too, admits the laptop and records it. */
-bool identity_sign_renewal(struct call *call, struct error *err)
+static bool identity_sign_renewal(struct call *call, struct error *err)
 {
     const char *csr = call_text(call, "csr", REQUIRED, CSR_MAX_BYTES, err);
     AUTO_KEY EVP_PKEY *key = csr ? csr_public_key(csr, err) : NULL;
@@ -78,7 +80,7 @@ bool identity_sign_renewal(struct call *call, struct error *err)
     return true;
 }
 
-bool identity_renew(struct call *call, struct error *err)
+static bool identity_renew(struct call *call, struct error *err)
 {
     const int64_t expires = json_number(call->notes, "expires");
     call->reply =
@@ -155,7 +157,7 @@ static bool add_other_records_to_rows(const struct call *call, struct error *err
     return true;
 }
 
-bool devices_resolve(struct call *call, struct error *err)
+static bool devices_resolve(struct call *call, struct error *err)
 {
     const bool by_owner = json_object_get(call->body, "user") != NULL;
     if (!(by_owner ? resolve_owner : rows_resolve)(call, err) ||
@@ -224,21 +226,21 @@ static bool change_with_linked(struct call *call, enum linked_records which, str
     return true;
 }
 
-bool devices_release(struct call *call, struct error *err)
+static bool devices_release(struct call *call, struct error *err)
 {
     return change_with_linked(call, LINKED_TO_RELEASE, err) &&
            (call->path_key ? add_other_records(call, call->reply, err)
                            : add_other_records_to_rows(call, err));
 }
 
-bool devices_block(struct call *call, struct error *err)
+static bool devices_block(struct call *call, struct error *err)
 {
     return change_with_linked(call, LINKED_TO_BLOCK, err) &&
            (call->path_key ? add_receipt(call, call->reply, err)
                            : devices_add_receipts(call, json_object_get(call->reply, "rows"), err));
 }
 
-bool devices_receipts(struct call *call, struct error *err)
+static bool devices_receipts(struct call *call, struct error *err)
 {
     return rows_resolve_member(call, "ids", err) &&
            devices_add_receipts(call, json_object_get(call->reply, "rows"), err);
@@ -263,7 +265,7 @@ static bool reply_with_rows(struct call *call, json_t *rows)
     return rows != NULL;
 }
 
-bool devices_addresses(struct call *call, struct error *err)
+static bool devices_addresses(struct call *call, struct error *err)
 {
     AUTO_HOLDER struct holder device = {0};
     int64_t since = 0;
@@ -271,7 +273,7 @@ bool devices_addresses(struct call *call, struct error *err)
            reply_with_rows(call, store_addresses_of(call->store, device.id, since, err));
 }
 
-bool devices_gaps(struct call *call, struct error *err)
+static bool devices_gaps(struct call *call, struct error *err)
 {
     AUTO_HOLDER struct holder device = {0};
     int64_t since = 0;
@@ -279,3 +281,46 @@ bool devices_gaps(struct call *call, struct error *err)
            reply_with_rows(call, store_timeline_gaps(call->store, &call->portal->settings,
                                                      device.email, since, err));
 }
+
+bool devices_contact_is_due(const struct call *call)
+{
+    return call->holder.kind == HOLDER_DEVICE && call->route->audience != FOR_ANYONE &&
+           device_contact_needs_saving(&call->holder, call->address, store_now(call->store));
+}
+
+bool devices_note_contact(struct call *call, struct error *err)
+{
+    AUTO_HOLDER struct holder device = {0};
+    return store_find_holder(call->store, HOLDER_DEVICE, call->holder.id, &device, err) &&
+           store_note_contact(call->store, &call->actor, &device, err);
+}
+
+#define BLOCK(how, needed)                                                                         \
+    WRITES_ONCE, devices_block, .permit = (needed), .resource = &devices_resource,                 \
+                                .change = (how), .locks_out = true
+#define RELEASE                                                                                    \
+    WRITES_ONCE, devices_release, .permit = PERMIT_HOLD, .resource = &devices_resource,            \
+                                  .change = store_release_device
+
+const struct route device_routes[] = {
+    {GET, "/v1/whoami", READS, identity_whoami, .audience = FOR_HOLDER},
+    {GET, "/v1/authority", READS, identity_authority, .audience = FOR_ANYONE},
+    {POST, "/v1/device/renew", WRITES, identity_renew, FOR_DEVICE,
+     .on_failure = note_failed_renewal, .prepare = identity_sign_renewal},
+    {GET, "/v1/devices", LIST(devices_resource)},
+    {GET, "/v1/devices/count", COUNTED(devices_resource)},
+    {GET, "/v1/devices/{id}", SHOW(devices_resource)},
+    {GET, "/v1/devices/{id}/addresses", READS, devices_addresses, .permit = PERMIT_READ_AUDIT,
+     .costly = true, TAKES("since")},
+    {GET, "/v1/devices/{id}/gaps", READS, devices_gaps, .permit = PERMIT_READ_AUDIT,
+     TAKES("since")},
+    {POST, "/v1/devices/resolve", READS, devices_resolve, .resource = &devices_resource},
+    {POST, "/v1/devices/receipts", READS, devices_receipts, .resource = &devices_resource},
+    {POST, "/v1/devices/revoke", BLOCK(store_revoke_device, PERMIT_REVOKE)},
+    {POST, "/v1/devices/hold", BLOCK(store_hold_device, PERMIT_HOLD)},
+    {POST, "/v1/devices/release", RELEASE},
+    {POST, "/v1/devices/{id}/revoke", BLOCK(store_revoke_device, PERMIT_REVOKE)},
+    {POST, "/v1/devices/{id}/hold", BLOCK(store_hold_device, PERMIT_HOLD)},
+    {POST, "/v1/devices/{id}/release", RELEASE},
+    {0},
+};

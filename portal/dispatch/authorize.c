@@ -1,9 +1,10 @@
 #include "portal/dispatch/authorize.h"
 
+#include "api/model/staff.h"
 #include "base/clock.h"
 #include "base/crypto/pki.h"
-#include "portal/ca/routes.h"
-#include "portal/staff/store.h"
+#include "portal/ca/rotation_store.h"
+#include "portal/dispatch/features.h"
 
 static const char *how_to_get_one(const struct call *call)
 {
@@ -94,16 +95,45 @@ static bool find_holder(struct call *call, struct error *err)
     const struct peer *peer = &call->peer;
     AUTO_FREE char *fingerprint = peer->is_card ? cert_fingerprint(peer->certificate) : NULL;
     AUTO_FREE char *mapped = NULL;
-    return (!fingerprint || store_find_card(call->store, fingerprint, &mapped, err)) &&
+    return (!fingerprint ||
+            call->portal->features->find_card(call->store, fingerprint, &mapped, err)) &&
            store_find_holder(call->store, peer->trusted ? peer->kind : HOLDER_NONE,
                              peer->is_card ? mapped : peer->id, &call->holder, err);
+}
+
+/* Marks a peer whose authority has been retired. It stays trusted only on a route that identifies
+ * its holder by the key alone. */
+static bool check_authority(struct call *call, struct error *err)
+{
+    struct peer *peer = &call->peer;
+    struct rotation step = portal_keys(call->portal)->rotation;
+    if (!peer->trusted || peer->is_card || peer->generation >= step.newest)
+        return true;
+    /* A replay retires in the commit that ends the wait, and the keys follow only later. */
+    if (peer->generation >= step.oldest && !store_rotation(call->store, &step, err))
+        return false;
+    peer->is_retired = peer->generation < step.oldest;
+    peer->trusted = !peer->is_retired || call->route->takes_expired;
+    return true;
+}
+
+/* Sets call->notice. That needs a read of the store only while two authorities overlap. */
+static bool set_trust_notice(struct call *call, struct error *err)
+{
+    const struct keys *keys = portal_keys(call->portal);
+    bool moved = true;
+    if (keys_overlap(keys) && call->holder.kind != HOLDER_NONE &&
+        !store_has_moved(call->store, call->holder.id, &moved, err))
+        return false;
+    call->notice = moved ? keys->notice : keys->notice_unconfirmed;
+    return true;
 }
 
 bool gate_admit(struct call *call, struct error *err)
 {
     const struct route *route = call->route;
-    const bool found = authorities_judge_peer(call, err) && find_holder(call, err) &&
-                       authorities_give_notice(call, err);
+    const bool found =
+        check_authority(call, err) && find_holder(call, err) && set_trust_notice(call, err);
     const bool known = call->holder.kind != HOLDER_NONE;
     const char *name = call->holder.kind == HOLDER_VM ? call->holder.name : call->holder.email;
     call->actor = (struct actor){known ? name : "unknown", call->address, call->holder.roles};

@@ -3,7 +3,6 @@
 
 #include "api/model/resource.h"
 #include "base/buf.h"
-#include "portal/diagnosis/try_store.h"
 #include "portal/dispatch/change.h"
 #include "portal/dispatch/holders.h"
 #include "portal/metrics/tally.h"
@@ -77,11 +76,14 @@ struct call {
     bool may_write;
     bool needs_writer;
 
-    const struct chore_kind *follow_up; /* optional: the reply waits for a round of it */
+    const struct periodic_job *follow_up; /* optional: the reply waits for a round of it */
 };
 
 /* Sets call->reply and returns true, or fails, and then its changes are undone. */
 typedef bool route_handler(struct call *call, struct error *err);
+
+/* Records a failed call on the writer, after the call's own changes have been undone. */
+typedef bool failure_handler(struct call *call, const struct error *failure, struct error *err);
 
 enum method {
     GET,
@@ -120,13 +122,20 @@ struct route {
     bool costly;                     /* it may read for seconds, like a call with a filter */
     bool bulky;                      /* it reads much, and should give way to all else */
     bool locks_out;            /* so it works on a full disk, and in the wait after a restore */
-    enum try_stage stage;      /* optional: what a laptop's failure here is noted as */
+    bool grants_nothing;       /* it writes, but works in the wait after a restore */
     bool for_browser;          /* a reply is a `location` to go to, and a failure is a page */
     route_handler *prepare;    /* optional: a reader runs it before `handler`, to fill `notes` */
     route_handler *if_unknown; /* optional: runs before a holder that the store lacks is refused */
     route_handler *outside, *after; /* `after` runs even if `outside` failed */
+    failure_handler *on_failure;    /* optional: for an active laptop's failed calls */
     const char *const *parameters;  /* the query parameters that it takes, ended by NULL */
 };
+
+#define TAKES(...)                                                                                 \
+    .parameters = (const char *const[])                                                            \
+    {                                                                                              \
+        __VA_ARGS__, NULL                                                                          \
+    }
 
 void call_free(struct call *call);
 

@@ -1,11 +1,12 @@
-/* Listing, counting and showing the rows of any resource. */
+#include "portal/dispatch/rows.h"
+
 #include "base/fold.h"
 #include "base/text.h"
-#include "portal/dispatch/handlers.h"
 #include "portal/query/list.h"
 
 enum {
-    DEFAULT_PAGE_ROWS = 100
+    DEFAULT_PAGE_ROWS = 100,
+    MOST_LISTED = 10, /* of the rows that an ambiguous name could mean */
 };
 
 struct selection rows_visible(const struct call *call, const struct resource *resource)
@@ -89,12 +90,6 @@ bool rows_show(struct call *call, struct error *err)
         store_advise_pruned(call->store, call->route->resource, err);
     return call->reply != NULL;
 }
-
-/* Finding rows by what people call them, and changing several at once. */
-
-enum {
-    MOST_LISTED = 10
-};
 
 bool rows_fetch(const struct call *call, const struct resource *resource,
                 const struct strlist *keys, json_t *rows, struct error *err)

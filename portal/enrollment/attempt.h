@@ -1,7 +1,7 @@
 /* What the handlers of an enrollment share. For this folder only. */
 #pragma once
 
-#include "portal/dispatch/handlers.h"
+#include "portal/dispatch/call.h"
 #include "portal/enrollment/store.h"
 
 #define START_AGAIN "Run the same command again."

@@ -7,6 +7,7 @@
 #include "base/net/url.h"
 #include "base/text.h"
 #include "portal/devices/lineage.h"
+#include "portal/dispatch/rows.h"
 #include "portal/enrollment/anonymous.h"
 #include "portal/enrollment/attempt.h"
 #include "portal/oidc/provider.h"
@@ -161,7 +162,7 @@ static char *new_reference(void)
     return xasprintf("%.4s-%s", random, random + 4);
 }
 
-bool enrollments_start(struct call *call, struct error *err)
+static bool enrollments_start(struct call *call, struct error *err)
 {
     /* Its dates do not matter here: an expired certificate still proves which laptop this is. */
     const bool for_staff = json_flag(call->body, "staff");
@@ -222,7 +223,7 @@ static json_t *standing(const struct call *call, const struct enrollment *attemp
     return reply;
 }
 
-bool enrollments_status(struct call *call, struct error *err)
+static bool enrollments_status(struct call *call, struct error *err)
 {
     AUTO_ENROLLMENT struct enrollment attempt = {0};
     const char *secret = call_text(call, "secret", REQUIRED, NAME_MAX_BYTES, err);
@@ -329,7 +330,7 @@ static bool await_approval(struct call *call, struct enrollment attempt, const c
     return true;
 }
 
-bool enrollments_finish(struct call *call, struct error *err)
+static bool enrollments_finish(struct call *call, struct error *err)
 {
     AUTO_ENROLLMENT struct enrollment attempt = {0};
     const char *kept = NULL;
@@ -347,7 +348,7 @@ bool enrollments_finish(struct call *call, struct error *err)
            issue(call, &attempt, kept, err);
 }
 
-bool enrollments_approve(struct call *call, struct error *err)
+static bool enrollments_approve(struct call *call, struct error *err)
 {
     const struct selection selection = rows_visible(call, &enrollments_resource);
     AUTO_ENROLLMENT struct enrollment attempt = {0};
@@ -371,3 +372,16 @@ bool enrollments_approve(struct call *call, struct error *err)
     call->reply = store_row(call->store, &selection, attempt.reference, err);
     return call->reply != NULL;
 }
+
+const struct route enrollment_routes[] = {
+    {POST, "/v1/enrollments", WRITES, enrollments_start, .audience = FOR_ANYONE},
+    {POST, "/v1/enrollments/{reference}/finish", WRITES, enrollments_finish,
+     .audience = FOR_ANYONE},
+    {POST, "/v1/enrollments/{reference}/status", READS, enrollments_status, .audience = FOR_ANYONE},
+    {GET, "/v1/enrollments", LIST(enrollments_resource)},
+    {GET, "/v1/enrollments/count", COUNTED(enrollments_resource)},
+    {GET, "/v1/enrollments/{reference}", SHOW(enrollments_resource)},
+    {POST, "/v1/enrollments/{reference}/approve", WRITES_ONCE, enrollments_approve,
+     .permit = PERMIT_APPROVE},
+    {0},
+};

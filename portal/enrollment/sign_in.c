@@ -57,13 +57,13 @@ static bool check_outside(struct call *call, const struct enrollment *attempt, s
 
 /* The link may be opened again until it has been signed in with: the first browser to open it may
  * not be the one that the person wants. */
-bool sign_in_open(struct call *call, struct error *err)
+static bool sign_in_open(struct call *call, struct error *err)
 {
     AUTO_ENROLLMENT struct enrollment attempt = {0};
     return find(call, STEP_STARTED, STEP_AT_PROVIDER, &attempt, err);
 }
 
-bool sign_in_discover(struct call *call, struct error *err)
+static bool sign_in_discover(struct call *call, struct error *err)
 {
     const struct flow flow = flow_of(call);
     AUTO_FREE char *url = flow_begin(call->portal->provider, &flow, call->outside.deadline, err);
@@ -71,7 +71,7 @@ bool sign_in_discover(struct call *call, struct error *err)
     return url != NULL;
 }
 
-bool sign_in_send_on(struct call *call, struct error *err)
+static bool sign_in_send_on(struct call *call, struct error *err)
 {
     AUTO_ENROLLMENT struct enrollment attempt = {0};
     call->reply = json_incref(call->outside.result);
@@ -80,7 +80,7 @@ bool sign_in_send_on(struct call *call, struct error *err)
 }
 
 /* The step is committed before the provider is called, so an attempt redeems one code at most. */
-bool sign_in_return(struct call *call, struct error *err)
+static bool sign_in_return(struct call *call, struct error *err)
 {
     AUTO_ENROLLMENT struct enrollment attempt = {0};
     if (!find(call, STEP_AT_PROVIDER, STEP_AT_PROVIDER, &attempt, err))
@@ -101,7 +101,7 @@ bool sign_in_return(struct call *call, struct error *err)
     return attempt_give_up(call, &attempt, err);
 }
 
-bool sign_in_redeem(struct call *call, struct error *err)
+static bool sign_in_redeem(struct call *call, struct error *err)
 {
     const struct flow flow = flow_of(call);
     call->outside.result = flow_complete(
@@ -111,7 +111,7 @@ bool sign_in_redeem(struct call *call, struct error *err)
 
 /* The code goes to the loopback address of whoever signed in. If that is not the machine that has
  * the secret, as with a forwarded link, the two never meet. */
-bool sign_in_hand_back(struct call *call, struct error *err)
+static bool sign_in_hand_back(struct call *call, struct error *err)
 {
     AUTO_ENROLLMENT struct enrollment attempt = {0};
     if (!find(call, STEP_RETURNED, STEP_RETURNED, &attempt, err) ||
@@ -134,3 +134,14 @@ bool sign_in_hand_back(struct call *call, struct error *err)
                               : attempt_check_person(call, &attempt, &is_user, err);
     return admitted && advance(call, &attempt, STEP_SIGNED_IN, err);
 }
+
+#define VISIT(first, call, last)                                                                   \
+    CALLS_OUT, first, FOR_ANYONE, .for_browser = true, .outside = (call), .after = (last)
+
+const struct route sign_in_routes[] = {
+    {GET, SIGN_IN_START_PATH, VISIT(sign_in_open, sign_in_discover, sign_in_send_on),
+     TAKES("state")},
+    {GET, SIGN_IN_CALLBACK_PATH, VISIT(sign_in_return, sign_in_redeem, sign_in_hand_back),
+     TAKES("state", "code", "iss", "error", "error_description")},
+    {0},
+};

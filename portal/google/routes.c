@@ -1,9 +1,9 @@
-#include "portal/google/routes.h"
-
+/* The routes of Google Cloud. */
+#include "portal/users/routes.h"
 #include "api/model/email.h"
 #include "api/model/model_call.h"
 #include "base/clock.h"
-#include "portal/dispatch/handlers.h"
+#include "portal/dispatch/call.h"
 #include "portal/google/calls.h"
 #include "portal/google/checkup.h"
 #include "portal/google/plan.h"
@@ -30,14 +30,14 @@ static bool read_plan(struct call *call, struct provision *run, struct error *er
            plan_provision(call->store, settings, &wish, run, err);
 }
 
-bool provision_plan(struct call *call, struct error *err)
+static bool provision_plan(struct call *call, struct error *err)
 {
     AUTO_PROVISION struct provision run = {0};
     return read_plan(call, &run, err) &&
            (call->reply = plan_describe(&call->portal->settings, &run));
 }
 
-bool provision_start(struct call *call, struct error *err)
+static bool provision_start(struct call *call, struct error *err)
 {
     AUTO_PROVISION struct provision run = {0};
     const char *reason = call_text(call, "reason", OPTIONAL, REASON_MAX_BYTES, err);
@@ -50,7 +50,7 @@ bool provision_start(struct call *call, struct error *err)
     return !starts || store_announce_provision(call->store, &call->actor, &run, reason, err);
 }
 
-bool provision_show(struct call *call, struct error *err)
+static bool provision_show(struct call *call, struct error *err)
 {
     const struct settings *settings = &call->portal->settings;
     AUTO_FREE char *email = email_normalise(call->path_key, err);
@@ -65,13 +65,13 @@ bool provision_show(struct call *call, struct error *err)
     return true;
 }
 
-bool google_sources(struct call *call, struct error *err)
+static bool google_sources(struct call *call, struct error *err)
 {
     json_t *rows = store_sources(call->store, &call->portal->settings.google, err);
     return rows && (call->reply = json_pack("{so}", "rows", rows));
 }
 
-bool model_calls_import(struct call *call, struct error *err)
+static bool model_calls_import(struct call *call, struct error *err)
 {
     const json_t *calls = json_object_get(call->body, "calls");
     if (!json_is_array(calls) || json_array_size(calls) > MODEL_CALLS_PER_PIECE) {
@@ -95,7 +95,7 @@ bool model_calls_import(struct call *call, struct error *err)
     return call->reply != NULL;
 }
 
-bool google_check_prepare(struct call *call, struct error *err)
+static bool google_check_prepare(struct call *call, struct error *err)
 {
     AUTO_STRLIST struct strlist latest = {0};
     AUTO_ERROR struct error unfit = {0};
@@ -106,7 +106,7 @@ bool google_check_prepare(struct call *call, struct error *err)
     return true;
 }
 
-bool google_check_run(struct call *call, struct error *err)
+static bool google_check_run(struct call *call, struct error *err)
 {
     struct google *google = call->portal->google;
     call->outside.result = google ? google_checkup(google, json_text(call->notes, "project"),
@@ -115,8 +115,19 @@ bool google_check_run(struct call *call, struct error *err)
     return call->outside.result != NULL;
 }
 
-bool google_check_answer(struct call *call, struct error *err)
+static bool google_check_answer(struct call *call, struct error *err)
 {
     error_copy(err, &call->outside.error);
     return call->outside.result && (call->reply = json_pack("{sO}", "rows", call->outside.result));
 }
+
+const struct route google_routes[] = {
+    {GET, "/v1/users/{email}/provisioning", READS, provision_show, .permit = PERMIT_READ_VMS},
+    {POST, "/v1/users/{email}/provision-plan", READS, provision_plan, .permit = PERMIT_PROVISION},
+    {POST, "/v1/users/{email}/provision", WRITES_ONCE, provision_start, .permit = PERMIT_PROVISION},
+    {GET, "/v1/google/sources", READS, google_sources, .resource = &sources_resource},
+    {GET, "/v1/google/checks", CALLS_OUT, google_check_prepare, .permit = PERMIT_PROVISION,
+     .outside = google_check_run, .after = google_check_answer},
+    {POST, "/v1/model-calls", WRITES, model_calls_import, .permit = PERMIT_IMPORT_CALLS},
+    {0},
+};

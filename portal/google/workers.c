@@ -13,108 +13,108 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#define FIRST_REST (2 * SECOND)
-#define LONGEST_REST (30 * MINUTE)
+#define FIRST_RETRY_DELAY (2 * SECOND)
+#define LONGEST_RETRY_DELAY (30 * MINUTE)
 
-static const struct duty {
+static const struct task {
     enum source source;
     round_fn *round;
     const char *topic; /* optional: how the store's news starts that begins a round at once */
-} duties[] = {
+} tasks[] = {
     {GOOGLE_PROVISIONING, provision_round, PROVISION_TOPIC},
     {GOOGLE_COMPUTE, power_round, "vm_"},
     {GOOGLE_BILLING, billing_round, NULL},
     {GOOGLE_LOGS, logs_round, NULL},
 };
 
-struct hand {
-    const struct duty *duty; /* NULL if the settings leave it out */
+struct worker {
+    const struct task *task; /* NULL if the settings leave it out */
     struct worker_kit kit;
     int wake_fd;
     pthread_t thread;
 };
 
-struct crew {
+struct workers {
     struct google *google;
     struct quota log_quota;
-    struct hand hands[COUNT(duties)];
+    struct worker each[COUNT(tasks)];
 };
 
 /* False once the portal is stopping. */
-static bool rest_for(const struct hand *hand, int64_t span)
+static bool sleep_for(const struct worker *worker, int64_t span)
 {
-    struct pollfd watched[] = {{hand->kit.portal->google->stop_fd, .events = POLLIN},
-                               {hand->wake_fd, .events = POLLIN}};
+    struct pollfd watched[] = {{worker->kit.portal->google->stop_fd, .events = POLLIN},
+                               {worker->wake_fd, .events = POLLIN}};
     poll(watched, COUNT(watched), (int)LESSER(GREATER(span, 0), DAY));
-    eventfd_read(hand->wake_fd, &(eventfd_t){0});
+    eventfd_read(worker->wake_fd, &(eventfd_t){0});
     return !watched[0].revents;
 }
 
 static void *work(void *context)
 {
-    struct hand *hand = context;
-    hand->kit.client = client_new(hand->kit.portal->google);
-    for (int64_t failures = 0, rest = 0; rest_for(hand, rest);) {
+    struct worker *worker = context;
+    worker->kit.client = client_new(worker->kit.portal->google);
+    for (int64_t failures = 0, delay = 0; sleep_for(worker, delay);) {
         AUTO_ERROR struct error err = {0};
-        failures = hand->duty->round(&hand->kit, &rest, &err) ? 0 : failures + 1;
+        failures = worker->task->round(&worker->kit, &delay, &err) ? 0 : failures + 1;
         if (!failures || err.code == ERROR_CANCELLED)
             continue;
-        rest = backoff(failures, FIRST_REST, LONGEST_REST);
-        error_prefix(&err, "%s", source_title(hand->duty->source));
+        delay = backoff(failures, FIRST_RETRY_DELAY, LONGEST_RETRY_DELAY);
+        error_prefix(&err, "%s", source_title(worker->task->source));
         log_error(&err);
     }
-    client_free(hand->kit.client);
+    client_free(worker->kit.client);
     return NULL;
 }
 
-struct crew *crew_start(const struct portal *portal, struct pool *pool)
+struct workers *google_workers_start(const struct portal *portal, struct pool *pool)
 {
     if (!portal->google)
         return NULL;
-    struct crew *crew = xcalloc(1, sizeof *crew);
-    crew->google = portal->google;
-    crew->log_quota = quota_new((size_t)portal->settings.google.logs_rate);
-    for (size_t i = 0; i < COUNT(duties); i++) {
-        struct hand *hand = &crew->hands[i];
-        if (!source_is_on(&portal->settings.google, duties[i].source))
+    struct workers *workers = xcalloc(1, sizeof *workers);
+    workers->google = portal->google;
+    workers->log_quota = quota_new((size_t)portal->settings.google.logs_rate);
+    for (size_t i = 0; i < COUNT(tasks); i++) {
+        struct worker *worker = &workers->each[i];
+        if (!source_is_on(&portal->settings.google, tasks[i].source))
             continue;
-        *hand = (struct hand){&duties[i],
-                              {portal, pool, .log_quota = &crew->log_quota},
-                              .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+        *worker = (struct worker){&tasks[i],
+                                  {portal, pool, .log_quota = &workers->log_quota},
+                                  .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
         const int fault =
-            hand->wake_fd < 0 ? errno : pthread_create(&hand->thread, NULL, work, hand);
+            worker->wake_fd < 0 ? errno : pthread_create(&worker->thread, NULL, work, worker);
         if (fault)
             fatal("cannot start a thread: %s", strerror(fault));
     }
-    return crew;
+    return workers;
 }
 
-static bool concerns(const struct duty *duty, const struct strlist *touched)
+static bool concerns(const struct task *task, const struct strlist *touched)
 {
-    for (size_t i = 0; duty && duty->topic && i < touched->count; i++)
-        if (text_starts_with(touched->items[i], duty->topic))
+    for (size_t i = 0; task && task->topic && i < touched->count; i++)
+        if (text_starts_with(touched->items[i], task->topic))
             return true;
     return false;
 }
 
-void crew_wake(struct crew *crew, const struct strlist *touched)
+void google_workers_wake(struct workers *workers, const struct strlist *touched)
 {
-    for (size_t i = 0; crew && i < COUNT(duties); i++)
-        if (concerns(crew->hands[i].duty, touched))
-            eventfd_write(crew->hands[i].wake_fd, 1);
+    for (size_t i = 0; workers && i < COUNT(tasks); i++)
+        if (concerns(workers->each[i].task, touched))
+            eventfd_write(workers->each[i].wake_fd, 1);
 }
 
-void crew_stop(struct crew *crew)
+void google_workers_stop(struct workers *workers)
 {
-    if (!crew)
+    if (!workers)
         return;
-    google_interrupt(crew->google);
-    for (struct hand *hand = crew->hands; hand < crew->hands + COUNT(duties); hand++) {
-        if (hand->duty) {
-            pthread_join(hand->thread, NULL);
-            close(hand->wake_fd);
+    google_interrupt(workers->google);
+    for (struct worker *worker = workers->each; worker < workers->each + COUNT(tasks); worker++) {
+        if (worker->task) {
+            pthread_join(worker->thread, NULL);
+            close(worker->wake_fd);
         }
     }
-    quota_free(&crew->log_quota);
-    free(crew);
+    quota_free(&workers->log_quota);
+    free(workers);
 }

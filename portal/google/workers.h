@@ -4,11 +4,11 @@
 
 #include "portal/google/worker.h"
 
-struct crew;
+struct workers;
 
 /* NULL for a portal without Google Cloud, which the other two take. */
-struct crew *crew_start(const struct portal *portal, struct pool *pool);
+struct workers *google_workers_start(const struct portal *portal, struct pool *pool);
 /* Takes the pool's news of a commit. */
-void crew_wake(struct crew *crew, const struct strlist *touched);
+void google_workers_wake(struct workers *workers, const struct strlist *touched);
 /* Drops the calls that are under way. The pool must still be running. */
-void crew_stop(struct crew *crew);
+void google_workers_stop(struct workers *workers);

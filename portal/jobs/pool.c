@@ -1,6 +1,7 @@
 #include "portal/jobs/pool.h"
-#include "portal/db/checkpointer.h"
 
+#include "base/log.h"
+#include "portal/db/checkpointer.h"
 #include "portal/metrics/tally.h"
 
 #include <errno.h>
@@ -279,4 +280,31 @@ void pool_free(struct pool *pool)
         store_close(pool->workers[i - 1].store);
     free(pool->workers);
     free(pool);
+}
+
+void job_log_failure(const struct error *err)
+{
+    if (err->code != ERROR_DISK_FULL)
+        log_error(err);
+}
+
+struct waiter {
+    done_fn *done;
+    void *context;
+    struct waiter *next;
+};
+
+void waiters_add(struct waiter **list, done_fn *done, void *context)
+{
+    struct waiter *waiter = xcalloc(1, sizeof *waiter);
+    *waiter = (struct waiter){done, context, *list};
+    *list = waiter;
+}
+
+void waiters_release(struct waiter **list, const struct error *failure)
+{
+    for (struct waiter *waiter; (waiter = *list); free(waiter)) {
+        *list = waiter->next;
+        waiter->done(waiter->context, failure);
+    }
 }

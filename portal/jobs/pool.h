@@ -5,6 +5,7 @@
 #include "portal/db/store.h"
 
 #include <semaphore.h>
+#include <sys/time.h>
 
 struct event_base;
 struct pool;
@@ -19,6 +20,9 @@ enum lane {
     LANE_COUNT,
 };
 
+/* `failure` is NULL for success. */
+typedef void done_fn(void *context, const struct error *failure);
+
 /* Lives in its owner, which must stay until `done`. */
 struct job {
     /* Runs on a pool thread, in a transaction. Its changes are kept only if it returns true. On the
@@ -27,7 +31,7 @@ struct job {
 
     /* Runs on the loop's thread once the changes are durable, or with the reason why they are
      * lost. */
-    void (*done)(void *context, const struct error *lost);
+    done_fn *done;
     void *context;
 
     struct error lost;
@@ -54,3 +58,17 @@ void pool_stop(struct pool *pool);
 /* After pool_stop. The writer folds the write-ahead log into the store if it is the last of all
  * connections to close, so close any other first. */
 void pool_free(struct pool *pool);
+
+/* Logs a job's failure, unless the disk is full: that is logged once, when it begins. */
+void job_log_failure(const struct error *err);
+
+/* A list of those who wait for the same piece of work. NULL is the empty list. */
+struct waiter;
+void waiters_add(struct waiter **list, done_fn *done, void *context);
+/* Calls each of them, newest first, and empties the list. */
+void waiters_release(struct waiter **list, const struct error *failure);
+
+static inline struct timeval timeval_of(int64_t milliseconds)
+{
+    return (struct timeval){.tv_sec = milliseconds / 1000, .tv_usec = milliseconds % 1000 * 1000};
+}

@@ -1,67 +1,67 @@
 /* The periodic jobs that keep the store from growing without end. */
-#include "portal/jobs/retention_store.h"
-
 #include "portal/enrollment/anonymous.h"
-#include "portal/jobs/job.h"
+#include "portal/jobs/retention_store.h"
+#include "portal/jobs/scheduler.h"
 
-static struct retention retention_of(const struct chore *chore)
+static struct retention retention_of(const struct job_state *job)
 {
-    const struct settings *settings = &chore->portal->settings;
+    const struct settings *settings = &job->portal->settings;
     return (struct retention){settings->session_retention, settings->enrollment_retention,
                               settings->max_sessions_kept};
 }
 
-static struct retention_pass saved_pass(const struct chore *chore)
+static struct retention_pass saved_pass(const struct job_state *job)
 {
-    return (struct retention_pass){json_number(chore->notes, "table"),
-                                   json_number(chore->notes, "next"),
-                                   json_number(chore->notes, "last")};
+    return (struct retention_pass){json_number(job->notes, "table"),
+                                   json_number(job->notes, "next"),
+                                   json_number(job->notes, "last")};
 }
 
-static void save_pass(struct chore *chore, struct retention_pass pass)
+static void save_pass(struct job_state *job, struct retention_pass pass)
 {
-    json_object_set_new(chore->notes, "table", json_integer(pass.table));
-    json_object_set_new(chore->notes, "next", json_integer(pass.next));
-    json_object_set_new(chore->notes, "last", json_integer(pass.last));
+    json_object_set_new(job->notes, "table", json_integer(pass.table));
+    json_object_set_new(job->notes, "next", json_integer(pass.next));
+    json_object_set_new(job->notes, "last", json_integer(pass.last));
 }
 
-static chore_step find_expired;
+static job_step find_expired;
 
-static bool delete_expired(struct chore *chore, struct error *err)
+static bool delete_expired(struct job_state *job, struct error *err)
 {
-    const struct retention retention = retention_of(chore);
-    struct retention_pass pass = saved_pass(chore);
-    if (!store_delete_expired(chore->store, &retention, &pass, err))
+    const struct retention retention = retention_of(job);
+    struct retention_pass pass = saved_pass(job);
+    if (!store_delete_expired(job->store, &retention, &pass, err))
         return false;
-    save_pass(chore, pass);
-    return chore_then(chore, LANE_BACKGROUND, find_expired);
+    save_pass(job, pass);
+    return job_then(job, LANE_BACKGROUND, find_expired);
 }
 
-static bool find_expired(struct chore *chore, struct error *err)
+static bool find_expired(struct job_state *job, struct error *err)
 {
-    const struct retention retention = retention_of(chore);
-    struct retention_pass pass = saved_pass(chore);
+    const struct retention retention = retention_of(job);
+    struct retention_pass pass = saved_pass(job);
     enum retention_step step = RETENTION_DONE;
-    if (!store_find_expired(chore->store, &retention, &pass, &step, err))
+    if (!store_find_expired(job->store, &retention, &pass, &step, err))
         return false;
-    save_pass(chore, step == RETENTION_DONE ? (struct retention_pass){0} : pass);
+    save_pass(job, step == RETENTION_DONE ? (struct retention_pass){0} : pass);
     if (step == RETENTION_DELETE)
-        return chore_then(chore, LANE_WRITE, delete_expired);
-    return step == RETENTION_DONE || chore_then(chore, LANE_BACKGROUND, find_expired);
+        return job_then(job, LANE_WRITE, delete_expired);
+    return step == RETENTION_DONE || job_then(job, LANE_BACKGROUND, find_expired);
 }
 
-const struct chore_kind retention_chore = {find_expired, LANE_BACKGROUND, .interval = HOUR};
+const struct periodic_job retention_job = {find_expired, LANE_BACKGROUND, .interval = HOUR};
 
-static bool log_unlogged(struct chore *chore, struct error *err)
+static bool log_unlogged(struct job_state *job, struct error *err)
 {
-    return store_log_unlogged_requests(chore->store, err);
+    return store_log_unlogged_requests(job->store, err);
 }
 
-static bool look_for_unlogged(struct chore *chore, struct error *err)
+static bool look_for_unlogged(struct job_state *job, struct error *err)
 {
     bool has = false;
-    return store_has_unlogged_requests(chore->store, &has, err) &&
-           (!has || chore_then(chore, LANE_WRITE, log_unlogged));
+    return store_has_unlogged_requests(job->store, &has, err) &&
+           (!has || job_then(job, LANE_WRITE, log_unlogged));
 }
 
-const struct chore_kind unlogged_chore = {look_for_unlogged, LANE_BACKGROUND, .interval = MINUTE};
+const struct periodic_job unlogged_requests_job = {look_for_unlogged, LANE_BACKGROUND,
+                                                   .interval = MINUTE};

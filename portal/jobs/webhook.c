@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "portal/audit/store.h"
 #include "portal/jobs/chat_text.h"
-#include "portal/jobs/job.h"
+#include "portal/jobs/scheduler.h"
 #include "portal/jobs/webhook_store.h"
 #include "portal/metrics/tally.h"
 #include "portal/spend/budget_store.h"
@@ -250,12 +250,12 @@ static bool is_routine_refusal(const json_t *event)
            !text_equal(reason, "held");
 }
 
-static bool save_place(struct chore *chore, struct error *err)
+static bool save_place(struct job_state *job, struct error *err)
 {
-    const int64_t seq = json_number(chore->notes, "seq");
-    json_object_set_new(chore->notes, "saved", json_integer(seq));
-    chore->rest = 0;
-    return store_set_outbox_place(chore->store, seq, err);
+    const int64_t seq = json_number(job->notes, "seq");
+    json_object_set_new(job->notes, "saved", json_integer(seq));
+    job->delay = 0;
+    return store_set_outbox_place(job->store, seq, err);
 }
 
 static void on_reply(void *status, const struct http_reply *reply)
@@ -283,68 +283,67 @@ static int post(const char *url, const json_t *message)
     return status;
 }
 
-static bool deliver(struct chore *chore, UNUSED struct error *err)
+static bool deliver(struct job_state *job, UNUSED struct error *err)
 {
-    const json_t *message = json_object_get(chore->notes, "message");
-    const int64_t seq = json_number(chore->notes, "message_seq");
-    const int status = post(chore->portal->settings.webhook_url, message);
-    const int64_t tries = json_number(chore->notes, "tries") + 1;
+    const json_t *message = json_object_get(job->notes, "message");
+    const int64_t seq = json_number(job->notes, "message_seq");
+    const int status = post(job->portal->settings.webhook_url, message);
+    const int64_t tries = json_number(job->notes, "tries") + 1;
     const bool rejected = status == 400 || status == 413 || status == 422;
     const bool over = status / 100 == 2 || (rejected && tries >= MOST_REJECTIONS);
-    json_object_set_new(chore->notes, "tries", json_integer(over ? 0 : tries));
+    json_object_set_new(job->notes, "tries", json_integer(over ? 0 : tries));
     if (!over) {
-        chore->rest = LESSER((SECOND / 2) << LESSER(tries - 1, 10), LONGEST_REST);
+        job->delay = LESSER((SECOND / 2) << LESSER(tries - 1, 10), LONGEST_REST);
         return true;
     }
     if (rejected)
         log_line("error: the webhook will not take event %" PRId64 ", so it is left out", seq);
-    json_object_set_new(chore->notes, "seq", json_integer(seq));
-    return chore_then(chore, LANE_WRITE, save_place);
+    json_object_set_new(job->notes, "seq", json_integer(seq));
+    return job_then(job, LANE_WRITE, save_place);
 }
 
-static bool find_alert(struct chore *chore, struct error *err)
+static bool find_alert(struct job_state *job, struct error *err)
 {
-    int64_t seq = json_number(chore->notes, "seq");
+    int64_t seq = json_number(job->notes, "seq");
     AUTO_JSON json_t *event = NULL;
     AUTO_JSON json_t *alert = NULL;
-    if (!store_next_event_of(chore->store, may_be_alert, &seq, &event, err))
+    if (!store_next_event_of(job->store, may_be_alert, &seq, &event, err))
         return false;
     tally_webhook(is_routine_refusal(event) ? 0 : json_time(event, "time"));
     if (!event || is_routine_refusal(event)) {
-        json_object_set_new(chore->notes, "seq", json_integer(seq));
-        chore->rest = event ? 0 : chore->rest;
-        return seq - json_number(chore->notes, "saved") < EVENTS_PER_SAVE ||
-               chore_then(chore, LANE_WRITE, save_place);
+        json_object_set_new(job->notes, "seq", json_integer(seq));
+        job->delay = event ? 0 : job->delay;
+        return seq - json_number(job->notes, "saved") < EVENTS_PER_SAVE ||
+               job_then(job, LANE_WRITE, save_place);
     }
-    if (chore->portal->settings.webhook_amounts && !store_notice_of(chore->store, seq, &alert, err))
+    if (job->portal->settings.webhook_amounts && !store_notice_of(job->store, seq, &alert, err))
         return false;
-    json_object_set_new(chore->notes, "message_seq", json_integer(seq));
+    json_object_set_new(job->notes, "message_seq", json_integer(seq));
     json_object_set_new(
-        chore->notes, "message",
-        webhook_message(&chore->portal->settings, store_epoch(chore->store), event, alert));
-    return chore_then(chore, LANE_OUTSIDE, deliver);
+        job->notes, "message",
+        webhook_message(&job->portal->settings, store_epoch(job->store), event, alert));
+    return job_then(job, LANE_OUTSIDE, deliver);
 }
 
 /* A new webhook starts at the end of the log, and one that was turned off forgets its place. */
-static bool take_place(struct chore *chore, struct error *err)
+static bool take_place(struct job_state *job, struct error *err)
 {
     int64_t seq = 0;
-    if (*chore->portal->settings.webhook_url &&
-        (!store_outbox_place(chore->store, &seq, err) ||
-         (!seq && !store_last_seq(chore->store, &seq, err))))
+    if (*job->portal->settings.webhook_url && (!store_outbox_place(job->store, &seq, err) ||
+                                               (!seq && !store_last_seq(job->store, &seq, err))))
         return false;
-    json_object_set_new(chore->notes, "seq", json_integer(seq));
-    return save_place(chore, err);
+    json_object_set_new(job->notes, "seq", json_integer(seq));
+    return save_place(job, err);
 }
 
-static bool begin_round(struct chore *chore, struct error *err)
+static bool begin_round(struct job_state *job, struct error *err)
 {
-    if (!json_object_get(chore->notes, "seq"))
-        return chore_then(chore, LANE_WRITE, take_place);
-    if (*chore->portal->settings.webhook_url)
-        return find_alert(chore, err);
-    chore->rest = DAY;
+    if (!json_object_get(job->notes, "seq"))
+        return job_then(job, LANE_WRITE, take_place);
+    if (*job->portal->settings.webhook_url)
+        return find_alert(job, err);
+    job->delay = DAY;
     return true;
 }
 
-const struct chore_kind webhook_chore = {begin_round, LANE_SEARCH, .interval = SECOND / 2};
+const struct periodic_job webhook_job = {begin_round, LANE_SEARCH, .interval = SECOND / 2};

@@ -6,4 +6,4 @@
 /* Counts one that is being answered, and logs it at the debug level. */
 void requests_count(const struct call *call, int status);
 
-void requests_describe(struct buf *out);
+void requests_describe(const struct router *router, struct buf *out);

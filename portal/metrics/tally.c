@@ -6,7 +6,7 @@
 #include <time.h>
 
 static struct histogram commits;
-static _Atomic int64_t failed_commits, connections, webhook_waiting_since;
+static _Atomic int64_t failed_commits, webhook_waiting_since;
 
 static int64_t microseconds(void)
 {
@@ -34,11 +34,6 @@ void tally_commit(struct stopwatch *stopwatch, bool committed)
     failed_commits += !committed;
 }
 
-void tally_connections(int change)
-{
-    connections += change;
-}
-
 void tally_webhook(int64_t waiting_since)
 {
     webhook_waiting_since = waiting_since;
@@ -49,7 +44,7 @@ int64_t tally_webhook_waiting_since(void)
     return webhook_waiting_since;
 }
 
-void tally_describe(struct buf *out)
+void tally_describe(size_t connections, struct buf *out)
 {
     family_add_histogram(family_begin(out, METRIC("commit_duration_seconds"), "histogram",
                                       "The time that the writer takes to commit."),

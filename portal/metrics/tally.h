@@ -18,9 +18,8 @@ void stopwatch_start(struct stopwatch *stopwatch);
 int64_t stopwatch_stop(struct stopwatch *stopwatch);
 
 void tally_commit(struct stopwatch *stopwatch, bool committed);
-void tally_connections(int change);
 /* The time of the alert that the webhook has yet to take; 0 if there is none. */
 void tally_webhook(int64_t waiting_since);
 int64_t tally_webhook_waiting_since(void);
 
-void tally_describe(struct buf *out);
+void tally_describe(size_t connections, struct buf *out);

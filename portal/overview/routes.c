@@ -3,7 +3,7 @@
 #include "portal/backup/routes.h"
 #include "api/model/billing_day.h"
 #include "base/text.h"
-#include "portal/dispatch/handlers.h"
+#include "portal/dispatch/rows.h"
 #include "portal/google/source_store.h"
 #include "portal/overview/conditions.h"
 #include "portal/query/list.h"
@@ -168,7 +168,7 @@ static bool add_line(const struct call *call, const struct line *line, struct er
            (!charted || add_trend(call, line, row, err));
 }
 
-bool overview_show(struct call *call, struct error *err)
+static bool overview_show(struct call *call, struct error *err)
 {
     call->reply = json_pack("{s[]so}", "rows", "conditions",
                             conditions_for_roles(call->portal, call->store, call->holder.roles));
@@ -184,3 +184,9 @@ bool overview_show(struct call *call, struct error *err)
                                store_sources(call->store, &call->portal->settings.google, err)) ==
                0;
 }
+
+const struct route overview_routes[] = {
+    {GET, "/v1/overview", READS, overview_show, .resource = &concerns_resource, .costly = true,
+     TAKES("trends")},
+    {0},
+};

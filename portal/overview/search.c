@@ -1,7 +1,7 @@
 /* One search through every kind of row that the role may see. */
 #include "base/fold.h"
 #include "base/text.h"
-#include "portal/dispatch/handlers.h"
+#include "portal/dispatch/rows.h"
 
 #include <string.h>
 
@@ -115,7 +115,7 @@ static bool search_source(struct call *call, const struct source *source, int64_
     return rows != NULL;
 }
 
-bool search_everything(struct call *call, struct error *err)
+static bool search_everything(struct call *call, struct error *err)
 {
     int64_t limit = USUAL_ROWS;
     bool understood = false;
@@ -135,3 +135,9 @@ bool search_everything(struct call *call, struct error *err)
     return understood ||
            rows_filter(call, sees_devices ? &devices_resource : &users_resource, &filter, err);
 }
+
+const struct route search_routes[] = {
+    {GET, "/v1/search", READS, search_everything, .resource = &matches_resource,
+     TAKES("q", "limit")},
+    {0},
+};

@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "portal/metrics/tally.h"
 #include "portal/server/address.h"
 
 #include <event2/buffer.h>
@@ -45,11 +44,6 @@ struct connections {
 
 static int data_index = -1;
 
-struct timeval timeval_of(int64_t milliseconds)
-{
-    return (struct timeval){.tv_sec = milliseconds / 1000, .tv_usec = milliseconds % 1000 * 1000};
-}
-
 static struct seating_limits limits_of(const struct connections *all)
 {
     const struct settings *settings = all->settings;
@@ -70,7 +64,6 @@ static void on_ssl_freed(UNUSED void *ssl, void *data, UNUSED CRYPTO_EX_DATA *al
     all->unsent_bytes -= connection->unsent;
     seating_leave(all->seating, &connection->seat);
     all->open--;
-    tally_connections(-1);
     event_free(connection->deadline);
     free(connection);
 }
@@ -169,7 +162,6 @@ struct bufferevent *connection_open(struct connections *all, SSL_CTX *context)
     bufferevent_openssl_set_allow_dirty_shutdown(connection->socket, 1);
     evbuffer_add_cb(bufferevent_get_input(connection->socket), on_input, connection);
     evbuffer_add_cb(bufferevent_get_output(connection->socket), on_output, connection);
-    tally_connections(1);
     connection_extend(connection);
     all->open++;
     listener_note_accept(all->listener);
@@ -203,6 +195,11 @@ void connections_review(struct connections *all)
              all->evicted, all->open, limits_of(all).seats);
     all->evicted = 0;
     all->next_complaint = clock_steady() + MINUTE;
+}
+
+size_t connections_count(const struct connections *all)
+{
+    return all->open;
 }
 
 bool connections_are_sending(const struct connections *all)

@@ -2,6 +2,7 @@
  * which a dripping client outlives, and it buffers input without bound. */
 #pragma once
 
+#include "portal/jobs/pool.h"
 #include "portal/server/connection_limits.h"
 #include "portal/server/listener.h"
 #include "portal/settings.h"
@@ -27,6 +28,8 @@ void connections_free(struct connections *all);
 /* Call it every second. */
 void connections_review(struct connections *all);
 
+size_t connections_count(const struct connections *all);
+
 /* True while a client has yet to take some of a reply. */
 bool connections_are_sending(const struct connections *all);
 
@@ -50,8 +53,6 @@ void connection_pause(struct connection *connection, bool notice_close);
 
 /* Bytes that the client has yet to take. */
 size_t connection_backlog(const struct connection *connection);
-
-struct timeval timeval_of(int64_t milliseconds);
 
 /* Has a short reply's head and body go as one TLS record, and so as one packet. */
 void connection_join_output(struct connection *connection);

@@ -2,8 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "portal/devices/store.h"
-#include "portal/diagnosis/tries.h"
+#include "portal/dispatch/features.h"
 #include "portal/dispatch/router.h"
 #include "portal/jobs/scheduler.h"
 
@@ -23,23 +22,17 @@ struct exchange {
     struct error error;
     char *reply;
     json_t *refusal;
-    enum try_stage failed_at;
-    bool contact_is_news;
+    failure_handler *on_failure;
+    bool contact_is_due;
     bool traced;
     uint64_t ticket;
 };
-
-void service_log(const struct error *err)
-{
-    if (err->code != ERROR_DISK_FULL)
-        log_error(err);
-}
 
 static void finish(void *context, const struct error *lost)
 {
     struct exchange *exchange = context;
     if (lost)
-        service_log(lost);
+        job_log_failure(lost);
     if (exchange->refusal && (lost || !exchange->traced))
         refusals_put_back(exchange->service->refusals, exchange->refusal);
     if (exchange->error.code == ERROR_FAILED)
@@ -53,26 +46,19 @@ static void finish(void *context, const struct error *lost)
     free(exchange);
 }
 
-static bool note_contact(struct call *call, struct error *err)
-{
-    AUTO_HOLDER struct holder device = {0};
-    return store_find_holder(call->store, HOLDER_DEVICE, call->holder.id, &device, err) &&
-           store_note_contact(call->store, &call->actor, &device, err);
-}
-
 static bool write_trace(void *context, struct store *store)
 {
     struct exchange *exchange = context;
     struct call *call = &exchange->call;
-    const struct try failed = {.fault = exchange->error.cause};
+    const struct features *features = call->portal->features;
     AUTO_ERROR struct error err = {0};
     call->store = store;
     exchange->traced =
-        (!exchange->refusal || refusal_log(store, exchange->refusal, &err)) &&
-        (!exchange->failed_at || call_note_try(call, exchange->failed_at, failed, &err)) &&
-        (!exchange->contact_is_news || note_contact(call, &err));
+        (!exchange->refusal || features->log_refusal(store, exchange->refusal, &err)) &&
+        (!exchange->on_failure || exchange->on_failure(call, &exchange->error, &err)) &&
+        (!exchange->contact_is_due || features->note_contact(call, &err));
     if (!exchange->traced)
-        service_log(&err);
+        job_log_failure(&err);
     return exchange->traced;
 }
 
@@ -113,14 +99,15 @@ static void conclude(void *context, const struct error *lost)
         return;
     }
     if (exchange->error.code == ERROR_NONE && call->follow_up) {
-        chores_follow(exchange->service->chores, call->follow_up, finish, exchange);
+        scheduler_await(exchange->service->scheduler, call->follow_up, finish, exchange);
         return;
     }
     if (error_exit_code(exchange->error.code) == EXIT_REFUSED && !exchange->call.keep_changes)
         exchange->refusal =
             refusals_note(exchange->service->refusals, &exchange->call, exchange->error.code);
-    exchange->failed_at = call_failed_stage(call, &exchange->error);
-    if (!exchange->refusal && !exchange->failed_at && !exchange->contact_is_news) {
+    if (exchange->error.code != ERROR_NONE)
+        exchange->on_failure = call->portal->features->failure_handler_for(call, &exchange->error);
+    if (!exchange->refusal && !exchange->on_failure && !exchange->contact_is_due) {
         finish(exchange, NULL);
         return;
     }
@@ -145,9 +132,7 @@ static bool run(void *context, struct store *store)
     json_release(&call->body);
     if (!call->route->for_browser)
         json_release(&call->reply);
-    exchange->contact_is_news =
-        call->holder.kind == HOLDER_DEVICE && call->route->audience != FOR_ANYONE &&
-        device_contact_needs_saving(&call->holder, call->address, store_now(store));
+    exchange->contact_is_due = call->portal->features->contact_is_due(call);
     return true;
 }
 

@@ -14,7 +14,7 @@
 struct service {
     const struct portal *portal;
     struct pool *pool;
-    struct chores *chores;
+    struct scheduler *scheduler;
     struct refusals *refusals;
     struct limiter *limiter;
     struct monitor *monitor;
@@ -23,9 +23,6 @@ struct service {
     size_t exchanges;             /* that have yet to be answered */
     atomic_bool stopping;
 };
-
-/* Logs a failure to write, unless it is for a full disk: that is logged once, as it begins. */
-void service_log(const struct error *err);
 
 /* Answers the request once the pool has run its call. Takes over the call. */
 void exchange_start(struct service *service, struct evhttp_request *request, struct call *call);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "portal/server/connection.h"
+#include "portal/jobs/pool.h"
 
 #include <event2/event.h>
 #include <stdlib.h>

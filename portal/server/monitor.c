@@ -4,8 +4,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "portal/db/vitals.h"
+#include "portal/dispatch/features.h"
 #include "portal/metrics/exposition.h"
-#include "portal/metrics/gauges.h"
 #include "portal/metrics/requests.h"
 #include "portal/server/connection.h"
 #include "portal/server/plain.h"
@@ -15,71 +15,55 @@
 #include <stdlib.h>
 
 struct probe_step {
-    /* NULL ends the list. It may add to the findings' text. */
+    /* NULL ends the list. It may add to the probe's text. */
     bool (*run)(const struct portal *portal, struct store *store, struct buf *text,
                 struct error *err);
     enum lane lane;
 };
 
-struct findings {
-    bool fine; /* every step succeeded, and in time */
-    const char *text;
-};
-
-typedef void probe_answer_fn(void *context, struct findings findings);
-
 #define STAYS_FRESH SECOND
 #define STORE_PATIENCE (3 * SECOND)
 
-struct asker {
-    probe_answer_fn *answer;
-    void *context;
-    struct asker *next;
-};
-
+/* A check of the store that all callers share. It runs only on demand and at most once a second, so
+ * more callers add no cost. Every step runs, even after one has failed. */
 struct probe {
     struct pool *pool;
     const struct portal *portal;
     const struct probe_step *steps;
     struct event *deadline;
-    struct asker *askers;
-    char *complaint; /* as last logged */
+    struct waiter *waiters;
 
     const struct probe_step *step; /* NULL between runs */
     struct job job;
-    struct buf draft; /* these two are the pool's during a step */
+    struct buf partial_text; /* these two are the pool's during a step */
     struct error step_error;
     struct error run_error;
 
-    bool fine;
+    struct error outcome; /* of the last run, as is the text */
     char *text;
     int64_t fresh_until;
 };
 
-static void complain(struct probe *probe, const struct error *err)
+static const struct error *probe_failure(const struct probe *probe)
 {
-    if (err->cause && !text_equal(err->cause, probe->complaint))
-        LOG(ERROR, "the store failed a check", LOG_TEXT("cause", err->cause),
-            LOG_TEXT("next", err->next));
-    else if (!err->cause && probe->complaint)
-        log_line("the store passed that check again");
-    string_set(&probe->complaint, err->cause);
+    return probe->outcome.code == ERROR_NONE ? NULL : &probe->outcome;
 }
 
 static void publish(struct probe *probe, const struct error *err, const char *text,
                     int64_t fresh_until)
 {
-    complain(probe, err);
-    probe->fine = err->code == ERROR_NONE;
+    if (err->cause && !text_equal(err->cause, probe->outcome.cause))
+        LOG(ERROR, "the store failed a check", LOG_TEXT("cause", err->cause),
+            LOG_TEXT("next", err->next));
+    else if (!err->cause && probe->outcome.cause)
+        log_line("the store passed that check again");
+    error_copy(&probe->outcome, err);
     probe->fresh_until = fresh_until;
     string_set(&probe->text, text);
-    for (struct asker *asker; (asker = probe->askers); free(asker)) {
-        probe->askers = asker->next;
-        asker->answer(asker->context, (struct findings){probe->fine, probe->text});
-    }
+    waiters_release(&probe->waiters, probe_failure(probe));
 }
 
-/* That stays the answer until the run has ended. */
+/* The timeout stays the answer until the run has ended. */
 static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short events, void *probe)
 {
     AUTO_ERROR struct error late = {0};
@@ -90,7 +74,7 @@ static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short events, void *pr
 static bool run_step(void *context, struct store *store)
 {
     struct probe *probe = context;
-    return probe->step->run(probe->portal, store, &probe->draft, &probe->step_error);
+    return probe->step->run(probe->portal, store, &probe->partial_text, &probe->step_error);
 }
 
 static void after_step(void *context, const struct error *lost)
@@ -105,9 +89,9 @@ static void after_step(void *context, const struct error *lost)
     }
     evtimer_del(probe->deadline);
     probe->step = NULL;
-    publish(probe, &probe->run_error, buf_text(&probe->draft), clock_steady() + STAYS_FRESH);
+    publish(probe, &probe->run_error, buf_text(&probe->partial_text), clock_steady() + STAYS_FRESH);
     error_clear(&probe->run_error);
-    buf_free(&probe->draft);
+    buf_free(&probe->partial_text);
 }
 
 static struct probe *probe_new(struct event_base *base, struct pool *pool,
@@ -122,20 +106,19 @@ static struct probe *probe_new(struct event_base *base, struct pool *pool,
 static void probe_free(struct probe *probe)
 {
     event_free(probe->deadline);
-    free(probe->complaint);
+    error_clear(&probe->outcome);
     free(probe->text);
     free(probe);
 }
 
-static void probe_ask(struct probe *probe, probe_answer_fn *answer, void *context)
+/* `answer` runs once: at once, or within a few seconds even if the store hangs. */
+static void probe_ask(struct probe *probe, done_fn *answer, void *context)
 {
     if (clock_steady() < probe->fresh_until) {
-        answer(context, (struct findings){probe->fine, probe->text});
+        answer(context, probe_failure(probe));
         return;
     }
-    struct asker *asker = xcalloc(1, sizeof *asker);
-    *asker = (struct asker){answer, context, probe->askers};
-    probe->askers = asker;
+    waiters_add(&probe->waiters, answer, context);
     if (probe->step)
         return;
     const struct timeval patience = timeval_of(STORE_PATIENCE);
@@ -149,6 +132,7 @@ static void probe_ask(struct probe *probe, probe_answer_fn *answer, void *contex
 struct monitor {
     const struct portal *portal;
     struct tls *tls;
+    const struct connections *connections;
     int64_t started;
     struct probe *health;
     struct probe *gauges;
@@ -167,13 +151,19 @@ static bool try_reading(UNUSED const struct portal *portal, struct store *store,
     return store_try_reading(store, err);
 }
 
+static bool read_gauges(const struct portal *portal, struct store *store, struct buf *text,
+                        struct error *err)
+{
+    return portal->features->store_gauges(portal, store, text, err);
+}
+
 /* The commit empties the readers' caches, so the reading that follows is of the file. */
 static const struct probe_step health_steps[] = {
     {try_writing, LANE_WRITE}, {try_reading, LANE_READ}, {0}};
-static const struct probe_step gauge_steps[] = {{gauges_of_store, LANE_SEARCH}, {0}};
+static const struct probe_step gauge_steps[] = {{read_gauges, LANE_SEARCH}, {0}};
 
 /* Anyone may ask, so the cause goes only to the log. */
-static void explain_illness(struct error *err)
+static void explain_failure(struct error *err)
 {
     error_set(err, ERROR_UNREACHABLE, "the store cannot be read or written");
     error_set_next(err, "See the portal's log.");
@@ -184,12 +174,12 @@ struct health_call {
     struct call call;
 };
 
-static void answer_call(void *context, struct findings findings)
+static void answer_call(void *context, const struct error *failure)
 {
     struct health_call *asked = context;
     AUTO_ERROR struct error err = {0};
-    if (!findings.fine)
-        explain_illness(&err);
+    if (failure)
+        explain_failure(&err);
     wire_answer(asked->request, &asked->call, HEALTHY, &err);
     call_free(&asked->call);
     free(asked);
@@ -205,14 +195,14 @@ void monitor_answer_health(struct monitor *monitor, struct evhttp_request *reque
     probe_ask(monitor->health, answer_call, asked);
 }
 
-static void answer_visitor(void *visitor, struct findings findings)
+static void answer_visitor(void *visitor, const struct error *failure)
 {
-    if (findings.fine) {
+    if (!failure) {
         plain_answer(visitor, "200 OK", "application/json", HEALTHY "\n");
         return;
     }
     AUTO_ERROR struct error err = {0};
-    explain_illness(&err);
+    explain_failure(&err);
     AUTO_FREE char *problem = wire_problem(&err);
     plain_answer(visitor, "503 Service Unavailable", "application/problem+json", problem);
 }
@@ -224,26 +214,26 @@ struct scrape {
 };
 
 /* A scrape succeeds even if the store does not, which is when it is needed most. */
-static void finish_scrape(void *context, struct findings gauges)
+static void finish_scrape(void *context, UNUSED const struct error *failure)
 {
     struct scrape *scrape = context;
     const struct monitor *monitor = scrape->monitor;
     AUTO_BUF struct buf text = {0};
     gauge_add(&text, METRIC("healthy"), "1 if the store can be written and read.", scrape->healthy);
-    buf_add(&text, gauges.text);
-    gauges_of_process(monitor->portal, monitor->started,
-                      SSL_CTX_get0_certificate(tls_context(monitor->tls)),
-                      tls_sign_in_certificate(monitor->tls), &text);
-    requests_describe(&text);
-    tally_describe(&text);
+    buf_add(&text, monitor->gauges->text);
+    monitor->portal->features->process_gauges(monitor->portal, monitor->started,
+                                              SSL_CTX_get0_certificate(tls_context(monitor->tls)),
+                                              tls_sign_in_certificate(monitor->tls), &text);
+    requests_describe(monitor->portal->router, &text);
+    tally_describe(connections_count(monitor->connections), &text);
     plain_answer(scrape->visitor, "200 OK", "text/plain; version=0.0.4; charset=utf-8", text.data);
     free(scrape);
 }
 
-static void go_on_scraping(void *context, struct findings health)
+static void continue_scrape(void *context, const struct error *failure)
 {
     struct scrape *scrape = context;
-    scrape->healthy = health.fine;
+    scrape->healthy = !failure;
     probe_ask(scrape->monitor->gauges, finish_scrape, scrape);
 }
 
@@ -253,7 +243,7 @@ static void on_visit(void *context, struct visitor *visitor, const char *path)
     if (text_equal(path, "/metrics")) {
         struct scrape *scrape = xcalloc(1, sizeof *scrape);
         *scrape = (struct scrape){monitor, .visitor = visitor};
-        probe_ask(monitor->health, go_on_scraping, scrape);
+        probe_ask(monitor->health, continue_scrape, scrape);
     } else if (text_equal(path, "/v1/health")) {
         probe_ask(monitor->health, answer_visitor, visitor);
     } else {
@@ -267,11 +257,15 @@ static void log_for_libevent(int severity, const char *message)
 }
 
 struct monitor *monitor_start(struct event_base *base, struct pool *pool,
-                              const struct portal *portal, struct tls *tls, struct error *err)
+                              const struct portal *portal, struct tls *tls,
+                              const struct connections *connections, struct error *err)
 {
     event_set_log_callback(log_for_libevent);
     struct monitor *monitor = xcalloc(1, sizeof *monitor);
-    *monitor = (struct monitor){portal, tls, clock_now(),
+    *monitor = (struct monitor){portal,
+                                tls,
+                                connections,
+                                clock_now(),
                                 .health = probe_new(base, pool, portal, health_steps),
                                 .gauges = probe_new(base, pool, portal, gauge_steps)};
     const char *address = portal->settings.metrics_listen;
@@ -295,3 +289,8 @@ void monitor_free(struct monitor *monitor)
     probe_free(monitor->gauges);
     free(monitor);
 }
+
+const struct route health_routes[] = {
+    {GET, "/v1/health", PROBES, .audience = FOR_ANYONE},
+    {0},
+};

@@ -7,12 +7,14 @@
 
 #include <openssl/ssl.h>
 
+struct connections;
 struct evhttp_request;
 struct monitor;
 
 /* Fails only if it cannot listen. `tls` holds the certificate that is served. */
 struct monitor *monitor_start(struct event_base *base, struct pool *pool,
-                              const struct portal *portal, struct tls *tls, struct error *err);
+                              const struct portal *portal, struct tls *tls,
+                              const struct connections *connections, struct error *err);
 
 /* After pool_stop, and before the loop turns again. */
 void monitor_free(struct monitor *monitor);

@@ -1,12 +1,8 @@
 #include "portal/server/refusals.h"
 
 #include "base/clock.h"
-#include "portal/audit/store.h"
-#include "portal/devices/store.h"
+#include "portal/dispatch/features.h"
 #include "portal/dispatch/router.h"
-#include "portal/enrollment/anonymous.h"
-#include "portal/server/connection.h"
-#include "portal/server/exchange.h"
 
 #include <event2/event.h>
 #include <stdlib.h>
@@ -18,7 +14,7 @@ enum {
 
 struct refusals {
     struct pool *pool;
-    int64_t window;
+    const struct portal *portal;
     struct event *timer;
     json_t *open; /* by kind: the first refusal, with its `repeats` and when its window `ends` */
 };
@@ -30,44 +26,14 @@ struct summary {
     bool written;
 };
 
-static const char *optional(const json_t *refusal, const char *key)
-{
-    return json_string_value(json_object_get(refusal, key));
-}
-
-bool refusal_log(struct store *store, const json_t *refusal, struct error *err)
-{
-    const int64_t log_rate = json_number(refusal, "log_rate");
-    bool logged = true;
-    if (log_rate && !store_count_anonymous_request(
-                        store, log_rate, GREATER(json_number(refusal, "repeats"), 1), &logged, err))
-        return false;
-    if (!logged)
-        return true;
-    const struct actor by = {json_text(refusal, "actor"), .address = optional(refusal, "address")};
-    json_t *detail = json_pack("{ss}", "reason", json_text(refusal, "reason"));
-    const int64_t last_try = json_number(refusal, "last_try");
-    if (json_number(refusal, "repeats")) {
-        json_object_set_new(detail, "repeats", json_integer(json_number(refusal, "repeats")));
-        json_object_set_new(detail, "last_try", json_from_time(last_try));
-    }
-    if (optional(refusal, "device"))
-        json_set_text(detail, "request", json_text(refusal, "request"));
-    const char *device = optional(refusal, "device");
-    const struct event_draft draft = {EVENT_ACCESS_REFUSED,
-                                      json_text(refusal, device ? "name" : "request"),
-                                      optional(refusal, "user"), device, .detail = detail};
-    return store_record(store, &by, draft, err) &&
-           (!device || store_note_refused_device(store, device, by.address, last_try, err));
-}
-
 static bool write_summary(void *context, struct store *store)
 {
     struct summary *summary = context;
     AUTO_ERROR struct error err = {0};
-    summary->written = refusal_log(store, summary->refusal, &err);
+    summary->written =
+        summary->refusals->portal->features->log_refusal(store, summary->refusal, &err);
     if (!summary->written)
-        service_log(&err);
+        job_log_failure(&err);
     return summary->written;
 }
 
@@ -86,7 +52,7 @@ static void free_summary(void *context, const struct error *lost)
 {
     struct summary *summary = context;
     if (lost)
-        service_log(lost);
+        job_log_failure(lost);
     if (lost || !summary->written)
         refusals_put_back(summary->refusals, summary->refusal);
     json_decref(summary->refusal);
@@ -112,7 +78,9 @@ static void close_windows(struct refusals *refusals, int64_t ended_by)
                                     .refusal = json_deep_copy(refusal)};
         pool_submit(refusals->pool, LANE_WRITE, &summary->job);
         json_object_set_new(refusal, "repeats", json_integer(0));
-        json_object_set_new(refusal, "ends", json_integer(clock_steady() + refusals->window));
+        json_object_set_new(
+            refusal, "ends",
+            json_integer(clock_steady() + refusals->portal->settings.refusal_window));
     }
 }
 
@@ -121,10 +89,11 @@ static void on_timer(UNUSED evutil_socket_t fd, UNUSED short events, void *conte
     close_windows(context, clock_steady());
 }
 
-struct refusals *refusals_new(struct event_base *base, struct pool *pool, int64_t window)
+struct refusals *refusals_new(struct event_base *base, struct pool *pool,
+                              const struct portal *portal)
 {
     struct refusals *refusals = xcalloc(1, sizeof *refusals);
-    *refusals = (struct refusals){pool, window, event_new(base, -1, EV_PERSIST, on_timer, refusals),
+    *refusals = (struct refusals){pool, portal, event_new(base, -1, EV_PERSIST, on_timer, refusals),
                                   json_object()};
     const struct timeval interval = timeval_of(SECOND);
     event_add(refusals->timer, &interval);
@@ -165,7 +134,8 @@ json_t *refusals_note(struct refusals *refusals, const struct call *call, enum e
         return NULL;
     }
     refusal = json_pack("{sssssssI}", "actor", call->actor.name, "reason", error_code_name(code),
-                        "request", request, "ends", (json_int_t)clock_steady() + refusals->window);
+                        "request", request, "ends",
+                        (json_int_t)clock_steady() + refusals->portal->settings.refusal_window);
     json_object_set_new(refusal, "last_try", json_integer(clock_now()));
     json_set_text(refusal, "kind", kind);
     json_set_text(refusal, "address", lumped ? NULL : call->address);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "portal/ca/rotation_store.h"
-#include "portal/google/workers.h"
+#include "portal/dispatch/features.h"
 #include "portal/jobs/scheduler.h"
 #include "portal/server/folder_lock.h"
 #include "portal/server/monitor.h"
@@ -30,7 +30,7 @@ struct server {
     struct connections *connections;
     struct tls *tls;
     struct event *heartbeat;
-    struct crew *crew;
+    struct workers *workers;
     struct event *signals[COUNT(stop_signals)];
 };
 
@@ -80,8 +80,8 @@ static void on_commit(void *context, const struct strlist *touched)
     struct service *service = &server->service;
     if (strlist_has(touched, ROTATION_TOPIC)) /* before any further request is read */
         tls_refresh(server->tls);
-    chores_wake(service->chores, touched);
-    crew_wake(server->crew, touched);
+    scheduler_wake(service->scheduler, touched);
+    service->portal->features->wake_workers(server->workers, touched);
     if (service->waiting)
         waiting_room_wake(service->waiting, touched);
     streams_wake(service, false);
@@ -149,9 +149,10 @@ struct server *server_start(const struct portal *portal, const char *listen, str
     }
     server->connections = connections_new(server->base, server->listener, &portal->settings);
     service->waiting = waiting_room_new(server->base);
-    service->refusals = refusals_new(server->base, service->pool, portal->settings.refusal_window);
-    service->chores = chores_start(server->base, service->pool, portal);
-    server->crew = crew_start(portal, service->pool);
+    service->refusals = refusals_new(server->base, service->pool, portal);
+    service->scheduler =
+        scheduler_start(server->base, service->pool, portal, portal->features->jobs);
+    server->workers = portal->features->start_workers(portal, service->pool);
     server->heartbeat = event_new(server->base, -1, EV_PERSIST, on_heartbeat, server);
     const struct timeval interval = timeval_of(HEARTBEAT_INTERVAL);
     event_add(server->heartbeat, &interval);
@@ -160,7 +161,8 @@ struct server *server_start(const struct portal *portal, const char *listen, str
             evsignal_new(server->base, stop_signals[i], on_stop_signal, server->base);
         event_add(server->signals[i], NULL);
     }
-    if ((service->monitor = monitor_start(server->base, service->pool, portal, server->tls, err)))
+    if ((service->monitor = monitor_start(server->base, service->pool, portal, server->tls,
+                                          server->connections, err)))
         return server;
     server_stop(server);
     return NULL;
@@ -199,12 +201,12 @@ void server_stop(struct server *server)
         service->waiting = NULL;
         send_last_replies(server); /* which must not wait for the slowest job */
         refusals_flush(service->refusals);
-        crew_stop(server->crew);
-        server->crew = NULL;
-        chores_stop(service->chores);
+        service->portal->features->stop_workers(server->workers);
+        server->workers = NULL;
+        scheduler_stop(service->scheduler);
         pool_stop(service->pool);
         monitor_free(service->monitor);
-        chores_free(service->chores);
+        scheduler_free(service->scheduler);
         refusals_free(service->refusals);
         event_free(server->heartbeat);
         send_last_replies(server);

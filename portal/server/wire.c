@@ -86,7 +86,8 @@ bool wire_read(struct call *call, struct evhttp_request *request, struct error *
     const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(request);
     const char *path = evhttp_uri_get_path(uri);
     AUTO_FREE char *key = NULL;
-    call->route = route_find(command == EVHTTP_REQ_GET ? GET : POST, path ? path : "", &key, err);
+    call->route = route_find(call->portal->router, command == EVHTTP_REQ_GET ? GET : POST,
+                             path ? path : "", &key, err);
     if (!call->route)
         return false;
 

@@ -1,9 +1,9 @@
 /* A laptop's way to its owner's VMs: which there are, and a certificate for one connection. */
+#include "portal/diagnosis/routes.h"
 #include "base/clock.h"
 #include "base/crypto/sshkey.h"
 #include "base/text.h"
-#include "portal/diagnosis/tries.h"
-#include "portal/dispatch/handlers.h"
+#include "portal/dispatch/rows.h"
 #include "portal/sessions/store.h"
 #include "portal/vms/owner.h"
 #include "portal/vms/store.h"
@@ -12,7 +12,7 @@
 
 #define SSH_CERTIFICATE_LIFE (10 * MINUTE)
 
-bool ssh_list_vms(struct call *call, struct error *err)
+static bool ssh_list_vms(struct call *call, struct error *err)
 {
     json_t *vms = owner_vms(call, err);
     if (vms)
@@ -37,7 +37,7 @@ static bool check_ready(const json_t *vm, struct error *err)
     return advise(err, "Ask your helpdesk to get it running.");
 }
 
-bool ssh_mint(struct call *call, struct error *err)
+static bool ssh_mint(struct call *call, struct error *err)
 {
     const char *line = call_text(call, "public_key", REQUIRED, REASON_MAX_BYTES, err);
     AUTO_KEY EVP_PKEY *key = line ? ssh_key_from_line(line, err) : NULL;
@@ -68,3 +68,15 @@ bool ssh_mint(struct call *call, struct error *err)
            store_record_ssh(call->store, &call->actor, EVENT_SSH_ISSUED, &vm, device,
                             json_pack("{ss}", "certificate", serial), err);
 }
+
+const struct route session_routes[] = {
+    {GET, "/v1/sessions", LIST(sessions_resource)},
+    {GET, "/v1/sessions/count", COUNTED(sessions_resource)},
+    {GET, "/v1/sessions/{id}", SHOW(sessions_resource)},
+    {POST, "/v1/sessions/resolve", READS, rows_resolve, .resource = &sessions_resource},
+    {POST, "/v1/sessions/end", CHANGE(sessions_resource, store_end_session, PERMIT_END_SESSION),
+     .locks_out = true},
+    {GET, "/v1/device/vms", READS, ssh_list_vms, .audience = FOR_DEVICE},
+    {POST, "/v1/device/ssh", WRITES, ssh_mint, FOR_DEVICE, .on_failure = note_failed_ssh},
+    {0},
+};

@@ -1,14 +1,14 @@
 /* Listing and setting budgets. */
-#include "portal/spend/budget_store.h"
-
 #include "api/model/billing_day.h"
 #include "api/model/charge.h"
 #include "api/model/email.h"
 #include "base/fold.h"
 #include "base/text.h"
 #include "portal/db/reserve.h"
-#include "portal/dispatch/handlers.h"
-#include "portal/jobs/job.h"
+#include "portal/dispatch/call.h"
+#include "portal/jobs/scheduler.h"
+#include "portal/query/list.h"
+#include "portal/spend/budget_store.h"
 #include "portal/spend/forecast.h"
 #include "portal/spend/rate.h"
 #include "portal/spend/routes.h"
@@ -37,7 +37,7 @@ static bool add_budgets(const struct call *call, const struct spend_query *query
     return true;
 }
 
-bool budgets_list(struct call *call, struct error *err)
+static bool budgets_list(struct call *call, struct error *err)
 {
     struct spend_query query = {.by = BY_TEAM,
                                 .scope = spend_scope(call),
@@ -153,7 +153,7 @@ static bool use_reserve_if_narrowing(const struct call *call, const struct budge
     return true;
 }
 
-bool budgets_set(struct call *call, struct error *err)
+static bool budgets_set(struct call *call, struct error *err)
 {
     const char *user = call_text(call, "user", OPTIONAL, REASON_MAX_BYTES, err);
     const char *team = user ? call_text(call, "team", OPTIONAL, NAME_MAX_BYTES, err) : NULL;
@@ -173,10 +173,17 @@ bool budgets_set(struct call *call, struct error *err)
         !use_reserve_if_narrowing(call, &budget, err) ||
         !store_set_budget(call->store, &call->actor, &budget, err))
         return false;
-    call->follow_up = &spend_review_chore;
+    call->follow_up = &spend_review_job;
     const struct spend_query query = {budget.month, budget.kind, spend_scope(call), email,
                                       .team = *team ? team : NULL};
     json_t *rows = json_array();
     call->reply = json_pack("{so}", "rows", rows);
     return add_budgets(call, &query, rows, err);
 }
+
+const struct route budget_routes[] = {
+    {GET, "/v1/spend/budgets", READS, budgets_list, .resource = &budgets_resource, .bulky = true,
+     TAKES("month", "user", "team")},
+    {POST, "/v1/spend/budgets", WRITES_ONCE, budgets_set, .permit = PERMIT_SET_BUDGET},
+    {0},
+};

@@ -5,7 +5,7 @@
 #include "api/model/charge.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "portal/jobs/job.h"
+#include "portal/jobs/scheduler.h"
 #include "portal/spend/alerts.h"
 #include "portal/spend/estimates.h"
 #include "portal/spend/import_store.h"
@@ -41,7 +41,7 @@ static bool read_switch(const struct call *call, const char *name, bool *on, str
     return advise(err, "It can be on or off.");
 }
 
-bool spend_report(struct call *call, struct error *err)
+static bool spend_report(struct call *call, struct error *err)
 {
     struct spend_query query = {.scope = spend_scope(call),
                                 .user = call_parameter(call, "user"),
@@ -65,7 +65,7 @@ bool spend_report(struct call *call, struct error *err)
            (call->reply = report_compose(&ledger, call->store, &request, err));
 }
 
-bool spend_alerts(struct call *call, struct error *err)
+static bool spend_alerts(struct call *call, struct error *err)
 {
     int month = 0;
     json_t *rows =
@@ -77,13 +77,13 @@ bool spend_alerts(struct call *call, struct error *err)
 
 /* Importing bills, and undoing that. */
 
-bool imports_list(struct call *call, struct error *err)
+static bool imports_list(struct call *call, struct error *err)
 {
     json_t *rows = store_list_imports(call->store, NULL, err);
     return rows && (call->reply = json_pack("{so}", "rows", rows));
 }
 
-bool imports_show(struct call *call, struct error *err)
+static bool imports_show(struct call *call, struct error *err)
 {
     struct import import;
     AUTO_JSON json_t *rows = store_find_import(call->store, call->path_key, &import, err)
@@ -92,7 +92,7 @@ bool imports_show(struct call *call, struct error *err)
     return (call->reply = json_incref(json_array_get(rows, 0))) != NULL;
 }
 
-bool imports_open(struct call *call, struct error *err)
+static bool imports_open(struct call *call, struct error *err)
 {
     const json_t *files = call_texts(call, "files", REQUIRED, PAGE_MAX_ROWS, err);
     AUTO_FREE char *id = files ? importer_open(call->store, &call->actor, files,
@@ -101,13 +101,13 @@ bool imports_open(struct call *call, struct error *err)
     return id && (call->reply = json_pack("{ss}", "id", id));
 }
 
-bool imports_stage(struct call *call, struct error *err)
+static bool imports_stage(struct call *call, struct error *err)
 {
     call->reply = json_object();
     return importer_stage(call->store, call->path_key, call->body, err);
 }
 
-bool imports_close(struct call *call, struct error *err)
+static bool imports_close(struct call *call, struct error *err)
 {
     call->reply = json_object();
     return importer_close(call->store, call->path_key, call->body, err);
@@ -124,16 +124,16 @@ static bool take_step(struct call *call,
     call->keep_changes = err->code == ERROR_CONFLICT;
     if (!json_flag(call->reply, "done"))
         return call->reply != NULL;
-    call->follow_up = &spend_review_chore;
+    call->follow_up = &spend_review_job;
     return true;
 }
 
-bool imports_settle(struct call *call, struct error *err)
+static bool imports_settle(struct call *call, struct error *err)
 {
     return take_step(call, importer_settle, err);
 }
 
-bool imports_undo(struct call *call, struct error *err)
+static bool imports_undo(struct call *call, struct error *err)
 {
     return take_step(call, importer_undo, err);
 }
@@ -159,3 +159,21 @@ bool usage_take_report(struct call *call, const json_t *report, struct error *er
     return estimate.time < now - OLDEST || !*estimate.model || estimate.dollars < 0 ||
            estimate.dollars > MOST_DOLLARS || estimate_add(call->store, &estimate, err);
 }
+
+#define IMPORT(step) WRITES_ONCE, step, .permit = PERMIT_IMPORT_SPEND
+
+const struct route spend_routes[] = {
+    {GET, "/v1/spend", READS, spend_report, .resource = &spend_resources[BY_USER], .bulky = true,
+     TAKES("month", "by", "user", "team", "project", "model", "outside", "q", "sort", "offset",
+           "limit", "daily")},
+    {GET, "/v1/spend/alerts", READS, spend_alerts, .resource = &spend_alerts_resource,
+     .bulky = true, TAKES("month")},
+    {GET, "/v1/spend/imports", READS, imports_list, .resource = &spend_imports_resource},
+    {GET, "/v1/spend/imports/{id}", READS, imports_show, .resource = &spend_imports_resource},
+    {POST, "/v1/spend/imports", IMPORT(imports_open)},
+    {POST, "/v1/spend/imports/{id}/pieces", IMPORT(imports_stage)},
+    {POST, "/v1/spend/imports/{id}/close", IMPORT(imports_close)},
+    {POST, "/v1/spend/imports/{id}/settle", IMPORT(imports_settle)},
+    {POST, "/v1/spend/imports/{id}/undo", IMPORT(imports_undo)},
+    {0},
+};

@@ -3,6 +3,7 @@
 #include "base/crypto/pki.h"
 #include "base/text.h"
 #include "portal/devices/lineage.h"
+#include "portal/query/list.h"
 #include "portal/staff/store.h"
 #include "portal/users/store.h"
 

@@ -1,11 +1,10 @@
 /* Giving staff their roles, renewing their certificates, and revoking them. */
-#include "portal/staff/store.h"
-#include "portal/users/store.h"
-
 #include "api/model/email.h"
 #include "base/text.h"
 #include "portal/ca/cards.h"
-#include "portal/dispatch/handlers.h"
+#include "portal/dispatch/rows.h"
+#include "portal/staff/store.h"
+#include "portal/users/store.h"
 
 enum {
     MOST_TEAMS = 100,
@@ -104,7 +103,7 @@ static bool add_by_card(struct call *call, struct new_admin admin, const char *p
     return check_unmapped(call, fingerprint, err) && add(call, &admin, err);
 }
 
-bool admins_add(struct call *call, struct error *err)
+static bool admins_add(struct call *call, struct error *err)
 {
     const char *typed = call_text(call, "email", REQUIRED, REASON_MAX_BYTES, err);
     AUTO_FREE char *email = typed ? email_normalise(typed, err) : NULL;
@@ -127,7 +126,7 @@ bool admins_add(struct call *call, struct error *err)
 
 /* The key stays the same, so that it may be on a token or under a passphrase, and so that a reply
  * that is lost costs nothing. */
-bool admins_renew(struct call *call, struct error *err)
+static bool admins_renew(struct call *call, struct error *err)
 {
     if (call->peer.is_card) {
         error_set(err, ERROR_CONFLICT, "the portal cannot renew a card's certificate");
@@ -160,12 +159,24 @@ static bool add_their_additions(const struct call *call, struct error *err)
     return true;
 }
 
-bool admins_resolve(struct call *call, struct error *err)
+static bool admins_resolve(struct call *call, struct error *err)
 {
     return rows_resolve(call, err) && add_their_additions(call, err);
 }
 
-bool admins_revoke(struct call *call, struct error *err)
+static bool admins_revoke(struct call *call, struct error *err)
 {
     return rows_change(call, err) && add_their_additions(call, err);
 }
+
+const struct route staff_routes[] = {
+    {GET, "/v1/admins", LIST(admins_resource)},
+    {GET, "/v1/admins/count", COUNTED(admins_resource)},
+    {GET, "/v1/admins/{id}", SHOW(admins_resource)},
+    {POST, "/v1/admins", WRITES_ONCE, admins_add, .permit = PERMIT_ADD_ADMIN},
+    {POST, "/v1/admins/renew", WRITES, admins_renew, .audience = FOR_STAFF},
+    {POST, "/v1/admins/resolve", READS, admins_resolve, .resource = &admins_resource},
+    {POST, "/v1/admins/revoke", WRITES_ONCE, admins_revoke, .permit = PERMIT_REVOKE,
+     .resource = &admins_resource, .change = store_revoke_admin, .locks_out = true},
+    {0},
+};

@@ -1,11 +1,14 @@
-/* The routes of users. */
+/* The routes of users, and the periodic job that applies an import of them. */
+#include "portal/users/routes.h"
+
 #include "api/model/email.h"
 #include "base/crypto/secret.h"
 #include "base/date.h"
 #include "base/text.h"
+#include "portal/devices/routes.h"
 #include "portal/devices/store.h"
-#include "portal/diagnosis/diagnosis.h"
-#include "portal/dispatch/handlers.h"
+#include "portal/dispatch/rows.h"
+#include "portal/jobs/scheduler.h"
 #include "portal/staff/enrollment.h"
 #include "portal/staff/store.h"
 #include "portal/users/blocking_store.h"
@@ -15,7 +18,7 @@
 
 /* Adding people, changing them and inviting them. */
 
-bool users_add(struct call *call, struct error *err)
+static bool users_add(struct call *call, struct error *err)
 {
     const char *typed = call_text(call, "email", REQUIRED, REASON_MAX_BYTES, err);
     AUTO_FREE char *email = typed ? email_normalise(typed, err) : NULL;
@@ -48,7 +51,7 @@ static bool read_from(const struct call *call, struct new_user *user, struct err
     return advise(err, "Give a team or project, and a date like 2026-03-15.");
 }
 
-bool users_set(struct call *call, struct error *err)
+static bool users_set(struct call *call, struct error *err)
 {
     AUTO_FREE char *email = email_normalise(call->path_key, err);
     struct new_user user = {.email = email};
@@ -74,7 +77,7 @@ char *users_require(const struct call *call, const char *typed, struct error *er
                : NULL;
 }
 
-bool users_invite(struct call *call, struct error *err)
+static bool users_invite(struct call *call, struct error *err)
 {
     if (!settings_allow_invites(&call->portal->settings)) {
         error_set(err, ERROR_CONFLICT, "this portal takes no invites");
@@ -101,14 +104,13 @@ bool users_invite(struct call *call, struct error *err)
     return store_add_invite(call->store, &call->actor, email, code, expires, err);
 }
 
-/* What people add to the common routes: all that a suspension would cut, its receipts, and the
- * diagnosis. */
+/* Suspending and offboarding people: a preview of all that it would cut, and its receipts. */
 
 enum {
     MOST_STAFF_RECORDS = 10
 };
 
-bool people_resolve(struct call *call, struct error *err)
+static bool people_resolve(struct call *call, struct error *err)
 {
     if (!rows_resolve(call, err))
         return err->code == ERROR_NOT_FOUND &&
@@ -159,23 +161,14 @@ static bool add_blocked_devices(const struct call *call, struct error *err)
     return true;
 }
 
-bool people_block(struct call *call, struct error *err)
+static bool people_block(struct call *call, struct error *err)
 {
     return rows_change(call, err) && add_blocked_devices(call, err);
 }
 
-bool people_receipts(struct call *call, struct error *err)
+static bool people_receipts(struct call *call, struct error *err)
 {
     return rows_resolve_member(call, "ids", err) && add_blocked_devices(call, err);
-}
-
-bool people_diagnose(struct call *call, struct error *err)
-{
-    AUTO_FREE char *email = email_normalise(call->path_key, err);
-    if (!email)
-        return advise(err, "Find their address with 'sandbox-admin search NAME'.");
-    call->reply = diagnose(call->store, call->portal, email, call_parameter(call, "device"), err);
-    return call->reply != NULL;
 }
 
 /* Importing people. Whatever could refuse a row is checked as it is staged. */
@@ -190,7 +183,7 @@ static bool reply_with(struct call *call, const char *id, struct error *err)
     return call->reply != NULL;
 }
 
-bool people_import_start(struct call *call, struct error *err)
+static bool people_import_start(struct call *call, struct error *err)
 {
     const char *file = call_text(call, "file", REQUIRED, REASON_MAX_BYTES, err);
     const int64_t total = json_number(call->body, "total");
@@ -227,7 +220,7 @@ static bool check_row(const struct call *row, struct error *err)
     return existing && roles_require(row->actor.roles, PERMIT_SUSPEND, err);
 }
 
-bool people_import_stage(struct call *call, struct error *err)
+static bool people_import_stage(struct call *call, struct error *err)
 {
     const json_t *rows = json_object_get(call->body, "rows");
     if (json_array_size(rows) < 1 || json_array_size(rows) > PAGE_MAX_ROWS) {
@@ -248,14 +241,49 @@ bool people_import_stage(struct call *call, struct error *err)
 }
 
 /* A small import is over within this one commit. */
-bool people_import_accept(struct call *call, struct error *err)
+static bool people_import_accept(struct call *call, struct error *err)
 {
     return store_accept_people_import(call->store, &call->actor, call->path_key, err) &&
            store_advance_people_import(call->store, call->portal->settings.lease, err) &&
            reply_with(call, call->path_key, err);
 }
 
-bool people_import_show(struct call *call, struct error *err)
+static bool people_import_show(struct call *call, struct error *err)
 {
     return reply_with(call, call->path_key, err);
 }
+
+#define BLOCK_PEOPLE(how, needed)                                                                  \
+    WRITES_ONCE, people_block, .permit = (needed), .resource = &users_resource, .change = (how),   \
+                               .locks_out = true
+
+const struct route user_routes[] = {
+    {GET, "/v1/users", LIST(users_resource)},
+    {GET, "/v1/users/count", COUNTED(users_resource)},
+    {GET, "/v1/users/{email}", SHOW(users_resource)},
+    {POST, "/v1/users", WRITES_ONCE, users_add, .permit = PERMIT_ADD_USER},
+    {POST, "/v1/users/resolve", READS, people_resolve, .permit = PERMIT_SUSPEND,
+     .resource = &users_resource},
+    {POST, "/v1/users/receipts", READS, people_receipts, .permit = PERMIT_SUSPEND,
+     .resource = &users_resource},
+    {POST, "/v1/users/suspend", BLOCK_PEOPLE(store_suspend_user, PERMIT_SUSPEND)},
+    {POST, "/v1/users/offboard", BLOCK_PEOPLE(store_offboard_user, PERMIT_OFFBOARD)},
+    {POST, "/v1/users/restore", CHANGE(users_resource, store_restore_user, PERMIT_SUSPEND)},
+    {POST, "/v1/users/{email}/set", WRITES_ONCE, users_set, .permit = PERMIT_CHANGE_USER},
+    {POST, "/v1/users/{email}/invite", WRITES, users_invite, .permit = PERMIT_INVITE},
+    {POST, "/v1/user-imports", WRITES, people_import_start, .permit = PERMIT_IMPORT_USERS},
+    {GET, "/v1/user-imports/{id}", READS, people_import_show, .permit = PERMIT_IMPORT_USERS},
+    {POST, "/v1/user-imports/{id}/rows", WRITES, people_import_stage,
+     .permit = PERMIT_IMPORT_USERS},
+    {POST, "/v1/user-imports/{id}/accept", WRITES_ONCE, people_import_accept,
+     .permit = PERMIT_IMPORT_USERS},
+    {0},
+};
+
+static bool advance_import(struct job_state *job, struct error *err)
+{
+    return store_advance_people_import(job->store, job->portal->settings.lease, err);
+}
+
+const struct periodic_job user_import_job = {advance_import, LANE_WRITE, DAY,
+                                             .topic = PEOPLE_IMPORT_TOPIC};

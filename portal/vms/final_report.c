@@ -1,6 +1,6 @@
 /* The one request that a revoked VM may still make: its report that everything there has ended. */
 #include "base/text.h"
-#include "portal/dispatch/handlers.h"
+#include "portal/dispatch/call.h"
 #include "portal/vms/reports.h"
 #include "portal/vms/store.h"
 
@@ -16,7 +16,7 @@ static json_t *without_usage(const json_t *reports)
     return kept;
 }
 
-bool agent_final_report(struct call *call, struct error *err)
+static bool agent_final_report(struct call *call, struct error *err)
 {
     if (call->holder.status == STATUS_ACTIVE) {
         error_set(err, ERROR_CONFLICT, "%s has not been revoked", call->holder.name);
@@ -31,3 +31,9 @@ bool agent_final_report(struct call *call, struct error *err)
                            store_note_final_report(call->store, &call->holder,
                                                    report_amount(call->body, "spooled"), err));
 }
+
+const struct route final_report_routes[] = {
+    {POST, "/v1/agent/final-report", WRITES, agent_final_report, FOR_VM, .takes_revoked = true,
+     .locks_out = true},
+    {0},
+};

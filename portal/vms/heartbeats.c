@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/names.h"
-#include "portal/jobs/job.h"
+#include "portal/jobs/scheduler.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -57,16 +57,16 @@ static size_t take_some(struct pulses *pulses, struct heartbeat taken[static MOS
     return count;
 }
 
-static bool write_some(struct chore *chore, struct error *err)
+static bool write_some(struct job_state *job, struct error *err)
 {
     struct heartbeat taken[MOST_PER_COMMIT];
-    const size_t count = take_some(chore->portal->pulses, taken);
+    const size_t count = take_some(job->portal->pulses, taken);
     if (count == MOST_PER_COMMIT)
-        chore->rest = REST_WHILE_BEHIND;
+        job->delay = REST_WHILE_BEHIND;
     for (size_t i = 0; i < count; i++)
-        if (!store_note_heartbeat(chore->store, &taken[i], err))
+        if (!store_note_heartbeat(job->store, &taken[i], err))
             return false;
     return true;
 }
 
-const struct chore_kind pulses_chore = {write_some, LANE_WRITE, .interval = SECOND / 2};
+const struct periodic_job heartbeat_job = {write_some, LANE_WRITE, .interval = SECOND / 2};

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 #include "portal/db/reserve.h"
-#include "portal/dispatch/handlers.h"
+#include "portal/dispatch/call.h"
+#include "portal/query/list.h"
 #include "portal/vms/store.h"
 
 #include <strings.h>
@@ -75,7 +76,7 @@ bool owner_start_vm(struct call *call, json_t **row, struct error *err)
            change_own(call, store_start_vm, row, err);
 }
 
-bool owner_start(struct call *call, struct error *err)
+static bool owner_start(struct call *call, struct error *err)
 {
     call->reply = owner_choose_vm(call, err);
     if (!call->reply || !owner_start_vm(call, &call->reply, err))
@@ -87,9 +88,15 @@ bool owner_start(struct call *call, struct error *err)
     return advise(err, "Only staff can start it again. Ask your helpdesk.");
 }
 
-bool owner_stop(struct call *call, struct error *err)
+static bool owner_stop(struct call *call, struct error *err)
 {
     store_use_reserve(call->store);
     call->reply = owner_choose_vm(call, err);
     return call->reply && change_own(call, store_stop_own_vm, &call->reply, err);
 }
+
+const struct route vm_owner_routes[] = {
+    {POST, "/v1/device/vms/start", WRITES, owner_start, .audience = FOR_DEVICE},
+    {POST, "/v1/device/vms/stop", WRITES, owner_stop, .audience = FOR_DEVICE},
+    {0},
+};

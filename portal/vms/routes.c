@@ -1,12 +1,13 @@
 /* Adding a VM, and the certificates of its agent. */
-#include "portal/vms/store.h"
-
+#include "portal/users/routes.h"
 #include "base/clock.h"
 #include "base/crypto/secret.h"
 #include "base/crypto/sshkey.h"
 #include "base/net/url.h"
 #include "base/text.h"
-#include "portal/dispatch/handlers.h"
+#include "portal/dispatch/rows.h"
+#include "portal/vms/set_aside.h"
+#include "portal/vms/store.h"
 
 #include <string.h>
 
@@ -35,7 +36,7 @@ static const char *ssh_address(const struct call *call, struct error *err)
     return NULL;
 }
 
-bool vms_add(struct call *call, struct error *err)
+static bool vms_add(struct call *call, struct error *err)
 {
     const struct settings *settings = &call->portal->settings;
     AUTO_FREE char *id = holder_new_id(HOLDER_VM);
@@ -100,7 +101,7 @@ static bool check_kind(const json_t *vm, const char *kind, struct error *err)
     return advise(err, "Leave out --kind vm. The token is still good.");
 }
 
-bool vms_join(struct call *call, struct error *err)
+static bool vms_join(struct call *call, struct error *err)
 {
     struct joined_vm joined = {0};
     const char *token = call_text(call, "token", REQUIRED, NAME_MAX_BYTES, err);
@@ -136,7 +137,7 @@ static bool check_own_key(const struct call *call, const struct sha256_hex *requ
     return advise(err, "Only the agent that joined as this VM can renew it.");
 }
 
-bool vms_renew(struct call *call, struct error *err)
+static bool vms_renew(struct call *call, struct error *err)
 {
     struct sha256_hex key_hash;
     int64_t expires = 0;
@@ -144,3 +145,19 @@ bool vms_renew(struct call *call, struct error *err)
            check_own_key(call, &key_hash, err) &&
            store_renew_vm(call->store, &call->actor, &call->holder, key_hash.text, expires, err);
 }
+
+const struct route vm_routes[] = {
+    {GET, "/v1/vms", LIST(vms_resource)},
+    {GET, "/v1/vms/count", COUNTED(vms_resource)},
+    {GET, "/v1/vms/{id}", SHOW(vms_resource)},
+    {POST, "/v1/vms", WRITES, vms_add, .permit = PERMIT_ADD_VM},
+    {POST, "/v1/vms/resolve", READS, rows_resolve, .resource = &vms_resource},
+    {POST, "/v1/vms/start", CHANGE(vms_resource, store_start_vm, PERMIT_START_VM)},
+    {POST, "/v1/vms/stop", CHANGE(vms_resource, store_stop_vm, PERMIT_STOP_VM), .locks_out = true},
+    {POST, "/v1/vms/revoke", CHANGE(vms_resource, store_revoke_vm, PERMIT_REVOKE),
+     .locks_out = true},
+    {POST, "/v1/vms/discard", CHANGE(vms_resource, store_discard_homes, PERMIT_STOP_VM)},
+    {POST, "/v1/agent/join", WRITES, vms_join, .audience = FOR_ANYONE},
+    {POST, "/v1/agent/renew", WRITES, vms_renew, FOR_VM, .takes_expired = true},
+    {0},
+};

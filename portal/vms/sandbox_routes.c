@@ -1,13 +1,12 @@
 /* Setting a sandbox's egress, limits and folders. Each edits the VM's row, and then stores it. */
-#include "portal/vms/sandbox_store.h"
-
 #include "api/model/egress.h"
 #include "api/model/folder.h"
 #include "api/model/limits.h"
 #include "base/text.h"
 #include "portal/db/reserve.h"
-#include "portal/dispatch/handlers.h"
+#include "portal/dispatch/rows.h"
 #include "portal/vms/narrowing.h"
+#include "portal/vms/sandbox_store.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -184,27 +183,39 @@ static bool disconnect_folder(struct call *call, json_t *row, json_t *detail, st
     return advise(err, "'sandbox-admin vms show' lists its folders.");
 }
 
-bool sandboxes_egress(struct call *call, struct error *err)
+static bool sandboxes_egress(struct call *call, struct error *err)
 {
     return edit(call, set_egress, EVENT_VM_EGRESS_SET, err);
 }
 
-bool sandboxes_allow(struct call *call, struct error *err)
+static bool sandboxes_allow(struct call *call, struct error *err)
 {
     return edit(call, allow_hosts, EVENT_VM_EGRESS_SET, err);
 }
 
-bool sandboxes_limit(struct call *call, struct error *err)
+static bool sandboxes_limit(struct call *call, struct error *err)
 {
     return edit(call, set_limits, EVENT_VM_LIMITS_SET, err);
 }
 
-bool sandboxes_connect(struct call *call, struct error *err)
+static bool sandboxes_connect(struct call *call, struct error *err)
 {
     return edit(call, connect_folder, EVENT_VM_FOLDER_CONNECTED, err);
 }
 
-bool sandboxes_disconnect(struct call *call, struct error *err)
+static bool sandboxes_disconnect(struct call *call, struct error *err)
 {
     return edit(call, disconnect_folder, EVENT_VM_FOLDER_DISCONNECTED, err);
 }
+
+const struct route sandbox_routes[] = {
+    {POST, "/v1/vms/{id}/egress", WRITES_ONCE, sandboxes_egress, .permit = PERMIT_SET_EGRESS},
+    {POST, "/v1/vms/{id}/allow", WRITES_ONCE, sandboxes_allow, .permit = PERMIT_SET_EGRESS},
+    {POST, "/v1/vms/{id}/limit", WRITES_ONCE, sandboxes_limit, .permit = PERMIT_SHAPE_VM},
+    {POST, "/v1/vms/{id}/connect", WRITES_ONCE, sandboxes_connect, .permit = PERMIT_SHAPE_VM},
+    {POST, "/v1/vms/{id}/disconnect", WRITES_ONCE, sandboxes_disconnect, .permit = PERMIT_SHAPE_VM},
+    {GET, "/v1/hosts", LIST(hosts_resource)},
+    {GET, "/v1/hosts/count", COUNTED(hosts_resource)},
+    {GET, "/v1/hosts/{id}", SHOW(hosts_resource)},
+    {0},
+};

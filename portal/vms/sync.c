@@ -5,7 +5,7 @@
 #include "portal/db/lease_fence.h"
 #include "portal/db/reserve.h"
 #include "portal/devices/receipts.h"
-#include "portal/dispatch/handlers.h"
+#include "portal/dispatch/call.h"
 #include "portal/spend/budget_store.h"
 #include "portal/vms/heartbeats.h"
 #include "portal/vms/policy.h"
@@ -154,7 +154,7 @@ static bool stop_if_idle(struct call *call, const struct vm_outline *outline, bo
     return call->needs_writer || store_stop_idle_vm(call->store, &stop, stopped, err);
 }
 
-bool agent_sync(struct call *call, struct error *err)
+static bool agent_sync(struct call *call, struct error *err)
 {
     const struct settings *settings = &call->portal->settings;
     struct vm_outline outline;
@@ -179,3 +179,9 @@ bool agent_sync(struct call *call, struct error *err)
     /* Held back, it is still a true lease: that runs from the request's sending, before this. */
     return !may_be_brief(call, &outline) || reply_briefly(call, &outline);
 }
+
+const struct route sync_routes[] = {
+    {POST, "/v1/agent/sync", MOSTLY_READS, agent_sync, .audience = FOR_VM,
+     .if_unknown = witness_take_from_unknown_vm},
+    {0},
+};

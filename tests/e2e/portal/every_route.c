@@ -2,6 +2,7 @@
  * from the portal's own tables, so a new route fails this test until someone has decided. */
 #include "base/text.h"
 #include "portal/dispatch/router.h"
+#include "portal/features.h"
 #include "tests/support/seed.h"
 
 #include <string.h>
@@ -97,8 +98,8 @@ static const char *expected_for(struct site *site, const struct route *route)
     return "";
 }
 
-/* No request has what its handler needs, so one that passes the gate changes nothing. */
-static bool passes_gate(struct caller *caller, const struct route *route)
+/* No request has what its handler needs, so one that is authorized changes nothing. */
+static bool is_authorized(struct caller *caller, const struct route *route)
 {
     struct site *site = caller->site;
     const char *open = strchr(route->path, '{');
@@ -131,15 +132,17 @@ static void each_route_lets_in_exactly_those_that_it_should(void **state)
         {"vm", seed_vm(site, "maria@example.com")},
         {"nobody", site->stranger},
     };
-    for (const struct route *route = routes; route < routes + route_count; route++) {
+    struct router *router = router_new(portal_features.routes);
+    for (const struct route *route = router->routes; route->path; route++) {
         AUTO_BUF struct buf passed = {0};
         for (size_t i = 0; i < COUNT(callers); i++)
-            if (passes_gate(callers[i].caller, route))
+            if (is_authorized(callers[i].caller, route))
                 buf_join(&passed, " ", callers[i].name);
         if (!text_equal(buf_text(&passed), expected_for(site, route)))
             fail_msg("%s %s lets in: %s", method_name(route->method), route->path,
                      buf_text(&passed));
     }
+    router_free(router);
 }
 
 int main(void)

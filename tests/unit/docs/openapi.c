@@ -2,18 +2,21 @@
 #include "base/strlist.h"
 #include "base/text.h"
 #include "portal/dispatch/router.h"
+#include "portal/features.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>
 #include <yaml.h>
 
 static yaml_document_t document;
+static struct router *router;
 
 static int load_document(UNUSED void **state)
 {
     FILE *file = fopen("docs/openapi.yaml", "r");
     if (!file)
         return -1;
+    router = router_new(portal_features.routes);
     yaml_parser_t parser;
     yaml_parser_initialize(&parser);
     yaml_parser_set_input_file(&parser, file);
@@ -27,6 +30,7 @@ static int load_document(UNUSED void **state)
 
 static int free_document(UNUSED void **state)
 {
+    router_free(router);
     yaml_document_delete(&document);
     return 0;
 }
@@ -116,7 +120,7 @@ static void routes_and_their_parameters_agree(UNUSED void **state)
         }
     }
     AUTO_STRLIST struct strlist real = {0};
-    for (const struct route *route = routes; route < routes + route_count; route++) {
+    for (const struct route *route = router->routes; route->path; route++) {
         AUTO_FREE char *name =
             xasprintf("%s %s", route->method == GET ? "get" : "post", route->path);
         strlist_add(&real, name);
@@ -130,9 +134,19 @@ static void routes_and_their_parameters_agree(UNUSED void **state)
     expect_same(&documented, &real);
 }
 
+/* So that no row of one feature hides a row of another. */
+static void each_route_is_found_by_its_own_path(UNUSED void **state)
+{
+    for (const struct route *route = router->routes; route->path; route++) {
+        AUTO_ERROR struct error err = {0};
+        AUTO_FREE char *key = NULL;
+        assert_ptr_equal(route_find(router, route->method, route->path, &key, &err), route);
+    }
+}
+
 static void each_resource_schema_has_its_descriptors_fields(UNUSED void **state)
 {
-    for (const struct route *route = routes; route < routes + route_count; route++) {
+    for (const struct route *route = router->routes; route->path; route++) {
         const struct resource *resource = route->resource;
         if (!resource)
             continue;
@@ -172,6 +186,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(routes_and_their_parameters_agree),
+        cmocka_unit_test(each_route_is_found_by_its_own_path),
         cmocka_unit_test(each_resource_schema_has_its_descriptors_fields),
         cmocka_unit_test(every_documented_error_code_is_real),
         cmocka_unit_test(every_reference_leads_somewhere),
