@@ -13,9 +13,9 @@
 #include "portal/dispatch/router.h"
 #include "portal/features.h"
 #include "portal/google/google.h"
-#include "portal/jobs/webhook.h"
 #include "portal/staff/store.h"
 #include "portal/vms/heartbeats.h"
+#include "portal/webhook/webhook.h"
 
 #define SETTINGS_FILE "portal.conf"
 #define ADMIN_FOLDER "admin"

@@ -1,15 +1,15 @@
 #include "portal/settings.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/net/url.h"
 #include "base/text.h"
 #include "portal/ca/authority.h"
-#include "portal/jobs/webhook.h"
 #include "portal/spend/locations.h"
 #include "portal/spend/rate.h"
 #include "portal/vms/policy.h"
+#include "portal/webhook/webhook.h"
 
-#include "base/log.h"
 #include <arpa/inet.h>
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include "portal/google/bigquery.h"
 #include "portal/google/export.h"
 #include "portal/google/source_store.h"
-#include "portal/google/worker.h"
+#include "portal/google/workers.h"
 #include "portal/spend/importer.h"
 
 #include <stdlib.h>

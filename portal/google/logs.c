@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "portal/google/calls.h"
 #include "portal/google/source_store.h"
-#include "portal/google/worker.h"
+#include "portal/google/workers.h"
 
 #include <string.h>
 

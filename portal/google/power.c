@@ -6,7 +6,7 @@
 #include "portal/db/reserve.h"
 #include "portal/google/machine_store.h"
 #include "portal/google/operations.h"
-#include "portal/google/worker.h"
+#include "portal/google/workers.h"
 
 /* Compute Engine restarts a machine by itself after a fault of its host. */
 #define SECOND_LOOK MINUTE

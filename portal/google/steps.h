@@ -3,7 +3,7 @@
 
 #include "api/model/machine.h"
 #include "portal/google/provision_store.h"
-#include "portal/google/worker.h"
+#include "portal/google/workers.h"
 
 #define STEP_VM "vm"
 #define STEP_JOIN "join"

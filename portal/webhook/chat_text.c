@@ -1,6 +1,6 @@
 /* The services have no way of escaping in common, and they link plain addresses as well as marked
  * ones. So only characters that are known to be harmless pass, and the others are replaced. */
-#include "portal/jobs/chat_text.h"
+#include "portal/webhook/chat_text.h"
 
 #include "base/text.h"
 

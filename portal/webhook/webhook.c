@@ -1,5 +1,5 @@
 /* Posts each alert in the audit log to a chat service, in order and at least once. */
-#include "portal/jobs/webhook.h"
+#include "portal/webhook/webhook.h"
 
 #include "api/model/email.h"
 #include "api/model/event.h"
@@ -10,11 +10,11 @@
 #include "base/net/url.h"
 #include "base/text.h"
 #include "portal/audit/store.h"
-#include "portal/jobs/chat_text.h"
 #include "portal/jobs/scheduler.h"
 #include "portal/jobs/webhook_store.h"
 #include "portal/metrics/tally.h"
 #include "portal/spend/budget_store.h"
+#include "portal/webhook/chat_text.h"
 
 #include <arpa/inet.h>
 #include <inttypes.h>
