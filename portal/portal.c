@@ -32,7 +32,7 @@ static bool load(struct portal *portal, const char *folder, struct error *err)
     portal->keyring = keyring_new(folder);
     portal->store_path = path_join(folder, PORTAL_STORE_FILE);
     portal->run = secret_random(16);
-    portal->pulses = pulses_new();
+    portal->heartbeats = heartbeats_new();
     const struct settings *settings = &portal->settings;
     if (!settings_load(&portal->settings, settings_path, err) ||
         !webhook_load_url(&portal->settings, folder, err))
@@ -80,8 +80,8 @@ void portal_close(struct portal *portal)
     string_release(&portal->folder);
     string_release(&portal->store_path);
     string_release(&portal->run);
-    pulses_free(portal->pulses);
-    portal->pulses = NULL;
+    heartbeats_free(portal->heartbeats);
+    portal->heartbeats = NULL;
 }
 
 struct issued portal_certify_admin(const struct portal *portal, EVP_PKEY *key, const char *id)

@@ -18,8 +18,8 @@ struct portal {
     struct google *google;     /* NULL without Google Cloud */
     X509_STORE *cards;         /* NULL unless staff_ca_file is set */
     char *store_path;
-    char *run;             /* random, and new at each start */
-    struct pulses *pulses; /* which has a lock of its own */
+    char *run;                     /* random, and new at each start */
+    struct heartbeats *heartbeats; /* which has a lock of its own */
 };
 
 #define AUTO_PORTAL AUTO(portal_close)
@@ -43,8 +43,8 @@ static inline const struct keys *portal_keys(const struct portal *portal)
 
 struct issued portal_certify_admin(const struct portal *portal, EVP_PKEY *key, const char *id);
 
-/* Signs the request as a new admin's, on the say of whoever can read the portal's folder, and
- * records that. The portal may be serving. The caller frees the certificate. */
+/* Signs the request as a new admin's, and records that. Access to the portal's folder is the only
+ * authorization. The portal may be serving. The caller frees the certificate. */
 char *portal_recover_admin(const struct portal *portal, const char *admin_email, const char *csr,
                            struct error *err);
 

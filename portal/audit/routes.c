@@ -183,7 +183,7 @@ static bool events_stream(struct call *call, struct error *err)
     return true;
 }
 
-/* Recording that someone has taken a list away. The rows themselves go by the list routes. */
+/* Recording an export in the audit log. The client fetches the rows through the list routes. */
 
 static const struct route *route_that_lists(const struct router *router, const char *name,
                                             struct error *err)
@@ -234,7 +234,8 @@ static bool evidence_checkpoint(struct call *call, struct error *err)
            archived_describe(call, err);
 }
 
-/* From below zero, since lists would show a row that someone had put before the first event. */
+/* Starts below zero, because lists would show a row that someone had inserted before the first
+ * event. */
 static bool evidence_chain(struct call *call, struct error *err)
 {
     int64_t after = INT64_MIN;
@@ -247,7 +248,7 @@ static bool evidence_chain(struct call *call, struct error *err)
     return links && archived_describe(call, err);
 }
 
-/* It starts below zero, since the gate would find a row that someone had put there. */
+/* Starts below zero, because `authorize` would accept a row that someone had inserted there. */
 static bool audited_rows(struct call *call, struct error *err)
 {
     int64_t from = INT64_MIN;

@@ -61,25 +61,26 @@ static void write_event(void *context, int64_t seq, const char *body, const char
 }
 
 /* A piece at a time, since a long read or one large sync would hold up the portal. */
-static bool write_events(struct host *host, struct draft *draft, const json_t *checkpoint,
-                         struct error *err)
+static bool write_events(struct host *host, struct temporary_file *temporary,
+                         const json_t *checkpoint, struct error *err)
 {
-    struct writing writing = {draft->file, checkpoint};
+    struct writing writing = {temporary->file, checkpoint};
     const int64_t last = json_number(checkpoint, "seq");
     for (int64_t after = json_number(checkpoint, "first") - 1; after < last;
          after += EVENTS_PER_READ)
         if (!store_each_event(host->store, after, LESSER(last - after, EVENTS_PER_READ),
                               write_event, &writing, err) ||
-            !draft_sync(draft, err))
+            !temporary_file_sync(temporary, err))
             return false;
     return true;
 }
 
-static bool verify(const struct host *host, const struct draft *draft, struct error *err)
+static bool verify(const struct host *host, const struct temporary_file *temporary,
+                   struct error *err)
 {
     AUTO_WALK struct walk walk = {0};
-    AUTO_JSON json_t *checkpoint =
-        exported_check(&walk, draft->draft_path, host_signers(host), (struct onlooker){0}, err);
+    AUTO_JSON json_t *checkpoint = exported_check(&walk, temporary->temporary_path,
+                                                  host_signers(host), (struct onlooker){0}, err);
     if (checkpoint && walk.fault_count == 0)
         return true;
     error_set(err, ERROR_FAILED, "the archive does not verify: %s",
@@ -135,10 +136,10 @@ bool run_archive(const struct arguments *arguments, struct error *err)
     const char *path = folder ? arguments_require(arguments, &host_file, err) : NULL;
     int64_t before = 0;
     AUTO_HOST struct host host = {0};
-    AUTO_DRAFT struct draft draft = {0};
+    AUTO_TEMPORARY_FILE struct temporary_file temporary = {0};
     if (!path || !read_before(arguments, &before, err) || !host_open(&host, folder, err) ||
         !host_open_store(&host, err) || !check_room(&host, err) ||
-        !draft_open(&draft, path, folder, err))
+        !temporary_file_open(&temporary, path, folder, err))
         return false;
     AUTO_JSON json_t *checkpoint =
         store_sign_archive(host.store, host_authority(&host), before, err);
@@ -147,8 +148,8 @@ bool run_archive(const struct arguments *arguments, struct error *err)
                  clock_rfc3339(before).text);
         return true;
     }
-    if (!checkpoint || !write_events(&host, &draft, checkpoint, err) ||
-        !verify(&host, &draft, err) || !draft_publish(&draft, err) ||
+    if (!checkpoint || !write_events(&host, &temporary, checkpoint, err) ||
+        !verify(&host, &temporary, err) || !temporary_file_publish(&temporary, err) ||
         !drop_events(&host, path, checkpoint, err))
         return false;
     host_say("Moved events %" PRId64 " to %" PRId64 " to %s. It is their only copy: keep it safe.",

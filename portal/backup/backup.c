@@ -138,7 +138,8 @@ bool backup_examine(const char *store_path, const struct arguments *arguments, j
 {
     if (json_object_update_new(manifest, store_examine_file(store_path, err)) != 0)
         return false;
-    /* Restoring it would put an end to a wait that nobody had answered. */
+    /* Restoring a backup of a portal that waits after a restore would end that wait without a
+     * replay. */
     if (json_flag(manifest, "waiting")) {
         error_set(err, ERROR_CONFLICT, "the portal still waits after its restore");
         return advise(err, "Run 'sandbox-portal replay' or 'accept-risk' first. Until then, keep "
@@ -248,10 +249,11 @@ bool run_backup(const struct arguments *arguments, struct error *err)
     const char *folder = arguments_require(arguments, &host_dir, err);
     const char *path = folder ? arguments_require(arguments, &host_file, err) : NULL;
     AUTO_HOST struct host host = {0};
-    AUTO_DRAFT struct draft draft = {0};
+    AUTO_TEMPORARY_FILE struct temporary_file temporary = {0};
     AUTO_STRLIST struct strlist left_out = {0};
     struct sha256_hex sum;
-    if (!path || !host_open(&host, folder, err) || !draft_open(&draft, path, folder, err))
+    if (!path || !host_open(&host, folder, err) ||
+        !temporary_file_open(&temporary, path, folder, err))
         return false;
     AUTO_KEY EVP_PKEY *key = find_recipient(folder, err);
     AUTO_SCRATCH struct scratch scratch = SCRATCH_NONE;
@@ -261,8 +263,8 @@ bool run_backup(const struct arguments *arguments, struct error *err)
     AUTO_JSON json_t *manifest = copy_portal(&host, folder, &scratch, &left_out, err);
     if (!manifest || !backup_examine(scratch.store_path, arguments, manifest, err) ||
         !snapshot_mark(scratch.store_path, true, err) ||
-        !parcel_seal(&draft, scratch.store_path, manifest, key, &sum, err) ||
-        !draft_publish(&draft, err) ||
+        !parcel_seal(&temporary, scratch.store_path, manifest, key, &sum, err) ||
+        !temporary_file_publish(&temporary, err) ||
         (!host.is_older && !record_backup(&host, path, manifest, sum.text, id.text, err)))
         return false;
 

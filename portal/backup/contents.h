@@ -1,5 +1,5 @@
-/* The files of a portal's folder but its store and any private recovery key, whatever they are
- * called, as a JSON list of {path, mode, base64}. */
+/* All files in a portal's folder except the store and any private recovery key, as a JSON list of
+ * {path, mode, base64}. */
 #pragma once
 
 #include "base/error.h"

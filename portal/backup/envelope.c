@@ -66,12 +66,12 @@ static BIO *hashing(FILE *file)
     return BIO_push(digest, stream);
 }
 
-bool envelope_begin(struct envelope *envelope, struct draft *draft, EVP_PKEY *recipient,
-                    struct error *err)
+bool envelope_begin(struct envelope *envelope, struct temporary_file *temporary,
+                    EVP_PKEY *recipient, struct error *err)
 {
     AUTO_CERT X509 *cert = as_certificate(recipient);
-    *envelope = (struct envelope){draft, CMS_AuthEnvelopedData_create(EVP_aes_256_gcm()),
-                                  .output = hashing(draft->file)};
+    *envelope = (struct envelope){temporary, CMS_AuthEnvelopedData_create(EVP_aes_256_gcm()),
+                                  .output = hashing(temporary->file)};
     CMS_RecipientInfo *info =
         envelope->cms ? CMS_add1_recipient_cert(envelope->cms, cert, CMS_KEY_PARAM) : NULL;
     /* The default would derive the wrapping key with SHA-1. */
@@ -91,30 +91,30 @@ bool envelope_write(struct envelope *envelope, const void *bytes, size_t length,
     }
     size_t written = 0;
     return (BIO_write_ex(envelope->input, bytes, length, &written) == 1 && written == length &&
-            sync_if_due(envelope->draft->file, envelope->bytes, length)) ||
-           fail_on_file(err, "write", envelope->draft->path);
+            sync_if_due(envelope->temporary->file, envelope->bytes, length)) ||
+           fail_on_file(err, "write", envelope->temporary->path);
 }
 
 bool envelope_finish(struct envelope *envelope, struct error *err)
 {
-    struct draft *draft = envelope->draft;
+    struct temporary_file *temporary = envelope->temporary;
     char written[EVP_MAX_MD_SIZE] = "";
     char found[EVP_MAX_MD_SIZE] = "";
     if (BIO_flush(envelope->input) != 1 || BIO_gets(envelope->output, written, sizeof written) <= 0)
-        return fail_on_file(err, "write", draft->path);
-    if (!draft_sync(draft, err))
+        return fail_on_file(err, "write", temporary->path);
+    if (!temporary_file_sync(temporary, err))
         return false;
 
-    rewind(draft->file);
-    AUTO(bio_release) BIO *back = hashing(draft->file);
+    rewind(temporary->file);
+    AUTO(bio_release) BIO *back = hashing(temporary->file);
     char block[BLOCK_BYTES];
     while (BIO_read(back, block, sizeof block) > 0)
         continue;
-    if (ferror(draft->file))
-        return fail_on_file(err, "read back", draft->path);
+    if (ferror(temporary->file))
+        return fail_on_file(err, "read back", temporary->path);
     if (BIO_gets(back, found, sizeof found) > 0 && memcmp(written, found, sizeof found) == 0)
         return true;
-    error_set(err, ERROR_FAILED, "%s does not read back as it was written", draft->path);
+    error_set(err, ERROR_FAILED, "%s does not read back as it was written", temporary->path);
     return advise(err, "Check that disk, or use another.");
 }
 

@@ -11,16 +11,16 @@
 #define AUTO_ENVELOPE AUTO(envelope_free)
 
 struct envelope {
-    struct draft *draft;
+    struct temporary_file *temporary;
     CMS_ContentInfo *cms;
     BIO *input;    /* the chain that takes the plaintext */
-    BIO *output;   /* the end of that chain, which hashes what it writes to the draft */
+    BIO *output;   /* the end of that chain, which hashes what it writes to the temporary file */
     int64_t bytes; /* of plaintext so far */
 };
 
-/* Starts writing to an empty draft. Call envelope_free whatever the result. */
-bool envelope_begin(struct envelope *envelope, struct draft *draft, EVP_PKEY *recipient,
-                    struct error *err);
+/* Starts writing to an empty temporary file. Call envelope_free whatever the result. */
+bool envelope_begin(struct envelope *envelope, struct temporary_file *temporary,
+                    EVP_PKEY *recipient, struct error *err);
 bool envelope_write(struct envelope *envelope, const void *bytes, size_t length, struct error *err);
 
 /* Ends the message, syncs it, and checks that the disk holds what was written. */

@@ -67,10 +67,10 @@ bool run_decrypt_backup(const struct arguments *arguments, struct error *err)
     const char *path = arguments_require(arguments, &host_file, err);
     const char *output = path ? arguments_require(arguments, &host_output, err) : NULL;
     AUTO_KEY EVP_PKEY *key = NULL;
-    AUTO_DRAFT struct draft draft = {0};
+    AUTO_TEMPORARY_FILE struct temporary_file temporary = {0};
     if (!output || !read_recovery_key_option(arguments, &key, err) ||
-        !draft_open(&draft, output, arguments_value(arguments, &host_dir), err) ||
-        !parcel_decrypt(path, key, &draft, err) || !draft_publish(&draft, err))
+        !temporary_file_open(&temporary, output, arguments_value(arguments, &host_dir), err) ||
+        !parcel_decrypt(path, key, &temporary, err) || !temporary_file_publish(&temporary, err))
         return false;
     host_say("Wrote %s. It holds the portal's private keys in the clear, so delete it after use.",
              output);

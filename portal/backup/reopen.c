@@ -51,9 +51,10 @@ static bool retire(struct host *host, const json_t *event, const char *fingerpri
                            &(struct retirement){fingerprint, INT64_MAX, reason}, err);
 }
 
-/* In the host's transaction. Makes a retirement again where the backup has the successor, and adds
- * it to `made`. Sets *left, which the caller frees, to the fingerprint of a dropped authority that
- * the portal still trusts: one of the events', or else the one that `restore` names. Or to NULL. */
+/* Runs in the host's transaction. Repeats a retirement if the backup has the successor, and adds it
+ * to `made`. Sets *left, which the caller frees, to the fingerprint of a dropped authority that the
+ * portal still trusts, or to NULL. One from the events comes before the one that `restore` names.
+ */
 static bool dropped_redo(struct host *host, const json_t *restore, const json_t *events,
                          json_t *made, char **left, struct error *err)
 {
@@ -77,7 +78,7 @@ static bool dropped_redo(struct host *host, const json_t *restore, const json_t 
     return true;
 }
 
-/* Fails, with the way on, while the portal trusts that authority. */
+/* Fails, and names the next step, while the portal trusts that authority. */
 static bool dropped_check(const struct host *host, const char *fingerprint, struct error *err)
 {
     if (!is_trusted(portal_keys(&host->portal), fingerprint))
@@ -132,7 +133,7 @@ static void see(void *context, json_t *event, UNUSED const char *hash)
                             json_integer(json_number(reading->passed_over, name) + 1));
 }
 
-/* A restored portal's own log continues the backup's too, and knows no more than the backup. */
+/* A restored portal's own log also continues the backup's, but holds none of the lost events. */
 static bool check_source(struct host *host, const struct reading *reading, struct error *err)
 {
     AUTO_FREE char *filter = xasprintf("seq:%" PRId64, reading->series.seq);

@@ -45,7 +45,7 @@ static bool block_person(struct redoing *redo)
     return add_person(redo) && plainly(redo);
 }
 
-/* The gate refuses a laptop that the backup lacks, but only a blocked record makes its next
+/* A laptop that the backup lacks is refused anyway, but only a blocked record makes its next
  * enrollment wait for an approval. */
 static bool add_laptop(struct redoing *redo)
 {
@@ -65,13 +65,13 @@ static bool block_laptop(struct redoing *redo)
         return false;
     if (device.kind == HOLDER_NONE)
         return add_laptop(redo) && plainly(redo);
-    /* To hold it again would keep it held once its owner is restored. */
+    /* Holding the laptop again would keep it held after its owner is restored. */
     return (device.status == STATUS_HELD && redo->make == store_hold_device &&
             text_equal(json_text(redo->detail, "reason"), HELD_WITH_OWNER)) ||
            plainly(redo);
 }
 
-/* The gate refuses a VM that the backup lacks, but only a record of it gets a line in receipts. */
+/* A VM that the backup lacks is refused anyway, but it needs a record to get a line in receipts. */
 static bool add_lost_vm(struct redoing *redo)
 {
     AUTO_HOLDER struct holder known = {0};
@@ -110,7 +110,7 @@ static json_t *vm_row(const struct redoing *redo)
                      redo->err);
 }
 
-/* Where its owner could, so that the restore does not stop a sandbox that is in use. */
+/* Starts the VM unless staff stopped it, so that the restore stops no sandbox that is in use. */
 static bool start_vm(struct redoing *redo)
 {
     AUTO_JSON json_t *row = vm_row(redo);
@@ -248,7 +248,7 @@ static bool redo_event(struct redoing *redo, const struct rule *rule, int64_t le
                                    id_in(event, rule), reason, lease, .compromised = true};
     if (rule->redo(redo))
         return true;
-    /* The gate refuses staff and VMs that the backup lacks, and a blocked VM need not start. */
+    /* Staff and VMs that the backup lacks are refused anyway, and a blocked VM need not start. */
     if (redo->err->code != ERROR_NOT_FOUND &&
         (redo->err->code != ERROR_CONFLICT || rule->type != EVENT_VM_START_WANTED))
         return false;

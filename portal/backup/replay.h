@@ -1,12 +1,12 @@
-/* Taking away again, in a restored store, the access that later events took away. Nothing is ever
- * granted, since the events may end before that was taken back. */
+/* Repeats, in a restored store, the later events that took access away. No grant is repeated,
+ * because the events may end before that grant was taken back. */
 #pragma once
 
 #include "base/json.h"
 #include "portal/db/store.h"
 
-/* Notes the next event in `latest`, an object that keeps the last word on each laptop, person and
- * so on. So a hold that was released is not made again. False if it will change nothing. */
+/* Notes the next event in `latest`, an object that keeps the last event for each laptop, person and
+ * so on, so that a hold which was released is not repeated. False if it will change nothing. */
 bool replay_note(json_t *latest, json_t *event);
 
 /* The reason to give for making that event's change again. The caller frees it. */

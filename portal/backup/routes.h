@@ -1,4 +1,4 @@
-/* A portal that waits after a restore. */
+/* What a restored portal allows while it waits for `replay` or `accept-risk`. */
 #pragma once
 
 #include "portal/dispatch/call.h"

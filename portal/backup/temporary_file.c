@@ -37,7 +37,8 @@ static bool refuse_existing(const char *path, struct error *err)
     return advise(err, "It was left alone. Give the name of a new file.");
 }
 
-bool draft_open(struct draft *draft, const char *path, const char *portal_folder, struct error *err)
+bool temporary_file_open(struct temporary_file *temporary, const char *path,
+                         const char *portal_folder, struct error *err)
 {
     if (!*path || text_equal(path, "-")) {
         error_set(err, ERROR_USAGE, "the file to write needs a name");
@@ -53,15 +54,16 @@ bool draft_open(struct draft *draft, const char *path, const char *portal_folder
     const int fd = mkostemp(name, O_CLOEXEC);
     if (fd < 0)
         return fail_on_file(err, "write", path);
-    *draft = (struct draft){xstrdup(path), string_take(&name), fdopen(fd, "r+")};
-    return draft->file || fail_on_file(err, "write", path);
+    *temporary = (struct temporary_file){xstrdup(path), string_take(&name), fdopen(fd, "r+")};
+    return temporary->file || fail_on_file(err, "write", path);
 }
 
-bool draft_sync(struct draft *draft, struct error *err)
+bool temporary_file_sync(struct temporary_file *temporary, struct error *err)
 {
-    if (fflush(draft->file) != 0 || ferror(draft->file) || fsync(fileno(draft->file)) != 0)
-        return fail_on_file(err, "write", draft->path);
-    posix_fadvise(fileno(draft->file), 0, 0, POSIX_FADV_DONTNEED);
+    if (fflush(temporary->file) != 0 || ferror(temporary->file) ||
+        fsync(fileno(temporary->file)) != 0)
+        return fail_on_file(err, "write", temporary->path);
+    posix_fadvise(fileno(temporary->file), 0, 0, POSIX_FADV_DONTNEED);
     return true;
 }
 
@@ -75,26 +77,27 @@ bool folder_sync(const char *path, struct error *err)
     return synced;
 }
 
-bool draft_publish(struct draft *draft, struct error *err)
+bool temporary_file_publish(struct temporary_file *temporary, struct error *err)
 {
-    /* NFS lacks the first way, and some other file systems the second. */
-    if (renameat2(AT_FDCWD, draft->draft_path, AT_FDCWD, draft->path, RENAME_NOREPLACE) != 0) {
-        if (link(draft->draft_path, draft->path) != 0)
-            return errno == EEXIST ? refuse_existing(draft->path, err)
-                                   : fail_on_file(err, "write", draft->path);
-        unlink(draft->draft_path);
+    /* NFS lacks RENAME_NOREPLACE, and some other file systems lack hard links. */
+    if (renameat2(AT_FDCWD, temporary->temporary_path, AT_FDCWD, temporary->path,
+                  RENAME_NOREPLACE) != 0) {
+        if (link(temporary->temporary_path, temporary->path) != 0)
+            return errno == EEXIST ? refuse_existing(temporary->path, err)
+                                   : fail_on_file(err, "write", temporary->path);
+        unlink(temporary->temporary_path);
     }
-    string_release(&draft->draft_path);
-    AUTO_FREE char *parent = parent_of(draft->path);
+    string_release(&temporary->temporary_path);
+    AUTO_FREE char *parent = parent_of(temporary->path);
     return folder_sync(parent, err);
 }
 
-void draft_free(struct draft *draft)
+void temporary_file_free(struct temporary_file *temporary)
 {
-    if (draft->file)
-        fclose(draft->file);
-    if (draft->draft_path)
-        unlink(draft->draft_path);
-    free(draft->draft_path);
-    free(draft->path);
+    if (temporary->file)
+        fclose(temporary->file);
+    if (temporary->temporary_path)
+        unlink(temporary->temporary_path);
+    free(temporary->temporary_path);
+    free(temporary->path);
 }

@@ -5,28 +5,28 @@
 
 #include <stdio.h>
 
-#define AUTO_DRAFT AUTO(draft_free)
+#define AUTO_TEMPORARY_FILE AUTO(temporary_file_free)
 
-struct draft {
+struct temporary_file {
     char *path;
-    char *draft_path; /* NULL once it has its name */
+    char *temporary_path; /* NULL once it has its name */
     FILE *file;
 };
 
 /* Refuses a path that exists, or that lies in the portal's folder and so would be lost with it.
- * That folder may be NULL. Call draft_free whatever the result. */
-bool draft_open(struct draft *draft, const char *path, const char *portal_folder,
-                struct error *err);
+ * That folder may be NULL. Call temporary_file_free whatever the result. */
+bool temporary_file_open(struct temporary_file *temporary, const char *path,
+                         const char *portal_folder, struct error *err);
 
-/* Has all that was written reach the disk, and drops it from the cache, so that a check reads what
- * the disk holds. */
-bool draft_sync(struct draft *draft, struct error *err);
+/* Flushes the file to the disk and drops it from the cache, so that a check reads what the disk
+ * holds. */
+bool temporary_file_sync(struct temporary_file *temporary, struct error *err);
 
 /* Gives it its name, durably. Even now it replaces no file. */
-bool draft_publish(struct draft *draft, struct error *err);
+bool temporary_file_publish(struct temporary_file *temporary, struct error *err);
 
 /* Removes a file that was not published. */
-void draft_free(struct draft *draft);
+void temporary_file_free(struct temporary_file *temporary);
 
 /* Makes the names in the folder durable. */
 bool folder_sync(const char *path, struct error *err);

@@ -11,7 +11,7 @@
 /* Under the portal's folder. */
 #define AUTHORITY_FOLDER "authority"
 
-/* The time that it takes to replace one in comfort. */
+/* Enough notice to replace an authority without hurry. */
 #define AUTHORITY_NOTICE (30 * DAY)
 
 enum {

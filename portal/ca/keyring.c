@@ -82,8 +82,8 @@ static bool load_certs(struct keys *keys, const char *portal_folder, struct erro
     return true;
 }
 
-/* A subordinate gives notice from the start, so that staff who were handed the organisation's root
- * come to trust the portal's authority alone. */
+/* A subordinate sends the trust notice from the start, so that staff who were given the
+ * organisation's root come to trust only the portal's authority. */
 static void write_notices(struct keys *keys)
 {
     if (keys->rotation.newest == 0 && !authority_is_subordinate(&keys->serving))

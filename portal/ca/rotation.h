@@ -28,8 +28,8 @@ struct retirement {
 bool rotation_retire(const struct portal *portal, struct store *store, const struct actor *by,
                      const struct retirement *retirement, struct error *err);
 
-/* Retires all and starts anew with no overlap, on the say of whoever can write the portal's folder.
- * It commits by itself. The portal may be serving. */
+/* Retires every authority and starts a new one with no overlap. Write access to the portal's folder
+ * is the only authorization. It commits by itself. The portal may be serving. */
 bool rotation_replace(const struct portal *portal, struct successor successor, struct error *err);
 
 /* Brings the portal's keys to where the store stands. For one thread at a time. */

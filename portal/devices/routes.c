@@ -50,7 +50,7 @@ static bool identity_authority(struct call *call, UNUSED struct error *err)
     return true;
 }
 
-/* The portal never hears that someone has left, except by their failing to sign in. */
+/* The portal learns that someone has left only when they can no longer sign in. */
 static bool check_sign_in(const struct call *call, struct error *err)
 {
     const int64_t now = store_now(call->store);

@@ -1,4 +1,4 @@
-/* What can be wrong, and what to do about each, for the files of this folder only. */
+/* The causes that a diagnosis can give, and the fix for each. */
 #pragma once
 
 #include "portal/diagnosis/facts.h"

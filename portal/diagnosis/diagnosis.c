@@ -196,7 +196,8 @@ static bool renewal_was_not_kept(const struct facts *facts)
     return false;
 }
 
-/* Tells a laptop that is awake and fails to renew from one that is merely away: NULL for that. */
+/* Distinguishes a laptop that is awake and fails to renew from one that is only away. NULL if it is
+ * away. */
 static char *renewal_fault(const struct facts *facts)
 {
     const struct try *renewal = &facts->tries[TRY_RENEWAL];
@@ -382,7 +383,8 @@ static enum cause walk(const struct facts *facts, json_t *diagnosis)
 {
     enum cause cause = CAUSE_NONE;
 
-    /* The first and last are no steps of connecting, and are named only when in the way. */
+    /* The first and last links are not steps of connecting, and are named only when they are
+     * broken. */
     for (size_t i = !facts->condition; i < COUNT(chain) - !facts->budget; i++) {
         const struct finding finding = cause ? (struct finding){0} : chain[i].check(facts);
         if (chain[i].check == check_provisioning && !finding.text)

@@ -84,8 +84,8 @@ static bool choose_named(struct facts *facts, const char *laptop, struct error *
     return advise(err, "See theirs with 'sandbox-admin devices list %s'.", facts->email);
 }
 
-/* With a laptop that works, an attempt is worth a word for a day. It is what they are calling about
- * only until that laptop is heard from again. */
+/* If the person has a working laptop, an unfinished enrollment is mentioned for a day. It counts as
+ * the likely problem only until that laptop is heard from again. */
 static void weigh_attempt(struct facts *facts, bool laptop_was_named)
 {
     const int64_t started = json_time(facts->attempt, "started");

@@ -1,4 +1,4 @@
-/* All that the portal knows of one person's way in, for the files of this folder only. */
+/* All that the portal knows about how one person connects. */
 #pragma once
 
 #include "base/json.h"

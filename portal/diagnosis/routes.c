@@ -7,7 +7,7 @@
 
 bool call_note_try(struct call *call, enum try_stage stage, struct try try, struct error *err)
 {
-    if (!call->body) /* the gate refused it before that was read */
+    if (!call->body) /* the call was refused before its body was parsed */
         call->body = json_loads(call->raw_body, 0, NULL);
     try.presented = call->peer.not_after;
     return store_note_try(call->store, call->holder.id, stage, &try, err) &&

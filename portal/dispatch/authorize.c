@@ -129,7 +129,7 @@ static bool set_trust_notice(struct call *call, struct error *err)
     return true;
 }
 
-bool gate_admit(struct call *call, struct error *err)
+bool authorize(struct call *call, struct error *err)
 {
     const struct route *route = call->route;
     const bool found =
@@ -140,8 +140,8 @@ bool gate_admit(struct call *call, struct error *err)
     if (!found || route->audience == FOR_ANYONE)
         return found;
 
-    /* A blocked holder is told so even once its certificate has expired: enrolling again, which
-     * is the cure for expiry, is not what it should be sent to do. */
+    /* A blocked holder is told so even if its certificate has expired, because the advice for
+     * expiry is to enroll again. */
     const bool blocked = known && call->holder.status != STATUS_ACTIVE;
     return check_chain(call, err) && check_kind(call, err) &&
            (blocked || route->takes_expired || check_dates(call, err)) &&

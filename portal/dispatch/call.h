@@ -8,13 +8,14 @@
 #include "portal/metrics/tally.h"
 #include "portal/portal.h"
 
-/* What the TLS handshake showed. Dates are left to the gate, since a connection outlives them. */
+/* What the TLS handshake showed. Dates are checked for each request, since a connection outlives
+ * them. */
 struct peer {
     X509 *certificate; /* NULL if it showed none */
     bool trusted;      /* its chain leads to an authority; the rest holds only if so */
     bool is_card;      /* that is the organisation's own, so it has no id */
     int generation;    /* of the authority, unless it is a card */
-    bool is_retired;   /* the gate has found that authority so */
+    bool is_retired;   /* its authority has been retired; set by `authorize` */
     enum holder_kind kind;
     char *id;
     int64_t not_before;
@@ -47,12 +48,12 @@ struct call {
     char *path_key; /* what stood for {...} in the route's path */
     json_t *query;  /* text values */
     char *raw_body;
-    json_t *body; /* an object, once the gate has been passed */
+    json_t *body; /* an object, once the call is authorized */
     char *idempotency_key;
     char *last_event_id;
     struct stopwatch stopwatch;
 
-    /* Set by the gate, even if it refuses. On a public route the holder may be any or none. */
+    /* Set by `authorize`, even if it refuses. On a public route the holder may be any or none. */
     struct holder holder;
     struct actor actor;
     const char *notice; /* for the reply, as in api/model/trust.h; may be NULL */
@@ -66,9 +67,9 @@ struct call {
      * `step`. */
     json_t *notes;
 
-    /* A handler sets `wait` to have its reply held back until a change touches the holder, or for
-     * that long. Gate and handler then run once more, only to read, with `has_waited` set; but a
-     * reply that the handler gave at once is sent as it is if nothing touched the holder. */
+    /* A handler sets `wait` to make the call a long poll: it is held until a change touches the
+     * holder, or for that long. It is then authorized and run again, read-only, with `has_waited`
+     * set. If it timed out and the handler had given a reply, that reply is sent instead. */
     int64_t wait;
     bool has_waited;
 
@@ -91,7 +92,7 @@ enum method {
 };
 
 enum audience {
-    FOR_STAFF, /* the default, and so the narrowest */
+    FOR_STAFF, /* the default, because it is the narrowest */
     FOR_DEVICE,
     FOR_VM,
     FOR_HOLDER, /* any valid certificate */
@@ -103,8 +104,8 @@ enum route_mode {
     MOSTLY_READS, /* an agent's, on their own lane; see `needs_writer` */
     WRITES,
     WRITES_ONCE, /* takes an Idempotency-Key; the reply is stored, so it must hold no secret */
-    STREAMS,     /* the gate and handler run again after each commit and heartbeat */
-    PROBES,      /* no gate and no handler: portal/server/monitor.h answers */
+    STREAMS,     /* authorized and run again after each commit and heartbeat */
+    PROBES,      /* no authorization or handler: portal/server/monitor.h answers */
     CALLS_OUT,   /* `handler` writes, then `outside` runs with no store, then `after` writes */
 };
 
@@ -117,11 +118,11 @@ struct route {
     enum permit permit;
     const struct resource *resource; /* optional; its permit is demanded too */
     store_change_fn *change;         /* for rows_change */
-    bool takes_expired;              /* or one of a retired authority: it need only prove its key */
+    bool takes_expired;              /* also admits one of a retired authority, by its key */
     bool takes_revoked;              /* the holder need only be on record */
     bool costly;                     /* it may read for seconds, like a call with a filter */
     bool bulky;                      /* it reads much, and should give way to all else */
-    bool locks_out;            /* so it works on a full disk, and in the wait after a restore */
+    bool locks_out;            /* removes access, so it works on a full disk or after a restore */
     bool grants_nothing;       /* it writes, but works in the wait after a restore */
     bool for_browser;          /* a reply is a `location` to go to, and a failure is a page */
     route_handler *prepare;    /* optional: a reader runs it before `handler`, to fill `notes` */

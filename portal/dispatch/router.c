@@ -163,7 +163,7 @@ static bool meet_unknown_holder(struct call *call, struct error *err)
 
 bool route_run(struct call *call, struct error *err)
 {
-    if (!gate_admit(call, err))
+    if (!authorize(call, err))
         return err->code == ERROR_HOLDER_UNKNOWN && call->route->if_unknown &&
                meet_unknown_holder(call, err);
     if (!call->portal->features->admit(call, err) || !check_parameters(call, err) ||
@@ -182,5 +182,5 @@ bool route_run(struct call *call, struct error *err)
 
 bool route_resume(struct call *call, struct error *err)
 {
-    return gate_admit(call, err) && call->route->after(call, err);
+    return authorize(call, err) && call->route->after(call, err);
 }

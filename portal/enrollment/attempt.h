@@ -1,4 +1,4 @@
-/* What the handlers of an enrollment share. For this folder only. */
+/* What the handlers of an enrollment share. */
 #pragma once
 
 #include "portal/dispatch/call.h"

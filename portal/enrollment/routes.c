@@ -210,7 +210,7 @@ static bool judge(const struct call *call, const struct enrollment *attempt, con
            store_why_approval(call->store, attempt, *kept, why, err);
 }
 
-/* Why an approval is needed is for the approver: whoever waits for one may be the thief. */
+/* Only the approver is told why an approval is needed, because the caller may be the thief. */
 static json_t *standing(const struct call *call, const struct enrollment *attempt,
                         enum enrollment_status status)
 {
@@ -274,7 +274,7 @@ static bool use_invite(struct call *call, const struct enrollment *attempt, stru
     return attempt_give_up(call, attempt, err);
 }
 
-/* Only now, so that a sign-in by a forwarded link adds nobody. */
+/* The user is added only now, so that a sign-in through a forwarded link adds nobody. */
 static bool admit_person(struct call *call, const struct enrollment *attempt, struct error *err)
 {
     const struct actor portal = {"portal", .address = call->address};

@@ -71,7 +71,7 @@ static bool sign_in_discover(struct call *call, struct error *err)
     return url != NULL;
 }
 
-static bool sign_in_send_on(struct call *call, struct error *err)
+static bool sign_in_redirect(struct call *call, struct error *err)
 {
     AUTO_ENROLLMENT struct enrollment attempt = {0};
     call->reply = json_incref(call->outside.result);
@@ -109,9 +109,9 @@ static bool sign_in_redeem(struct call *call, struct error *err)
     return call->outside.result != NULL;
 }
 
-/* The code goes to the loopback address of whoever signed in. If that is not the machine that has
- * the secret, as with a forwarded link, the two never meet. */
-static bool sign_in_hand_back(struct call *call, struct error *err)
+/* The code goes to the loopback address of whoever signed in. With a forwarded link, that machine
+ * lacks the secret, so the code is useless. */
+static bool sign_in_redirect_back(struct call *call, struct error *err)
 {
     AUTO_ENROLLMENT struct enrollment attempt = {0};
     if (!find(call, STEP_RETURNED, STEP_RETURNED, &attempt, err) ||
@@ -139,9 +139,9 @@ static bool sign_in_hand_back(struct call *call, struct error *err)
     CALLS_OUT, first, FOR_ANYONE, .for_browser = true, .outside = (call), .after = (last)
 
 const struct route sign_in_routes[] = {
-    {GET, SIGN_IN_START_PATH, VISIT(sign_in_open, sign_in_discover, sign_in_send_on),
+    {GET, SIGN_IN_START_PATH, VISIT(sign_in_open, sign_in_discover, sign_in_redirect),
      TAKES("state")},
-    {GET, SIGN_IN_CALLBACK_PATH, VISIT(sign_in_return, sign_in_redeem, sign_in_hand_back),
+    {GET, SIGN_IN_CALLBACK_PATH, VISIT(sign_in_return, sign_in_redeem, sign_in_redirect_back),
      TAKES("state", "code", "iss", "error", "error_description")},
     {0},
 };

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define JOB_PATIENCE (30 * MINUTE)
+#define JOB_TIMEOUT (30 * MINUTE)
 #define PERMISSIONS "bigquery.jobs.create on the export's project, and bigquery.tables.getData"
 
 enum {
@@ -48,7 +48,7 @@ static json_t *next_page(struct client *client, const char *queries, const json_
                        PAGE_ROWS, WAIT_MILLISECONDS, *token ? "&pageToken=" : "", escaped);
 }
 
-/* `errors` may hold mere warnings, so it is the count of rows that tells. */
+/* `errors` may hold plain warnings, so it is the count of rows that tells. */
 static bool check_whole(const json_t *page, int64_t count, struct error *err)
 {
     int64_t total = 0;
@@ -77,7 +77,7 @@ bool bigquery_run(struct client *client, const char *query, row_fn *visit, void 
     for (int64_t count = 0; page && visit;) {
         const bool complete = json_flag(page, "jobComplete");
         const int64_t age = clock_steady() - began;
-        if (!complete && age > JOB_PATIENCE)
+        if (!complete && age > JOB_TIMEOUT)
             return fail(err, ERROR_UNREACHABLE, "BigQuery did not finish the query in time");
         if (complete ? !visit_page(page, visit, context, &count, err)
                      : !client_pause(client, operation_pause(age), err))

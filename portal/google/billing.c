@@ -21,7 +21,7 @@ enum {
 };
 
 struct pull {
-    const struct worker_kit *kit;
+    const struct worker_context *worker;
     json_t *place;
     json_t *minutes; /* to take now */
     int64_t rows;
@@ -44,13 +44,13 @@ static void pull_free(struct pull *pull)
 
 static bool in_store(struct pull *pull, pool_task *task, struct error *err)
 {
-    return pool_call(pull->kit->pool, LANE_WRITE, task, pull, err);
+    return pool_call(pull->worker->pool, LANE_WRITE, task, pull, err);
 }
 
 static bool read_place(void *context, struct store *store, struct error *err)
 {
     struct pull *pull = context;
-    const char *table = pull->kit->client->settings->billing_table;
+    const char *table = pull->worker->client->settings->billing_table;
     if (!(pull->place = store_pull_place(store, GOOGLE_BILLING, err)))
         return false;
     if (!text_equal(json_text(pull->place, "table"), table)) {
@@ -96,7 +96,7 @@ static bool stage_held(struct pull *pull, struct error *err)
         json_release(&pull->message);
         if (!(pull->message = upload_take_piece(pull->upload)))
             return true;
-        if (!client_pause(pull->kit->client, 0, err) || !in_store(pull, stage, err))
+        if (!client_pause(pull->worker->client, 0, err) || !in_store(pull, stage, err))
             return false;
     }
 }
@@ -130,7 +130,7 @@ static bool settle(void *context, struct store *store, struct error *err)
 
 static bool import_minutes(struct pull *pull, struct error *err)
 {
-    struct client *client = pull->kit->client;
+    struct client *client = pull->worker->client;
     AUTO_FREE char *query = export_charges_query(client->settings->billing_table, pull->minutes,
                                                  (int)json_number(pull->place, "month"));
     pull->upload = upload_new();
@@ -176,18 +176,18 @@ static bool conclude(void *context, struct store *store, struct error *err)
            store_set_pull_place(store, GOOGLE_BILLING, pull->place, err);
 }
 
-bool billing_round(const struct worker_kit *kit, int64_t *rest, struct error *err)
+bool billing_round(const struct worker_context *worker, int64_t *delay, struct error *err)
 {
-    const struct google_settings *settings = kit->client->settings;
-    AUTO(pull_free) struct pull pull = {kit, .minutes = json_array()};
-    if (!pool_call(kit->pool, LANE_READ, read_place, &pull, err))
+    const struct google_settings *settings = worker->client->settings;
+    AUTO(pull_free) struct pull pull = {worker, .minutes = json_array()};
+    if (!pool_call(worker->pool, LANE_READ, read_place, &pull, err))
         return false;
-    *rest = json_number(pull.place, "pulled") + settings->billing_every - clock_now();
-    if (*rest > 0)
+    *delay = json_number(pull.place, "pulled") + settings->billing_every - clock_now();
+    if (*delay > 0)
         return true;
 
     AUTO_FREE char *query = export_minutes_query(settings->billing_table, window_start(pull.place));
-    if (bigquery_run(kit->client, query, consider_minute, &pull, &pull.fault) &&
+    if (bigquery_run(worker->client, query, consider_minute, &pull, &pull.fault) &&
         (!pull.rows || import_minutes(&pull, &pull.fault)))
         advance(&pull);
     if (pull.fault.code != ERROR_CANCELLED && !in_store(&pull, conclude, err))

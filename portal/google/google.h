@@ -1,4 +1,4 @@
-/* The portal's tie to Google Cloud: how it signs in, and what all its threads share. */
+/* The portal's credentials for Google Cloud, and what its worker threads share. */
 #pragma once
 
 #include "base/crypto/pki.h"
@@ -10,7 +10,7 @@
 struct google {
     const struct settings *settings;
     char *install_script; /* "" if the image has the programs */
-    int stop_fd;          /* readable for good once every call is to give up */
+    int stop_fd;          /* becomes readable, and stays so, when all calls must give up */
     atomic_bool is_being_checked;
 
     /* From the key file; all NULL for the attached account. */

@@ -23,7 +23,7 @@ enum {
 };
 
 struct poll {
-    const struct worker_kit *kit;
+    const struct worker_context *worker;
     json_t *cursors;
     json_t *batch; /* the names that are being read */
     int64_t from, through;
@@ -60,11 +60,11 @@ struct request logs_request(const struct google_settings *settings, json_t *reso
                             .body = body};
 }
 
-/* A person's project is whatever was typed, and one that is no id would be refused for ever. */
+/* A person's project is free text, and Google would refuse for ever one that is not a valid id. */
 static bool read_cursors(void *context, struct store *store, struct error *err)
 {
     struct poll *poll = context;
-    const char *named = poll->kit->client->settings->logs;
+    const char *named = poll->worker->client->settings->logs;
     AUTO_JSON json_t *all =
         store_log_cursors(store, text_equal(named, LOGS_OF_PROJECTS) ? NULL : named, err);
     size_t i = 0;
@@ -82,7 +82,7 @@ static bool record_calls(void *context, struct store *store, struct error *err)
 {
     const struct poll *poll = context;
     AUTO_JSON json_t *counts =
-        calls_record(store, &poll->kit->portal->settings, poll->calls, NULL, err);
+        calls_record(store, &poll->worker->portal->settings, poll->calls, NULL, err);
     return counts != NULL;
 }
 
@@ -118,7 +118,7 @@ static bool take_entries(struct poll *poll, const json_t *entries, struct error 
             if (call)
                 json_array_append_new(poll->calls, call);
         }
-        if (!pool_call(poll->kit->pool, LANE_WRITE, record_calls, poll, err))
+        if (!pool_call(poll->worker->pool, LANE_WRITE, record_calls, poll, err))
             return false;
     }
     return true;
@@ -127,22 +127,22 @@ static bool take_entries(struct poll *poll, const json_t *entries, struct error 
 /* A page without entries is not the end, if it has a token. */
 static bool read_batch(struct poll *poll, struct error *err)
 {
-    struct client *client = poll->kit->client;
+    struct client *client = poll->worker->client;
     AUTO_FREE char *token = xstrdup("");
     poll->through = clock_now();
     do {
         struct request request = logs_request(client->settings, poll->batch, poll->from, token);
-        request.quota = poll->kit->log_quota;
+        request.quota = poll->worker->log_quota;
         AUTO_JSON json_t *page = client_call(client, request, err, LOGS_PATH);
         if (!page || !take_entries(poll, json_object_get(page, "entries"), err))
             return false;
         string_set(&token, json_text(page, "nextPageToken"));
     } while (*token);
     poll->has_read = true;
-    return pool_call(poll->kit->pool, LANE_WRITE, advance, poll, err);
+    return pool_call(poll->worker->pool, LANE_WRITE, advance, poll, err);
 }
 
-/* New resources and refused ones keep to their own kind, since they reach further back. */
+/* New and refused resources are batched separately, because their queries reach further back. */
 static size_t choose_batch(struct poll *poll, size_t start, size_t most)
 {
     const json_t *first = json_array_get(poll->cursors, start);
@@ -181,22 +181,22 @@ static bool read_all(struct poll *poll, struct error *err)
             error_prefix(&poll->fault, "%s", json_string_value(json_array_get(poll->batch, 0)));
         }
         error_clear(err);
-        if (count == 1 && !pool_call(poll->kit->pool, LANE_WRITE, set_aside, poll, err))
+        if (count == 1 && !pool_call(poll->worker->pool, LANE_WRITE, set_aside, poll, err))
             return false;
         at += count == 1;
     }
     return true;
 }
 
-bool logs_round(const struct worker_kit *kit, int64_t *rest, struct error *err)
+bool logs_round(const struct worker_context *worker, int64_t *delay, struct error *err)
 {
-    AUTO(poll_free) struct poll poll = {kit, json_array(), json_array(), .calls = json_array()};
+    AUTO(poll_free) struct poll poll = {worker, json_array(), json_array(), .calls = json_array()};
     AUTO_ERROR struct error unsaved = {0};
-    *rest = kit->client->settings->logs_every;
+    *delay = worker->client->settings->logs_every;
     const bool fine =
-        pool_call(kit->pool, LANE_SEARCH, read_cursors, &poll, err) && read_all(&poll, err);
+        pool_call(worker->pool, LANE_SEARCH, read_cursors, &poll, err) && read_all(&poll, err);
     if (!fine)
         error_copy(&poll.fault, err);
     return err->code != ERROR_CANCELLED &&
-           pool_call(kit->pool, LANE_WRITE, conclude, &poll, fine ? err : &unsaved) && fine;
+           pool_call(worker->pool, LANE_WRITE, conclude, &poll, fine ? err : &unsaved) && fine;
 }

@@ -40,19 +40,19 @@ static char *unique_name(const struct google_settings *settings, const char *pre
 }
 
 static bool choose_project(struct store *store, const struct settings *settings,
-                           const struct provision_wish *wish, struct provision *run,
+                           const struct provision_request *asked, struct provision *run,
                            struct error *err)
 {
     AUTO_JSON json_t *user =
-        store_row(store, &(struct selection){.resource = &users_resource}, wish->email, err);
-    const char *named = *wish->project ? wish->project : json_text(user, "project");
+        store_row(store, &(struct selection){.resource = &users_resource}, asked->email, err);
+    const char *named = *asked->project ? asked->project : json_text(user, "project");
     AUTO_FREE char *made =
-        unique_name(&settings->google, settings->google.project_prefix, wish->email);
+        unique_name(&settings->google, settings->google.project_prefix, asked->email);
     AUTO_STRLIST struct strlist others = {0};
     string_set(&run->project, *named ? named : made);
     run->adopts_project = !text_equal(run->project, made);
     if (!user || !google_check_project(run->project, err) ||
-        !store_others_with_project(store, run->project, wish->email, &others, err))
+        !store_others_with_project(store, run->project, asked->email, &others, err))
         return false;
     if (others.count == 0)
         return true;
@@ -76,8 +76,8 @@ static bool adopt_machine(const struct settings *settings, const char *given, st
     return true;
 }
 
-/* The earlier run's machine stands while it is a VM in service, or is still to be adopted. Any
- * other run follows the settings, which may have been mended. */
+/* The earlier run's machine is kept if it is a VM in service or is still to be adopted. Otherwise
+ * the settings decide, since they may have been corrected. */
 static bool keeps_machine(struct store *store, const struct provision *run, bool *keeps,
                           struct error *err)
 {
@@ -95,53 +95,53 @@ static bool keeps_machine(struct store *store, const struct provision *run, bool
 }
 
 static bool choose_machine(struct store *store, const struct settings *settings,
-                           const struct provision_wish *wish, struct provision *run,
+                           const struct provision_request *asked, struct provision *run,
                            struct error *err)
 {
-    if (*wish->instance)
-        return adopt_machine(settings, wish->instance, run, err);
+    if (*asked->instance)
+        return adopt_machine(settings, asked->instance, run, err);
 
     bool keeps = false;
     if (!keeps_machine(store, run, &keeps, err) || keeps)
         return keeps;
-    AUTO_FREE char *slug = slug_of(wish->email, NAME_MAX_BYTES);
+    AUTO_FREE char *slug = slug_of(asked->email, NAME_MAX_BYTES);
     AUTO_FREE char *name = xasprintf("vm-%s", slug);
     bool taken = false;
-    if (!store_vm_name_is_taken(store, name, wish->email, &taken, err))
+    if (!store_vm_name_is_taken(store, name, asked->email, &taken, err))
         return false;
-    AUTO_FREE char *unique = unique_name(&settings->google, "vm-", wish->email);
+    AUTO_FREE char *unique = unique_name(&settings->google, "vm-", asked->email);
     string_release(&run->machine);
     run->machine = machine_path(run->project, settings->google.zone, taken ? unique : name);
     run->adopts_machine = false;
     return true;
 }
 
-static bool check_same(const struct provision_wish *wish, const struct provision *run,
+static bool check_same(const struct provision_request *asked, const struct provision *run,
                        struct error *err)
 {
-    const char *slash = strchr(wish->instance, '/');
-    if ((!*wish->project || text_equal(wish->project, run->project)) &&
-        (!*wish->instance ||
-         text_equal(slash ? slash + 1 : wish->instance, strrchr(run->machine, '/') + 1)))
+    const char *slash = strchr(asked->instance, '/');
+    if ((!*asked->project || text_equal(asked->project, run->project)) &&
+        (!*asked->instance ||
+         text_equal(slash ? slash + 1 : asked->instance, strrchr(run->machine, '/') + 1)))
         return true;
     error_set(err, ERROR_CONFLICT, "%s is being given %s right now", run->user, run->machine);
     return advise(err, "Wait for that to end: 'sandbox-admin users provision %s'.", run->user);
 }
 
 bool plan_provision(struct store *store, const struct settings *settings,
-                    const struct provision_wish *wish, struct provision *provision,
+                    const struct provision_request *asked, struct provision *provision,
                     struct error *err)
 {
     if (provision->state == PROVISION_RUNNING)
-        return check_same(wish, provision, err);
-    if (!choose_project(store, settings, wish, provision, err) ||
-        !choose_machine(store, settings, wish, provision, err))
+        return check_same(asked, provision, err);
+    if (!choose_project(store, settings, asked, provision, err) ||
+        !choose_machine(store, settings, asked, provision, err))
         return false;
     provision->restart_due |=
         provision->state == PROVISION_FAILED && text_equal(provision->step, STEP_JOIN);
     provision->state = PROVISION_NONE;
     provision->started = store_now(store);
-    string_set(&provision->user, wish->email);
+    string_set(&provision->user, asked->email);
     json_release(&provision->notes);
     provision->notes = json_object();
     step_enter(provision, steps, provision->started);

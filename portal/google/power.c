@@ -1,5 +1,6 @@
-/* Starting and stopping machines as their VMs are wanted, and keeping up with their status. The
- * portal acts on a change of wish only, so it never fights someone at Google's own console. */
+/* Starts and stops machines to match the desired state of their VMs, and follows their status. The
+ * portal acts only when the desired state changes, so it never undoes what someone did in Google's
+ * console. */
 #include "api/model/machine.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -102,9 +103,9 @@ static bool look_at(struct client *client, struct look *look, struct error *err)
     return true;
 }
 
-/* Written down before any call, so that a move which a restart interrupts is not taken for
+/* Saved before any call, so that a start or stop which a restart interrupts is not taken for
  * someone else's. */
-static bool take_aim(const struct worker_kit *kit, struct look *look, struct error *err)
+static bool record_intent(const struct worker_context *worker, struct look *look, struct error *err)
 {
     struct machine *machine = &look->machine;
     if (text_equal(machine->aim, machine->wanted))
@@ -113,7 +114,7 @@ static bool take_aim(const struct worker_kit *kit, struct look *look, struct err
     string_set(&machine->error, "");
     machine->aimed = clock_now();
     machine->reached = machine->failures = 0;
-    return pool_call(kit->pool, LANE_WRITE, save, look, err);
+    return pool_call(worker->pool, LANE_WRITE, save, look, err);
 }
 
 static void look_free(struct look *look)
@@ -121,24 +122,24 @@ static void look_free(struct look *look)
     machine_free(&look->machine);
 }
 
-bool power_round(const struct worker_kit *kit, int64_t *rest, struct error *err)
+bool power_round(const struct worker_context *worker, int64_t *delay, struct error *err)
 {
     AUTO(look_free) struct look look = {0};
     AUTO_ERROR struct error fault = {0};
     struct machine *machine = &look.machine;
-    if (!pool_call(kit->pool, LANE_SEARCH, find_next, &look, err))
+    if (!pool_call(worker->pool, LANE_SEARCH, find_next, &look, err))
         return false;
-    *rest = machine->vm_id ? machine->due - clock_now() : HOUR;
-    if (*rest > 0)
+    *delay = machine->vm_id ? machine->due - clock_now() : HOUR;
+    if (*delay > 0)
         return true;
     look.is_stopping = text_equal(machine->wanted, "stopped") &&
                        !(text_equal(machine->aim, "stopped") && machine->reached);
-    if (!take_aim(kit, &look, err))
+    if (!record_intent(worker, &look, err))
         return false;
-    if (!look_at(kit->client, &look, &fault) && fault.code != ERROR_CANCELLED) {
+    if (!look_at(worker->client, &look, &fault) && fault.code != ERROR_CANCELLED) {
         string_release(&machine->error);
         machine->error = error_sentence(&fault);
         machine->due = clock_now() + backoff(++machine->failures, 4 * SECOND, 15 * MINUTE);
     }
-    return pool_call(kit->pool, LANE_WRITE, save, &look, err);
+    return pool_call(worker->pool, LANE_WRITE, save, &look, err);
 }

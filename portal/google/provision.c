@@ -93,7 +93,7 @@ bool turn_done_noting(struct turn *turn, bool needed, const char *format, ...)
     return turn_done(turn);
 }
 
-#define STEP_PATIENCE (15 * MINUTE)
+#define STEP_TIMEOUT (15 * MINUTE)
 
 enum {
     MOST_FAILURES = 8 /* in a row, of those that may pass: about three minutes */
@@ -124,14 +124,14 @@ static bool save(void *context, struct store *store, struct error *err)
                : store_announce_provision(store, BY_PORTAL, run, run->error, err);
 }
 
-static bool check_patience(const struct turn *turn, struct error *err)
+static bool check_timeout(const struct turn *turn, struct error *err)
 {
     const bool joins = text_equal(turn->run->step, STEP_JOIN);
-    const int64_t patience = joins ? turn->settings->join_wait : STEP_PATIENCE;
-    if (turn->done || clock_now() - turn->run->step_began < patience)
+    const int64_t timeout = joins ? turn->settings->join_wait : STEP_TIMEOUT;
+    if (turn->done || clock_now() - turn->run->step_began < timeout)
         return true;
     error_set(err, ERROR_FAILED, "%s in %s", joins ? "no agent joined" : "Google did not finish it",
-              clock_span_words(patience).text);
+              clock_span_words(timeout).text);
     return joins && advise(err,
                            "Check that it can reach the portal, and read its log: gcloud compute "
                            "instances get-serial-port-output %s --zone %s --project %s",
@@ -144,7 +144,7 @@ static bool take_turn(struct turn *turn, struct error *err)
     if (!machine_parse(run->machine, &turn->machine))
         return fail(err, ERROR_FAILED, "\"%s\" is not the name of a machine", run->machine);
     return operation_follow(turn->client, &run->operation, err) &&
-           (*run->operation || step_named(run->step)->take(turn, err)) && check_patience(turn, err);
+           (*run->operation || step_named(run->step)->take(turn, err)) && check_timeout(turn, err);
 }
 
 static void note_success(struct provision *run, bool done)
@@ -176,22 +176,22 @@ static void finding_free(struct finding *found)
     error_clear(&found->obstacle);
 }
 
-bool provision_round(const struct worker_kit *kit, int64_t *rest, struct error *err)
+bool provision_round(const struct worker_context *worker, int64_t *delay, struct error *err)
 {
     AUTO(finding_free) struct finding found = {0};
     struct provision *run = &found.run;
-    if (!pool_call(kit->pool, LANE_READ, find_next, &found, err))
+    if (!pool_call(worker->pool, LANE_READ, find_next, &found, err))
         return false;
-    *rest = run->user ? run->due - clock_now() : HOUR;
-    if (*rest > 0)
+    *delay = run->user ? run->due - clock_now() : HOUR;
+    if (*delay > 0)
         return true;
 
     /* Time that the run spent waiting for the portal is not held against the step. */
-    run->step_began -= *rest;
-    struct turn turn = {kit, kit->client, kit->client->settings, .run = run};
+    run->step_began -= *delay;
+    struct turn turn = {worker, worker->client, worker->client->settings, .run = run};
     if (found.obstacle.code == ERROR_NONE && take_turn(&turn, &found.obstacle))
         note_success(run, turn.done);
     else if (found.obstacle.code != ERROR_CANCELLED)
         note_failure(run, &found.obstacle);
-    return pool_call(kit->pool, LANE_WRITE, save, run, err);
+    return pool_call(worker->pool, LANE_WRITE, save, run, err);
 }

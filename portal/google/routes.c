@@ -23,11 +23,11 @@ static bool read_plan(struct call *call, struct provision *run, struct error *er
                       "other VM, use 'vms add'.");
     }
     AUTO_FREE char *email = users_require(call, call->path_key, err);
-    struct provision_wish wish = {.email = email};
-    return email && (wish.project = call_text(call, "project", OPTIONAL, NAME_MAX_BYTES, err)) &&
-           (wish.instance = call_text(call, "instance", OPTIONAL, NAME_MAX_BYTES, err)) &&
+    struct provision_request asked = {.email = email};
+    return email && (asked.project = call_text(call, "project", OPTIONAL, NAME_MAX_BYTES, err)) &&
+           (asked.instance = call_text(call, "instance", OPTIONAL, NAME_MAX_BYTES, err)) &&
            store_find_provision(call->store, email, run, err) &&
-           plan_provision(call->store, settings, &wish, run, err);
+           plan_provision(call->store, settings, &asked, run, err);
 }
 
 static bool provision_plan(struct call *call, struct error *err)

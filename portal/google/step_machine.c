@@ -135,9 +135,9 @@ static bool give_token(struct record *record, struct store *store, struct error 
 {
     string_wipe(&record->token);
     record->token = secret_token();
-    return store_set_join_token(store, &record->vm, record->token,
-                                store_now(store) + record->turn->kit->portal->settings.invite_life,
-                                err);
+    return store_set_join_token(
+        store, &record->vm, record->token,
+        store_now(store) + record->turn->worker->portal->settings.invite_life, err);
 }
 
 static bool add(struct record *record, struct store *store, const struct actor *by,
@@ -150,7 +150,7 @@ static bool add(struct record *record, struct store *store, const struct actor *
                               record->turn->run->user,
                               address,
                               .token = "",
-                              .egress = record->turn->kit->portal->settings.egress};
+                              .egress = record->turn->worker->portal->settings.egress};
     holder_free(&record->vm);
     return store_add_vm(store, by, &vm, err) &&
            store_require_holder(store, HOLDER_VM, id, &record->vm, err);
@@ -216,25 +216,25 @@ static bool take_up(void *context, struct store *store, struct error *err)
  * if the two cannot be made one. */
 static bool record_settle(struct record *record, struct error *err)
 {
-    return pool_call(record->turn->kit->pool, LANE_WRITE, settle, record, err);
+    return pool_call(record->turn->worker->pool, LANE_WRITE, settle, record, err);
 }
 
 /* Finds it again, and keeps `token` only if that still works. Fails if it has been revoked. */
 static bool record_find(struct record *record, struct error *err)
 {
-    return pool_call(record->turn->kit->pool, LANE_READ, find, record, err);
+    return pool_call(record->turn->worker->pool, LANE_READ, find, record, err);
 }
 
-/* Gives it a new token, and notes with that that its machine must start afresh. */
+/* Gives it a new token, and in the same commit notes that its machine must restart. */
 static bool record_renew_token(struct record *record, struct error *err)
 {
-    return pool_call(record->turn->kit->pool, LANE_WRITE, renew_token, record, err);
+    return pool_call(record->turn->worker->pool, LANE_WRITE, renew_token, record, err);
 }
 
 /* Hands its machine over to `vms start` and `vms stop`. */
 static bool record_take_up(struct record *record, struct error *err)
 {
-    return pool_call(record->turn->kit->pool, LANE_WRITE, take_up, record, err);
+    return pool_call(record->turn->worker->pool, LANE_WRITE, take_up, record, err);
 }
 
 static json_t *get_instance(struct turn *turn, struct error *err)
@@ -291,7 +291,7 @@ static json_t *new_instance(const struct turn *turn, const char *script)
 static bool create(struct turn *turn, const struct record *record, struct error *err)
 {
     AUTO_FREE char *scope = machine_scope(turn->run->machine);
-    AUTO_WIPE char *script = startup_script(turn->kit->portal, record->vm.name, record->token);
+    AUTO_WIPE char *script = startup_script(turn->worker->portal, record->vm.name, record->token);
     turn->run->restart_due = false;
     if (!change(turn, scope, "instances", "compute.instances.create", new_instance(turn, script),
                 err) &&
@@ -301,7 +301,7 @@ static bool create(struct turn *turn, const struct record *record, struct error 
     return true;
 }
 
-/* An adopted machine is not altered, so what falls short of a new one is only said. */
+/* An adopted machine is not altered. Where it falls short of a new one, that is only reported. */
 static bool note_shortfalls(struct turn *turn, const json_t *instance)
 {
     AUTO_FREE char *account = vm_account_of(turn->run->project);
@@ -344,7 +344,7 @@ static bool replace_script(struct record *record, struct error *err)
     if (!record_renew_token(record, err))
         return false;
     struct turn *turn = record->turn;
-    AUTO_WIPE char *script = startup_script(turn->kit->portal, record->vm.name, record->token);
+    AUTO_WIPE char *script = startup_script(turn->worker->portal, record->vm.name, record->token);
     const json_t *metadata = json_object_get(record->instance, "metadata");
     json_t *items = json_pack("[{ssss}]", "key", STARTUP_KEY, "value", script);
     size_t i = 0;
@@ -406,7 +406,7 @@ bool take_script(struct turn *turn, struct error *err)
                       record.vm.name);
     }
     AUTO_WIPE char *wanted =
-        record.token ? startup_script(turn->kit->portal, record.vm.name, record.token) : NULL;
+        record.token ? startup_script(turn->worker->portal, record.vm.name, record.token) : NULL;
     return wanted && text_equal(script, wanted) ? run_script(&record, err)
                                                 : replace_script(&record, err);
 }

@@ -17,7 +17,8 @@ static bool give_project(void *context, struct store *store, struct error *err)
                           &(struct new_user){run->user, .project = run->project}, &changed, err);
 }
 
-/* Ids are the whole world's, so a stranger could have made this one, and let the portal in. */
+/* Project ids are global, so someone else could have made this project and given the portal access.
+ */
 static bool accept_project(struct turn *turn, const json_t *project, const char *parent,
                            struct error *err)
 {
@@ -31,7 +32,7 @@ static bool accept_project(struct turn *turn, const json_t *project, const char 
         error_set(err, ERROR_CONFLICT, "%s exists, but is not in %s", run->project, parent);
         return advise(err, "If it is yours, move it there. If not, change google_project_prefix.");
     }
-    return pool_call(turn->kit->pool, LANE_WRITE, give_project, turn->run, err) &&
+    return pool_call(turn->worker->pool, LANE_WRITE, give_project, turn->run, err) &&
            turn_done_noting(turn, !inside,
                             "it is not in %s, so the portal's permissions "
                             "must be granted on it too",

@@ -15,7 +15,7 @@
 
 /* One turn at a step. */
 struct turn {
-    const struct worker_kit *kit;
+    const struct worker_context *worker;
     struct client *client;
     const struct google_settings *settings;
     struct provision *run;

@@ -19,7 +19,7 @@
 static const struct task {
     enum source source;
     round_fn *round;
-    const char *topic; /* optional: how the store's news starts that begins a round at once */
+    const char *topic; /* optional: a commit to a topic with this prefix starts a round at once */
 } tasks[] = {
     {GOOGLE_PROVISIONING, provision_round, PROVISION_TOPIC},
     {GOOGLE_COMPUTE, power_round, "vm_"},
@@ -29,7 +29,7 @@ static const struct task {
 
 struct worker {
     const struct task *task; /* NULL if the settings leave it out */
-    struct worker_kit kit;
+    struct worker_context context;
     int wake_fd;
     pthread_t thread;
 };
@@ -43,7 +43,7 @@ struct workers {
 /* False once the portal is stopping. */
 static bool sleep_for(const struct worker *worker, int64_t span)
 {
-    struct pollfd watched[] = {{worker->kit.portal->google->stop_fd, .events = POLLIN},
+    struct pollfd watched[] = {{worker->context.portal->google->stop_fd, .events = POLLIN},
                                {worker->wake_fd, .events = POLLIN}};
     poll(watched, COUNT(watched), (int)LESSER(GREATER(span, 0), DAY));
     eventfd_read(worker->wake_fd, &(eventfd_t){0});
@@ -53,17 +53,17 @@ static bool sleep_for(const struct worker *worker, int64_t span)
 static void *work(void *context)
 {
     struct worker *worker = context;
-    worker->kit.client = client_new(worker->kit.portal->google);
+    worker->context.client = client_new(worker->context.portal->google);
     for (int64_t failures = 0, delay = 0; sleep_for(worker, delay);) {
         AUTO_ERROR struct error err = {0};
-        failures = worker->task->round(&worker->kit, &delay, &err) ? 0 : failures + 1;
+        failures = worker->task->round(&worker->context, &delay, &err) ? 0 : failures + 1;
         if (!failures || err.code == ERROR_CANCELLED)
             continue;
         delay = backoff(failures, FIRST_RETRY_DELAY, LONGEST_RETRY_DELAY);
         error_prefix(&err, "%s", source_title(worker->task->source));
         log_error(&err);
     }
-    client_free(worker->kit.client);
+    client_free(worker->context.client);
     return NULL;
 }
 

@@ -45,7 +45,7 @@ struct pool {
     struct worker *workers;
     size_t worker_count;
     struct checkpointer *checkpointer;
-    pool_news_fn *committed;
+    pool_notify_fn *committed;
     void *context;
     int wake_fd;
     struct event *wake;
@@ -175,7 +175,7 @@ static bool start_worker(struct worker *worker, const char *store_path, struct e
            fail(err, ERROR_FAILED, "cannot start a thread: %s", strerror(failure));
 }
 
-struct pool *pool_start(struct event_base *base, const char *store_path, pool_news_fn *committed,
+struct pool *pool_start(struct event_base *base, const char *store_path, pool_notify_fn *committed,
                         void *context, struct error *err)
 {
     struct pool *pool = xcalloc(1, sizeof *pool);

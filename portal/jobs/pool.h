@@ -39,10 +39,11 @@ struct job {
     sem_t *waiter; /* for pool_call */
 };
 
-/* Runs on the loop's thread after commits that changed something, once their jobs are done. */
-typedef void pool_news_fn(void *context, const struct strlist *touched);
+/* The change notification. It runs on the loop's thread after commits that changed something, once
+ * their jobs are done. `touched` holds the topics. */
+typedef void pool_notify_fn(void *context, const struct strlist *touched);
 
-struct pool *pool_start(struct event_base *base, const char *store_path, pool_news_fn *committed,
+struct pool *pool_start(struct event_base *base, const char *store_path, pool_notify_fn *committed,
                         void *context, struct error *err);
 
 void pool_submit(struct pool *pool, enum lane lane, struct job *job);

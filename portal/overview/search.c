@@ -22,7 +22,7 @@ static char *not_revoked(UNUSED const char *word)
     return xstrdup("!status:revoked");
 }
 
-/* An attempt that ended well would only repeat its laptop, but for its reference. */
+/* A successful attempt would duplicate its laptop's row, so it is found only by its reference. */
 static char *unfinished(UNUSED const char *word)
 {
     return xstrdup("!status:done");

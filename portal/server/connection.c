@@ -20,7 +20,7 @@ enum {
 
 /* Freed with its SSL object, which is the only notice that evhttp gives of every close. */
 struct connection {
-    struct seat seat; /* first, so that a seat is its connection */
+    struct slot slot; /* first, so that a slot is its connection */
     struct connections *all;
     SSL *ssl;
     struct bufferevent *socket;
@@ -34,20 +34,20 @@ struct connections {
     struct event_base *base;
     struct listener *listener;
     const struct settings *settings;
-    struct seating *seating;
-    struct connection *newest; /* if it has no seat yet: evhttp gives it its socket only later */
+    struct peer_groups *groups;
+    struct connection *newest; /* if it has no slot yet: evhttp gives it its socket only later */
     size_t open;
     size_t unsent_bytes;
     size_t evicted; /* since that was last logged */
-    int64_t next_complaint;
+    int64_t next_warning;
 };
 
 static int data_index = -1;
 
-static struct seating_limits limits_of(const struct connections *all)
+static struct connection_limits limits_of(const struct connections *all)
 {
     const struct settings *settings = all->settings;
-    return (struct seating_limits){
+    return (struct connection_limits){
         LESSER((size_t)settings->max_connections, listener_room(all->listener)),
         (size_t)settings->max_strangers, (size_t)settings->max_per_holder};
 }
@@ -62,7 +62,7 @@ static void on_ssl_freed(UNUSED void *ssl, void *data, UNUSED CRYPTO_EX_DATA *al
     if (all->newest == connection)
         all->newest = NULL;
     all->unsent_bytes -= connection->unsent;
-    seating_leave(all->seating, &connection->seat);
+    peer_groups_remove(all->groups, &connection->slot);
     all->open--;
     event_free(connection->deadline);
     free(connection);
@@ -73,7 +73,7 @@ static void on_ssl_freed(UNUSED void *ssl, void *data, UNUSED CRYPTO_EX_DATA *al
 static void cut(struct connection *connection)
 {
     connection->is_cut = true;
-    seating_leave(connection->all->seating, &connection->seat);
+    peer_groups_remove(connection->all->groups, &connection->slot);
     shutdown(SSL_get_fd(connection->ssl), SHUT_RDWR);
     event_active(connection->deadline, EV_TIMEOUT, 0);
 }
@@ -89,23 +89,24 @@ static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short events, void *co
         bufferevent_trigger_event(connection->socket, BEV_EVENT_READING | BEV_EVENT_ERROR, 0);
 }
 
-static void make_room(struct connections *all, const struct seat *latest)
+static void make_room(struct connections *all, const struct slot *latest)
 {
-    const struct seating_limits limits = limits_of(all);
-    for (struct seat *seat; (seat = seating_surplus(all->seating, latest, &limits)); all->evicted++)
-        cut((struct connection *)seat);
+    const struct connection_limits limits = limits_of(all);
+    for (struct slot *slot; (slot = peer_groups_excess(all->groups, latest, &limits));
+         all->evicted++)
+        cut((struct connection *)slot);
 }
 
 void connection_rank(struct connection *connection, enum rank rank, const char *name)
 {
     if (connection->is_cut)
         return;
-    AUTO_FREE char *group = rank == RANK_STRANGER ? address_group(name) : NULL;
-    seating_place(connection->all->seating, &connection->seat, rank, group ? group : name);
-    make_room(connection->all, &connection->seat);
+    AUTO_FREE char *group = rank == RANK_UNAUTHENTICATED ? address_group(name) : NULL;
+    peer_groups_place(connection->all->groups, &connection->slot, rank, group ? group : name);
+    make_room(connection->all, &connection->slot);
 }
 
-static void seat_newest(struct connections *all)
+static void place_newest(struct connections *all)
 {
     struct connection *connection = all->newest;
     if (!connection)
@@ -117,7 +118,7 @@ static void seat_newest(struct connections *all)
     if (getpeername(SSL_get_fd(connection->ssl), (struct sockaddr *)&peer, &size) == 0)
         getnameinfo((struct sockaddr *)&peer, size, address, sizeof address, NULL, 0,
                     NI_NUMERICHOST);
-    connection_rank(connection, RANK_STRANGER, address);
+    connection_rank(connection, RANK_UNAUTHENTICATED, address);
 }
 
 static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *context)
@@ -126,11 +127,11 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
     struct connections *all = connection->all;
     if (change->n_added == 0)
         return;
-    seat_newest(all);
+    place_newest(all);
     connection->received += change->n_added;
     const size_t held = GREATER(connection->received, evbuffer_get_length(input));
-    seating_weigh(all->seating, &connection->seat, 1 + held / BYTES_PER_WEIGHT);
-    make_room(all, &connection->seat);
+    peer_groups_weigh(all->groups, &connection->slot, 1 + held / BYTES_PER_WEIGHT);
+    make_room(all, &connection->slot);
     if (evbuffer_get_length(input) > (size_t)2 * (MAX_HEADER_BYTES + MAX_BODY_BYTES))
         cut(connection);
 }
@@ -147,7 +148,7 @@ static void on_output(struct evbuffer *output, UNUSED const struct evbuffer_cb_i
 
 struct bufferevent *connection_open(struct connections *all, SSL_CTX *context)
 {
-    seat_newest(all);
+    place_newest(all);
     struct connection *connection = all->newest = xcalloc(1, sizeof *connection);
     connection->all = all;
     connection->ssl = SSL_new(context);
@@ -174,27 +175,27 @@ struct connections *connections_new(struct event_base *base, struct listener *li
     if (data_index < 0)
         data_index = SSL_get_ex_new_index(0, NULL, NULL, NULL, on_ssl_freed);
     struct connections *all = xcalloc(1, sizeof *all);
-    *all = (struct connections){base, listener, settings, .seating = seating_new()};
+    *all = (struct connections){base, listener, settings, .groups = peer_groups_new()};
     return all;
 }
 
 void connections_free(struct connections *all)
 {
     if (all)
-        seating_free(all->seating);
+        peer_groups_free(all->groups);
     free(all);
 }
 
 void connections_review(struct connections *all)
 {
     listener_review(all->listener, all->open);
-    make_room(all, &(struct seat){0});
-    if (all->evicted == 0 || clock_steady() < all->next_complaint)
+    make_room(all, &(struct slot){0});
+    if (all->evicted == 0 || clock_steady() < all->next_warning)
         return;
     log_line("warning: connections closed to make room: %zu (%zu are open, of at most %zu)",
-             all->evicted, all->open, limits_of(all).seats);
+             all->evicted, all->open, limits_of(all).slots);
     all->evicted = 0;
-    all->next_complaint = clock_steady() + MINUTE;
+    all->next_warning = clock_steady() + MINUTE;
 }
 
 size_t connections_count(const struct connections *all)

@@ -1,5 +1,5 @@
-/* A client's connection: TLS, and the limits that evhttp lacks. Its timeout is only for silence,
- * which a dripping client outlives, and it buffers input without bound. */
+/* A client's connection: TLS, and the limits that evhttp lacks. evhttp times out only on silence,
+ * which a client can avoid by sending slowly, and it buffers input without bound. */
 #pragma once
 
 #include "portal/jobs/pool.h"
@@ -36,7 +36,7 @@ bool connections_are_sending(const struct connections *all);
 /* For evhttp's bevcb. The connection is closed when its deadline passes, or to make room. */
 struct bufferevent *connection_open(struct connections *all, SSL_CTX *context);
 
-/* Says whose it is: `name` is a holder's id, or a stranger's address. */
+/* Sets its peer group: `name` is a holder's id, or an unauthenticated caller's address. */
 void connection_rank(struct connection *connection, enum rank rank, const char *name);
 
 /* NULL if the client has gone, or the request did not come over TLS. */

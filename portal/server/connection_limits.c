@@ -8,139 +8,140 @@
 
 enum {
     TIERS = 24,
-    /* Whoever is new starts as a stranger, so holders may not take the last quarter from them. */
-    STRANGERS_PART = 4,
+    /* Every connection starts unauthenticated, so a quarter of the limit is kept for those. */
+    UNAUTHENTICATED_PART = 4,
 };
 
-struct party {
+struct peer_group {
     enum rank rank;
     char *name;
     size_t weight;
-    TAILQ_HEAD(, seat) seats; /* oldest first */
-    TAILQ_ENTRY(party) peers;
+    TAILQ_HEAD(, slot) slots; /* oldest first */
+    TAILQ_ENTRY(peer_group) peers;
 };
 
-TAILQ_HEAD(tier, party);
+TAILQ_HEAD(tier, peer_group);
 
-struct seating {
-    void *parties; /* a tree, by rank and name */
-    size_t seats[RANK_COUNT];
-    size_t strangers_weight;
-    struct tier tiers[RANK_COUNT][TIERS]; /* parties, by the logarithm of their weight */
+struct peer_groups {
+    void *tree; /* of groups, by rank and name */
+    size_t slots[RANK_COUNT];
+    size_t unauthenticated_weight;
+    struct tier tiers[RANK_COUNT][TIERS]; /* groups, by the logarithm of their weight */
 };
 
-struct seating *seating_new(void)
+struct peer_groups *peer_groups_new(void)
 {
-    struct seating *seating = xcalloc(1, sizeof *seating);
+    struct peer_groups *groups = xcalloc(1, sizeof *groups);
     for (enum rank rank = 0; rank < RANK_COUNT; rank++)
         for (size_t tier = 0; tier < TIERS; tier++)
-            TAILQ_INIT(&seating->tiers[rank][tier]);
-    return seating;
+            TAILQ_INIT(&groups->tiers[rank][tier]);
+    return groups;
 }
 
-void seating_free(struct seating *seating)
+void peer_groups_free(struct peer_groups *groups)
 {
-    free(seating);
+    free(groups);
 }
 
 static int compare(const void *left, const void *right)
 {
-    const struct party *a = left;
-    const struct party *b = right;
+    const struct peer_group *a = left;
+    const struct peer_group *b = right;
     return a->rank == b->rank ? strcmp(a->name, b->name) : (int)a->rank - (int)b->rank;
 }
 
-static struct tier *tier_of(struct seating *seating, const struct party *party)
+static struct tier *tier_of(struct peer_groups *groups, const struct peer_group *group)
 {
     size_t tier = 0;
-    while (party->weight >> (tier + 1) && tier + 1 < TIERS)
+    while (group->weight >> (tier + 1) && tier + 1 < TIERS)
         tier++;
-    return &seating->tiers[party->rank][tier];
+    return &groups->tiers[group->rank][tier];
 }
 
-static void set_weight(struct seating *seating, struct seat *seat, size_t weight)
+static void set_weight(struct peer_groups *groups, struct slot *slot, size_t weight)
 {
-    struct party *party = seat->party;
-    if (party->weight)
-        TAILQ_REMOVE(tier_of(seating, party), party, peers);
-    party->weight = party->weight - seat->weight + weight;
-    if (party->rank == RANK_STRANGER)
-        seating->strangers_weight = seating->strangers_weight - seat->weight + weight;
-    seat->weight = weight;
-    if (party->weight)
-        TAILQ_INSERT_TAIL(tier_of(seating, party), party, peers);
+    struct peer_group *group = slot->group;
+    if (group->weight)
+        TAILQ_REMOVE(tier_of(groups, group), group, peers);
+    group->weight = group->weight - slot->weight + weight;
+    if (group->rank == RANK_UNAUTHENTICATED)
+        groups->unauthenticated_weight = groups->unauthenticated_weight - slot->weight + weight;
+    slot->weight = weight;
+    if (group->weight)
+        TAILQ_INSERT_TAIL(tier_of(groups, group), group, peers);
 }
 
-void seating_leave(struct seating *seating, struct seat *seat)
+void peer_groups_remove(struct peer_groups *groups, struct slot *slot)
 {
-    struct party *party = seat->party;
-    if (!party)
+    struct peer_group *group = slot->group;
+    if (!group)
         return;
-    set_weight(seating, seat, 0);
-    TAILQ_REMOVE(&party->seats, seat, neighbours);
-    seating->seats[party->rank]--;
-    seat->party = NULL;
-    if (party->weight)
+    set_weight(groups, slot, 0);
+    TAILQ_REMOVE(&group->slots, slot, neighbours);
+    groups->slots[group->rank]--;
+    slot->group = NULL;
+    if (group->weight)
         return;
-    tdelete(party, &seating->parties, compare);
-    free(party->name);
-    free(party);
+    tdelete(group, &groups->tree, compare);
+    free(group->name);
+    free(group);
 }
 
-static struct party *find_party(struct seating *seating, const struct party *wanted)
+static struct peer_group *find_group(struct peer_groups *groups, const struct peer_group *wanted)
 {
-    struct party *const *found = tfind(wanted, &seating->parties, compare);
+    struct peer_group *const *found = tfind(wanted, &groups->tree, compare);
     if (found)
         return *found;
-    struct party *party = xcalloc(1, sizeof *party);
-    *party = (struct party){wanted->rank, .name = xstrdup(wanted->name)};
-    TAILQ_INIT(&party->seats);
-    if (!tsearch(party, &seating->parties, compare))
+    struct peer_group *group = xcalloc(1, sizeof *group);
+    *group = (struct peer_group){wanted->rank, .name = xstrdup(wanted->name)};
+    TAILQ_INIT(&group->slots);
+    if (!tsearch(group, &groups->tree, compare))
         fatal("out of memory");
-    return party;
+    return group;
 }
 
-void seating_place(struct seating *seating, struct seat *seat, enum rank rank, const char *name)
+void peer_groups_place(struct peer_groups *groups, struct slot *slot, enum rank rank,
+                       const char *name)
 {
-    const struct party wanted = {rank, .name = (char *)name};
-    if (seat->party && compare(seat->party, &wanted) == 0)
+    const struct peer_group wanted = {rank, .name = (char *)name};
+    if (slot->group && compare(slot->group, &wanted) == 0)
         return;
-    seating_leave(seating, seat);
-    seat->party = find_party(seating, &wanted);
-    TAILQ_INSERT_TAIL(&seat->party->seats, seat, neighbours);
-    seating->seats[rank]++;
-    set_weight(seating, seat, 1);
+    peer_groups_remove(groups, slot);
+    slot->group = find_group(groups, &wanted);
+    TAILQ_INSERT_TAIL(&slot->group->slots, slot, neighbours);
+    groups->slots[rank]++;
+    set_weight(groups, slot, 1);
 }
 
-void seating_weigh(struct seating *seating, struct seat *seat, size_t weight)
+void peer_groups_weigh(struct peer_groups *groups, struct slot *slot, size_t weight)
 {
-    if (seat->party && seat->party->rank == RANK_STRANGER && seat->weight != weight)
-        set_weight(seating, seat, weight);
+    if (slot->group && slot->group->rank == RANK_UNAUTHENTICATED && slot->weight != weight)
+        set_weight(groups, slot, weight);
 }
 
-static struct seat *first_to_go(const struct seating *seating, enum rank rank)
+static struct slot *first_to_go(const struct peer_groups *groups, enum rank rank)
 {
     for (size_t tier = TIERS; tier > 0; tier--) {
-        const struct party *party = TAILQ_FIRST(&seating->tiers[rank][tier - 1]);
-        if (party)
-            return TAILQ_FIRST(&party->seats);
+        const struct peer_group *group = TAILQ_FIRST(&groups->tiers[rank][tier - 1]);
+        if (group)
+            return TAILQ_FIRST(&group->slots);
     }
     return NULL;
 }
 
-struct seat *seating_surplus(const struct seating *seating, const struct seat *latest,
-                             const struct seating_limits *limits)
+struct slot *peer_groups_excess(const struct peer_groups *groups, const struct slot *latest,
+                                const struct connection_limits *limits)
 {
-    const struct party *party = latest->party;
-    if (party && party->rank != RANK_STRANGER && party->weight > limits->per_holder)
-        return TAILQ_FIRST(&party->seats);
-    if (seating->strangers_weight > limits->strangers)
-        return first_to_go(seating, RANK_STRANGER);
+    const struct peer_group *group = latest->group;
+    if (group && group->rank != RANK_UNAUTHENTICATED && group->weight > limits->per_holder)
+        return TAILQ_FIRST(&group->slots);
+    if (groups->unauthenticated_weight > limits->unauthenticated)
+        return first_to_go(groups, RANK_UNAUTHENTICATED);
 
-    const size_t *seats = seating->seats;
-    if (seats[RANK_STRANGER] + seats[RANK_MACHINE] + seats[RANK_STAFF] <= limits->seats)
+    const size_t *slots = groups->slots;
+    if (slots[RANK_UNAUTHENTICATED] + slots[RANK_MACHINE] + slots[RANK_STAFF] <= limits->slots)
         return NULL;
-    if (seats[RANK_STRANGER] > limits->seats / STRANGERS_PART)
-        return first_to_go(seating, RANK_STRANGER);
-    return first_to_go(seating, seats[RANK_MACHINE] ? RANK_MACHINE : RANK_STAFF);
+    if (slots[RANK_UNAUTHENTICATED] > limits->slots / UNAUTHENTICATED_PART)
+        return first_to_go(groups, RANK_UNAUTHENTICATED);
+    return first_to_go(groups, slots[RANK_MACHINE] ? RANK_MACHINE : RANK_STAFF);
 }

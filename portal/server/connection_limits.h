@@ -1,46 +1,48 @@
-/* Who must give way when there are too many connections. Each has a seat in a party: that of its
- * address while it is a stranger, and that of its holder once the gate has admitted one. It is
- * always the oldest seat of the largest party that goes, so a crowd only ever pushes out its own.
- */
+/* Chooses which connection to close when there are too many. Each belongs to a peer group: that of
+ * its address while it is unauthenticated, and that of its holder once a request has been
+ * authorized. The oldest connection of the largest group is closed, so a flood from one peer only
+ * displaces that peer's own connections. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/queue.h>
 
-/* In the order in which they give way. */
+/* In the order in which they are closed. */
 enum rank {
-    RANK_STRANGER,
+    RANK_UNAUTHENTICATED,
     RANK_MACHINE, /* a laptop or a VM */
     RANK_STAFF,
     RANK_COUNT,
 };
 
-struct seating_limits {
-    size_t seats;
-    size_t strangers; /* by weight */
+struct connection_limits {
+    size_t slots;
+    size_t unauthenticated; /* by weight */
     size_t per_holder;
 };
 
-/* Lives in its owner. Zero-initialised, it is in no party. */
-struct seat {
-    struct party *party;
+/* A connection's part in the limits. Zero-initialised, it is in no group. */
+struct slot {
+    struct peer_group *group;
     size_t weight;
-    TAILQ_ENTRY(seat) neighbours;
+    TAILQ_ENTRY(slot) neighbours;
 };
 
-struct seating *seating_new(void);
+struct peer_groups *peer_groups_new(void);
 
-/* Every seat must have left. */
-void seating_free(struct seating *seating);
+/* Every slot must have been removed. */
+void peer_groups_free(struct peer_groups *groups);
 
-/* Moves the seat to that party, with a weight of 1. It does nothing if the seat is there. */
-void seating_place(struct seating *seating, struct seat *seat, enum rank rank, const char *name);
-void seating_leave(struct seating *seating, struct seat *seat);
+/* Moves the slot to that group, with a weight of 1. It does nothing if the slot is there. */
+void peer_groups_place(struct peer_groups *groups, struct slot *slot, enum rank rank,
+                       const char *name);
+void peer_groups_remove(struct peer_groups *groups, struct slot *slot);
 
-/* Has a stranger count as that many, for the memory that it takes. Others always count as 1. */
-void seating_weigh(struct seating *seating, struct seat *seat, size_t weight);
+/* Has an unauthenticated connection count as that many, for the memory that it takes. Others always
+ * count as 1. */
+void peer_groups_weigh(struct peer_groups *groups, struct slot *slot, size_t weight);
 
-/* A seat that must leave now that `latest` has been placed or weighed, or NULL. */
-struct seat *seating_surplus(const struct seating *seating, const struct seat *latest,
-                             const struct seating_limits *limits);
+/* The next slot to close now that `latest` has been placed or weighed, or NULL. */
+struct slot *peer_groups_excess(const struct peer_groups *groups, const struct slot *latest,
+                                const struct connection_limits *limits);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* Time in the queue counts too, so a provider that hangs cannot make the queue grow for ever. */
-#define OUTSIDE_PATIENCE (20 * SECOND)
+#define OUTSIDE_TIMEOUT (20 * SECOND)
 enum {
     LONG_BODY_BYTES = 32 << 10
 };
@@ -25,7 +25,7 @@ struct exchange {
     failure_handler *on_failure;
     bool contact_is_due;
     bool traced;
-    uint64_t ticket;
+    uint64_t wake_count;
 };
 
 static void finish(void *context, const struct error *lost)
@@ -76,7 +76,7 @@ static void resume(void *context, bool touched)
     pool_submit(exchange->service->pool, touched ? LANE_READ : LANE_AGENTS, &exchange->job);
 }
 
-/* A refusal, or a laptop's call, leaves its trace before the reply goes. */
+/* A refusal, or a laptop's call, is recorded before the reply is sent. */
 static void conclude(void *context, const struct error *lost)
 {
     struct exchange *exchange = context;
@@ -93,9 +93,9 @@ static void conclude(void *context, const struct error *lost)
     }
     if (exchange->error.code == ERROR_NONE && call->wait) {
         stopwatch_stop(&exchange->call.stopwatch);
-        waiting_room_add(
-            exchange->service->waiting,
-            (struct wait){call->holder.id, exchange->ticket, call->wait, resume, exchange});
+        long_polls_add(
+            exchange->service->polls,
+            (struct wait){call->holder.id, exchange->wake_count, call->wait, resume, exchange});
         return;
     }
     if (exchange->error.code == ERROR_NONE && call->follow_up) {
@@ -128,7 +128,7 @@ static bool run(void *context, struct store *store)
     if (call->route->mode == CALLS_OUT || call->needs_writer)
         return true;
     exchange->reply = call->reply ? json_encode(call->reply) : NULL;
-    /* Here, and not on the loop's thread, which every request has to pass. */
+    /* Freed here, because every request has to pass the event loop's thread. */
     json_release(&call->body);
     if (!call->route->for_browser)
         json_release(&call->reply);
@@ -170,7 +170,7 @@ static void go_outside(void *context, const struct error *lost)
         conclude(exchange, lost);
         return;
     }
-    exchange->call.outside.deadline = clock_steady() + OUTSIDE_PATIENCE;
+    exchange->call.outside.deadline = clock_steady() + OUTSIDE_TIMEOUT;
     exchange->job = (struct job){run_outside, come_back, .context = exchange};
     pool_submit(exchange->service->pool, LANE_OUTSIDE, &exchange->job);
 }
@@ -181,7 +181,7 @@ static struct exchange *exchange_new(struct service *service, struct evhttp_requ
     struct exchange *exchange = xcalloc(1, sizeof *exchange);
     *exchange =
         (struct exchange){service, request, *call, .job = {run, conclude, .context = exchange},
-                          .ticket = waiting_room_ticket(service->waiting)};
+                          .wake_count = long_polls_wake_count(service->polls)};
     if (call->route->mode == CALLS_OUT)
         exchange->job.done = go_outside;
     *call = (struct call){0};
@@ -196,8 +196,8 @@ enum lane reading_lane(const struct call *call)
     return call_parameter(call, "q") || call->route->costly ? LANE_SEARCH : LANE_READ;
 }
 
-/* The writer is spared a stranger who is sure to be refused, and work that a reader can do first.
- */
+/* A reader refuses an unauthenticated caller, and does any work that can come before the change, so
+ * that neither takes the writer's time. */
 static enum lane first_lane(const struct call *call)
 {
     const struct route *route = call->route;

@@ -1,4 +1,4 @@
-/* A request on its way from the socket, through the pool, and back. For this folder only. */
+/* A request on its way from the socket, through the pool, and back. */
 #pragma once
 
 #include "portal/server/long_polls.h"
@@ -19,8 +19,8 @@ struct service {
     struct limiter *limiter;
     struct monitor *monitor;
     struct stream *streams;
-    struct waiting_room *waiting; /* NULL once it is stopping */
-    size_t exchanges;             /* that have yet to be answered */
+    struct long_polls *polls; /* NULL once it is stopping */
+    size_t exchanges;         /* that have yet to be answered */
     atomic_bool stopping;
 };
 
@@ -31,5 +31,5 @@ void exchange_start(struct service *service, struct evhttp_request *request, str
 void exchange_fail(struct service *service, struct evhttp_request *request, struct call *call,
                    const struct error *err);
 
-/* Where a call that only reads is run. What it costs is up to its filter, if it has one. */
+/* The lane for a call that only reads. One with a filter may take long. */
 enum lane reading_lane(const struct call *call);

@@ -52,7 +52,8 @@ void listener_note_accept(struct listener *listener)
     evtimer_add(listener->next_turn, &(struct timeval){0});
 }
 
-/* There are fewer descriptors than the limit promised. The port stays readable, and would spin. */
+/* Descriptors ran out below the limit. The socket stays readable, so the loop would spin unless it
+ * is disabled. */
 static void on_accept_error(struct evconnlistener *port, UNUSED void *http)
 {
     struct listener *listener = only_listener;

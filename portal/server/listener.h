@@ -1,4 +1,4 @@
-/* The portal's port. It accepts for as long as there are descriptors, and keeps some for files. */
+/* The listening socket. It accepts while there are descriptors, less a reserve for files. */
 #pragma once
 
 #include "base/error.h"
@@ -25,8 +25,8 @@ const char *listener_url(const struct listener *listener);
 /* How many connections the process has descriptors for. */
 size_t listener_room(const struct listener *listener);
 
-/* Call it for each connection that is accepted. Only so many are in one turn of the loop, so that
- * a flood of them holds up no request, and those that make way for them close in time. */
+/* Call it for each accepted connection. Accepts are capped for each turn of the loop, so that a
+ * flood holds up no request and the connections that it displaces are closed in time. */
 void listener_note_accept(struct listener *listener);
 
 /* Call it every second, with the number of open connections. It works out the room anew. */

@@ -9,48 +9,48 @@
 #include <sys/queue.h>
 
 enum {
-    BENCHES = 4096
+    BUCKETS = 4096
 };
-#define BEAT (SECOND / 125)
+#define TICK (SECOND / 125)
 
-struct waiter {
+struct long_poll {
     struct wait wait;
     struct event *deadline;
-    LIST_ENTRY(waiter) neighbours;
+    LIST_ENTRY(long_poll) neighbours;
 };
 
-struct bench {
-    LIST_HEAD(waiters, waiter) waiters;
-    uint64_t woken; /* the room's count of wakes, when one last concerned this bench */
+struct bucket {
+    LIST_HEAD(held, long_poll) held;
+    uint64_t woken; /* the wake counter when a topic of this bucket was last touched */
 };
 
-struct waiting_room {
+struct long_polls {
     struct event_base *base;
     uint64_t wakes;
-    struct bench benches[BENCHES];
+    struct bucket buckets[BUCKETS];
 };
 
-struct waiting_room *waiting_room_new(struct event_base *base)
+struct long_polls *long_polls_new(struct event_base *base)
 {
-    struct waiting_room *room = xcalloc(1, sizeof *room);
-    room->base = base;
-    return room;
+    struct long_polls *polls = xcalloc(1, sizeof *polls);
+    polls->base = base;
+    return polls;
 }
 
-static struct bench *bench_for(struct waiting_room *room, const char *topic)
+static struct bucket *bucket_for(struct long_polls *polls, const char *topic)
 {
     size_t hash = 0;
     for (; *topic; topic++)
         hash = hash * 33 + (unsigned char)*topic;
-    return &room->benches[hash % BENCHES];
+    return &polls->buckets[hash % BUCKETS];
 }
 
-static void release(struct waiter *waiter, bool touched)
+static void release(struct long_poll *long_poll, bool touched)
 {
-    LIST_REMOVE(waiter, neighbours);
-    event_free(waiter->deadline);
-    waiter->wait.resume(waiter->wait.context, touched);
-    free(waiter);
+    LIST_REMOVE(long_poll, neighbours);
+    event_free(long_poll->deadline);
+    long_poll->wait.resume(long_poll->wait.context, touched);
+    free(long_poll);
 }
 
 static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short events, void *context)
@@ -58,48 +58,50 @@ static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short events, void *co
     release(context, false);
 }
 
-uint64_t waiting_room_ticket(const struct waiting_room *room)
+uint64_t long_polls_wake_count(const struct long_polls *polls)
 {
-    return room ? room->wakes : 0;
+    return polls ? polls->wakes : 0;
 }
 
-void waiting_room_add(struct waiting_room *room, struct wait wait)
+void long_polls_add(struct long_polls *polls, struct wait wait)
 {
-    struct bench *bench = room ? bench_for(room, wait.topic) : NULL;
-    if (!bench || bench->woken > wait.ticket) {
+    struct bucket *bucket = polls ? bucket_for(polls, wait.topic) : NULL;
+    if (!bucket || bucket->woken > wait.wake_count) {
         wait.resume(wait.context, true);
         return;
     }
-    struct waiter *waiter = xcalloc(1, sizeof *waiter);
-    *waiter = (struct waiter){wait, .deadline = evtimer_new(room->base, on_deadline, waiter)};
-    /* Waits end together on a beat, a little early, which spares most of the waking. */
-    const int64_t early = (clock_steady() + wait.longest) % BEAT;
+    struct long_poll *long_poll = xcalloc(1, sizeof *long_poll);
+    *long_poll =
+        (struct long_poll){wait, .deadline = evtimer_new(polls->base, on_deadline, long_poll)};
+    /* Timeouts are rounded down to a tick, so that many polls share one wake-up. */
+    const int64_t early = (clock_steady() + wait.longest) % TICK;
     const struct timeval timeout = timeval_of(GREATER(wait.longest - early, 0));
-    evtimer_add(waiter->deadline, &timeout);
-    LIST_INSERT_HEAD(&bench->waiters, waiter, neighbours);
+    evtimer_add(long_poll->deadline, &timeout);
+    LIST_INSERT_HEAD(&bucket->held, long_poll, neighbours);
 }
 
 /* NULL stands for every topic. */
-static void wake_bench(struct bench *bench, const char *topic, uint64_t wakes)
+static void wake_bucket(struct bucket *bucket, const char *topic, uint64_t wakes)
 {
-    bench->woken = wakes;
-    for (struct waiter *waiter = LIST_FIRST(&bench->waiters), *next; waiter; waiter = next) {
-        next = LIST_NEXT(waiter, neighbours);
-        if (!topic || text_equal(waiter->wait.topic, topic))
-            release(waiter, true);
+    bucket->woken = wakes;
+    for (struct long_poll *long_poll = LIST_FIRST(&bucket->held), *next; long_poll;
+         long_poll = next) {
+        next = LIST_NEXT(long_poll, neighbours);
+        if (!topic || text_equal(long_poll->wait.topic, topic))
+            release(long_poll, true);
     }
 }
 
-void waiting_room_wake(struct waiting_room *room, const struct strlist *topics)
+void long_polls_wake(struct long_polls *polls, const struct strlist *topics)
 {
-    room->wakes++;
+    polls->wakes++;
     for (size_t i = 0; i < topics->count; i++)
-        wake_bench(bench_for(room, topics->items[i]), topics->items[i], room->wakes);
+        wake_bucket(bucket_for(polls, topics->items[i]), topics->items[i], polls->wakes);
 }
 
-void waiting_room_close(struct waiting_room *room)
+void long_polls_close(struct long_polls *polls)
 {
-    for (size_t i = 0; i < BENCHES; i++)
-        wake_bench(&room->benches[i], NULL, room->wakes);
-    free(room);
+    for (size_t i = 0; i < BUCKETS; i++)
+        wake_bucket(&polls->buckets[i], NULL, polls->wakes);
+    free(polls);
 }

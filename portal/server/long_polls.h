@@ -1,4 +1,4 @@
-/* Requests that are held until a change touches what they wait for, or their time is up. */
+/* Long polls: requests that are held until a commit touches their topic, or they time out. */
 #pragma once
 
 #include "base/strlist.h"
@@ -7,27 +7,28 @@
 #include <stdint.h>
 
 struct event_base;
-struct waiting_room;
+struct long_polls;
 
-struct waiting_room *waiting_room_new(struct event_base *base);
+struct long_polls *long_polls_new(struct event_base *base);
 
-/* Resumes all who wait, and frees the room. */
-void waiting_room_close(struct waiting_room *room);
+/* Resumes every poll, and frees the set. */
+void long_polls_close(struct long_polls *polls);
 
-/* Taken before a request reads the store, it tells later whether a change came in between. */
-uint64_t waiting_room_ticket(const struct waiting_room *room);
+/* The wake counter. Read before a request reads the store, it shows later whether a commit came in
+ * between. */
+uint64_t long_polls_wake_count(const struct long_polls *polls);
 
 /* `touched` is false if only its time is up. */
 typedef void resume_fn(void *context, bool touched);
 
 struct wait {
     const char *topic; /* must last until it is resumed */
-    uint64_t ticket;
+    uint64_t wake_count;
     int64_t longest;
     resume_fn *resume; /* runs once, perhaps at once */
     void *context;
 };
 
-/* With no room, as when the portal is stopping, nobody waits. */
-void waiting_room_add(struct waiting_room *room, struct wait wait);
-void waiting_room_wake(struct waiting_room *room, const struct strlist *topics);
+/* If `polls` is NULL, as when the portal is stopping, the request is resumed at once. */
+void long_polls_add(struct long_polls *polls, struct wait wait);
+void long_polls_wake(struct long_polls *polls, const struct strlist *topics);

@@ -22,7 +22,7 @@ struct probe_step {
 };
 
 #define STAYS_FRESH SECOND
-#define STORE_PATIENCE (3 * SECOND)
+#define STORE_TIMEOUT (3 * SECOND)
 
 /* A check of the store that all callers share. It runs only on demand and at most once a second, so
  * more callers add no cost. Every step runs, even after one has failed. */
@@ -67,7 +67,7 @@ static void publish(struct probe *probe, const struct error *err, const char *te
 static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short events, void *probe)
 {
     AUTO_ERROR struct error late = {0};
-    error_set(&late, ERROR_UNREACHABLE, "no answer in %s", clock_span_words(STORE_PATIENCE).text);
+    error_set(&late, ERROR_UNREACHABLE, "no answer in %s", clock_span_words(STORE_TIMEOUT).text);
     publish(probe, &late, "", INT64_MAX);
 }
 
@@ -121,8 +121,8 @@ static void probe_ask(struct probe *probe, done_fn *answer, void *context)
     waiters_add(&probe->waiters, answer, context);
     if (probe->step)
         return;
-    const struct timeval patience = timeval_of(STORE_PATIENCE);
-    evtimer_add(probe->deadline, &patience);
+    const struct timeval timeout = timeval_of(STORE_TIMEOUT);
+    evtimer_add(probe->deadline, &timeout);
     probe->step = probe->steps;
     pool_submit(probe->pool, probe->step->lane, &probe->job);
 }

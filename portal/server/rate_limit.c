@@ -49,8 +49,8 @@ static uint64_t name_of(const struct limiter *limiter, const char *address)
     return strtoull(hash.text, NULL, 16);
 }
 
-/* A newcomer takes the place of whoever owes least, so a crowd neither locks others out nor wipes
- * the debt of a heavy caller. */
+/* A new address replaces the entry with the least debt, so many addresses can neither lock others
+ * out nor erase the debt of a heavy caller. */
 static struct account *account_of(struct limiter *limiter, uint64_t name)
 {
     struct account *set = limiter->accounts[name % SETS];

@@ -59,7 +59,7 @@ static void free_summary(void *context, const struct error *lost)
     free(summary);
 }
 
-/* A kind that went on being refused stays open, so each window adds one event and not two. */
+/* A kind that had repeats stays open, so each window adds one event and not two. */
 static void close_windows(struct refusals *refusals, int64_t ended_by)
 {
     const char *kind = NULL;
@@ -118,7 +118,7 @@ json_t *refusals_note(struct refusals *refusals, const struct call *call, enum e
     AUTO_FREE char *request =
         xasprintf("%s %s", method_name(call->route->method), call->route->path);
 
-    /* What a holder tried matters one route at a time only if it is their role that refused it. */
+    /* Refusals are counted by route only if the holder's role was the reason. */
     AUTO_FREE char *kind =
         xasprintf("%s %s %s %s", error_code_name(code), call->address, holder->id ? holder->id : "",
                   code == ERROR_ROLE ? request : "");

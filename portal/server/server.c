@@ -13,11 +13,11 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#define HEARTBEAT_INTERVAL SECOND
+#define TICK_INTERVAL SECOND
 
 /* How long a stop waits for clients to take their replies. */
-#define SENDING_PATIENCE SECOND
-#define SENDING_TURN (SECOND / 100)
+#define SENDING_TIMEOUT SECOND
+#define SENDING_POLL_INTERVAL (SECOND / 100)
 
 static const int stop_signals[] = {SIGINT, SIGTERM};
 
@@ -29,7 +29,7 @@ struct server {
     struct listener *listener;
     struct connections *connections;
     struct tls *tls;
-    struct event *heartbeat;
+    struct event *tick;
     struct workers *workers;
     struct event *signals[COUNT(stop_signals)];
 };
@@ -40,8 +40,8 @@ static struct bufferevent *on_connection(UNUSED struct event_base *base, void *c
     return connection_open(server->connections, tls_context(server->tls));
 }
 
-/* Before the store is touched. Other routes are never limited, so that no flood from an address
- * can keep its holders from working, or from revoking. */
+/* Runs before the store is touched. Only public routes are limited, so a flood from an address
+ * cannot keep holders at that address from working or revoking. */
 static bool check_rate(struct service *service, struct evhttp_request *request,
                        const struct call *call, struct error *err)
 {
@@ -82,12 +82,12 @@ static void on_commit(void *context, const struct strlist *touched)
         tls_refresh(server->tls);
     scheduler_wake(service->scheduler, touched);
     service->portal->features->wake_workers(server->workers, touched);
-    if (service->waiting)
-        waiting_room_wake(service->waiting, touched);
+    if (service->polls)
+        long_polls_wake(service->polls, touched);
     streams_wake(service, false);
 }
 
-static void on_heartbeat(UNUSED evutil_socket_t fd, UNUSED short events, void *context)
+static void on_tick(UNUSED evutil_socket_t fd, UNUSED short events, void *context)
 {
     struct server *server = context;
     tls_refresh(server->tls);
@@ -100,8 +100,8 @@ static void on_stop_signal(UNUSED evutil_socket_t number, UNUSED short events, v
     event_base_loopbreak(context);
 }
 
-/* evhttp turns reading and writing on and off several times a request. The changelist tells the
- * kernel only what comes of it. */
+/* evhttp turns reading and writing on and off several times a request. With the changelist, only
+ * the net change reaches the kernel. */
 static struct event_base *new_base(void)
 {
     struct event_config *config = event_config_new();
@@ -148,14 +148,14 @@ struct server *server_start(const struct portal *portal, const char *listen, str
         return NULL;
     }
     server->connections = connections_new(server->base, server->listener, &portal->settings);
-    service->waiting = waiting_room_new(server->base);
+    service->polls = long_polls_new(server->base);
     service->refusals = refusals_new(server->base, service->pool, portal);
     service->scheduler =
         scheduler_start(server->base, service->pool, portal, portal->features->jobs);
     server->workers = portal->features->start_workers(portal, service->pool);
-    server->heartbeat = event_new(server->base, -1, EV_PERSIST, on_heartbeat, server);
-    const struct timeval interval = timeval_of(HEARTBEAT_INTERVAL);
-    event_add(server->heartbeat, &interval);
+    server->tick = event_new(server->base, -1, EV_PERSIST, on_tick, server);
+    const struct timeval interval = timeval_of(TICK_INTERVAL);
+    event_add(server->tick, &interval);
     for (size_t i = 0; i < COUNT(stop_signals); i++) {
         server->signals[i] =
             evsignal_new(server->base, stop_signals[i], on_stop_signal, server->base);
@@ -180,8 +180,8 @@ void server_run(struct server *server)
 
 static void send_last_replies(const struct server *server)
 {
-    const int64_t deadline = clock_steady() + SENDING_PATIENCE;
-    const struct timeval turn = timeval_of(SENDING_TURN);
+    const int64_t deadline = clock_steady() + SENDING_TIMEOUT;
+    const struct timeval turn = timeval_of(SENDING_POLL_INTERVAL);
     while ((server->service.exchanges || connections_are_sending(server->connections)) &&
            clock_steady() < deadline) {
         event_base_loopexit(server->base, &turn);
@@ -197,8 +197,8 @@ void server_stop(struct server *server)
     service->stopping = true;
     listener_shut(server->listener);
     if (service->pool) {
-        waiting_room_close(service->waiting);
-        service->waiting = NULL;
+        long_polls_close(service->polls);
+        service->polls = NULL;
         send_last_replies(server); /* which must not wait for the slowest job */
         refusals_flush(service->refusals);
         service->portal->features->stop_workers(server->workers);
@@ -208,7 +208,7 @@ void server_stop(struct server *server)
         monitor_free(service->monitor);
         scheduler_free(service->scheduler);
         refusals_free(service->refusals);
-        event_free(server->heartbeat);
+        event_free(server->tick);
         send_last_replies(server);
         for (size_t i = 0; i < COUNT(stop_signals); i++)
             event_free(server->signals[i]);

@@ -42,8 +42,8 @@ static int choose_certificate(SSL *ssl, void *context)
     return SSL_use_cert_and_key(ssl, browser->cert, browser->key, browser->issuers, 1);
 }
 
-/* Retired authorities stay in the context, so that the gate can say what became of them. A day
- * early, because laptops' clocks judge the certificate. */
+/* Retired authorities stay in the context, so that a refusal can say that they were retired. The
+ * certificate is dated a day early, to allow for laptops' clocks. */
 static bool take_up(struct tls *tls, const struct keys *keys, struct error *err)
 {
     const struct settings *settings = &tls->portal->settings;
@@ -66,8 +66,8 @@ static bool take_up(struct tls *tls, const struct keys *keys, struct error *err)
     return true;
 }
 
-/* A chain is partial because it ends at the portal's authority, whoever signed that: nothing else
- * that the organisation issues leads there. */
+/* The chain may end at the portal's authority instead of a root, so that nothing else which the
+ * organisation issues is trusted. */
 static bool configure(struct tls *tls, struct error *err)
 {
     SSL_CTX *context = tls->context = SSL_CTX_new(TLS_server_method());
@@ -180,7 +180,8 @@ void tls_refresh(struct tls *tls)
     warn_daily(tls);
 }
 
-/* Nothing is read from a card's subject: whatever it says, it is staff, and nobody until mapped. */
+/* A card's subject is ignored. Its holder counts as staff, and has no role until an admin maps the
+ * card. */
 static void read_card(const struct tls *tls, const SSL *ssl, struct peer *peer)
 {
     X509_STORE *cards = tls->portal->cards;

@@ -1,5 +1,5 @@
 /* The portal's side of TLS. Any client finishes the handshake, with any certificate or none, so
- * that the gate can say why it is refused and the audit log can record it. For the loop's thread.
+ * that the reply can say why it is refused and the audit log can record it. For the loop's thread.
  */
 #pragma once
 

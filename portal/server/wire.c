@@ -108,7 +108,7 @@ void wire_note_caller(struct evhttp_request *request, const struct call *call,
         return;
     const bool refused = error_exit_code(err->code) == EXIT_REFUSED && err->code != ERROR_ROLE;
     if (refused || call->holder.kind == HOLDER_NONE)
-        connection_rank(connection, RANK_STRANGER, call->address);
+        connection_rank(connection, RANK_UNAUTHENTICATED, call->address);
     else
         connection_rank(connection, call->holder.kind == HOLDER_ADMIN ? RANK_STAFF : RANK_MACHINE,
                         call->holder.id);

@@ -7,8 +7,8 @@
 /* Fills in the call's route and input. Call call_free whatever the result. */
 bool wire_read(struct call *call, struct evhttp_request *request, struct error *err);
 
-/* Has the request's connection count as its holder's if the gate admitted them, and as a
- * stranger's if it did not. */
+/* Counts the request's connection as its holder's if the call was authorized, and as
+ * unauthenticated if not. */
 void wire_note_caller(struct evhttp_request *request, const struct call *call,
                       const struct error *err);
 

@@ -1,5 +1,5 @@
-/* Who needs a word: budgets that are nearly or wholly spent, days far above someone's usual, and
- * models used where they may not be. */
+/* Spend alerts: budgets that are nearly or wholly spent, days far above a person's usual spend, and
+ * model use in locations that are not allowed. */
 #pragma once
 
 #include "portal/spend/ledger.h"

@@ -91,7 +91,7 @@ static void find_guarded(struct laying *laying)
     }
 }
 
-/* An invoice is the last word on its month, whenever an export comes. */
+/* An invoice overrides any export of its month, even a later one. */
 static bool yields_to_invoice(const struct laying *laying)
 {
     for (size_t i = 0; laying->layer->kind == SOURCE_EXPORT && i < laying->standing->count; i++) {

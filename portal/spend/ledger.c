@@ -58,7 +58,7 @@ static struct ledger_row *ledger_row(struct ledger *ledger, int key, const char 
 
 static bool is_wanted(const struct reading *reading, struct share share)
 {
-    /* Nobody's spend has no team, but is not what "(no team)" asks for. */
+    /* Unattributed spend has no team, but "(no team)" must not select it. */
     const int team = share.person == NOBODY ? ANY - 1 : share.team;
     return (!reading->visible_teams ||
             (team >= 0 && team < reading->visible_count && reading->visible_teams[team])) &&

@@ -164,7 +164,7 @@ bool review_location(struct store *store, const struct settings *settings, const
 
 /* However large the organisation, reviewing takes no more than this part of one core. */
 enum {
-    RESTS_PER_REVIEW = 20
+    DELAY_PER_REVIEW_TIME = 20
 };
 
 static bool record_due(struct job_state *job, struct error *err)
@@ -191,7 +191,7 @@ static bool find_due(struct job_state *job, struct error *err)
     const int64_t began = clock_steady();
     json_t *due = review_find(job->store, &job->portal->settings, revised, err);
     job->delay =
-        GREATER(job->delay, LESSER((clock_steady() - began) * RESTS_PER_REVIEW, 5 * SECOND));
+        GREATER(job->delay, LESSER((clock_steady() - began) * DELAY_PER_REVIEW_TIME, 5 * SECOND));
     if (json_object_set_new(job->notes, "due", due) != 0 ||
         (revised && !store_shed_memory(job->store, err)))
         return false;
@@ -214,7 +214,7 @@ static bool sweep(struct job_state *job, struct error *err)
     return swept;
 }
 
-static bool look_for_litter(struct job_state *job, struct error *err)
+static bool find_unused_rows(struct job_state *job, struct error *err)
 {
     bool sums = false;
     bool imports = false;
@@ -223,4 +223,4 @@ static bool look_for_litter(struct job_state *job, struct error *err)
            (!(sums || imports) || job_then(job, LANE_WRITE, sweep));
 }
 
-const struct periodic_job spend_sweep_job = {look_for_litter, LANE_READ, .interval = 2 * SECOND};
+const struct periodic_job spend_sweep_job = {find_unused_rows, LANE_READ, .interval = 2 * SECOND};

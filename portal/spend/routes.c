@@ -16,7 +16,7 @@
 
 /* Reading spend. */
 
-/* Seeing every team's people, as security does, is not seeing their money. */
+/* A role that may see every team's people, such as security, may still not see their spend. */
 const char *spend_scope(const struct call *call)
 {
     return roles_permit(call->holder.roles, PERMIT_READ_ALL_SPEND) ? NULL : call->holder.teams;
@@ -138,7 +138,7 @@ static bool imports_undo(struct call *call, struct error *err)
     return take_step(call, importer_undo, err);
 }
 
-/* An agent's word of what its owner's model calls have cost. */
+/* An agent's report of what its owner's model calls have cost. */
 
 /* Far beyond any quarter of an hour's use, and far below what would overflow. */
 #define MOST_DOLLARS (1000000 * DECIMAL_ONE)

@@ -208,7 +208,8 @@ static json_t *change_for(const struct generation *generation)
     return last;
 }
 
-/* What the import's being there does: the same figures whether it comes or goes. */
+/* The difference that the import makes. The figures are the same whether it is applied or undone.
+ */
 static void note_changes(const struct work *work, const struct standing *without,
                          const struct standing *with)
 {

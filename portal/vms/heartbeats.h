@@ -1,14 +1,14 @@
-/* The pulses that are yet to be written. A large fleet sends thousands a second, and a commit for
- * each would keep the writer busy. Nothing is decided on them: a crash loses only a few seconds of
- * "last seen". Any thread may add one. */
+/* Heartbeats that have not been written yet. A large fleet sends thousands a second, and a commit
+ * for each would keep the writer busy. No decision depends on them, and a crash loses only a few
+ * seconds of "last seen". Any thread may add one. */
 #pragma once
 
 #include "portal/vms/sandbox_store.h"
 
-struct pulses;
+struct heartbeats;
 
-struct pulses *pulses_new(void);
-void pulses_free(struct pulses *pulses);
+struct heartbeats *heartbeats_new(void);
+void heartbeats_free(struct heartbeats *heartbeats);
 
 /* It replaces any earlier one of the same VM. */
-void pulses_add(struct pulses *pulses, struct heartbeat pulse);
+void heartbeats_add(struct heartbeats *heartbeats, struct heartbeat heartbeat);

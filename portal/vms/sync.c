@@ -17,7 +17,7 @@ enum {
     MOST_FACT_BYTES = 32 * 1024
 };
 
-static const char *disk_state_said(const json_t *body)
+static const char *reported_disk_state(const json_t *body)
 {
     for (const char *const *state = resource_field(&vms_resource, "disk_state")->choices; *state;
          state++)
@@ -26,7 +26,7 @@ static const char *disk_state_said(const json_t *body)
     return "unknown";
 }
 
-static struct sandbox_facts facts_said(const json_t *body, int64_t version)
+static struct sandbox_facts reported_facts(const json_t *body, int64_t version)
 {
     const json_t *in_force = json_object_get(body, "in_force");
     const bool is_usable =
@@ -36,7 +36,7 @@ static struct sandbox_facts facts_said(const json_t *body, int64_t version)
         is_usable ? in_force : NULL,
         {report_amount(body, "cpu_percent"), report_amount(body, "memory_bytes"),
          json_object_get(body, "disk_bytes") ? report_amount(body, "disk_bytes") : -1},
-        disk_state_said(body)};
+        reported_disk_state(body)};
 }
 
 /* Of two leases, where 0 never runs out. */
@@ -52,8 +52,8 @@ static bool note_spooled(const struct call *call, struct error *err)
                               err);
 }
 
-/* A reader takes a mere pulse, and leaves anything more to the writer. */
-static bool take_news(struct call *call, struct error *err)
+/* A plain heartbeat is handled on a read thread. Any other sync needs the writer. */
+static bool record_sync(struct call *call, struct error *err)
 {
     const json_t *reports = json_object_get(call->body, "reports");
     const bool same_epoch = text_equal(json_text(call->body, "epoch"), store_epoch(call->store));
@@ -67,9 +67,10 @@ static bool take_news(struct call *call, struct error *err)
         .holds_lease = same_epoch && has_lease && held == granted};
     if (!contact.actual)
         return false;
-    const struct sandbox_facts facts = facts_said(call->body, contact.version);
+    const struct sandbox_facts facts = reported_facts(call->body, contact.version);
     const char *egress = call->portal->settings.egress;
-    /* On a full disk, only a VM with an order to confirm is heard. The rest keep their reports. */
+    /* On a full disk, a sync is recorded only if the VM has an order to confirm. Other VMs keep
+     * their reports. */
     if (store_is_full(call->store)) {
         bool awaited = false;
         const bool read =
@@ -83,14 +84,16 @@ static bool take_news(struct call *call, struct error *err)
                store_note_vm_contact(call->store, &call->holder, &contact, err) &&
                store_note_sandbox_facts(call->store, &call->holder, &facts, err) &&
                store_follow_default_egress(call->store, call->holder.id, egress, err);
-    bool mere = false;
+    bool plain = false;
     if (json_array_size(reports) == 0 && !lease_fence_stands(call->store, call->holder.email) &&
-        !store_is_plain_heartbeat(call->store, &call->holder, &contact, &facts, egress, &mere, err))
+        !store_is_plain_heartbeat(call->store, &call->holder, &contact, &facts, egress, &plain,
+                                  err))
         return false;
-    if (mere)
-        pulses_add(call->portal->pulses,
-                   (struct heartbeat){call->holder.rowid, store_now(call->store), facts.gauges});
-    call->needs_writer = !mere;
+    if (plain)
+        heartbeats_add(
+            call->portal->heartbeats,
+            (struct heartbeat){call->holder.rowid, store_now(call->store), facts.gauges});
+    call->needs_writer = !plain;
     return true;
 }
 
@@ -139,7 +142,7 @@ static bool reply_briefly(struct call *call, const struct vm_outline *outline)
     return true;
 }
 
-/* Only on the word of an agent that knows of the latest start. */
+/* The agent's report counts only if it knows of the latest start. */
 static bool stop_if_idle(struct call *call, const struct vm_outline *outline, bool *stopped,
                          struct error *err)
 {
@@ -160,7 +163,7 @@ static bool agent_sync(struct call *call, struct error *err)
     struct vm_outline outline;
     if (!call->has_waited && !witness_take(call, err))
         return false;
-    if (!call->has_waited && !call->needs_writer && !take_news(call, err))
+    if (!call->has_waited && !call->needs_writer && !record_sync(call, err))
         return false;
     if (call->needs_writer)
         return true;
@@ -176,7 +179,8 @@ static bool agent_sync(struct call *call, struct error *err)
     if (!is_current || stopped)
         return reply_with_state(call, err);
     call->wait = LESSER(sync_longest_hold(settings->lease), settings->request_timeout / 2);
-    /* Held back, it is still a true lease: that runs from the request's sending, before this. */
+    /* The lease stays valid although the reply is held, because it runs from when the request was
+     * sent. */
     return !may_be_brief(call, &outline) || reply_briefly(call, &outline);
 }
 

@@ -200,8 +200,8 @@ static json_t *webhook_message(const struct settings *settings, const char *epoc
                      alert ? listed_fields(event, alert, alert_fields) : NULL);
 }
 
-#define PATIENCE (5 * SECOND)
-#define LONGEST_REST (5 * MINUTE)
+#define POST_TIMEOUT (5 * SECOND)
+#define LONGEST_RETRY_DELAY (5 * MINUTE)
 
 enum {
     MOST_REJECTIONS = 5, /* of one message, before the rest get their turn */
@@ -275,7 +275,7 @@ static int post(const char *url, const json_t *message)
     struct http *http = http_new(loop, &(struct http_tls){.third_party = true});
     http_send(http, &(struct http_request){HTTP_POST, url, body,
                                            (const char *[]){"Content-Type: application/json", NULL},
-                                           PATIENCE, .done = on_reply, .context = &status});
+                                           POST_TIMEOUT, .done = on_reply, .context = &status});
     while (status < 0)
         loop_turn(loop);
     http_free(http);
@@ -293,7 +293,7 @@ static bool deliver(struct job_state *job, UNUSED struct error *err)
     const bool over = status / 100 == 2 || (rejected && tries >= MOST_REJECTIONS);
     json_object_set_new(job->notes, "tries", json_integer(over ? 0 : tries));
     if (!over) {
-        job->delay = LESSER((SECOND / 2) << LESSER(tries - 1, 10), LONGEST_REST);
+        job->delay = LESSER((SECOND / 2) << LESSER(tries - 1, 10), LONGEST_RETRY_DELAY);
         return true;
     }
     if (rejected)
