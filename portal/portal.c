@@ -10,10 +10,12 @@
 #include "portal/backup/restore_store.h"
 #include "portal/ca/cards.h"
 #include "portal/ca/rotation.h"
+#include "portal/dispatch/router.h"
+#include "portal/features.h"
 #include "portal/google/google.h"
-#include "portal/jobs/webhook.h"
 #include "portal/staff/store.h"
 #include "portal/vms/heartbeats.h"
+#include "portal/webhook/webhook.h"
 
 #define SETTINGS_FILE "portal.conf"
 #define ADMIN_FOLDER "admin"
@@ -24,11 +26,13 @@ static const char *const parts[] = {PORTAL_STORE_FILE, SETTINGS_FILE, AUTHORITY_
 static bool load(struct portal *portal, const char *folder, struct error *err)
 {
     AUTO_FREE char *settings_path = path_join(folder, SETTINGS_FILE);
+    portal->features = &portal_features;
+    portal->router = router_new(portal_features.routes);
     portal->folder = xstrdup(folder);
     portal->keyring = keyring_new(folder);
     portal->store_path = path_join(folder, PORTAL_STORE_FILE);
     portal->run = secret_random(16);
-    portal->pulses = pulses_new();
+    portal->heartbeats = heartbeats_new();
     const struct settings *settings = &portal->settings;
     if (!settings_load(&portal->settings, settings_path, err) ||
         !webhook_load_url(&portal->settings, folder, err))
@@ -51,11 +55,6 @@ static bool load_keys(const struct portal *portal, struct error *err)
     return loaded;
 }
 
-const struct keys *portal_keys(const struct portal *portal)
-{
-    return keyring_keys(portal->keyring);
-}
-
 bool portal_open(struct portal *portal, const char *folder, struct error *err)
 {
     if (!folder_is_empty(folder))
@@ -67,6 +66,8 @@ bool portal_open(struct portal *portal, const char *folder, struct error *err)
 
 void portal_close(struct portal *portal)
 {
+    router_free(portal->router);
+    portal->router = NULL;
     provider_free(portal->provider);
     portal->provider = NULL;
     google_free(portal->google);
@@ -79,8 +80,8 @@ void portal_close(struct portal *portal)
     string_release(&portal->folder);
     string_release(&portal->store_path);
     string_release(&portal->run);
-    pulses_free(portal->pulses);
-    portal->pulses = NULL;
+    heartbeats_free(portal->heartbeats);
+    portal->heartbeats = NULL;
 }
 
 struct issued portal_certify_admin(const struct portal *portal, EVP_PKEY *key, const char *id)

@@ -10,14 +10,16 @@
 /* Read-only once it is open, so every thread shares it. */
 struct portal {
     struct settings settings;
+    const struct features *features;
+    struct router *router;
     char *folder;
     struct keyring *keyring;   /* see portal_keys */
     struct provider *provider; /* NULL if people do not sign in */
     struct google *google;     /* NULL without Google Cloud */
     X509_STORE *cards;         /* NULL unless staff_ca_file is set */
     char *store_path;
-    char *run;             /* random, and new at each start */
-    struct pulses *pulses; /* which has a lock of its own */
+    char *run;                     /* random, and new at each start */
+    struct heartbeats *heartbeats; /* which has a lock of its own */
 };
 
 #define AUTO_PORTAL AUTO(portal_close)
@@ -34,12 +36,15 @@ bool portal_create_dated(const char *folder, const char *admin_email, const char
                          int64_t created, struct error *err);
 
 /* The authorities as they stand now. */
-const struct keys *portal_keys(const struct portal *portal);
+static inline const struct keys *portal_keys(const struct portal *portal)
+{
+    return keyring_keys(portal->keyring);
+}
 
 struct issued portal_certify_admin(const struct portal *portal, EVP_PKEY *key, const char *id);
 
-/* Signs the request as a new admin's, on the say of whoever can read the portal's folder, and
- * records that. The portal may be serving. The caller frees the certificate. */
+/* Signs the request as a new admin's, and records that. Access to the portal's folder is the only
+ * authorization. The portal may be serving. The caller frees the certificate. */
 char *portal_recover_admin(const struct portal *portal, const char *admin_email, const char *csr,
                            struct error *err);
 

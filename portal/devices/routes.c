@@ -1,16 +1,97 @@
-/* What devices add to the common routes: a preview of what a block would cut, and its receipt. */
-#include "portal/devices/store.h"
+/* The routes of laptops. */
+#include "portal/devices/routes.h"
 
 #include "api/model/email.h"
 #include "base/clock.h"
+#include "base/program.h"
+#include "portal/backup/routes.h"
 #include "portal/devices/lineage.h"
 #include "portal/devices/receipts.h"
+#include "portal/devices/store.h"
 #include "portal/devices/timeline_gaps.h"
-#include "portal/dispatch/handlers.h"
+#include "portal/diagnosis/routes.h"
+#include "portal/dispatch/rows.h"
 #include "portal/query/list.h"
 #include "portal/sessions/store.h"
 #include "portal/staff/store.h"
 #include "portal/vms/store.h"
+
+/* What a caller may ask about itself and the portal. */
+
+static bool identity_whoami(struct call *call, struct error *err)
+{
+    const struct holder *holder = &call->holder;
+    json_t *reply = json_object();
+    json_set_text(reply, "kind", holder_kind_name(holder->kind));
+    json_set_text(reply, "id", holder->id);
+    json_set_text(reply, "email", holder->email);
+    if (holder->kind == HOLDER_ADMIN) {
+        json_object_set_new(reply, "roles", roles_to_json(holder->roles));
+        json_object_set_new(reply, "teams", json_loads(holder->teams, 0, NULL));
+    } else {
+        json_set_text(reply, "name", holder->name);
+    }
+    json_set_text(reply, "status", holder_status_name(holder->status));
+    json_object_set_new(reply, "cert_expires", json_from_time(call->peer.not_after));
+    json_set_text(reply, "portal_name", call->portal->settings.name);
+    json_set_text(reply, "portal_version", VERSION);
+    json_set_text(reply, "portal_time", clock_rfc3339_ms(store_now(call->store)).text);
+    call->reply = reply;
+    return restored_describe(call, err);
+}
+
+static bool identity_authority(struct call *call, UNUSED struct error *err)
+{
+    const struct keys *keys = portal_keys(call->portal);
+    AUTO_FREE char *fingerprint = cert_fingerprint(keys->serving.cert);
+    call->reply = json_pack("{ssssss}", "authorities", keys->bundle, "fingerprint", fingerprint,
+                            "retired", keys->retired);
+    json_set_text(call->reply, "portal_time", clock_rfc3339_ms(store_now(call->store)).text);
+    return true;
+}
+
+/* The portal learns that someone has left only when they can no longer sign in. */
+static bool check_sign_in(const struct call *call, struct error *err)
+{
+    const int64_t now = store_now(call->store);
+    int64_t last = 0;
+    if (!store_last_sign_in(call->store, call->holder.id, &last, err))
+        return false;
+    if (!call->portal->provider || now - last <= call->portal->settings.sign_in_every)
+        return true;
+    error_set(err, ERROR_SIGN_IN_DUE, "a fresh sign-in is due: the last was %s",
+              clock_relative(last, now).text);
+    return advise(err, "Run 'sandbox-connect enroll'. The laptop keeps its record.");
+}
+
+/* The certificate leaves the portal only if the writer, too, admits the laptop and records it. */
+static bool identity_sign_renewal(struct call *call, struct error *err)
+{
+    const char *csr = call_text(call, "csr", REQUIRED, CSR_MAX_BYTES, err);
+    AUTO_KEY EVP_PKEY *key = csr ? csr_public_key(csr, err) : NULL;
+    if (!key)
+        return false;
+    const struct portal *portal = call->portal;
+    AUTO_ISSUED struct issued cert = authority_issue(
+        &portal_keys(portal)->issuing, key, HOLDER_DEVICE, call->holder.id,
+        validity_from(store_now(call->store), portal->settings.device_certificate_life));
+    call->notes = json_pack("{sssIss}", "pem", cert.pem, "expires", (json_int_t)cert.expires,
+                            "serial", cert.serial);
+    return true;
+}
+
+static bool identity_renew(struct call *call, struct error *err)
+{
+    const int64_t expires = json_number(call->notes, "expires");
+    call->reply =
+        json_pack("{sssoss}", "certificate", json_text(call->notes, "pem"), "cert_expires",
+                  json_from_time(expires), "authorities", portal_keys(call->portal)->bundle);
+    return check_sign_in(call, err) && call_note_try(call, TRY_RENEWAL, (struct try){0}, err) &&
+           store_renew_device(call->store, &call->actor, &call->holder, expires,
+                              json_text(call->notes, "serial"), err);
+}
+
+/* What devices add to the common routes: a preview of what a block would cut, and its receipt. */
 
 enum {
     MOST_OTHERS = 10
@@ -76,7 +157,7 @@ static bool add_other_records_to_rows(const struct call *call, struct error *err
     return true;
 }
 
-bool devices_resolve(struct call *call, struct error *err)
+static bool devices_resolve(struct call *call, struct error *err)
 {
     const bool by_owner = json_object_get(call->body, "user") != NULL;
     if (!(by_owner ? resolve_owner : rows_resolve)(call, err) ||
@@ -145,21 +226,21 @@ static bool change_with_linked(struct call *call, enum linked_records which, str
     return true;
 }
 
-bool devices_release(struct call *call, struct error *err)
+static bool devices_release(struct call *call, struct error *err)
 {
     return change_with_linked(call, LINKED_TO_RELEASE, err) &&
            (call->path_key ? add_other_records(call, call->reply, err)
                            : add_other_records_to_rows(call, err));
 }
 
-bool devices_block(struct call *call, struct error *err)
+static bool devices_block(struct call *call, struct error *err)
 {
     return change_with_linked(call, LINKED_TO_BLOCK, err) &&
            (call->path_key ? add_receipt(call, call->reply, err)
                            : devices_add_receipts(call, json_object_get(call->reply, "rows"), err));
 }
 
-bool devices_receipts(struct call *call, struct error *err)
+static bool devices_receipts(struct call *call, struct error *err)
 {
     return rows_resolve_member(call, "ids", err) &&
            devices_add_receipts(call, json_object_get(call->reply, "rows"), err);
@@ -184,7 +265,7 @@ static bool reply_with_rows(struct call *call, json_t *rows)
     return rows != NULL;
 }
 
-bool devices_addresses(struct call *call, struct error *err)
+static bool devices_addresses(struct call *call, struct error *err)
 {
     AUTO_HOLDER struct holder device = {0};
     int64_t since = 0;
@@ -192,7 +273,7 @@ bool devices_addresses(struct call *call, struct error *err)
            reply_with_rows(call, store_addresses_of(call->store, device.id, since, err));
 }
 
-bool devices_gaps(struct call *call, struct error *err)
+static bool devices_gaps(struct call *call, struct error *err)
 {
     AUTO_HOLDER struct holder device = {0};
     int64_t since = 0;
@@ -200,3 +281,46 @@ bool devices_gaps(struct call *call, struct error *err)
            reply_with_rows(call, store_timeline_gaps(call->store, &call->portal->settings,
                                                      device.email, since, err));
 }
+
+bool devices_contact_is_due(const struct call *call)
+{
+    return call->holder.kind == HOLDER_DEVICE && call->route->audience != FOR_ANYONE &&
+           device_contact_needs_saving(&call->holder, call->address, store_now(call->store));
+}
+
+bool devices_note_contact(struct call *call, struct error *err)
+{
+    AUTO_HOLDER struct holder device = {0};
+    return store_find_holder(call->store, HOLDER_DEVICE, call->holder.id, &device, err) &&
+           store_note_contact(call->store, &call->actor, &device, err);
+}
+
+#define BLOCK(how, needed)                                                                         \
+    WRITES_ONCE, devices_block, .permit = (needed), .resource = &devices_resource,                 \
+                                .change = (how), .locks_out = true
+#define RELEASE                                                                                    \
+    WRITES_ONCE, devices_release, .permit = PERMIT_HOLD, .resource = &devices_resource,            \
+                                  .change = store_release_device
+
+const struct route device_routes[] = {
+    {GET, "/v1/whoami", READS, identity_whoami, .audience = FOR_HOLDER},
+    {GET, "/v1/authority", READS, identity_authority, .audience = FOR_ANYONE},
+    {POST, "/v1/device/renew", WRITES, identity_renew, FOR_DEVICE,
+     .on_failure = note_failed_renewal, .prepare = identity_sign_renewal},
+    {GET, "/v1/devices", LIST(devices_resource)},
+    {GET, "/v1/devices/count", COUNTED(devices_resource)},
+    {GET, "/v1/devices/{id}", SHOW(devices_resource)},
+    {GET, "/v1/devices/{id}/addresses", READS, devices_addresses, .permit = PERMIT_READ_AUDIT,
+     .costly = true, TAKES("since")},
+    {GET, "/v1/devices/{id}/gaps", READS, devices_gaps, .permit = PERMIT_READ_AUDIT,
+     TAKES("since")},
+    {POST, "/v1/devices/resolve", READS, devices_resolve, .resource = &devices_resource},
+    {POST, "/v1/devices/receipts", READS, devices_receipts, .resource = &devices_resource},
+    {POST, "/v1/devices/revoke", BLOCK(store_revoke_device, PERMIT_REVOKE)},
+    {POST, "/v1/devices/hold", BLOCK(store_hold_device, PERMIT_HOLD)},
+    {POST, "/v1/devices/release", RELEASE},
+    {POST, "/v1/devices/{id}/revoke", BLOCK(store_revoke_device, PERMIT_REVOKE)},
+    {POST, "/v1/devices/{id}/hold", BLOCK(store_hold_device, PERMIT_HOLD)},
+    {POST, "/v1/devices/{id}/release", RELEASE},
+    {0},
+};

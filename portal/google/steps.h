@@ -3,7 +3,7 @@
 
 #include "api/model/machine.h"
 #include "portal/google/provision_store.h"
-#include "portal/google/worker.h"
+#include "portal/google/workers.h"
 
 #define STEP_VM "vm"
 #define STEP_JOIN "join"
@@ -15,7 +15,7 @@
 
 /* One turn at a step. */
 struct turn {
-    const struct worker_kit *kit;
+    const struct worker_context *worker;
     struct client *client;
     const struct google_settings *settings;
     struct provision *run;

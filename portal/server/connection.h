@@ -1,7 +1,8 @@
-/* A client's connection: TLS, and the limits that evhttp lacks. Its timeout is only for silence,
- * which a dripping client outlives, and it buffers input without bound. */
+/* A client's connection: TLS, and the limits that evhttp lacks. evhttp times out only on silence,
+ * which a client can avoid by sending slowly, and it buffers input without bound. */
 #pragma once
 
+#include "portal/jobs/pool.h"
 #include "portal/server/connection_limits.h"
 #include "portal/server/listener.h"
 #include "portal/settings.h"
@@ -27,13 +28,15 @@ void connections_free(struct connections *all);
 /* Call it every second. */
 void connections_review(struct connections *all);
 
+size_t connections_count(const struct connections *all);
+
 /* True while a client has yet to take some of a reply. */
 bool connections_are_sending(const struct connections *all);
 
 /* For evhttp's bevcb. The connection is closed when its deadline passes, or to make room. */
 struct bufferevent *connection_open(struct connections *all, SSL_CTX *context);
 
-/* Says whose it is: `name` is a holder's id, or a stranger's address. */
+/* Sets its peer group: `name` is a holder's id, or an unauthenticated caller's address. */
 void connection_rank(struct connection *connection, enum rank rank, const char *name);
 
 /* NULL if the client has gone, or the request did not come over TLS. */
@@ -50,8 +53,6 @@ void connection_pause(struct connection *connection, bool notice_close);
 
 /* Bytes that the client has yet to take. */
 size_t connection_backlog(const struct connection *connection);
-
-struct timeval timeval_of(int64_t milliseconds);
 
 /* Has a short reply's head and body go as one TLS record, and so as one packet. */
 void connection_join_output(struct connection *connection);

@@ -2,15 +2,14 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "portal/devices/store.h"
-#include "portal/diagnosis/tries.h"
+#include "portal/dispatch/features.h"
 #include "portal/dispatch/router.h"
 #include "portal/jobs/scheduler.h"
 
 #include <stdlib.h>
 
 /* Time in the queue counts too, so a provider that hangs cannot make the queue grow for ever. */
-#define OUTSIDE_PATIENCE (20 * SECOND)
+#define OUTSIDE_TIMEOUT (20 * SECOND)
 enum {
     LONG_BODY_BYTES = 32 << 10
 };
@@ -23,23 +22,17 @@ struct exchange {
     struct error error;
     char *reply;
     json_t *refusal;
-    enum try_stage failed_at;
-    bool contact_is_news;
+    failure_handler *on_failure;
+    bool contact_is_due;
     bool traced;
-    uint64_t ticket;
+    uint64_t wake_count;
 };
-
-void service_log(const struct error *err)
-{
-    if (err->code != ERROR_DISK_FULL)
-        log_error(err);
-}
 
 static void finish(void *context, const struct error *lost)
 {
     struct exchange *exchange = context;
     if (lost)
-        service_log(lost);
+        job_log_failure(lost);
     if (exchange->refusal && (lost || !exchange->traced))
         refusals_put_back(exchange->service->refusals, exchange->refusal);
     if (exchange->error.code == ERROR_FAILED)
@@ -53,26 +46,19 @@ static void finish(void *context, const struct error *lost)
     free(exchange);
 }
 
-static bool note_contact(struct call *call, struct error *err)
-{
-    AUTO_HOLDER struct holder device = {0};
-    return store_find_holder(call->store, HOLDER_DEVICE, call->holder.id, &device, err) &&
-           store_note_contact(call->store, &call->actor, &device, err);
-}
-
 static bool write_trace(void *context, struct store *store)
 {
     struct exchange *exchange = context;
     struct call *call = &exchange->call;
-    const struct try failed = {.fault = exchange->error.cause};
+    const struct features *features = call->portal->features;
     AUTO_ERROR struct error err = {0};
     call->store = store;
     exchange->traced =
-        (!exchange->refusal || refusal_log(store, exchange->refusal, &err)) &&
-        (!exchange->failed_at || call_note_try(call, exchange->failed_at, failed, &err)) &&
-        (!exchange->contact_is_news || note_contact(call, &err));
+        (!exchange->refusal || features->log_refusal(store, exchange->refusal, &err)) &&
+        (!exchange->on_failure || exchange->on_failure(call, &exchange->error, &err)) &&
+        (!exchange->contact_is_due || features->note_contact(call, &err));
     if (!exchange->traced)
-        service_log(&err);
+        job_log_failure(&err);
     return exchange->traced;
 }
 
@@ -90,7 +76,7 @@ static void resume(void *context, bool touched)
     pool_submit(exchange->service->pool, touched ? LANE_READ : LANE_AGENTS, &exchange->job);
 }
 
-/* A refusal, or a laptop's call, leaves its trace before the reply goes. */
+/* A refusal, or a laptop's call, is recorded before the reply is sent. */
 static void conclude(void *context, const struct error *lost)
 {
     struct exchange *exchange = context;
@@ -107,20 +93,21 @@ static void conclude(void *context, const struct error *lost)
     }
     if (exchange->error.code == ERROR_NONE && call->wait) {
         stopwatch_stop(&exchange->call.stopwatch);
-        waiting_room_add(
-            exchange->service->waiting,
-            (struct wait){call->holder.id, exchange->ticket, call->wait, resume, exchange});
+        long_polls_add(
+            exchange->service->polls,
+            (struct wait){call->holder.id, exchange->wake_count, call->wait, resume, exchange});
         return;
     }
     if (exchange->error.code == ERROR_NONE && call->follow_up) {
-        chores_follow(exchange->service->chores, call->follow_up, finish, exchange);
+        scheduler_await(exchange->service->scheduler, call->follow_up, finish, exchange);
         return;
     }
     if (error_exit_code(exchange->error.code) == EXIT_REFUSED && !exchange->call.keep_changes)
         exchange->refusal =
             refusals_note(exchange->service->refusals, &exchange->call, exchange->error.code);
-    exchange->failed_at = call_failed_stage(call, &exchange->error);
-    if (!exchange->refusal && !exchange->failed_at && !exchange->contact_is_news) {
+    if (exchange->error.code != ERROR_NONE)
+        exchange->on_failure = call->portal->features->failure_handler_for(call, &exchange->error);
+    if (!exchange->refusal && !exchange->on_failure && !exchange->contact_is_due) {
         finish(exchange, NULL);
         return;
     }
@@ -141,13 +128,11 @@ static bool run(void *context, struct store *store)
     if (call->route->mode == CALLS_OUT || call->needs_writer)
         return true;
     exchange->reply = call->reply ? json_encode(call->reply) : NULL;
-    /* Here, and not on the loop's thread, which every request has to pass. */
+    /* Freed here, because every request has to pass the event loop's thread. */
     json_release(&call->body);
     if (!call->route->for_browser)
         json_release(&call->reply);
-    exchange->contact_is_news =
-        call->holder.kind == HOLDER_DEVICE && call->route->audience != FOR_ANYONE &&
-        device_contact_needs_saving(&call->holder, call->address, store_now(store));
+    exchange->contact_is_due = call->portal->features->contact_is_due(call);
     return true;
 }
 
@@ -185,7 +170,7 @@ static void go_outside(void *context, const struct error *lost)
         conclude(exchange, lost);
         return;
     }
-    exchange->call.outside.deadline = clock_steady() + OUTSIDE_PATIENCE;
+    exchange->call.outside.deadline = clock_steady() + OUTSIDE_TIMEOUT;
     exchange->job = (struct job){run_outside, come_back, .context = exchange};
     pool_submit(exchange->service->pool, LANE_OUTSIDE, &exchange->job);
 }
@@ -196,7 +181,7 @@ static struct exchange *exchange_new(struct service *service, struct evhttp_requ
     struct exchange *exchange = xcalloc(1, sizeof *exchange);
     *exchange =
         (struct exchange){service, request, *call, .job = {run, conclude, .context = exchange},
-                          .ticket = waiting_room_ticket(service->waiting)};
+                          .wake_count = long_polls_wake_count(service->polls)};
     if (call->route->mode == CALLS_OUT)
         exchange->job.done = go_outside;
     *call = (struct call){0};
@@ -211,8 +196,8 @@ enum lane reading_lane(const struct call *call)
     return call_parameter(call, "q") || call->route->costly ? LANE_SEARCH : LANE_READ;
 }
 
-/* The writer is spared a stranger who is sure to be refused, and work that a reader can do first.
- */
+/* A reader refuses an unauthenticated caller, and does any work that can come before the change, so
+ * that neither takes the writer's time. */
 static enum lane first_lane(const struct call *call)
 {
     const struct route *route = call->route;

@@ -86,7 +86,8 @@ bool wire_read(struct call *call, struct evhttp_request *request, struct error *
     const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(request);
     const char *path = evhttp_uri_get_path(uri);
     AUTO_FREE char *key = NULL;
-    call->route = route_find(command == EVHTTP_REQ_GET ? GET : POST, path ? path : "", &key, err);
+    call->route = route_find(call->portal->router, command == EVHTTP_REQ_GET ? GET : POST,
+                             path ? path : "", &key, err);
     if (!call->route)
         return false;
 
@@ -107,7 +108,7 @@ void wire_note_caller(struct evhttp_request *request, const struct call *call,
         return;
     const bool refused = error_exit_code(err->code) == EXIT_REFUSED && err->code != ERROR_ROLE;
     if (refused || call->holder.kind == HOLDER_NONE)
-        connection_rank(connection, RANK_STRANGER, call->address);
+        connection_rank(connection, RANK_UNAUTHENTICATED, call->address);
     else
         connection_rank(connection, call->holder.kind == HOLDER_ADMIN ? RANK_STAFF : RANK_MACHINE,
                         call->holder.id);
