@@ -73,7 +73,7 @@ static bool pass(FILE *file, const char *path, int64_t length, EVP_MD_CTX *diges
     return true;
 }
 
-bool parcel_seal(struct draft *draft, const char *store_path, const json_t *manifest,
+bool parcel_seal(struct temporary_file *temporary, const char *store_path, const json_t *manifest,
                  EVP_PKEY *recipient, struct sha256_hex *sum, struct error *err)
 {
     AUTO(file_close) FILE *store = fopen(store_path, "re");
@@ -82,7 +82,7 @@ bool parcel_seal(struct draft *draft, const char *store_path, const json_t *mani
     const int64_t store_bytes = size_of(store);
     AUTO(digest_release) EVP_MD_CTX *digest = digest_new();
     AUTO_ENVELOPE struct envelope envelope = {0};
-    if (!envelope_begin(&envelope, draft, recipient, err) ||
+    if (!envelope_begin(&envelope, temporary, recipient, err) ||
         !pass(store, store_path, store_bytes, digest, &envelope, err))
         return false;
 
@@ -184,12 +184,13 @@ json_t *parcel_open(const char *path, EVP_PKEY *key, const char *store_path, str
                : NULL;
 }
 
-bool parcel_decrypt(const char *path, EVP_PKEY *key, struct draft *draft, struct error *err)
+bool parcel_decrypt(const char *path, EVP_PKEY *key, struct temporary_file *temporary,
+                    struct error *err)
 {
     int64_t store_bytes = 0;
-    AUTO_JSON json_t *manifest =
-        unpack(path, key, draft->file, draft->path, err) && draft_sync(draft, err)
-            ? read_manifest(draft->file, path, &store_bytes, err)
-            : NULL;
+    AUTO_JSON json_t *manifest = unpack(path, key, temporary->file, temporary->path, err) &&
+                                         temporary_file_sync(temporary, err)
+                                     ? read_manifest(temporary->file, path, &store_bytes, err)
+                                     : NULL;
     return manifest != NULL;
 }

@@ -7,9 +7,9 @@
 #include "base/json.h"
 #include "portal/backup/temporary_file.h"
 
-/* Writes the store's copy and the manifest to an empty draft, encrypted as they go. Then syncs it
- * and reads it back. */
-bool parcel_seal(struct draft *draft, const char *store_path, const json_t *manifest,
+/* Writes the store's copy and the manifest to an empty temporary file, encrypted as they go. Then
+ * syncs it and reads it back. */
+bool parcel_seal(struct temporary_file *temporary, const char *store_path, const json_t *manifest,
                  EVP_PKEY *recipient, struct sha256_hex *sum, struct error *err);
 
 /* Checks the file, writes its store to a new private file, and returns the manifest with the
@@ -17,5 +17,6 @@ bool parcel_seal(struct draft *draft, const char *store_path, const json_t *mani
  * result, and after a failure removes the new file. */
 json_t *parcel_open(const char *path, EVP_PKEY *key, const char *store_path, struct error *err);
 
-/* Checks the file, and writes it to an empty draft without its encryption. */
-bool parcel_decrypt(const char *path, EVP_PKEY *key, struct draft *draft, struct error *err);
+/* Checks the file, and writes it to an empty temporary file without its encryption. */
+bool parcel_decrypt(const char *path, EVP_PKEY *key, struct temporary_file *temporary,
+                    struct error *err);

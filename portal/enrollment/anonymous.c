@@ -4,7 +4,7 @@
 #include "portal/audit/store.h"
 #include "portal/db/sql.h"
 #include "portal/db/store.h"
-#include "portal/jobs/retention_store.h"
+#include "portal/maintenance/retention_store.h"
 
 #include <stdlib.h>
 

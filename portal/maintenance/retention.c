@@ -1,7 +1,7 @@
 /* The periodic jobs that keep the store from growing without end. */
 #include "portal/enrollment/anonymous.h"
-#include "portal/jobs/retention_store.h"
 #include "portal/jobs/scheduler.h"
+#include "portal/maintenance/retention_store.h"
 
 static struct retention retention_of(const struct job_state *job)
 {

@@ -11,10 +11,10 @@
 #include "base/text.h"
 #include "portal/audit/store.h"
 #include "portal/jobs/scheduler.h"
-#include "portal/jobs/webhook_store.h"
 #include "portal/metrics/tally.h"
 #include "portal/spend/budget_store.h"
 #include "portal/webhook/chat_text.h"
+#include "portal/webhook/webhook_store.h"
 
 #include <arpa/inet.h>
 #include <inttypes.h>

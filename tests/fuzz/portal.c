@@ -76,7 +76,8 @@ static void request(const char *line)
 
     AUTO_ERROR struct error err = {0};
     AUTO(call_free) struct call call = {&sample.portal, .store = sample.store};
-    call.route = route_find(*method == 'G' ? GET : POST, path, &call.path_key, &err);
+    call.route =
+        route_find(sample.portal.router, *method == 'G' ? GET : POST, path, &call.path_key, &err);
     if (!fuzz_outcome(call.route, &err))
         return;
     call.peer = peer_for(call.route->audience);

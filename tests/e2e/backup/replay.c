@@ -1,6 +1,7 @@
 /* A restored portal: what it refuses while it waits, and what ends the wait. */
 #include "base/text.h"
 #include "portal/dispatch/router.h"
+#include "portal/features.h"
 #include "tests/support/admin.h"
 #include "tests/support/console.h"
 #include "tests/support/host.h"
@@ -37,7 +38,8 @@ static void while_it_waits_staff_can_only_look_and_take_away(void **state)
     };
     host_restore(site, host_backup(site, "b"));
     AUTO_BUF struct buf passed = {0};
-    for (const struct route *route = routes; route < routes + route_count; route++) {
+    struct router *router = router_new(portal_features.routes);
+    for (const struct route *route = router->routes; route->path; route++) {
         const bool is_staffs = route->audience != FOR_DEVICE && route->audience != FOR_VM;
         if ((is_staffs && (route->mode == READS || route->mode == STREAMS)) || route->for_browser ||
             route->mode == PROBES)
@@ -49,6 +51,7 @@ static void while_it_waits_staff_can_only_look_and_take_away(void **state)
         else
             buf_join(&passed, " ", route->path + strlen("/v1/"));
     }
+    router_free(router);
     assert_string_equal(
         buf_text(&passed),
         "devices/revoke devices/hold devices/{id}/revoke devices/{id}/hold vms/stop "

@@ -1,6 +1,6 @@
 /* Alerts on their way to a chat service, which this test plays on loopback. */
 #include "base/text.h"
-#include "portal/jobs/chat_text.h"
+#include "portal/webhook/chat_text.h"
 #include "tests/support/net/socket.h"
 #include "tests/support/spend/bills.h"
 

@@ -1,4 +1,4 @@
-#include "portal/jobs/retention_store.h"
+#include "portal/maintenance/retention_store.h"
 
 #include "base/clock.h"
 #include "portal/db/store.h"

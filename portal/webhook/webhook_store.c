@@ -1,4 +1,4 @@
-#include "portal/jobs/webhook_store.h"
+#include "portal/webhook/webhook_store.h"
 
 #include "portal/db/sql.h"
 
