@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "portal/backup/restore_store.h"
 #include "portal/db/schema.h"
 #include "portal/db/sqlite.h"
 
