@@ -1,7 +1,8 @@
 # make            build the programs into build/bin/
 # make client     build only sandbox-admin and sandbox-connect, which need fewer libraries
 # make demo       install missing Debian packages, build, and open the console on a throw-away portal
-# make test       the same for the tests, which run under ASan and UBSan
+# make test       the same for the quick tests, which run under ASan and UBSan
+# make test-full  the same for the slow ones
 # make bench      the same for the benchmarks, which use the release build
 # make soak       the same for 200 random kills under load (KILLS and SEED change that)
 # make picture    the same for docs/console.svg, which it draws from the running demo
@@ -57,7 +58,7 @@ source_flags = -std=c11 -I. $(LIBRARY_FLAGS) $(WARNINGS) $(CPPFLAGS) \
 # libcsv has no pkg-config file.
 link_flags = -pthread $(LDFLAGS) $(shell $(PKG_CONFIG) --libs $(1)) -lcsv $(LDLIBS)
 
-.PHONY: all client demo test check bench soak picture clean libraries
+.PHONY: all client demo test test-full check bench soak picture clean libraries
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -111,14 +112,19 @@ demo:
 	@$(MAKE) -j$(JOBS) all
 	@$(BUILD)/bin/sandbox-admin demo
 
-# `make test ONLY=console` runs the test programs that have that in their path; so does `make bench`.
+# `make test ONLY=console` runs the test programs that have that in their path, whether they are quick
+# or slow. `make bench` takes ONLY too.
 chosen = $(strip $(foreach one,$(1),$(if $(ONLY),$(if $(findstring $(ONLY),$(one)),$(one)),$(one))))
-TESTS := $(call chosen,$(TEST_SOURCES:%.c=$(BUILD)/asan/%))
+SLOW_TESTS := $(foreach slow,agent/ authorities/ backup/ faults/ google/,tests/e2e/$(slow)%)
+SUITE ?= test
+test.sources := $(if $(ONLY),$(TEST_SOURCES),$(filter-out $(SLOW_TESTS),$(TEST_SOURCES)))
+test-full.sources := $(filter $(SLOW_TESTS),$(TEST_SOURCES))
+TESTS := $(call chosen,$($(SUITE).sources:%.c=$(BUILD)/asan/%))
 
-test:
+test test-full:
 	@scripts/packages.sh build run test
 	@scripts/fetch-sshd.sh $(BUILD)/openssh
-	@$(MAKE) -j$(JOBS) check
+	@$(MAKE) -j$(JOBS) check SUITE=$@
 
 # The identity provider that the tests sign in with. No package's install script is run.
 PROVIDER := $(BUILD)/oidc/provider.js

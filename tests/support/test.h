@@ -40,5 +40,8 @@ void test_check_part(const char *text, const char *part, bool wanted, const char
 void test_check_made(char *made, const char *expected, const char *file, int line);
 void test_check_done(bool done, const struct error *err, const char *file, int line);
 
+/* Says what cannot be tested here, and why. tests/run.sh lists these lines at the end of a run. */
+#define test_note_skipped(format, ...) print_message("-- skipped: " format "\n", __VA_ARGS__)
+
 /* A private folder that is removed when the test program exits. */
 const char *test_folder(void);

@@ -316,9 +316,12 @@ int vm_run_in_modes(const struct CMUnitTest *tests, size_t count, const char *ki
 {
     int failures = 0;
     for (chosen_mode = modes; chosen_mode < modes + COUNT(modes); chosen_mode++) {
-        if ((!chosen_mode->rootless && geteuid() != 0) ||
-            (kind && !text_equal(kind, chosen_mode->kind) && !text_equal(kind, chosen_mode->name)))
+        if (kind && !text_equal(kind, chosen_mode->kind) && !text_equal(kind, chosen_mode->name))
             continue;
+        if (!chosen_mode->rootless && geteuid() != 0) {
+            test_note_skipped("%zu in the mode \"%s\", which needs root", count, chosen_mode->name);
+            continue;
+        }
         print_message("-- %s\n", chosen_mode->name);
         failures += _cmocka_run_group_tests(chosen_mode->name, tests, count, NULL, NULL);
     }

@@ -86,8 +86,10 @@ static void a_hanging_nft_does_not_delay_a_cut(void **state)
 static int mount_hanging(struct vm *vm, const char *path)
 {
     const int server = open("/dev/fuse", O_RDWR | O_CLOEXEC);
-    if (server < 0)
+    if (server < 0) {
+        test_note_skipped("a mount that hangs, because %s cannot be opened", "/dev/fuse");
         skip();
+    }
     assert_int_equal(mkdir(path, 0755), 0);
     assert_int_equal(
         mount("hanging", path, "fuse", 0,
