@@ -1,6 +1,7 @@
 #include "base/clock.h"
 
 #include "base/alloc.h"
+#include "base/date.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -153,15 +154,6 @@ struct written {
     int64_t precision;
 };
 
-/* Days since 1970. Years are counted from March here, which puts the leap day last. */
-static int64_t day_number(int year, int month, int day)
-{
-    const int64_t years = month <= 2 ? year - 1 : year;
-    const int64_t months = (month + 9) % 12;
-    return years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + day -
-           719469;
-}
-
 static bool take_date(const char **text, struct written *out)
 {
     int year = 0;
@@ -171,7 +163,8 @@ static bool take_date(const char **text, struct written *out)
         !take_one_of(text, "-") || !take_digits(text, 2, &day))
         return false;
     if (year < 1970 || month < 1 || month > 12 || day < 1 ||
-        day_number(year, month, day) >= day_number(year + month / 12, month % 12 + 1, 1))
+        day_of_date((struct date){year, month, day}) >=
+            day_of_date((struct date){year, month + 1, 1}))
         return false;
     out->parts = (struct tm){.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
     out->precision = DAY;
@@ -212,9 +205,10 @@ static bool apply_zone(const char *zone, const struct written *written, int64_t 
                                        take_one_of(&zone, ":") && take_digits(&zone, 2, &minutes)))
         return false;
     const struct tm *parts = &written->parts;
-    *time = day_number(parts->tm_year + 1900, parts->tm_mon + 1, parts->tm_mday) * DAY +
-            (parts->tm_hour - sign * hours) * HOUR + (parts->tm_min - sign * minutes) * MINUTE +
-            parts->tm_sec * SECOND + written->milliseconds;
+    *time =
+        day_of_date((struct date){parts->tm_year + 1900, parts->tm_mon + 1, parts->tm_mday}) * DAY +
+        (parts->tm_hour - sign * hours) * HOUR + (parts->tm_min - sign * minutes) * MINUTE +
+        parts->tm_sec * SECOND + written->milliseconds;
     return *zone == '\0' && hours < 24 && minutes < 60;
 }
 

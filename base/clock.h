@@ -12,7 +12,7 @@
 /* The end of the year 9999, beyond which RFC 3339 cannot write. */
 #define LAST_TIME INT64_C(253402300799999)
 
-/* Two machines' clocks may differ by less than this without a word being said. */
+/* Two machines' clocks may differ by less than this without a warning. */
 #define HARMLESS_SKEW MINUTE
 
 /* Returned by value, so that `clock_rfc3339(t).text` can be an argument. Every format fits. */

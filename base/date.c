@@ -1,21 +1,31 @@
+#define _DEFAULT_SOURCE // NOLINT: glibc declares timegm only with this
+
 #include "base/date.h"
+
+#include "base/alloc.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
-/* Years are counted from March here, which puts the leap day last. */
-int day_of_date(struct date date)
-{
-    const int years = date.month <= 2 ? date.year - 1 : date.year;
-    const int months = (date.month + 9) % 12;
-    return years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + date.day -
-           719469;
-}
-
+/* timegm takes a process-wide lock, and each row of a bill asks about the same few months, so each
+ * thread caches the answers. A zeroed entry is valid: month 0 starts on day 0. */
 int month_first_day(int month)
 {
-    const int since_year_0 = month + 1970 * 12;
-    return day_of_date((struct date){since_year_0 / 12, since_year_0 % 12 + 1, 1});
+    static _Thread_local struct month_start {
+        int month, day;
+    } cache[16];
+    struct month_start *entry = &cache[(unsigned)month % COUNT(cache)];
+    if (entry->month != month) {
+        struct tm first = {.tm_year = 70, .tm_mon = month, .tm_mday = 1};
+        *entry = (struct month_start){month, (int)(timegm(&first) / (DAY / SECOND))};
+    }
+    return entry->day;
+}
+
+int day_of_date(struct date date)
+{
+    return month_first_day((date.year - 1970) * 12 + date.month - 1) + date.day - 1;
 }
 
 int month_of_day(int day)

@@ -9,6 +9,8 @@ struct date {
 
 /* From 1970 to 2099, and on the calendar. */
 bool date_is_valid(struct date date);
+
+/* A month or day past its range carries over: month 13 is next January. */
 int day_of_date(struct date date);
 struct date date_of_day(int day);
 
