@@ -22,6 +22,7 @@ client library jansson libjansson-dev
 client library libutf8proc libutf8proc-dev
 client library zlib zlib1g-dev
 client header csv.h libcsv-dev
+client header http_parser.h libhttp-parser-dev
 build library libevent_openssl libevent-dev
 build library sqlite3 libsqlite3-dev
 build library cjose libcjose-dev

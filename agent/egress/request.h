@@ -1,10 +1,7 @@
-/* One HTTP/1.1 request from a sandbox, on a socket that blocks. There is never a second. */
+/* One HTTP/1.1 request from a sandbox, on a blocking socket. The connection is never reused. */
 #pragma once
 
-#include "base/buf.h"
-
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/net/request_parser.h"
 
 #define AUTO_REQUEST AUTO(request_free)
 
@@ -27,13 +24,10 @@ enum http_status {
 struct request {
     int fd;
     int64_t deadline;
-    struct buf unread; /* received, but beyond what has been read */
-    char *method;
-    char *target;
-    int64_t length;
-    bool chunked;
-    bool gzip;
-    bool expects_continue;
+    struct buf unread; /* received, but not yet parsed */
+    struct request_parser parser;
+    const char *method;
+    const char *target;
 };
 
 bool request_read_head(struct request *request);

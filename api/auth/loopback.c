@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/crypto/secret.h"
 #include "base/net/page.h"
+#include "base/net/request_parser.h"
 #include "base/text.h"
 
 #include <arpa/inet.h>
@@ -14,20 +15,22 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define TARGET "GET /signed-in?state="
+#define TARGET "/signed-in?state="
 #define CODE_FIELD "&code="
-#define TOKEN_CHARACTERS "0123456789abcdefghijklmnopqrstuvwxyz"
+#define VALUE_CHARACTERS "0123456789abcdefghijklmnopqrstuvwxyz"
 
 enum {
-    MOST_VISITORS = 32,
+    MOST_CONNECTIONS = 32,
     REQUEST_MAX_BYTES = 64 << 10, /* cookies of other local servers come along too */
 };
 
-struct visitor {
-    struct loopback *loopback; /* NULL for a free place */
+struct connection {
+    struct loopback *loopback; /* NULL for a free slot */
     int fd;
     int64_t number; /* in order of arrival */
-    struct buf request;
+    size_t received;
+    struct buf unread;
+    struct request_parser parser;
     bool is_browser;
 };
 
@@ -38,21 +41,22 @@ struct loopback {
     struct sha256_hex state_hash;
     char *code;
     int64_t arrivals;
-    struct visitor visitors[MOST_VISITORS];
+    struct connection connections[MOST_CONNECTIONS];
 };
 
-static void dismiss(struct visitor *visitor)
+static void disconnect(struct connection *connection)
 {
-    if (!visitor->loopback)
+    if (!connection->loopback)
         return;
-    loop_unwatch(visitor->loopback->loop, visitor->fd);
-    close(visitor->fd);
-    buf_free(&visitor->request);
-    *visitor = (struct visitor){0};
+    loop_unwatch(connection->loopback->loop, connection->fd);
+    close(connection->fd);
+    buf_free(&connection->unread);
+    request_parser_free(&connection->parser);
+    *connection = (struct connection){0};
 }
 
 /* A page is far smaller than a new socket's buffer, so one write takes it all. */
-static void answer(struct visitor *visitor, const char *status, const char *html)
+static void answer(struct connection *connection, const char *status, const char *html)
 {
     AUTO_BUF struct buf reply = {0};
     buf_printf(&reply,
@@ -63,54 +67,57 @@ static void answer(struct visitor *visitor, const char *status, const char *html
     for (size_t i = 0; page_headers[i][0]; i++)
         buf_printf(&reply, "%s: %s\r\n", page_headers[i][0], page_headers[i][1]);
     buf_printf(&reply, "\r\n%s", html);
-    UNUSED const ssize_t written = write(visitor->fd, reply.data, reply.length);
-    dismiss(visitor);
+    UNUSED const ssize_t written = write(connection->fd, reply.data, reply.length);
+    disconnect(connection);
 }
 
-/* The token that follows the prefix, which *text then steps past; NULL if there is none. */
-static char *take_token(const char **text, const char *prefix)
+/* The value that follows the prefix, or NULL if there is none. Moves *text past it. */
+static char *take_value(const char **text, const char *prefix)
 {
     if (!text_starts_with(*text, prefix))
         return NULL;
     const char *start = *text + strlen(prefix);
-    const size_t length = strspn(start, TOKEN_CHARACTERS);
+    const size_t length = strspn(start, VALUE_CHARACTERS);
     *text = start + length;
     return length ? xstrndup(start, length) : NULL;
 }
 
-/* A wrong code would end the attempt at the portal, so none is taken without the state. */
-static void receive(struct visitor *visitor)
+/* A wrong code would end the attempt at the portal, so a code counts only with the right state. */
+static void receive(struct connection *connection, const char *target)
 {
-    struct loopback *loopback = visitor->loopback;
-    const char *rest = buf_text(&visitor->request);
-    AUTO_WIPE char *state = take_token(&rest, TARGET);
-    AUTO_WIPE char *code = state ? take_token(&rest, CODE_FIELD) : NULL;
+    struct loopback *loopback = connection->loopback;
+    const char *rest = target;
+    AUTO_WIPE char *state = take_value(&rest, TARGET);
+    AUTO_WIPE char *code = state ? take_value(&rest, CODE_FIELD) : NULL;
     if (!code || !secret_matches(state, loopback->state_hash.text)) {
         AUTO_FREE char *html = page_render(
             &(struct page){"Nothing here", .text = "Use the link that your terminal shows."});
-        answer(visitor, "404 Not Found", html);
+        answer(connection, "404 Not Found", html);
         return;
     }
     if (!loopback->code)
         loopback->code = string_take(&code);
-    visitor->is_browser = true;
-    loop_unwatch(loopback->loop, visitor->fd);
+    connection->is_browser = true;
+    loop_unwatch(loopback->loop, connection->fd);
 }
 
 static void on_readable(void *context, int fd, UNUSED short events)
 {
-    struct visitor *visitor = context;
+    struct connection *connection = context;
     char bytes[4096];
     const ssize_t count = read(fd, bytes, sizeof bytes);
     if (count < 0 && (errno == EAGAIN || errno == EINTR))
         return;
-    if (count <= 0 || visitor->request.length > REQUEST_MAX_BYTES) {
-        dismiss(visitor);
+    if (count <= 0 || connection->received > REQUEST_MAX_BYTES) {
+        disconnect(connection);
         return;
     }
-    buf_add_bytes(&visitor->request, bytes, (size_t)count);
-    if (strstr(buf_text(&visitor->request), "\r\n\r\n"))
-        receive(visitor);
+    connection->received += (size_t)count;
+    buf_add_bytes(&connection->unread, bytes, (size_t)count);
+    const enum parse_result result = request_parser_head(&connection->parser, &connection->unread);
+    const bool is_get = result == PARSE_DONE && text_equal(connection->parser.method, "GET");
+    if (result != PARSE_INCOMPLETE)
+        receive(connection, is_get ? connection->parser.target : "");
 }
 
 static bool prepare(int fd)
@@ -118,14 +125,14 @@ static bool prepare(int fd)
     return fcntl(fd, F_SETFD, FD_CLOEXEC) == 0 && fcntl(fd, F_SETFL, O_NONBLOCK) == 0;
 }
 
-/* A free place, or else that of the stranger who has dawdled longest. */
-static struct visitor *find_place(struct loopback *loopback)
+/* A free slot, or else the oldest connection that is not the browser's. */
+static struct connection *find_slot(struct loopback *loopback)
 {
-    struct visitor *oldest = NULL;
-    for (struct visitor *place = loopback->visitors; place < loopback->visitors + MOST_VISITORS;
-         place++)
-        if (!place->is_browser && (!oldest || place->number < oldest->number))
-            oldest = place;
+    struct connection *oldest = NULL;
+    for (struct connection *slot = loopback->connections;
+         slot < loopback->connections + MOST_CONNECTIONS; slot++)
+        if (!slot->is_browser && (!oldest || slot->number < oldest->number))
+            oldest = slot;
     return oldest;
 }
 
@@ -135,14 +142,15 @@ static void on_connection(void *context, int listener, UNUSED short events)
     const int fd = accept(listener, NULL, NULL);
     if (fd < 0)
         return;
-    struct visitor *place = find_place(loopback);
-    if (!place || !prepare(fd)) {
+    struct connection *slot = find_slot(loopback);
+    if (!slot || !prepare(fd)) {
         close(fd);
         return;
     }
-    dismiss(place);
-    *place = (struct visitor){loopback, fd, .number = ++loopback->arrivals};
-    loop_watch(loopback->loop, fd, POLLIN, on_readable, place);
+    disconnect(slot);
+    *slot = (struct connection){loopback, fd, .number = ++loopback->arrivals,
+                                .parser = {.line_max_bytes = SIZE_MAX, .most_headers = SIZE_MAX}};
+    loop_watch(loopback->loop, fd, POLLIN, on_readable, slot);
 }
 
 struct loopback *loopback_open(struct loop *loop, struct error *err)
@@ -168,8 +176,8 @@ void loopback_close(struct loopback *loopback)
 {
     if (!loopback)
         return;
-    for (size_t i = 0; i < MOST_VISITORS; i++)
-        dismiss(&loopback->visitors[i]);
+    for (size_t i = 0; i < MOST_CONNECTIONS; i++)
+        disconnect(&loopback->connections[i]);
     loop_unwatch(loopback->loop, loopback->fd);
     close(loopback->fd);
     string_wipe(&loopback->code);
@@ -193,15 +201,15 @@ const char *loopback_code(const struct loopback *loopback)
 
 bool loopback_has_browser(const struct loopback *loopback)
 {
-    for (size_t i = 0; i < MOST_VISITORS; i++)
-        if (loopback->visitors[i].is_browser)
+    for (size_t i = 0; i < MOST_CONNECTIONS; i++)
+        if (loopback->connections[i].is_browser)
             return true;
     return false;
 }
 
 void loopback_show(struct loopback *loopback, const char *html)
 {
-    for (size_t i = 0; i < MOST_VISITORS; i++)
-        if (loopback->visitors[i].is_browser)
-            answer(&loopback->visitors[i], "200 OK", html);
+    for (size_t i = 0; i < MOST_CONNECTIONS; i++)
+        if (loopback->connections[i].is_browser)
+            answer(&loopback->connections[i], "200 OK", html);
 }

@@ -1,5 +1,5 @@
 /* The port on 127.0.0.1 to which the browser brings the one-time code. Anything on the machine, and
- * any web page, can connect to it, so no visitor can hold it up or end the enrollment. */
+ * any web page, can connect to it, so no connection can block it or end the enrollment. */
 #pragma once
 
 #include "base/error.h"
@@ -7,13 +7,13 @@
 
 struct loopback;
 
-/* Takes a free port. Visitors are served while the loop turns. */
+/* Takes a free port. Connections are served while the loop runs. */
 struct loopback *loopback_open(struct loop *loop, struct error *err);
 void loopback_close(struct loopback *loopback);
 
 uint16_t loopback_port(const struct loopback *loopback);
 
-/* From now on a visitor that brings this state is the browser. Others get a 404. */
+/* From now on a request that brings this state is the browser. Others get a 404. */
 void loopback_expect(struct loopback *loopback, const char *state);
 
 /* The code that the browser first brought; NULL until it has come. */
