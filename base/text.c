@@ -94,6 +94,16 @@ char *text_safe(const char *text)
     return buf_take(&safe);
 }
 
+bool text_is_utf8(const char *text)
+{
+    while (*text)
+        if ((unsigned char)*text < 0x80)
+            text++;
+        else if (text_next(&text) < 0)
+            return false;
+    return true;
+}
+
 char *text_repair(const char *text)
 {
     struct buf valid = {0};

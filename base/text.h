@@ -22,6 +22,8 @@ bool text_is_unsafe(int32_t character);
  * a trick is seen and not merely disarmed. Sanitising twice changes nothing more. */
 char *text_safe(const char *text);
 
+bool text_is_utf8(const char *text);
+
 /* Valid UTF-8: each invalid byte becomes U+FFFD. */
 char *text_repair(const char *text);
 

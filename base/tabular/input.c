@@ -39,7 +39,8 @@ static bool decode(struct input *input, struct error *err)
     char *to = decoded;
     if (left && iconv(input->decoder, &from, &left, &to, &room) == (size_t)-1 &&
         (errno != EINVAL || input->ended)) {
-        error_set(err, ERROR_FAILED, "%s starts as UTF-16 but does not go on so", input->name);
+        error_set(err, ERROR_FAILED, "%s is not valid UTF-16: %s", input->name,
+                  errno == EINVAL ? "it ends in the middle of a character" : strerror(errno));
         return advise(err, "Save it again as UTF-8.");
     }
     buf_add_bytes(&input->text, decoded, (size_t)(to - decoded));
@@ -96,7 +97,8 @@ static bool read_mark(struct input *input, struct error *err)
 
     input->decoder = iconv_open("UTF-8", "UTF-16");
     if ((intptr_t)input->decoder == -1)
-        return fail(err, ERROR_FAILED, "this system cannot read UTF-16, as in %s", input->name);
+        return fail(err, ERROR_FAILED, "cannot convert %s from UTF-16: %s", input->name,
+                    strerror(errno));
     input->is_utf16 = true;
     input->undecoded = input->text;
     input->text = (struct buf){0};

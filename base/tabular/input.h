@@ -9,7 +9,7 @@
 enum {
     INPUT_RECORD_MAX_BYTES = 1 << 20, /* of a line, a row or an object */
     /* A gzip file may unpack to this much, and beyond it to that many times what has been read.
-     * A bill shrinks some thirty times, and only one phrase over and over nears a thousand. */
+     * A bill shrinks some thirty times, and only endlessly repeated text nears a thousand. */
     INPUT_FREE_UNPACKED_BYTES = 16 << 20,
     INPUT_MOST_RATIO = 400,
 };

@@ -153,7 +153,7 @@ static bool read_header(struct records *records, int64_t line, struct error *err
     enum next_record next;
     while ((next = read_row(records, err)) == RECORD_READ && row->line < line) {
         strlist_own(&records->titles, records_name_key(cells_at(row, 0)));
-        strlist_own(&records->titles, text_repair(cells_at(row, 1)));
+        strlist_add(&records->titles, cells_at(row, 1));
     }
     if (next == RECORD_FAILED)
         return false;
@@ -246,16 +246,6 @@ static bool repeats_header(const struct records *records)
     return true;
 }
 
-static bool is_utf8(const char *text)
-{
-    while (*text)
-        if ((unsigned char)*text < 0x80)
-            text++;
-        else if (text_next(&text) < 0)
-            return false;
-    return true;
-}
-
 static bool check_row(const struct records *records, struct error *err)
 {
     if (records->row.filled > records->header.count) {
@@ -265,7 +255,7 @@ static bool check_row(const struct records *records, struct error *err)
                       records_separator(records));
     }
     for (size_t column = 0; column < records->layout->count; column++) {
-        if (is_utf8(records_cell(records, column)))
+        if (text_is_utf8(records_cell(records, column)))
             continue;
         error_set(err, ERROR_FAILED, "'%s' is not UTF-8", records_cell(records, column));
         return advise(err, "Save the file as CSV UTF-8.");

@@ -46,7 +46,8 @@ char records_separator(const struct records *records);
 /* The column's header as the file spells it, or NULL if the file lacks the column. */
 const char *records_heading(const struct records *records, size_t column);
 
-/* The value in a `key,value` row above the header, or NULL. Names are as in a heading. */
+/* The value in a `key,value` row above the header, or NULL. Names are as in a heading. The value
+ * has not been checked to be UTF-8. */
 const char *records_title(const struct records *records, const char *names);
 
 /* Steps to the next row, past empty ones and repeats of the header. A row with more cells than

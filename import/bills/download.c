@@ -99,6 +99,10 @@ static bool begin(struct bill *bill, struct error *err)
 {
     const struct period named = bill->named_period;
     const char *account = records_title(bill->records, "Billing account ID");
+    if (account && !text_is_utf8(account)) {
+        error_set(err, ERROR_FAILED, "the billing account '%s' is not UTF-8", account);
+        return advise(err, "Save the file as CSV UTF-8.");
+    }
     bill->account = account && *account ? xstrdup(account) : NULL;
     bill->part = upload_part(bill->upload, SOURCE_DOWNLOAD);
     bill->part->month = bill->hints.month;
