@@ -4,15 +4,12 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "connect/enroll.h"
-#include "connect/follow.h"
-#include "connect/machine.h"
-#include "connect/pass.h"
 #include "connect/power.h"
 #include "connect/print.h"
 #include "connect/renew.h"
 #include "connect/schedule.h"
-#include "connect/skew.h"
 #include "connect/ssh.h"
+#include "connect/ssh_access.h"
 #include "connect/state.h"
 
 #include <stdio.h>

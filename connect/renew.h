@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/auth/identity.h"
+#include "api/client.h"
 
 enum renewal {
     RENEW_NOW,
@@ -19,3 +20,14 @@ bool renew_holding_lock(const char *folder, const struct identity *identity, str
 /* state_load, for a verb that is about to use the certificate: renews it first if that is due. A
  * renewal that fails is at most a warning, since the certificate may well still be valid. */
 bool renew_and_load(const char *folder, struct identity *identity, struct error *err);
+
+/* Following a rotation of the portal's authorities. The laptop's certificate works meanwhile, so a
+ * failure is only a warning, and the next call tries again. */
+
+/* As call_portal, and then does whatever the reply's notice calls for. `identity` is left as it
+ * is, and works for as long as it would have. */
+json_t *call_and_follow(const char *folder, const struct identity *identity,
+                        struct api_request request, struct error *err);
+
+/* The same for a verb that has no other call to make. It says nothing if the portal is away. */
+void follow_authorities(const char *folder);

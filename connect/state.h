@@ -5,10 +5,11 @@
  *   device.lock   held by whoever is replacing them */
 #pragma once
 
+#include "api/auth/identity.h"
 #include "api/client.h"
 #include "base/clock.h"
-
 #include <openssl/types.h>
+#include <stdint.h>
 
 bool state_exists(const char *folder);
 
@@ -35,3 +36,13 @@ void state_unlock(const int *lock);
 
 /* As api_call_once, but it also looks into whether this laptop's clock is behind a failure. */
 json_t *call_portal(const struct identity *identity, struct api_request request, struct error *err);
+
+/* Naming a wrong clock, which otherwise shows only as certificates that make no sense. */
+
+/* "This laptop's clock is 2 hours ahead of the portal's. ...", or NULL for a difference too small
+ * to matter. `skew` is how far it is ahead. The caller frees the result. */
+char *skew_sentence(int64_t skew);
+
+/* If the error is about a certificate's dates, asks the portal for the time, and adds to the
+ * error's next step how far this laptop's clock is off. */
+void skew_explain(const struct identity *identity, struct error *err);

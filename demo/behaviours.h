@@ -1,7 +1,7 @@
 /* What the organisation does while the demo runs. Nothing here revokes, holds or releases. */
 #pragma once
 
-#include "demo/errand.h"
+#include "demo/sim_client.h"
 
 enum {
     MOST_RETRIES = 4

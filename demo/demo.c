@@ -1,22 +1,82 @@
 #include "demo/demo.h"
-
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/program.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "demo/fleet.h"
-#include "demo/roles.h"
+#include "demo/organisation.h"
+#include "demo/process.h"
 #include "demo/sandboxes.h"
 #include "demo/seed.h"
-#include "demo/sshd.h"
-#include "demo/stop.h"
+#include "portal/portal.h"
 #include "portal/server/server.h"
-
 #include <dirent.h>
 #include <errno.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+/* Writes cert.pem and key.pem in FOLDER/ROLE/ for each role but admin, whose files are there
+ * already. */
+static bool roles_write_identities(const struct portal *portal, const char *folder,
+                                   struct error *err)
+{
+    for (enum staff_member member = 0; member <= STAFF_MANAGER; member++) {
+        AUTO_KEY EVP_PKEY *key = key_generate();
+        AUTO_WIPE char *key_pem = key_to_pem(key);
+        AUTO_ISSUED struct issued cert = portal_certify_admin(portal, key, staff[member].id);
+        AUTO_FREE char *own = path_join(folder, role_names[staff[member].role]);
+        if (!folder_create(own, err) ||
+            !file_write_in(own, "key.pem", key_pem, FILE_PRIVATE, err) ||
+            !file_write_in(own, "cert.pem", cert.pem, FILE_PUBLIC, err))
+            return false;
+    }
+    return true;
+}
+
+/* An sshd for an installed demo, on a system that has none. */
+
+/* Where `make install` puts scripts/fetch-sshd.sh. In a checkout, `make demo` has run that. */
+#define FETCHER "../libexec/sandbox-demo/fetch-sshd"
+#define PATIENCE (60 * SECOND)
+
+/* The folder above this program's may be one, such as /tmp, where anyone can leave a script. */
+static bool came_with_this_program(const char *path)
+{
+    struct stat script;
+    struct stat self;
+    return *path == '/' && stat(path, &script) == 0 && stat("/proc/self/exe", &self) == 0 &&
+           script.st_uid == self.st_uid;
+}
+
+static void await_or_end(pid_t child)
+{
+    for (const int64_t began = clock_steady(); !spawn_has_ended(child); poll(NULL, 0, 20)) {
+        if (stop_requested() || clock_steady() - began > PATIENCE) {
+            kill(-child, SIGTERM);
+            spawn_end(child);
+            return;
+        }
+    }
+}
+
+/* Has apt download one and unpacks it in the folder, saying so on standard error. The result is its
+ * path, which the caller frees, or NULL if none was needed or none could be had. */
+static char *sshd_fetch(const char *folder)
+{
+    AUTO_FREE char *fetcher = program_sibling(FETCHER);
+    if (!came_with_this_program(fetcher))
+        return NULL;
+    AUTO_FREE char *unpacked = path_join(folder, "openssh");
+    AUTO_FREE char *sshd = path_join(unpacked, "usr/sbin/sshd");
+    await_or_end(spawn(NULL, "", ARGV(fetcher, unpacked)));
+    return realpath(sshd, NULL);
+}
 
 /* The portal's certificate must name the host that it listens on, or its own fleet refuses it. */
 static char *settings_for(const char *listen, struct error *err)

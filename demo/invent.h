@@ -1,7 +1,7 @@
 /* Making up people and their laptops. No email address or laptop name is given out twice. */
 #pragma once
 
-#include "demo/dice.h"
+#include "demo/rng.h"
 
 struct inventor;
 

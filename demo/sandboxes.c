@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "connect/state.h"
-#include "demo/spawn.h"
+#include "demo/process.h"
 
 #include <poll.h>
 #include <pthread.h>

@@ -18,3 +18,22 @@ struct onlooker {
  * `authorities` it checks the chain alone, and returns an empty object. */
 json_t *exported_check(struct walk *walk, const char *path, const char *authorities,
                        struct onlooker onlooker, struct error *err);
+
+/* Exports or archives, oldest first, that carry one chain on from a known event. They may overlap.
+ */
+
+struct series {
+    int64_t seq; /* the last event so far; set it and `hash`, or `adrift`, to begin */
+    char *hash;
+    bool adrift;              /* it starts wherever the first file does */
+    int64_t last;             /* optional: later events are left alone */
+    struct onlooker onlooker; /* is shown each event that takes the series further, once */
+    bool signer_unknown;      /* set if that is why it failed */
+};
+
+/* Fails if the file was altered, leaves a gap or holds another history. What the onlooker was shown
+ * of it must then not be used. With no `authorities` the file need not be signed. */
+bool series_follow(struct series *series, const char *path, const char *authorities,
+                   struct error *err);
+
+void series_free(struct series *series);

@@ -1,6 +1,6 @@
 #include "api/audit/inspection.h"
 
-#include "api/audit/series.h"
+#include "api/audit/exported.h"
 #include "api/model/archive.h"
 #include "api/model/event.h"
 #include "base/text.h"

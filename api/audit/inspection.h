@@ -1,8 +1,8 @@
 /* Checking a portal's whole log: the chain, the portal's checkpoints, and what was seen before. */
 #pragma once
 
+#include "api/audit/baseline.h"
 #include "api/audit/comparison.h"
-#include "api/audit/memory.h"
 #include "api/audit/walk.h"
 
 struct inspection {

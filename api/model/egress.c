@@ -1,12 +1,36 @@
+/* The hosts that a sandbox may reach, and those that it has tried. */
 #include "api/model/egress.h"
-
+#include "api/model/descriptor.h"
 #include "base/strlist.h"
 #include "base/text.h"
-
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <netinet/in.h>
 #include <string.h>
+
+static const struct field host_fields[] = {
+    {"id", "Id", FIELD_TEXT, .traits = FILTERS},
+    {"host", "Host", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"vm", "VM", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF},
+    {"vm_id", "VM id", FIELD_TEXT, .traits = FINDS, .id_prefix = "vm_"},
+    {"user", "Owner", FIELD_TEXT, .traits = FINDS, .alias = "owner"},
+    {"status", "Latest", FIELD_CHOICE, .traits = FILTERS | SORTS | BRIEF,
+     .choices = CHOICES("reached", "refused")},
+    {"reached", "Reached", FIELD_NUMBER, .traits = FILTERS | SORTS | BRIEF},
+    {"refused", "Refused", FIELD_NUMBER, .traits = FILTERS | SORTS | BRIEF},
+    {"last_seen", "Last tried", FIELD_TIME, .traits = FILTERS | SORTS | BRIEF, .alias = "seen"},
+    {"reason", "Reason", FIELD_TEXT, .traits = FILTERS | BRIEF},
+};
+
+const struct resource hosts_resource = {
+    .name = "hosts",
+    .singular = "host",
+    .key = "id",
+    .default_sort = "-last_seen",
+    .permit = PERMIT_READ_VMS,
+    .fields = host_fields,
+    .field_count = COUNT(host_fields),
+};
 
 #define LABEL_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-_"
 #define WILDCARD "*."

@@ -1,6 +1,38 @@
+/* Attempts to enroll a laptop. */
 #include "api/model/enrollment.h"
-
+#include "api/model/descriptor.h"
 #include "base/text.h"
+
+static const struct field enrollment_fields[] = {
+    {"reference", "Reference", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"started", "Started", FIELD_TIME, .traits = FILTERS | SORTS | BRIEF},
+    {"user", "Person", FIELD_TEXT, .traits = FINDS | SORTS | BRIEF, .alias = "owner"},
+    {"name", "Laptop", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"model", "Model", FIELD_TEXT, .traits = FINDS},
+    {"os", "System", FIELD_TEXT, .traits = FINDS},
+    {"serial", "Serial", FIELD_TEXT, .traits = FINDS},
+    {"address", "Address", FIELD_TEXT, .traits = FINDS},
+    {"method", "Method", FIELD_CHOICE, .traits = FILTERS, .choices = enrollment_method_names},
+    {"step", "Step", FIELD_CHOICE, .traits = FILTERS | BRIEF, .choices = enrollment_step_names},
+    {"status", "Status", FIELD_CHOICE, .traits = FILTERS | BRIEF,
+     .choices = enrollment_status_names},
+    {"reason", "Reason", FIELD_TEXT, .traits = FILTERS | BRIEF},
+    {"expires", "Time limit", FIELD_TIME, .traits = FILTERS | FIELD_AHEAD},
+    {"approved_by", "Approved by", FIELD_TEXT, .traits = FILTERS, .alias = "by"},
+    {"clock_skew", "Clock ahead (s)", FIELD_NUMBER, .traits = FILTERS, .alias = "skew"},
+    {"old_device", "Had the key of", FIELD_TEXT, .traits = FINDS},
+    {"device", "Device", FIELD_TEXT, .traits = FINDS, .id_prefix = "dev_"},
+};
+
+const struct resource enrollments_resource = {
+    .name = "enrollments",
+    .singular = "enrollment",
+    .key = "reference",
+    .default_sort = "-started",
+    .permit = PERMIT_READ_ENROLLMENTS,
+    .fields = enrollment_fields,
+    .field_count = COUNT(enrollment_fields),
+};
 
 const char *const enrollment_step_names[] = {"started",  "at_provider", "returned", "signed_in",
                                              "approval", "approved",    "enrolled", NULL};

@@ -1,7 +1,7 @@
 #include "api/model/recovery_key.h"
 
 #include "base/clock.h"
-#include "base/crypto/signature.h"
+#include "base/crypto/pki.h"
 #include "base/file.h"
 
 #include <openssl/core_names.h>

@@ -4,7 +4,6 @@
 #include "base/crypto/secret.h"
 #include "base/error.h"
 #include "base/strlist.h"
-
 #include <openssl/x509.h>
 #include <stdint.h>
 
@@ -81,3 +80,15 @@ char *fingerprint_normalise(const char *text);
 
 /* OpenSSL's words for its latest failure on this thread, which is then forgotten. */
 const char *pki_failure(void);
+
+/* A file of certificates in any form that an organisation's authority hands them out in. */
+
+/* Reads PEM, one certificate in DER, or PKCS #7 in either encoding. The result is PEM of the
+ * certificates alone, at least one, and the caller frees it. */
+char *chain_file_read(const char *path, struct error *err);
+
+/* ECDSA signatures over text, with SHA-256, in base64. */
+
+/* The caller frees the result. */
+char *signature_make(EVP_PKEY *key, const char *text);
+bool signature_is_good(EVP_PKEY *key, const char *text, const char *signature);

@@ -1,12 +1,12 @@
-#include "connect/pass.h"
+#include "connect/ssh_access.h"
 
 #include "base/clock.h"
 #include "base/crypto/pki.h"
 #include "base/crypto/sshkey.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "connect/follow.h"
 #include "connect/power.h"
+#include "connect/renew.h"
 
 char *known_hosts_path(const char *folder)
 {

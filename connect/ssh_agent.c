@@ -1,4 +1,4 @@
-#include "connect/keyholder.h"
+#include "connect/ssh_agent.h"
 
 #include "base/clock.h"
 #include "base/crypto/sshkey.h"

@@ -1,4 +1,4 @@
-#include "demo/dice.h"
+#include "demo/rng.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "demo/errand.h"
+#include "demo/sim_client.h"
 
 #include <stdlib.h>
 

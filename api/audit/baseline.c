@@ -1,4 +1,4 @@
-#include "api/audit/memory.h"
+#include "api/audit/baseline.h"
 
 #include "base/clock.h"
 #include "base/file.h"

@@ -18,3 +18,13 @@ void spawn_end(pid_t child);
 
 /* 127.0.0.1:PORT, for a port that was free a moment ago. The caller frees it. */
 char *free_loopback_address(void);
+
+/* The ways to stop the demo. Each comes down to SIGINT or SIGTERM, which a started server takes
+ * for itself; before and after that they are only noted. */
+
+void stop_on_signals(void);
+
+/* Stops also when standard input ends, as a pipe does however the process at its other end died. */
+void stop_on_end_of_input(void);
+
+bool stop_requested(void);

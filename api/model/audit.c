@@ -1,10 +1,36 @@
+/* The audit log: its fields, its checkpoints, and the rows that are compared with it. */
+#include "api/model/audited.h"
 #include "api/model/checkpoint.h"
-
-#include "base/crypto/signature.h"
+#include "api/model/descriptor.h"
+#include "base/crypto/pki.h"
 #include "base/text.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
+
+static const struct field event_fields[] = {
+    {"seq", "Seq", FIELD_NUMBER, .traits = FILTERS | SORTS | BRIEF},
+    {"time", "Time", FIELD_TIME, .traits = FILTERS | BRIEF},
+    {"type", "Type", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"actor", "Actor", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"target", "Target", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"outcome", "Outcome", FIELD_TEXT, .traits = FINDS | BRIEF},
+    {"user", "About", FIELD_TEXT, .traits = FINDS},
+    {"device", "Device", FIELD_TEXT, .traits = FINDS, .id_prefix = "dev_"},
+    {"address", "Address", FIELD_TEXT, .traits = FINDS},
+    {"detail", "Detail", FIELD_JSON, .traits = FIELD_SEARCHED | BRIEF},
+    {"hash", "Hash", FIELD_TEXT, .traits = 0},
+};
+
+const struct resource events_resource = {
+    .name = "events",
+    .singular = "event",
+    .key = "seq",
+    .default_sort = "seq",
+    .permit = PERMIT_READ_AUDIT,
+    .word_match = MATCH_WORD_START,
+    .fields = event_fields,
+    .field_count = COUNT(event_fields),
+};
 
 /* The authority's key signs certificates too, and no certificate can begin like this. */
 static char *signed_text(const json_t *checkpoint)
@@ -59,3 +85,20 @@ enum signature checkpoint_check(const json_t *checkpoint, const struct signers *
                                                                                  : SIGNATURE_BAD;
     return *authority ? SIGNATURE_UNKNOWN : SIGNATURE_BAD;
 }
+
+const struct audited audited_kinds[AUDITED_KIND_COUNT] = {
+    [AUDITED_DEVICES] = {"devices",
+                         "laptop",
+                         "laptops",
+                         {"status", "user", "name", "serial", "blocked_by"}},
+    [AUDITED_USERS] = {"users", "person", "people", {"status", "name", "team", "project"}},
+    [AUDITED_ADMINS] = {"admins",
+                        "staff certificate",
+                        "staff certificates",
+                        {"status", "email", "roles", "teams", "fingerprint"}},
+    [AUDITED_VMS] = {"vms",
+                     "VM",
+                     "VMs",
+                     {"status", "user", "name", "wanted", "stop", "home", "egress", "egress_hosts",
+                      "folders"}},
+};
