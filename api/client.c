@@ -21,7 +21,7 @@ struct api_call {
     char *key_header;
     struct http_call *http;
     struct timer retry;
-    int64_t doubted_since; /* 0 until a try may have been carried out unanswered */
+    int64_t doubted_since; /* 0 until a try that may have reached the portal goes unanswered */
 };
 
 struct api *api_new(struct loop *loop, const struct identity *identity)
@@ -178,7 +178,7 @@ static bool handle_doubt(struct api_call *call, bool unanswered, struct error *e
     if (first)
         call->doubted_since = clock_steady();
     if (unanswered && call->request.effect == API_CHANGES_ONCE &&
-        clock_steady() - call->doubted_since < call->request.patience) {
+        clock_steady() - call->doubted_since < call->request.retry_timeout) {
         timer_start(call->api->loop, &call->retry, first ? 0 : RETRY_INTERVAL);
         if (first && call->request.in_doubt)
             call->request.in_doubt(call->request.context, err);

@@ -43,8 +43,8 @@ struct api_request {
     enum api_effect effect;
     int64_t timeout; /* for one try; 0 for the usual */
 
-    /* For API_CHANGES_ONCE: how long to go on asking, and whom to tell when that begins. */
-    int64_t patience;
+    /* For API_CHANGES_ONCE: how long to retry, and a callback for when retries begin. */
+    int64_t retry_timeout;
     void (*in_doubt)(void *context, const struct error *why);
 
     char **notice; /* optional: set to the reply's, if it has one */
@@ -61,7 +61,7 @@ void api_free(struct api *api);
 struct api_call *api_send(struct api *api, const struct api_request *request);
 void api_cancel(struct api_call *call);
 
-/* For a program with nothing else to do meanwhile: turns the loop until the reply has come, and
+/* For a program with nothing else to do meanwhile: runs the loop until the reply has come, and
  * returns its body, which the caller owns. The request's callbacks are not used. */
 json_t *api_wait(struct api *api, struct api_request request, struct error *err);
 

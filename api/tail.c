@@ -146,7 +146,8 @@ static void on_readable(void *context)
         handle_failure(context);
 }
 
-/* JSON holds neither byte bare. Lines may end in CRLF, and a zero would hide all that follows. */
+/* Drop CR and zero bytes, which JSON never holds unescaped. Lines may end in CRLF, and a zero would
+ * hide all that follows. */
 static void add_text(struct buf *unread, const char *bytes, size_t length)
 {
     size_t kept = unread->length;

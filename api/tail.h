@@ -14,7 +14,7 @@ enum link_state {
     LINK_LIVE,
     LINK_STALLED, /* connected, but heartbeats have stopped */
     LINK_RECONNECTING,
-    LINK_ENDED, /* for a reason that trying again would not mend */
+    LINK_ENDED, /* for a reason that retrying would not fix */
 };
 
 struct link {

@@ -109,7 +109,7 @@ char *string_take(char **string)
 void memory_tune_for_server(void)
 {
 #ifdef __GLIBC__
-    mallopt(M_MXFAST, 0); /* each TLS buffer that is taken would have the fast bins merged */
+    mallopt(M_MXFAST, 0); /* each allocation of a TLS buffer would consolidate the fast bins */
 #endif
 }
 

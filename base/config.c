@@ -11,7 +11,7 @@
 #include <string.h>
 
 #define BLANKS " \t\f\v"
-#define NO_BREAK_SPACE "\xc2\xa0" /* what a web page gives for a space that is copied from it */
+#define NO_BREAK_SPACE "\xc2\xa0" /* a no-break space, as in text copied from a web page */
 #define QUOTES "\"'"
 
 /* Room for a value of any kind, outside a settings struct. */
@@ -339,7 +339,7 @@ static size_t line_of(const struct strlist *lines, const char *name)
     return 0;
 }
 
-/* The file is read again, so that settings need not carry their lines about. */
+/* The file is read again, so that settings need not store their line numbers. */
 bool config_blame(struct error *err, const char *path, const char *names)
 {
     if (!path)

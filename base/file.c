@@ -125,17 +125,17 @@ bool file_write(const char *path, const char *text, mode_t mode, struct error *e
         error_set(err, ERROR_FAILED, "cannot write %s: it is not an ordinary file", path);
         return advise(err, "Give the name of a file.");
     }
-    AUTO_FREE char *draft = xasprintf("%s.XXXXXX", path);
-    const int fd = mkstemp(draft);
+    AUTO_FREE char *temporary = xasprintf("%s.XXXXXX", path);
+    const int fd = mkstemp(temporary);
     if (fd < 0)
         return fail_on(err, "write", path);
-    const bool written =
-        fchmod(fd, mode) == 0 && write_all(fd, text) && fsync(fd) == 0 && rename(draft, path) == 0;
+    const bool written = fchmod(fd, mode) == 0 && write_all(fd, text) && fsync(fd) == 0 &&
+                         rename(temporary, path) == 0;
     if (written) {
         sync_parent(path);
     } else {
         fail_on(err, "write", path);
-        unlink(draft);
+        unlink(temporary);
     }
     close(fd);
     return written;

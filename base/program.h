@@ -1,4 +1,4 @@
-/* The frame of a small program: a table of verbs gives it parsing, --help and exit codes. */
+/* The framework for a small program: a table of verbs gives it parsing, --help and exit codes. */
 #pragma once
 
 #include "base/options.h"

@@ -1,8 +1,10 @@
 #include "connect/enroll.h"
+
 #include "api/auth/sign_in.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "connect/state.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -95,7 +97,7 @@ static json_t *collect(const struct enrolling *enrolling, const char *code, UNUS
                        struct error *err)
 {
     /* A renewal under way would otherwise write the old record's certificate over the new one. */
-    AUTO_UNLOCK int lock = state_lock(enrolling->folder, STATE_LOCK_PATIENCE, err);
+    AUTO_UNLOCK int lock = state_lock(enrolling->folder, STATE_LOCK_TIMEOUT, err);
     if (lock < 0)
         return NULL;
     json_t *reply = enrolling_collect(enrolling, code, err);

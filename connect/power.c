@@ -11,9 +11,9 @@
 #include <strings.h>
 #include <unistd.h>
 
-#define PATIENCE (3 * MINUTE) /* a machine may have to boot */
-#define SECOND_THOUGHTS (10 * SECOND)
-#define FIRST_LOOK 5
+#define TIMEOUT (3 * MINUTE) /* a machine may have to boot */
+#define WIPE_DELAY (10 * SECOND)
+#define SHORTEST_PAUSE 5
 #define LONGEST_PAUSE (SECOND / 2)
 
 static bool has(const json_t *vm, const char *field, const char *value)
@@ -30,7 +30,7 @@ static bool is_under_way(const json_t *vm)
            !(has(vm, "actual", "failed") && has(vm, "difference", json_text(vm, "detail")));
 }
 
-static bool look_again(struct api *api, json_t **vm, struct error *err)
+static bool refresh(struct api *api, json_t **vm, struct error *err)
 {
     AUTO_JSON json_t *reply = api_wait(api, (struct api_request){.path = "/v1/device/vms"}, err);
     size_t i = 0;
@@ -51,12 +51,12 @@ static bool watch(const struct identity *identity, json_t **vm, struct error *er
     struct api *api = api_new(loop, identity);
     const int64_t began = clock_steady();
     bool heard = true;
-    for (int64_t waited = 0, dots = 0; heard && is_under_way(*vm) && waited < PATIENCE;
+    for (int64_t waited = 0, dots = 0; heard && is_under_way(*vm) && waited < TIMEOUT;
          waited = clock_steady() - began) {
         for (; dots < waited / SECOND; dots++)
             fputc('.', stderr);
-        poll(NULL, 0, (int)LESSER(GREATER(waited / 4, FIRST_LOOK), LONGEST_PAUSE));
-        heard = look_again(api, vm, err);
+        poll(NULL, 0, (int)LESSER(GREATER(waited / 4, SHORTEST_PAUSE), LONGEST_PAUSE));
+        heard = refresh(api, vm, err);
     }
     api_free(api);
     loop_free(loop);
@@ -84,7 +84,7 @@ static bool settle(const struct identity *identity, json_t **vm, struct error *e
            advise(err, "See how it stands with 'sandbox-connect vms', or ask your helpdesk.");
 }
 
-/* Where the agent only seems silent, ssh may get in all the same. */
+/* An agent that is out of contact with the portal may still accept ssh, so that is no failure. */
 bool power_await(const struct identity *identity, const json_t *vm, struct error *err)
 {
     AUTO_JSON json_t *latest = json_deep_copy(vm);
@@ -109,8 +109,8 @@ bool power_warn_of_wipe(const struct identity *identity, const char *vm, struct 
         fprintf(stderr, "Warning: %s is ephemeral, so stopping it wipes its files.\n", name);
         if (isatty(STDIN_FILENO) || isatty(STDERR_FILENO)) {
             fprintf(stderr, "Press Ctrl-C within %s to keep them. --yes skips this wait.\n",
-                    clock_span_words(SECOND_THOUGHTS).text);
-            poll(NULL, 0, SECOND_THOUGHTS);
+                    clock_span_words(WIPE_DELAY).text);
+            poll(NULL, 0, WIPE_DELAY);
         }
     }
     return reply != NULL;

@@ -10,7 +10,7 @@ bool power_switch(const struct identity *identity, const char *verb, const char 
 /* If the VM is still starting, waits for that, and shows the wait on standard error. */
 bool power_await(const struct identity *identity, const json_t *vm, struct error *err);
 
-/* One line on how it stands. */
+/* Prints the VM's state on one line. */
 void power_print(const json_t *vm);
 
 /* Before a stop: says so if it would wipe files, and at a terminal leaves time for Ctrl-C. */

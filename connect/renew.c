@@ -1,4 +1,5 @@
 #include "connect/renew.h"
+
 #include "api/model/trust.h"
 #include "base/clock.h"
 #include "base/crypto/pki.h"
@@ -28,10 +29,10 @@ bool renew_holding_lock(const char *folder, const struct identity *identity, str
 }
 
 /* What was loaded before the lock was taken may have been replaced since. */
-static bool renew_locked(const char *folder, enum renewal when, int64_t patience,
+static bool renew_locked(const char *folder, enum renewal when, int64_t timeout,
                          struct identity *identity, struct error *err)
 {
-    AUTO_UNLOCK int lock = state_lock(folder, patience, err);
+    AUTO_UNLOCK int lock = state_lock(folder, timeout, err);
     if (lock < 0 || !state_load(folder, identity, err))
         return false;
     return (when == RENEW_IF_DUE && !is_due(folder, identity)) ||
@@ -41,7 +42,7 @@ static bool renew_locked(const char *folder, enum renewal when, int64_t patience
 bool renew_certificate(const char *folder, enum renewal when, struct identity *identity,
                        struct error *err)
 {
-    return renew_locked(folder, when, STATE_LOCK_PATIENCE, identity, err);
+    return renew_locked(folder, when, STATE_LOCK_TIMEOUT, identity, err);
 }
 
 bool renew_and_load(const char *folder, struct identity *identity, struct error *err)
@@ -52,8 +53,8 @@ bool renew_and_load(const char *folder, struct identity *identity, struct error 
     if (!is_due(folder, identity) || renew_locked(folder, RENEW_IF_DUE, 0, identity, &failure))
         return true;
 
-    /* Any other failure the verb's own call is about to meet and report, or another run is already
-     * renewing. */
+    /* Other failures need no warning: either the verb's own call will report the same one, or
+     * another run is already renewing. */
     if (failure.code == ERROR_SIGN_IN_DUE || failure.code == ERROR_FAILED) {
         error_prefix(&failure, "warning: the certificate was not renewed");
         error_report("sandbox-connect", &failure);
@@ -79,7 +80,7 @@ static bool catch_up(const char *folder, char **notice, struct error *err)
 {
     AUTO_UNLOCK int lock = state_lock(folder, 0, err);
     if (lock < 0)
-        return err->code == ERROR_CONFLICT; /* another run is at it */
+        return err->code == ERROR_CONFLICT; /* another run is doing the same */
     AUTO_IDENTITY struct identity identity = {0};
     for (enum trust_step done = TRUST_SETTLED; state_load(folder, &identity, err);) {
         const enum trust_step step = trust_next_step(*notice, identity.authorities, identity.cert);

@@ -24,10 +24,10 @@ bool renew_and_load(const char *folder, struct identity *identity, struct error 
 /* Following a rotation of the portal's authorities. The laptop's certificate works meanwhile, so a
  * failure is only a warning, and the next call tries again. */
 
-/* As call_portal, and then does whatever the reply's notice calls for. `identity` is left as it
- * is, and works for as long as it would have. */
+/* As call_portal, and then takes the steps that the reply's rotation notice asks for. `identity` is
+ * left as it is, and works for as long as it would have. */
 json_t *call_and_follow(const char *folder, const struct identity *identity,
                         struct api_request request, struct error *err);
 
-/* The same for a verb that has no other call to make. It says nothing if the portal is away. */
+/* The same for a verb that has no other call to make. It is silent if the portal is unreachable. */
 void follow_authorities(const char *folder);

@@ -1,4 +1,5 @@
 #include "connect/ssh.h"
+
 #include "api/model/machine.h"
 #include "base/config.h"
 #include "base/file.h"
@@ -8,6 +9,7 @@
 #include "connect/ssh_access.h"
 #include "connect/ssh_agent.h"
 #include "connect/transfer_note.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
@@ -42,18 +44,18 @@ static char *fill_in(const char *text, const struct endpoint *to, const struct m
 }
 
 /* Sets *command, which the caller frees, or leaves it NULL for a VM that is reached directly. */
-static bool proxy_command_for(const char *folder, const struct pass *pass, char **command,
+static bool proxy_command_for(const char *folder, const struct ssh_access *grant, char **command,
                               struct error *err)
 {
     AUTO_FREE char *path = path_join(folder, SETTINGS_FILE);
     AUTO_FREE char *setting = NULL;
     struct machine_name name;
-    if (!machine_parse(json_text(json_object_get(pass->reply, "vm"), "machine"), &name) ||
+    if (!machine_parse(json_text(json_object_get(grant->reply, "vm"), "machine"), &name) ||
         !file_exists(path))
         return true;
     if (!config_load(keys, path, &setting, err))
         return false;
-    *command = *setting ? fill_in(setting, &pass->destination.endpoint, &name) : NULL;
+    *command = *setting ? fill_in(setting, &grant->destination.endpoint, &name) : NULL;
     return true;
 }
 
@@ -134,21 +136,22 @@ static char *absolute_folder(const char *folder, struct error *err)
 bool ssh_exec(const char *folder, const struct identity *identity, const char *vm,
               const struct strlist *command, bool terminal, struct error *err)
 {
-    AUTO_PASS struct pass pass = {0};
+    AUTO_SSH_ACCESS struct ssh_access grant = {0};
     AUTO_FREE char *home = absolute_folder(folder, err);
     AUTO_FREE char *proxy = NULL;
-    if (!home || !pass_obtain(&pass, home, identity, vm, err) ||
-        !proxy_command_for(home, &pass, &proxy, err))
+    if (!home || !ssh_access_obtain(&grant, home, identity, vm, err) ||
+        !proxy_command_for(home, &grant, &proxy, err))
         return false;
     AUTO_FREE char *private_folder = folder_create_temporary("sandbox", err);
     AUTO_FREE char *socket_path = private_folder ? path_join(private_folder, SOCKET_FILE) : NULL;
-    if (!socket_path || !keyholder_start(&(struct loan){pass.key, pass.certificate, socket_path,
-                                                        private_folder, -1, getpid()},
-                                         err))
+    if (!socket_path ||
+        !ssh_agent_start(&(struct ssh_agent){grant.key, grant.certificate, socket_path,
+                                             private_folder, -1, getpid()},
+                         err))
         return false;
 
     AUTO_STRLIST struct strlist settings = {0};
-    add_settings(&settings, home, socket_path, &pass.destination);
+    add_settings(&settings, home, socket_path, &grant.destination);
     strlist_add(&settings, "ControlPath none");
     if (proxy) {
         AUTO_FREE char *escaped = escape(proxy, "");
@@ -161,7 +164,7 @@ bool ssh_exec(const char *folder, const struct identity *identity, const char *v
         strlist_add(&words, settings.items[i]);
     }
     strlist_add(&words, "--");
-    strlist_add(&words, pass.destination.name);
+    strlist_add(&words, grant.destination.name);
     for (size_t i = 0; i < command->count; i++)
         strlist_add(&words, command->items[i]);
     signal(SIGPIPE, SIG_DFL);
@@ -253,18 +256,18 @@ static bool hand_over(int fd, struct error *err)
     return advise(err, "Use 'sandbox-connect ssh', or 'sandbox-connect ssh-config'.");
 }
 
-/* ssh's configuration can name only one socket, so connections take turns at it. The lock passes
- * to the key's holder, which keeps it until its ssh has come. */
+/* ssh's configuration can name only one socket, so connections take turns at it. The ssh-agent
+ * process inherits the lock, and holds it until its ssh has connected. */
 bool ssh_proxy(const char *folder, const struct identity *identity, const char *vm,
                struct error *err)
 {
-    AUTO_PASS struct pass pass = {0};
+    AUTO_SSH_ACCESS struct ssh_access grant = {0};
     AUTO_FREE char *proxy = NULL;
-    if (!pass_obtain(&pass, folder, identity, vm, err) ||
-        !proxy_command_for(folder, &pass, &proxy, err))
+    if (!ssh_access_obtain(&grant, folder, identity, vm, err) ||
+        !proxy_command_for(folder, &grant, &proxy, err))
         return false;
-    transfer_note_print(pass.destination.name, json_text(pass.reply, "file_transfer"));
-    const int fd = proxy ? proxy_start(proxy, err) : connect_to(&pass.destination, err);
+    transfer_note_print(grant.destination.name, json_text(grant.reply, "file_transfer"));
+    const int fd = proxy ? proxy_start(proxy, err) : connect_to(&grant.destination, err);
     if (fd < 0)
         return false;
     AUTO_FREE char *socket_path = path_join(folder, SOCKET_FILE);
@@ -274,8 +277,9 @@ bool ssh_proxy(const char *folder, const struct identity *identity, const char *
         error_set(err, ERROR_FAILED, "cannot lock %s: %s", lock_path, strerror(errno));
         return advise(err, "Check the folder and its permissions.");
     }
-    if (!keyholder_start(
-            &(struct loan){pass.key, pass.certificate, socket_path, NULL, lock, getppid()}, err))
+    if (!ssh_agent_start(
+            &(struct ssh_agent){grant.key, grant.certificate, socket_path, NULL, lock, getppid()},
+            err))
         return false;
     close(lock);
     return hand_over(fd, err);

@@ -45,26 +45,26 @@ bool destination_read(struct destination *destination, const json_t *vm, struct 
     return advise(err, "Tell your helpdesk.");
 }
 
-bool pass_obtain(struct pass *pass, const char *folder, const struct identity *identity,
-                 const char *vm, struct error *err)
+bool ssh_access_obtain(struct ssh_access *grant, const char *folder,
+                       const struct identity *identity, const char *vm, struct error *err)
 {
-    pass->key = ssh_key_generate();
-    AUTO_FREE char *line = ssh_key_line(pass->key);
+    grant->key = ssh_key_generate();
+    AUTO_FREE char *line = ssh_key_line(grant->key);
     AUTO_JSON json_t *body = json_pack("{sssbss}", "public_key", line, "start", true, "clock",
                                        clock_rfc3339_ms(clock_now()).text);
     json_set_text(body, "vm", vm);
-    pass->reply = call_and_follow(folder, identity,
-                                  (struct api_request){"/v1/device/ssh", .body = body}, err);
-    pass->certificate = json_text(pass->reply, "certificate");
-    return pass->reply && pin_host_authorities(folder, pass->reply, err) &&
-           destination_read(&pass->destination, json_object_get(pass->reply, "vm"), err) &&
-           power_await(identity, json_object_get(pass->reply, "vm"), err);
+    grant->reply = call_and_follow(folder, identity,
+                                   (struct api_request){"/v1/device/ssh", .body = body}, err);
+    grant->certificate = json_text(grant->reply, "certificate");
+    return grant->reply && pin_host_authorities(folder, grant->reply, err) &&
+           destination_read(&grant->destination, json_object_get(grant->reply, "vm"), err) &&
+           power_await(identity, json_object_get(grant->reply, "vm"), err);
 }
 
-void pass_free(struct pass *pass)
+void ssh_access_free(struct ssh_access *grant)
 {
-    key_release(&pass->key);
-    json_release(&pass->reply);
+    key_release(&grant->key);
+    json_release(&grant->reply);
 }
 
 json_t *vms_fetch(const char *folder, const struct identity *identity, struct error *err)

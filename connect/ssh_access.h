@@ -8,7 +8,7 @@
 
 #include <openssl/types.h>
 
-#define AUTO_PASS AUTO(pass_free)
+#define AUTO_SSH_ACCESS AUTO(ssh_access_free)
 
 /* Its strings point into the row that it was read from. */
 struct destination {
@@ -21,7 +21,7 @@ struct destination {
 bool destination_read(struct destination *destination, const json_t *vm, struct error *err);
 
 /* A key that is for one connection, and its certificate. */
-struct pass {
+struct ssh_access {
     EVP_PKEY *key;
     json_t *reply;
     const char *certificate;
@@ -29,13 +29,14 @@ struct pass {
 };
 
 /* `vm` is NULL for the owner's only one. One that is stopped is started, and waited for. Call
- * pass_free whatever the result. */
-bool pass_obtain(struct pass *pass, const char *folder, const struct identity *identity,
-                 const char *vm, struct error *err);
-void pass_free(struct pass *pass);
+ * ssh_access_free whatever the result. */
+bool ssh_access_obtain(struct ssh_access *grant, const char *folder,
+                       const struct identity *identity, const char *vm, struct error *err);
+void ssh_access_free(struct ssh_access *grant);
 
 /* The owner's VMs, as a list that the caller owns. */
 json_t *vms_fetch(const char *folder, const struct identity *identity, struct error *err);
 
-/* Where both of those keep the host authority, for ssh. The caller frees the path. */
+/* Where ssh_access_obtain and vms_fetch save the host authority, for ssh. The caller frees the
+ * path. */
 char *known_hosts_path(const char *folder);

@@ -1,10 +1,12 @@
 #include "connect/state.h"
+
 #include "api/model/trust.h"
 #include "base/clock.h"
 #include "base/config.h"
 #include "base/crypto/pki.h"
 #include "base/file.h"
 #include "base/net/url.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -87,10 +89,10 @@ int64_t state_saved_at(const char *folder)
     return stat(path, &status) == 0 ? status.st_mtime * SECOND : 0;
 }
 
-int state_lock(const char *folder, int64_t patience, struct error *err)
+int state_lock(const char *folder, int64_t timeout, struct error *err)
 {
     AUTO_FREE char *path = path_join(folder, LOCK_FILE);
-    const int64_t deadline = clock_steady() + patience;
+    const int64_t deadline = clock_steady() + timeout;
     const int lock = open(path, O_CREAT | O_RDWR | O_CLOEXEC, FILE_PRIVATE);
     bool busy = false;
     while (lock >= 0) {
@@ -146,11 +148,11 @@ void skew_explain(const struct identity *identity, struct error *err)
 
     /* After a failed handshake the portal cannot be verified. It is told nothing, and its answer
      * only chooses the words of an error. */
-    const struct identity stranger = {identity->portal,
-                                      .authorities = in_handshake ? NULL : identity->authorities};
+    const struct identity anonymous = {identity->portal,
+                                       .authorities = in_handshake ? NULL : identity->authorities};
     AUTO_ERROR struct error unanswered = {0};
     AUTO_JSON json_t *reply =
-        api_call_once(&stranger, (struct api_request){.path = "/v1/authority"}, &unanswered);
+        api_call_once(&anonymous, (struct api_request){.path = "/v1/authority"}, &unanswered);
     const int64_t portal_time = json_time(reply, "portal_time");
     AUTO_FREE char *sentence = portal_time ? skew_sentence(clock_now() - portal_time) : NULL;
     if (sentence)

@@ -8,6 +8,7 @@
 #include "api/auth/identity.h"
 #include "api/client.h"
 #include "base/clock.h"
+
 #include <openssl/types.h>
 #include <stdint.h>
 
@@ -27,17 +28,17 @@ bool state_save(const char *folder, const char *portal, const EVP_PKEY *key, con
 int64_t state_saved_at(const char *folder);
 
 #define AUTO_UNLOCK AUTO(state_unlock)
-#define STATE_LOCK_PATIENCE (30 * SECOND)
+#define STATE_LOCK_TIMEOUT (30 * SECOND)
 
 /* Waits that long for the right to replace the certificate. Returns the lock, or -1, with
  * ERROR_CONFLICT if another run has it. Readers need none. */
-int state_lock(const char *folder, int64_t patience, struct error *err);
+int state_lock(const char *folder, int64_t timeout, struct error *err);
 void state_unlock(const int *lock);
 
 /* As api_call_once, but it also looks into whether this laptop's clock is behind a failure. */
 json_t *call_portal(const struct identity *identity, struct api_request request, struct error *err);
 
-/* Naming a wrong clock, which otherwise shows only as certificates that make no sense. */
+/* Reporting a wrong clock, which otherwise shows only as certificates that make no sense. */
 
 /* "This laptop's clock is 2 hours ahead of the portal's. ...", or NULL for a difference too small
  * to matter. `skew` is how far it is ahead. The caller frees the result. */

@@ -18,15 +18,15 @@ static bool is_working(const struct world *world, const struct device *device)
     return device->fate == FATE_ACTIVE;
 }
 
-/* An errand for some laptop that is in use, or NULL if hardly any is. */
-static struct errand *wake_laptop(struct world *world)
+/* A client for some laptop that is in use, or NULL if hardly any is. */
+static struct sim_client *wake_laptop(struct world *world)
 {
     const struct organisation *organisation = world->organisation;
     for (int try = 0; try < PICKING_TRIES; try++) {
         const struct device *device =
-            &organisation->devices[dice_index(&world->dice, organisation->device_count)];
+            &organisation->devices[rng_index(&world->rng, organisation->device_count)];
         if (is_working(world, device))
-            return errand_start(&world->errands, HOLDER_DEVICE, device->id);
+            return sim_client_start(&world->clients, HOLDER_DEVICE, device->id);
     }
     return NULL;
 }
@@ -40,48 +40,49 @@ static json_t *body_with_csr(void)
 
 static void renew(struct world *world)
 {
-    struct errand *laptop = wake_laptop(world);
+    struct sim_client *laptop = wake_laptop(world);
     if (laptop)
-        errand_send(laptop, "/v1/device/renew", body_with_csr(), NULL);
+        sim_client_send(laptop, "/v1/device/renew", body_with_csr(), NULL);
 }
 
 static void call_in(struct world *world)
 {
-    struct errand *laptop = wake_laptop(world);
+    struct sim_client *laptop = wake_laptop(world);
     if (laptop)
-        errand_send(laptop, "/v1/whoami", NULL, NULL);
+        sim_client_send(laptop, "/v1/whoami", NULL, NULL);
 }
 
 static void call_in_as(struct world *world, const char *device)
 {
-    errand_send(errand_start(&world->errands, HOLDER_DEVICE, device), "/v1/whoami", NULL, NULL);
+    sim_client_send(sim_client_start(&world->clients, HOLDER_DEVICE, device), "/v1/whoami", NULL,
+                    NULL);
 }
 
-static void finish_enrollment(struct errand *laptop, const json_t *attempt)
+static void finish_enrollment(struct sim_client *laptop, const json_t *attempt)
 {
     AUTO_FREE char *path = api_path("enrollments", json_text(attempt, "reference"), "/finish");
-    errand_send(laptop, path,
-                json_pack("{ssss}", "secret", json_text(laptop->notes, "secret"), "code",
-                          json_text(attempt, "code")),
-                NULL);
+    sim_client_send(laptop, path,
+                    json_pack("{ssss}", "secret", json_text(laptop->notes, "secret"), "code",
+                              json_text(attempt, "code")),
+                    NULL);
 }
 
-static void start_enrollment(struct errand *helpdesk, const json_t *invite)
+static void start_enrollment(struct sim_client *helpdesk, const json_t *invite)
 {
-    struct errand *laptop = errand_start(helpdesk->errands, HOLDER_NONE, NULL);
+    struct sim_client *laptop = sim_client_start(helpdesk->clients, HOLDER_NONE, NULL);
     AUTO_WIPE char *secret = secret_token();
     json_set_text(laptop->notes, "secret", secret);
     json_t *body = body_with_csr();
     json_object_update(body, json_object_get(helpdesk->notes, "machine"));
     json_set_text(body, "secret_hash", secret_hash(secret).text);
     json_set_text(body, "invite", json_text(invite, "code"));
-    errand_send(laptop, "/v1/enrollments", body, finish_enrollment);
+    sim_client_send(laptop, "/v1/enrollments", body, finish_enrollment);
 }
 
-static void invite_joiner(struct errand *helpdesk, const json_t *user)
+static void invite_joiner(struct sim_client *helpdesk, const json_t *user)
 {
     AUTO_FREE char *path = api_path("users", json_text(user, "email"), "/invite");
-    errand_send(helpdesk, path, json_object(), start_enrollment);
+    sim_client_send(helpdesk, path, json_object(), start_enrollment);
 }
 
 static void add_joiner(struct world *world)
@@ -91,15 +92,16 @@ static void add_joiner(struct world *world)
     world->joiners++;
     const struct person person = invent_person(world->organisation->inventor);
     const struct machine machine = invent_machine(world->organisation->inventor, &person);
-    struct errand *helpdesk = errand_start(&world->errands, HOLDER_ADMIN, staff[STAFF_HELPDESK].id);
+    struct sim_client *helpdesk =
+        sim_client_start(&world->clients, HOLDER_ADMIN, staff[STAFF_HELPDESK].id);
     json_object_set_new(helpdesk->notes, "machine",
                         json_pack("{ssssssss}", "name", machine.name, "model", machine.model, "os",
                                   machine.os, "serial", machine.serial));
     AUTO_FREE char *project = project_of(&person);
-    errand_send(helpdesk, "/v1/users",
-                json_pack("{ssssssss}", "email", person.email, "name", person.name, "team",
-                          person.team->name, "project", project),
-                invite_joiner);
+    sim_client_send(helpdesk, "/v1/users",
+                    json_pack("{ssssssss}", "email", person.email, "name", person.name, "team",
+                              person.team->name, "project", project),
+                    invite_joiner);
 }
 
 static void retry_blocked(struct world *world)
@@ -120,7 +122,7 @@ const struct behaviour behaviours[] = {
 
 const size_t behaviour_count = COUNT(behaviours);
 
-/* With no place free the laptop stays quiet, so that a mass revocation does not flood the tail. */
+/* With no free slot the laptop stays quiet, so that a mass revocation does not flood the tail. */
 static void plan_retry(struct world *world, const char *device)
 {
     for (size_t i = 0; i < MOST_RETRIES; i++) {
@@ -143,7 +145,7 @@ void world_notice(struct world *world, const json_t *event)
 
 void world_free(struct world *world)
 {
-    errands_cancel(&world->errands);
+    sim_clients_cancel(&world->clients);
     json_release(&world->blocked);
     for (size_t i = 0; i < MOST_RETRIES; i++)
         string_release(&world->retries[i].device);

@@ -9,14 +9,14 @@ enum {
 
 /* A laptop that has just been blocked, and does not know it yet. */
 struct retry {
-    char *device; /* NULL for a free place */
+    char *device; /* NULL for a free slot */
     int64_t due;
 };
 
 struct world {
-    struct errands errands;
+    struct sim_clients clients;
     const struct organisation *organisation;
-    struct dice dice;
+    struct rng rng;
     json_t *blocked; /* by device id, true or false: what the event stream has said since seeding */
     struct retry retries[MOST_RETRIES];
     size_t joiners;

@@ -1,4 +1,5 @@
 #include "demo/demo.h"
+
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/program.h"
@@ -11,6 +12,7 @@
 #include "demo/seed.h"
 #include "portal/portal.h"
 #include "portal/server/server.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <poll.h>
@@ -43,7 +45,7 @@ static bool roles_write_identities(const struct portal *portal, const char *fold
 
 /* Where `make install` puts scripts/fetch-sshd.sh. In a checkout, `make demo` has run that. */
 #define FETCHER "../libexec/sandbox-demo/fetch-sshd"
-#define PATIENCE (60 * SECOND)
+#define TIMEOUT (60 * SECOND)
 
 /* The folder above this program's may be one, such as /tmp, where anyone can leave a script. */
 static bool came_with_this_program(const char *path)
@@ -57,7 +59,7 @@ static bool came_with_this_program(const char *path)
 static void await_or_end(pid_t child)
 {
     for (const int64_t began = clock_steady(); !spawn_has_ended(child); poll(NULL, 0, 20)) {
-        if (stop_requested() || clock_steady() - began > PATIENCE) {
+        if (stop_requested() || clock_steady() - began > TIMEOUT) {
             kill(-child, SIGTERM);
             spawn_end(child);
             return;

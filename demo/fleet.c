@@ -12,7 +12,7 @@
 
 /* While the portal is slow to answer, no more calls are piled on it. */
 enum {
-    MOST_ERRANDS = 16
+    MOST_CLIENTS = 16
 };
 
 struct habit {
@@ -31,15 +31,15 @@ struct fleet {
 
 static void schedule(struct habit *habit, int64_t least, int64_t most)
 {
-    timer_start(habit->world->errands.loop, &habit->timer,
-                dice_between(&habit->world->dice, least, most));
+    timer_start(habit->world->clients.loop, &habit->timer,
+                rng_between(&habit->world->rng, least, most));
 }
 
 static void act(void *context)
 {
     struct habit *habit = context;
     const int64_t interval = habit->behaviour->interval;
-    if (errands_tidy(&habit->world->errands) < MOST_ERRANDS)
+    if (sim_clients_tidy(&habit->world->clients) < MOST_CLIENTS)
         habit->behaviour->act(habit->world);
     schedule(habit, interval / 2, interval * 3 / 2);
 }
@@ -59,9 +59,9 @@ static void *run(void *context)
 {
     struct fleet *fleet = context;
     struct world *world = &fleet->world;
-    struct loop *loop = world->errands.loop;
+    struct loop *loop = world->clients.loop;
     AUTO_IDENTITY struct identity reader =
-        identity_mint(&world->errands, HOLDER_ADMIN, staff[STAFF_LOG_READER].id);
+        identity_mint(&world->clients, HOLDER_ADMIN, staff[STAFF_LOG_READER].id);
     struct api *api = api_new(loop, &reader);
     struct tail *tail = tail_start(
         api, &(struct tail_request){.after = fleet->last_seq, .event = on_event, .context = world});
@@ -88,9 +88,9 @@ struct fleet *fleet_start(const struct portal *portal, const char *url,
                           const struct organisation *organisation, int64_t last_seq)
 {
     struct fleet *fleet = xcalloc(1, sizeof *fleet);
-    fleet->world = (struct world){.errands = {.loop = loop_new(), .portal = portal, .url = url},
+    fleet->world = (struct world){.clients = {.loop = loop_new(), .portal = portal, .url = url},
                                   .organisation = organisation,
-                                  .dice = {4},
+                                  .rng = {4},
                                   .blocked = json_object()};
     fleet->last_seq = xasprintf("%" PRId64, last_seq);
     fleet->stop_fd = eventfd(0, EFD_CLOEXEC);
@@ -104,7 +104,7 @@ void fleet_stop(struct fleet *fleet)
     eventfd_write(fleet->stop_fd, 1);
     pthread_join(fleet->thread, NULL);
     close(fleet->stop_fd);
-    loop_free(fleet->world.errands.loop);
+    loop_free(fleet->world.clients.loop);
     free(fleet->last_seq);
     free(fleet);
 }

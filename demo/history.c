@@ -23,12 +23,12 @@ static void add(struct history *history, enum step_kind kind, size_t subject, in
 }
 
 static void add_people(struct history *history, const struct organisation *organisation,
-                       struct dice *dice)
+                       struct rng *rng)
 {
     int64_t *added = xcalloc(organisation->person_count, sizeof *added);
     for (size_t i = 0; i < organisation->device_count; i++) {
         const struct device *device = &organisation->devices[i];
-        const int64_t needed = device->enrolled - dice_between(dice, HOUR, DAY);
+        const int64_t needed = device->enrolled - rng_between(rng, HOUR, DAY);
         if (!added[device->owner] || needed < added[device->owner])
             added[device->owner] = needed;
     }
@@ -38,13 +38,13 @@ static void add_people(struct history *history, const struct organisation *organ
 }
 
 static void add_life(struct history *history, const struct device *device, size_t index,
-                     struct dice *dice)
+                     struct rng *rng)
 {
     if (index < DETAILED_DEVICES) {
-        add(history, STEP_INVITE, index, device->enrolled - dice_between(dice, MINUTE, HOUR));
+        add(history, STEP_INVITE, index, device->enrolled - rng_between(rng, MINUTE, HOUR));
         add(history, STEP_ENROLL_INVITED, index, device->enrolled);
         add(history, STEP_MOVE, index,
-            dice_between(dice, device->enrolled + HOUR, device->last_renewed - HOUR));
+            rng_between(rng, device->enrolled + HOUR, device->last_renewed - HOUR));
     } else {
         add(history, STEP_ENROLL, index, device->enrolled);
     }
@@ -54,10 +54,10 @@ static void add_life(struct history *history, const struct device *device, size_
     if (device->fate != FATE_HELD && device->fate != FATE_REVOKED)
         return;
 
-    const int64_t blocked = device->last_seen + dice_between(dice, 10 * MINUTE, 2 * HOUR);
+    const int64_t blocked = device->last_seen + rng_between(rng, 10 * MINUTE, 2 * HOUR);
     add(history, device->fate == FATE_HELD ? STEP_HOLD : STEP_REVOKE, index, blocked);
-    if (dice_chance(dice, 50))
-        add(history, STEP_REFUSAL, index, blocked + dice_between(dice, MINUTE, HOUR));
+    if (rng_chance(rng, 50))
+        add(history, STEP_REFUSAL, index, blocked + rng_between(rng, MINUTE, HOUR));
 }
 
 /* Mislaid and found again within the hour before its last renewal, when nothing else happens. */
@@ -70,7 +70,7 @@ static void add_false_alarm(struct history *history, const struct device *device
 /* What the overview is for: enrollments that fail, and a laptop whose VM had gone silent before it
  * was revoked, and which is still trying. */
 static void add_troubles(struct history *history, const struct organisation *organisation,
-                         struct dice *dice)
+                         struct rng *rng)
 {
     const int64_t now = organisation->now;
     bool has_silent_vm = false;
@@ -79,7 +79,7 @@ static void add_troubles(struct history *history, const struct organisation *org
         const int64_t longest = i % 8 ? 14 * DAY : DAY;
         if (device->fate == FATE_EXPIRED && i % 4 != 1)
             add(history, STEP_FAIL_TO_ENROLL, i,
-                dice_between(dice, GREATER(now - longest, device->last_seen + DAY), now - HOUR));
+                rng_between(rng, GREATER(now - longest, device->last_seen + DAY), now - HOUR));
         if (device->fate == FATE_REVOKED && device->owner >= FIRST_TROUBLED && !has_silent_vm) {
             add(history, STEP_ADD_VM, i, device->last_seen);
             add(history, STEP_REFUSAL, i, now - 25 * MINUTE);
@@ -102,22 +102,22 @@ static int by_time(const void *left, const void *right)
 struct history history_plan(const struct organisation *organisation, size_t events)
 {
     struct history history = {0};
-    struct dice dice = {2};
+    struct rng rng = {2};
     const size_t device_count = organisation->device_count;
-    add_people(&history, organisation, &dice);
+    add_people(&history, organisation, &rng);
     for (size_t i = 0; i < device_count; i++) {
-        add_life(&history, &organisation->devices[i], i, &dice);
-        if (i >= FEWEST_DEVICES && dice_chance(&dice, 1))
+        add_life(&history, &organisation->devices[i], i, &rng);
+        if (i >= FEWEST_DEVICES && rng_chance(&rng, 1))
             add_false_alarm(&history, &organisation->devices[i], i);
     }
-    add_troubles(&history, organisation, &dice);
+    add_troubles(&history, organisation, &rng);
 
     /* A last call may record nothing. */
     while (history.count < events + LESSER(device_count, DETAILED_DEVICES)) {
-        const size_t index = dice_index(&dice, device_count);
+        const size_t index = rng_index(&rng, device_count);
         const struct device *device = &organisation->devices[index];
         add(&history, STEP_ROUTINE, index,
-            dice_between(&dice, device->enrolled + HOUR, device->last_renewed - HOUR));
+            rng_between(&rng, device->enrolled + HOUR, device->last_renewed - HOUR));
     }
     if (history.steps)
         qsort(history.steps, history.count, sizeof(struct step), by_time);

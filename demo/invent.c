@@ -1,8 +1,10 @@
 #include "demo/invent.h"
+
 #include "base/alloc.h"
 #include "base/fold.h"
 #include "base/json.h"
 #include "base/strlist.h"
+
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +25,7 @@ struct culture {
 #define GREEK "Α=a Β=v Γ=g Δ=d Ε=e Ζ=z Θ=th Ι=i Κ=k Λ=l Μ=m Ν=n Π=p Σ=s Τ=t Φ=f Χ=ch"
 #define POSSESSIVE "%s’s %s"
 
+/* Nobody here is a Maria or a Papadopoulou: the demo's hint relies on there being only one. */
 static const struct culture cultures[] = {
     {8,
      "Ελένη=eleni Σοφία=sofia Κατερίνα=katerina Δήμητρα=dimitra Ιωάννα=ioanna Ζωή=zoi "
@@ -131,7 +134,7 @@ struct vocabulary {
 };
 
 struct inventor {
-    struct dice dice;
+    struct rng rng;
     struct vocabulary *vocabularies; /* one for each culture */
     json_t *uses;                    /* how often each name has been asked for */
     struct strlist texts;
@@ -202,18 +205,18 @@ static const char *claim(struct inventor *inventor, const char *name, const char
 
 static struct word pick_word(struct inventor *inventor, struct words words)
 {
-    return words.items[dice_index(&inventor->dice, words.count)];
+    return words.items[rng_index(&inventor->rng, words.count)];
 }
 
 const struct team *invent_team(struct inventor *inventor)
 {
-    return &teams[dice_index(&inventor->dice, COUNT(teams))];
+    return &teams[rng_index(&inventor->rng, COUNT(teams))];
 }
 
 struct person invent_person(struct inventor *inventor)
 {
     size_t which = 0;
-    for (size_t left = dice_index(&inventor->dice, 100); left >= cultures[which].percent; which++)
+    for (size_t left = rng_index(&inventor->rng, 100); left >= cultures[which].percent; which++)
         left -= cultures[which].percent;
     const struct vocabulary *vocabulary = &inventor->vocabularies[which];
 
@@ -251,7 +254,7 @@ struct person invent_person(struct inventor *inventor)
 static const char *name_machine(struct inventor *inventor, const struct person *owner,
                                 const struct model *model)
 {
-    if (owner->laptop_format && dice_chance(&inventor->dice, 8)) {
+    if (owner->laptop_format && rng_chance(&inventor->rng, 8)) {
         AUTO_FREE char *fancy = xasprintf(owner->laptop_format, owner->written_given, model->name);
         if (!is_taken(inventor, fancy))
             return claim(inventor, fancy, " ", "");
@@ -264,12 +267,12 @@ static const char *name_machine(struct inventor *inventor, const struct person *
 struct machine invent_machine(struct inventor *inventor, const struct person *owner)
 {
     const struct model *model = models;
-    for (size_t left = dice_index(&inventor->dice, 100); left >= model->percent; model++)
+    for (size_t left = rng_index(&inventor->rng, 100); left >= model->percent; model++)
         left -= model->percent;
     struct machine machine = {.name = name_machine(inventor, owner, model), .model = model->name};
-    machine.os = model->systems[dice_index(&inventor->dice, COUNT(macos))];
-    dice_spell(&inventor->dice, "0123456789ABCDEFGHJKLMNPQRTVWXY", machine.serial,
-               sizeof machine.serial);
+    machine.os = model->systems[rng_index(&inventor->rng, COUNT(macos))];
+    rng_spell(&inventor->rng, "0123456789ABCDEFGHJKLMNPQRTVWXY", machine.serial,
+              sizeof machine.serial);
     for (size_t i = 0; model->serial_prefix[i]; i++)
         machine.serial[i] = model->serial_prefix[i];
     return machine;

@@ -32,21 +32,21 @@ static const struct outlook {
     {22, FATE_REVOKED, 2 * DAY, 60 * DAY},
 };
 
-static void decide_life(struct device *device, int64_t now, struct dice *dice)
+static void decide_life(struct device *device, int64_t now, struct rng *rng)
 {
     const struct outlook *outlook = outlooks;
-    for (size_t left = dice_index(dice, 1000); left >= outlook->per_thousand; outlook++)
+    for (size_t left = rng_index(rng, 1000); left >= outlook->per_thousand; outlook++)
         left -= outlook->per_thousand;
     device->fate = outlook->fate;
-    device->last_renewed = now - dice_between(dice, outlook->least, outlook->most);
-    device->enrolled = dice_between(dice, now - HISTORY_SPAN + 2 * DAY, device->last_renewed - DAY);
+    device->last_renewed = now - rng_between(rng, outlook->least, outlook->most);
+    device->enrolled = rng_between(rng, now - HISTORY_SPAN + 2 * DAY, device->last_renewed - DAY);
     if (device->fate != FATE_ACTIVE) {
-        device->last_seen = device->last_renewed + dice_between(dice, MINUTE, 2 * HOUR);
+        device->last_seen = device->last_renewed + rng_between(rng, MINUTE, 2 * HOUR);
         return;
     }
     /* About as many were seen minutes ago as hours ago. */
-    const int64_t longest = (now - device->last_renewed) >> dice_index(dice, 8);
-    device->last_seen = now - dice_between(dice, 15 * SECOND, longest);
+    const int64_t longest = (now - device->last_renewed) >> rng_index(rng, 8);
+    device->last_seen = now - rng_between(rng, 15 * SECOND, longest);
 }
 
 static void add_marias_laptops(struct organisation *organisation)
@@ -87,20 +87,19 @@ struct organisation organisation_invent(size_t device_count, size_t person_count
     for (size_t i = COUNT(known_people); i < person_count; i++)
         organisation.people[i] = invent_person(organisation.inventor);
 
-    struct dice dice = {1};
+    struct rng rng = {1};
     for (size_t i = 0; i < device_count; i++) {
         struct device *device = &organisation.devices[i];
         *device = (struct device){.id = "dev_"};
-        dice_spell(&dice, "0123456789abcdefghjkmnpqrstvwxyz", device->id + 4,
-                   sizeof device->id - 4);
+        rng_spell(&rng, "0123456789abcdefghjkmnpqrstvwxyz", device->id + 4, sizeof device->id - 4);
         if (i < FEWEST_DEVICES)
             continue;
         /* Everyone after Maria gets one laptop, and then some of them get more. */
         const size_t next = i - FEWEST_DEVICES + 1;
-        device->owner = next < person_count ? next : 1 + dice_index(&dice, person_count - 1);
+        device->owner = next < person_count ? next : 1 + rng_index(&rng, person_count - 1);
         device->machine =
             invent_machine(organisation.inventor, &organisation.people[device->owner]);
-        decide_life(device, now, &dice);
+        decide_life(device, now, &rng);
     }
     add_marias_laptops(&organisation);
     return organisation;

@@ -1,7 +1,9 @@
 #include "demo/process.h"
+
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/program.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -98,8 +100,8 @@ void stop_on_signals(void)
     const struct sigaction note = {.sa_handler = note_request, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &note, NULL);
     sigaction(SIGTERM, &note, NULL);
-    const struct sigaction pass_on = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
-    sigaction(SIGHUP, &pass_on, NULL);
+    const struct sigaction forward = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
+    sigaction(SIGHUP, &forward, NULL);
 }
 
 static void *await_end_of_input(UNUSED void *context)

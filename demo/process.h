@@ -1,4 +1,4 @@
-/* Running the project's other programs from the demo. */
+/* Running the project's other programs from the demo, and stopping the demo itself. */
 #pragma once
 
 #include <stdbool.h>

@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define START_PATIENCE (10 * SECOND)
+#define START_TIMEOUT (10 * SECOND)
 #define RECONNECT_DELAY (3 * SECOND)
 
 /* A file for a stop to keep, some output for the byte counts, a job that outlives the shell, for
@@ -143,7 +143,7 @@ static void keep_connected(struct sandboxes *sandboxes, int64_t delay)
 static bool await_sessions(struct sandboxes *sandboxes, struct error *err)
 {
     for (const int64_t began = clock_steady();
-         clock_steady() - began < START_PATIENCE && rest(sandboxes, 20);) {
+         clock_steady() - began < START_TIMEOUT && rest(sandboxes, 20);) {
         AUTO_JSON json_t *page =
             call_portal(&sandboxes->admin, (struct api_request){.path = "/v1/vms"}, err);
         size_t running = 0;
@@ -177,7 +177,7 @@ static void *run(void *context)
     while (rest(sandboxes, SECOND / 4))
         keep_connected(sandboxes, RECONNECT_DELAY);
 
-    /* Here, because a child is told when the thread that started it ends. */
+    /* Done on this thread, because a child gets SIGTERM when the thread that started it ends. */
     for (size_t i = 0; i < sandboxes->count; i++) {
         spawn_end(sandboxes->residents[i].ssh);
         spawn_end(sandboxes->residents[i].agent);

@@ -1,4 +1,5 @@
 #include "demo/seed.h"
+
 #include "base/file.h"
 #include "demo/history.h"
 #include "demo/process.h"
@@ -12,18 +13,20 @@
 #include "portal/staff/store.h"
 #include "portal/users/store.h"
 #include "portal/vms/store.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Carrying out a step of the history, by the store functions that the portal's handlers use. */
+/* Replaying the history, step by step, through the store functions that the portal's handlers use.
+ */
 
-struct stage {
+struct replay {
     const struct portal *portal;
     const struct organisation *organisation;
     struct store *store; /* in a transaction */
-    struct dice dice;
+    struct rng rng;
     bool *has_moved; /* for each device, and false at first */
 };
 
@@ -35,7 +38,7 @@ static const char *const revoke_reasons[] = {"lost", "stolen from a car", "repla
 /* The device that a step is about, with its owner calling from where it then was. */
 struct scene {
     struct store *store;
-    struct stage *stage;
+    struct replay *replay;
     const struct device *device;
     struct actor owner;
 };
@@ -47,13 +50,13 @@ struct serial {
 static struct serial new_serial(const struct scene *scene)
 {
     struct serial serial;
-    dice_spell(&scene->stage->dice, "0123456789ABCDEF", serial.text, sizeof serial.text);
+    rng_spell(&scene->replay->rng, "0123456789ABCDEF", serial.text, sizeof serial.text);
     return serial;
 }
 
 static int64_t new_expiry(const struct scene *scene)
 {
-    return store_now(scene->store) + scene->stage->organisation->certificate_life;
+    return store_now(scene->store) + scene->replay->organisation->certificate_life;
 }
 
 static struct actor actor_of(enum staff_member member)
@@ -83,7 +86,7 @@ static bool invite(const struct scene *scene, struct error *err)
         return false;
     const struct actor by = actor_of(has_had_device ? STAFF_SECURITY : STAFF_HELPDESK);
     return store_add_invite(scene->store, &by, scene->owner.name, scene->device->id,
-                            store_now(scene->store) + scene->stage->portal->settings.invite_life,
+                            store_now(scene->store) + scene->replay->portal->settings.invite_life,
                             err);
 }
 
@@ -119,7 +122,7 @@ static bool enroll_invited(const struct scene *scene, struct error *err)
         .user = scene->owner.name,
         .laptop = laptop_of(&scene->device->machine),
         .invite = found.rowid,
-        .expires = store_now(scene->store) + scene->stage->portal->settings.enrollment_life,
+        .expires = store_now(scene->store) + scene->replay->portal->settings.enrollment_life,
     };
     bool used = false;
     return store_start_enrollment(scene->store, &scene->owner, &attempt, err) &&
@@ -131,7 +134,7 @@ static bool enroll_invited(const struct scene *scene, struct error *err)
 /* The last renewal overwrites all that this would change in the device's row. */
 static bool routine(const struct scene *scene, struct error *err)
 {
-    if (dice_chance(&scene->stage->dice, 70))
+    if (rng_chance(&scene->replay->rng, 70))
         return record(scene, EVENT_DEVICE_SEEN, NULL, err);
     return record(scene, EVENT_DEVICE_RENEWED,
                   json_pack("{ss}", "certificate", new_serial(scene).text), err);
@@ -159,13 +162,13 @@ static bool change(const struct scene *scene, enum staff_member member, store_ch
     bool changed = false;
     return how(scene->store,
                &(struct change){&by, scene->device->id, reason,
-                                .lease = scene->stage->portal->settings.lease},
+                                .lease = scene->replay->portal->settings.lease},
                &changed, err);
 }
 
 static bool hold(const struct scene *scene, struct error *err)
 {
-    const char *reason = hold_reasons[dice_index(&scene->stage->dice, COUNT(hold_reasons))];
+    const char *reason = hold_reasons[rng_index(&scene->replay->rng, COUNT(hold_reasons))];
     return change(scene, STAFF_HELPDESK, store_hold_device, reason, err);
 }
 
@@ -176,7 +179,7 @@ static bool release(const struct scene *scene, struct error *err)
 
 static bool revoke(const struct scene *scene, struct error *err)
 {
-    const char *reason = revoke_reasons[dice_index(&scene->stage->dice, COUNT(revoke_reasons))];
+    const char *reason = revoke_reasons[rng_index(&scene->replay->rng, COUNT(revoke_reasons))];
     return change(scene, STAFF_SECURITY, store_revoke_device, reason, err);
 }
 
@@ -206,14 +209,14 @@ static bool fail_to_enroll(const struct scene *scene, struct error *err)
 
 static bool add_vm(const struct scene *scene, struct error *err)
 {
-    const struct organisation *organisation = scene->stage->organisation;
+    const struct organisation *organisation = scene->replay->organisation;
     const struct person *owner = &organisation->people[scene->device->owner];
     const struct actor by = {FIRST_ADMIN, .address = "192.0.2.10"};
     AUTO_FREE char *id = xasprintf("vm_%s", scene->device->id + 4);
     AUTO_FREE char *name = xasprintf("vm-%s-%s", owner->given, owner->family);
     const struct new_vm added = {id,           name,
                                  owner->email, "vm17.example.com:2222",
-                                 .token = id,  .egress = scene->stage->portal->settings.egress};
+                                 .token = id,  .egress = scene->replay->portal->settings.egress};
     const struct joined_vm joined = {"vm", owner->given, "",
                                      .cert_expires = organisation->now + DAY};
     AUTO_HOLDER struct holder vm = {0};
@@ -221,7 +224,7 @@ static bool add_vm(const struct scene *scene, struct error *err)
            store_find_holder(scene->store, HOLDER_VM, id, &vm, err) &&
            store_join_vm(scene->store, &(struct actor){.name = name}, &vm, &joined, err) &&
            store_note_vm_contact(scene->store, &vm,
-                                 &(struct vm_contact){1, scene->stage->portal->settings.lease,
+                                 &(struct vm_contact){1, scene->replay->portal->settings.lease,
                                                       "running", .detail = ""},
                                  err);
 }
@@ -249,54 +252,54 @@ static bool add_person(struct store *store, const struct person *person, struct 
 static char *address_of(size_t device, bool has_moved)
 {
     static const char *const networks[] = {"192.0.2", "198.51.100", "203.0.113"};
-    struct dice dice = {device};
-    const size_t network = (dice_index(&dice, COUNT(networks)) + has_moved) % COUNT(networks);
-    return xasprintf("%s.%zu", networks[network], 20 + dice_index(&dice, 230));
+    struct rng rng = {device};
+    const size_t network = (rng_index(&rng, COUNT(networks)) + has_moved) % COUNT(networks);
+    return xasprintf("%s.%zu", networks[network], 20 + rng_index(&rng, 230));
 }
 
-static bool step_play(struct stage *stage, const struct step *step, struct error *err)
+static bool replay_step(struct replay *replay, const struct step *step, struct error *err)
 {
-    const struct organisation *organisation = stage->organisation;
-    store_set_now(stage->store, step->time);
+    const struct organisation *organisation = replay->organisation;
+    store_set_now(replay->store, step->time);
     if (step->kind == STEP_ADD_PERSON)
-        return add_person(stage->store, &organisation->people[step->subject], err);
+        return add_person(replay->store, &organisation->people[step->subject], err);
 
     if (step->kind == STEP_MOVE)
-        stage->has_moved[step->subject] = true;
+        replay->has_moved[step->subject] = true;
     const struct device *device = &organisation->devices[step->subject];
-    AUTO_FREE char *address = address_of(step->subject, stage->has_moved[step->subject]);
+    AUTO_FREE char *address = address_of(step->subject, replay->has_moved[step->subject]);
     const struct actor owner = {organisation->people[device->owner].email, .address = address};
-    return plays[step->kind](&(struct scene){stage->store, stage, device, owner}, err);
+    return plays[step->kind](&(struct scene){replay->store, replay, device, owner}, err);
 }
 
 enum {
     STEPS_BETWEEN_REPORTS = 20000
 };
 
-static bool add_staff(const struct stage *stage, struct error *err)
+static bool add_staff(const struct replay *replay, struct error *err)
 {
-    const int64_t now = stage->organisation->now;
+    const int64_t now = replay->organisation->now;
     const struct actor by = {FIRST_ADMIN, "192.0.2.10", {1U << ROLE_ADMIN}};
     for (int i = 0; i < STAFF_COUNT; i++) {
         AUTO_JSON json_t *teams =
             i == STAFF_MANAGER ? json_pack("[ss]", "Research", "Platform") : NULL;
         const int64_t left =
-            i == STAFF_ON_LEAVE ? 9 * DAY : stage->portal->settings.staff_certificate_life;
+            i == STAFF_ON_LEAVE ? 9 * DAY : replay->portal->settings.staff_certificate_life;
         const struct new_admin admin = {
             staff[i].id, staff[i].email, {1U << staff[i].role}, teams, .cert_expires = now + left};
-        store_set_now(stage->store, now - HISTORY_SPAN + (i + 1) * (7 * MINUTE));
-        if (!store_add_admin(stage->store, &by, &admin, err))
+        store_set_now(replay->store, now - HISTORY_SPAN + (i + 1) * (7 * MINUTE));
+        if (!store_add_admin(replay->store, &by, &admin, err))
             return false;
     }
     return true;
 }
 
 /* The folder safe/ stands for the place, off the portal's host, where security keeps the key. */
-static bool hand_over_recovery_key(const struct stage *stage, struct error *err)
+static bool hand_over_recovery_key(const struct replay *replay, struct error *err)
 {
     const struct staff *keeper = &staff[STAFF_SECURITY];
-    AUTO_FREE char *made = path_join(stage->portal->folder, RECOVERY_FIRST_PRIVATE_FILE);
-    AUTO_FREE char *safe = path_join(stage->portal->folder, "safe");
+    AUTO_FREE char *made = path_join(replay->portal->folder, RECOVERY_FIRST_PRIVATE_FILE);
+    AUTO_FREE char *safe = path_join(replay->portal->folder, "safe");
     AUTO_FREE char *kept = path_join(safe, "recovery-key.pem");
     AUTO_KEY EVP_PKEY *key = recovery_key_read_private(made, err);
     if (!key || !folder_create(safe, err))
@@ -304,10 +307,10 @@ static bool hand_over_recovery_key(const struct stage *stage, struct error *err)
     if (rename(made, kept) != 0)
         return fail(err, ERROR_FAILED, "cannot write %s: %s", kept, strerror(errno));
     const struct actor by = {keeper->email, keeper->address, {1U << keeper->role}};
-    return store_note_recovery_proof(stage->store, &by, recovery_key_id(key).text, err);
+    return store_note_recovery_proof(replay->store, &by, recovery_key_id(key).text, err);
 }
 
-static bool play(struct stage *stage, const struct history *history, bool show_progress,
+static bool play(struct replay *replay, const struct history *history, bool show_progress,
                  struct error *err)
 {
     bool fine = true;
@@ -318,7 +321,7 @@ static bool play(struct stage *stage, const struct history *history, bool show_p
             shown = true;
         }
         fine = stop_requested() ? fail(err, ERROR_CANCELLED, "stopped while seeding")
-                                : step_play(stage, &history->steps[i], err);
+                                : replay_step(replay, &history->steps[i], err);
     }
     if (shown)
         fputs("\r             \r", stderr);
@@ -332,14 +335,14 @@ bool seed_portal(const struct portal *portal, const struct organisation *organis
     if (!store)
         return false;
     AUTO_HISTORY struct history history = history_plan(organisation, events);
-    struct stage stage = {portal, organisation, store, .dice = {3},
-                          .has_moved = xcalloc(organisation->device_count, sizeof(bool))};
+    struct replay replay = {portal, organisation, store, .rng = {3},
+                            .has_moved = xcalloc(organisation->device_count, sizeof(bool))};
     const bool seeded = store_set_bulk(store, true, err) && store_begin(store, err) &&
-                        add_staff(&stage, err) && hand_over_recovery_key(&stage, err) &&
-                        play(&stage, &history, show_progress, err) &&
+                        add_staff(&replay, err) && hand_over_recovery_key(&replay, err) &&
+                        play(&replay, &history, show_progress, err) &&
                         spend_seed(store, organisation, err) && store_commit(store, err) &&
                         store_set_bulk(store, false, err) && store_last_seq(store, last_seq, err);
-    free(stage.has_moved);
+    free(replay.has_moved);
     store_close(store);
     return seeded;
 }

@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 
-struct identity identity_mint(const struct errands *errands, enum holder_kind kind, const char *id)
+struct identity identity_mint(const struct sim_clients *clients, enum holder_kind kind,
+                              const char *id)
 {
-    const struct portal *portal = errands->portal;
-    struct identity identity = {.portal = xstrdup(errands->url),
+    const struct portal *portal = clients->portal;
+    struct identity identity = {.portal = xstrdup(clients->url),
                                 .authorities = xstrdup(portal_keys(portal)->bundle)};
     if (kind == HOLDER_NONE)
         return identity;
@@ -19,59 +20,61 @@ struct identity identity_mint(const struct errands *errands, enum holder_kind ki
     return identity;
 }
 
-struct errand *errand_start(struct errands *errands, enum holder_kind kind, const char *id)
+struct sim_client *sim_client_start(struct sim_clients *clients, enum holder_kind kind,
+                                    const char *id)
 {
-    struct errand *errand = xcalloc(1, sizeof *errand);
-    errand->identity = identity_mint(errands, kind, id);
-    errand->api = api_new(errands->loop, &errand->identity);
-    errand->notes = json_object();
-    errand->errands = errands;
-    errand->next = errands->first;
-    errands->first = errand;
-    return errand;
+    struct sim_client *client = xcalloc(1, sizeof *client);
+    client->identity = identity_mint(clients, kind, id);
+    client->api = api_new(clients->loop, &client->identity);
+    client->notes = json_object();
+    client->clients = clients;
+    client->next = clients->first;
+    clients->first = client;
+    return client;
 }
 
 static void on_done(void *context, json_t *body, UNUSED const struct error *err)
 {
-    struct errand *errand = context;
-    errand->call = NULL;
-    if (body && errand->on_reply)
-        errand->on_reply(errand, body);
+    struct sim_client *client = context;
+    client->call = NULL;
+    if (body && client->on_reply)
+        client->on_reply(client, body);
 }
 
-void errand_send(struct errand *errand, const char *path, json_t *body, errand_reply_fn *on_reply)
+void sim_client_send(struct sim_client *client, const char *path, json_t *body,
+                     sim_client_reply_fn *on_reply)
 {
-    errand->on_reply = on_reply;
-    errand->call =
-        api_send(errand->api, &(struct api_request){path, body, body ? API_CHANGES : API_READS,
-                                                    .done = on_done, .context = errand});
+    client->on_reply = on_reply;
+    client->call =
+        api_send(client->api, &(struct api_request){path, body, body ? API_CHANGES : API_READS,
+                                                    .done = on_done, .context = client});
     json_decref(body);
 }
 
-size_t errands_tidy(struct errands *errands)
+size_t sim_clients_tidy(struct sim_clients *clients)
 {
     size_t count = 0;
-    for (struct errand **link = &errands->first; *link;) {
-        struct errand *errand = *link;
-        if (errand->call) {
-            link = &errand->next;
+    for (struct sim_client **link = &clients->first; *link;) {
+        struct sim_client *client = *link;
+        if (client->call) {
+            link = &client->next;
             count++;
             continue;
         }
-        *link = errand->next;
-        api_free(errand->api);
-        identity_free(&errand->identity);
-        json_decref(errand->notes);
-        free(errand);
+        *link = client->next;
+        api_free(client->api);
+        identity_free(&client->identity);
+        json_decref(client->notes);
+        free(client);
     }
     return count;
 }
 
-void errands_cancel(struct errands *errands)
+void sim_clients_cancel(struct sim_clients *clients)
 {
-    for (struct errand *errand = errands->first; errand; errand = errand->next) {
-        api_cancel(errand->call);
-        errand->call = NULL;
+    for (struct sim_client *client = clients->first; client; client = client->next) {
+        api_cancel(client->call);
+        client->call = NULL;
     }
-    errands_tidy(errands);
+    sim_clients_tidy(clients);
 }

@@ -47,7 +47,7 @@ struct seeding {
     const struct organisation *organisation;
     struct upload *upload;
     char *import;
-    struct dice dice;
+    struct rng rng;
 };
 
 char *project_of(const struct person *person)
@@ -77,10 +77,10 @@ static size_t first_in(const struct organisation *organisation, const char *team
 /* In cents on a working day: most people little, and a few a great deal. */
 static int64_t appetite(size_t person)
 {
-    struct dice dice = {person};
+    struct rng rng = {person};
     return person == 0 ? 4300
-                       : 150 + dice_between(&dice, 1, 16) * dice_between(&dice, 1, 16) *
-                                   dice_between(&dice, 2, 22);
+                       : 150 + rng_between(&rng, 1, 16) * rng_between(&rng, 1, 16) *
+                                   rng_between(&rng, 2, 22);
 }
 
 /* Claude Code works from list prices, which are a little under the bill's. */
@@ -95,7 +95,7 @@ static bool estimate_use(struct store *store, const struct use *use, struct erro
     return estimate_add(store, &estimate, err);
 }
 
-static bool stage(struct seeding *seeding, struct error *err)
+static bool replay(struct seeding *seeding, struct error *err)
 {
     for (json_t *next; (next = upload_take_piece(seeding->upload));) {
         AUTO_JSON json_t *piece = next;
@@ -115,7 +115,7 @@ static bool add_row(struct seeding *seeding, struct bill_row row, int64_t time, 
     row.month = billing_month(time);
     row.usage = (struct period){time / HOUR * HOUR, time / HOUR * HOUR + HOUR};
     upload_add(seeding->upload, upload_part(seeding->upload, SOURCE_EXPORT), &row);
-    return !upload_is_full(seeding->upload) || stage(seeding, err);
+    return !upload_is_full(seeding->upload) || replay(seeding, err);
 }
 
 static bool add_use(struct seeding *seeding, const struct use *use, struct error *err)
@@ -143,15 +143,14 @@ static bool add_day(struct seeding *seeding, int day, struct error *err)
     const bool weekend = day_weekday(day) % 6 == 0;
     for (size_t i = 0; i < spender_count(organisation); i++) {
         const bool spikes = i == spiker && days_ago == 2;
-        if (!spikes && !dice_chance(&seeding->dice, weekend ? 6 : 88))
+        if (!spikes && !rng_chance(&seeding->rng, weekend ? 6 : 88))
             continue;
         const int64_t cents =
             spikes ? 31000
-                   : appetite(i) * dice_between(&seeding->dice, 40, 160) * (400 - days_ago) / 40000;
-        const struct use use = {&organisation->people[i],
-                                &models[dice_index(&seeding->dice, 7) / 3],
+                   : appetite(i) * rng_between(&seeding->rng, 40, 160) * (400 - days_ago) / 40000;
+        const struct use use = {&organisation->people[i], &models[rng_index(&seeding->rng, 7) / 3],
                                 i == roamer && days_ago < 9 ? "us-east5" : "eu",
-                                billing_day_start(day) + dice_between(&seeding->dice, 0, 9 * HOUR),
+                                billing_day_start(day) + rng_between(&seeding->rng, 0, 9 * HOUR),
                                 cents * DECIMAL_CENT};
         if (!add_use(seeding, &use, err))
             return false;
@@ -175,7 +174,7 @@ static bool import_bills(struct seeding *seeding, const struct actor *by, struct
             return false;
     AUTO_JSON json_t *summary = upload_summary(seeding->upload);
     bool fine =
-        stage(seeding, err) && importer_close(seeding->store, seeding->import, summary, err);
+        replay(seeding, err) && importer_close(seeding->store, seeding->import, summary, err);
     for (bool done = false; fine && !done;) {
         AUTO_JSON json_t *step = importer_settle(
             seeding->store, &(struct change){by, seeding->import, .reason = ""}, err);
@@ -219,7 +218,7 @@ static bool set_budgets(struct store *store, const struct organisation *organisa
 bool spend_seed(struct store *store, const struct organisation *organisation, struct error *err)
 {
     const struct actor by = {FIRST_ADMIN, "192.0.2.10", {1U << ROLE_ADMIN}};
-    struct seeding seeding = {store, organisation, upload_new(), .dice = {5}};
+    struct seeding seeding = {store, organisation, upload_new(), .rng = {5}};
     store_set_now(store, organisation->now);
     const bool seeded =
         import_bills(&seeding, &by, err) && set_budgets(store, organisation, &by, err);
@@ -233,13 +232,13 @@ void spend_some(struct world *world)
 {
     const struct organisation *organisation = world->organisation;
     AUTO_ERROR struct error busy = {0};
-    struct store *store = store_open(world->errands.portal->store_path, STORE_WRITE, &busy);
+    struct store *store = store_open(world->clients.portal->store_path, STORE_WRITE, &busy);
     bool fine = store && store_begin(store, &busy);
     for (size_t call = 0; fine && call < 6; call++) {
-        const size_t person = call ? dice_index(&world->dice, spender_count(organisation)) : 0;
-        const struct use use = {&organisation->people[person], &models[dice_index(&world->dice, 2)],
+        const size_t person = call ? rng_index(&world->rng, spender_count(organisation)) : 0;
+        const struct use use = {&organisation->people[person], &models[rng_index(&world->rng, 2)],
                                 .time = store_now(store),
-                                .dollars = dice_between(&world->dice, 1, 6) * DECIMAL_CENT};
+                                .dollars = rng_between(&world->rng, 1, 6) * DECIMAL_CENT};
         fine = estimate_use(store, &use, &busy);
     }
     if (fine)

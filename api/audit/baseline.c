@@ -20,7 +20,7 @@ static char *path_for(const char *fingerprint)
     return path_in_home("XDG_STATE_HOME", ".local/state", name);
 }
 
-char *memory_usual_path(const json_t *checkpoint, const char *retired, struct error *err)
+char *baseline_usual_path(const json_t *checkpoint, const char *retired, struct error *err)
 {
     char *path = path_for(json_text(checkpoint, "authority"));
     AUTO(signers_free) struct signers earlier = signers_read(retired);
@@ -36,8 +36,8 @@ char *memory_usual_path(const json_t *checkpoint, const char *retired, struct er
     return path;
 }
 
-bool memory_load(struct memory *memory, const char *path, const struct signers *signers,
-                 struct error *err)
+bool baseline_load(struct baseline *baseline, const char *path, const struct signers *signers,
+                   struct error *err)
 {
     if (!file_exists(path))
         return true;
@@ -47,49 +47,50 @@ bool memory_load(struct memory *memory, const char *path, const struct signers *
     if (!text)
         return false;
     AUTO_JSON json_t *saved = json_loads(text, 0, NULL);
-    json_keep(&memory->checkpoint, json_object_get(saved, "checkpoint"));
-    json_keep(&memory->hashes, json_object_get(saved, "hashes"));
-    memory->stride = json_number(saved, "stride");
-    if (memory->stride > 0 && checkpoint_check(memory->checkpoint, signers) == SIGNATURE_GOOD)
+    json_keep(&baseline->checkpoint, json_object_get(saved, "checkpoint"));
+    json_keep(&baseline->hashes, json_object_get(saved, "hashes"));
+    baseline->stride = json_number(saved, "stride");
+    if (baseline->stride > 0 && checkpoint_check(baseline->checkpoint, signers) == SIGNATURE_GOOD)
         return true;
     error_set(err, ERROR_FAILED, "%s holds no checkpoint of this portal's", path);
     return advise(err, "It was left alone. Name another with --checkpoint, or add --forget.");
 }
 
-const char *memory_hash(const struct memory *memory, int64_t seq)
+const char *baseline_hash(const struct baseline *baseline, int64_t seq)
 {
-    if (memory->checkpoint && seq == json_number(memory->checkpoint, "seq"))
-        return json_text(memory->checkpoint, "hash");
-    if (!memory->checkpoint || seq % memory->stride != 0)
+    if (baseline->checkpoint && seq == json_number(baseline->checkpoint, "seq"))
+        return json_text(baseline->checkpoint, "hash");
+    if (!baseline->checkpoint || seq % baseline->stride != 0)
         return NULL;
-    return json_string_value(json_array_get(memory->hashes, (size_t)(seq / memory->stride) - 1));
+    return json_string_value(
+        json_array_get(baseline->hashes, (size_t)(seq / baseline->stride) - 1));
 }
 
-struct memory memory_begin(json_t *checkpoint)
+struct baseline baseline_begin(json_t *checkpoint)
 {
-    return (struct memory){json_incref(checkpoint),
-                           json_number(checkpoint, "seq") / MOST_HASHES + 1, json_array()};
+    return (struct baseline){json_incref(checkpoint),
+                             json_number(checkpoint, "seq") / MOST_HASHES + 1, json_array()};
 }
 
-void memory_note(struct memory *memory, int64_t seq, const char *hash)
+void baseline_note(struct baseline *baseline, int64_t seq, const char *hash)
 {
-    if (seq % memory->stride != 0 || seq > json_number(memory->checkpoint, "seq"))
+    if (seq % baseline->stride != 0 || seq > json_number(baseline->checkpoint, "seq"))
         return;
-    while ((int64_t)json_array_size(memory->hashes) < seq / memory->stride - 1)
-        json_array_append_new(memory->hashes, json_null());
-    json_array_append_new(memory->hashes, json_from_text(hash));
+    while ((int64_t)json_array_size(baseline->hashes) < seq / baseline->stride - 1)
+        json_array_append_new(baseline->hashes, json_null());
+    json_array_append_new(baseline->hashes, json_from_text(hash));
 }
 
-bool memory_save(const struct memory *memory, const char *path, struct error *err)
+bool baseline_save(const struct baseline *baseline, const char *path, struct error *err)
 {
-    AUTO_JSON json_t *saved = json_pack("{sOsIsO}", "checkpoint", memory->checkpoint, "stride",
-                                        (json_int_t)memory->stride, "hashes", memory->hashes);
+    AUTO_JSON json_t *saved = json_pack("{sOsIsO}", "checkpoint", baseline->checkpoint, "stride",
+                                        (json_int_t)baseline->stride, "hashes", baseline->hashes);
     AUTO_FREE char *text = json_encode_safe(saved, true);
     AUTO_FREE char *copy = xstrdup(path);
     return folder_create(dirname(copy), err) && file_write(path, text, FILE_PRIVATE, err);
 }
 
-char *memory_set_aside(const char *path, struct error *err)
+char *baseline_set_aside(const char *path, struct error *err)
 {
     AUTO_FREE char *aside = xasprintf("%s.until-%" PRId64, path, clock_now());
     if (rename(path, aside) == 0)
@@ -98,8 +99,8 @@ char *memory_set_aside(const char *path, struct error *err)
     return NULL;
 }
 
-void memory_free(struct memory *memory)
+void baseline_free(struct baseline *baseline)
 {
-    json_release(&memory->checkpoint);
-    json_release(&memory->hashes);
+    json_release(&baseline->checkpoint);
+    json_release(&baseline->hashes);
 }

@@ -1,35 +1,37 @@
-/* What a client remembers of a log that it has verified: the portal's checkpoint, and the hashes of
- * evenly spaced events before it, by which a rewrite is placed. */
+/* A baseline is what a client saves after verifying a log: the portal's checkpoint, and the hashes
+ * of evenly spaced events before it. A later check uses those to locate a rewrite. */
 #pragma once
 
 #include "api/model/checkpoint.h"
 
-/* Zero-initialised means that nothing is remembered. */
-struct memory {
+/* Zero-initialised means that there is no baseline. */
+struct baseline {
     json_t *checkpoint;
     int64_t stride;
     json_t *hashes; /* of the events stride, 2 * stride and so on; null if archived */
 };
 
-/* Where it is kept for the authority of a checkpoint that has been checked, or was kept for one of
- * the `retired` before it. The caller frees it. */
-char *memory_usual_path(const json_t *checkpoint, const char *retired, struct error *err);
+/* The baseline's path for the authority that signed the checkpoint, which must have been verified.
+ * A baseline that was saved under one of the `retired` authorities is found too. The caller frees
+ * it. */
+char *baseline_usual_path(const json_t *checkpoint, const char *retired, struct error *err);
 
-/* A file that does not exist is no failure. Call memory_free whatever the result. */
-bool memory_load(struct memory *memory, const char *path, const struct signers *signers,
-                 struct error *err);
+/* A file that does not exist is no failure. Call baseline_free whatever the result. */
+bool baseline_load(struct baseline *baseline, const char *path, const struct signers *signers,
+                   struct error *err);
 
 /* NULL unless that event's hash is remembered. */
-const char *memory_hash(const struct memory *memory, int64_t seq);
+const char *baseline_hash(const struct baseline *baseline, int64_t seq);
 
-/* Starts a memory that will end at the checkpoint. Then show it the events, in order. */
-struct memory memory_begin(json_t *checkpoint);
-void memory_note(struct memory *memory, int64_t seq, const char *hash);
+/* Starts a baseline that will end at the checkpoint. Then pass each event to baseline_note, in
+ * order. */
+struct baseline baseline_begin(json_t *checkpoint);
+void baseline_note(struct baseline *baseline, int64_t seq, const char *hash);
 
-bool memory_save(const struct memory *memory, const char *path, struct error *err);
+bool baseline_save(const struct baseline *baseline, const char *path, struct error *err);
 
-/* Renames the file, so that it counts no more but is still evidence. The caller frees the new
+/* Renames the file, so that it is no longer used but remains as evidence. The caller frees the new
  * name. */
-char *memory_set_aside(const char *path, struct error *err);
+char *baseline_set_aside(const char *path, struct error *err);
 
-void memory_free(struct memory *memory);
+void baseline_free(struct baseline *baseline);

@@ -1,7 +1,9 @@
 #include "api/audit/exported.h"
+
 #include "api/model/event.h"
 #include "base/tabular/input.h"
 #include "base/text.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -45,7 +47,8 @@ static bool next_event(struct lines *lines, json_t **event)
     for (struct piece line; next_line(lines, &line);) {
         if (is_blank(line))
             continue;
-        /* With a member twice, another program might read the one that was not checked. */
+        /* Duplicate members are refused: another program might read the one that was not checked.
+         */
         *event = json_loadb(line.bytes, line.length, JSON_REJECT_DUPLICATES, NULL);
         return true;
     }
@@ -94,7 +97,7 @@ static void take_event(struct walk *walk, json_t *event, int64_t line, const jso
 }
 
 static json_t *walk_lines(struct walk *walk, struct lines *lines, const char *authorities,
-                          struct onlooker onlooker, struct error *err)
+                          struct observer observer, struct error *err)
 {
     AUTO_JSON json_t *event = NULL;
     next_event(lines, &event);
@@ -105,24 +108,24 @@ static json_t *walk_lines(struct walk *walk, struct lines *lines, const char *au
     json_object_del(event, EXPORT_CHECKPOINT);
     const int64_t first = checkpoint ? json_number(checkpoint, "first") : json_number(event, "seq");
     walk->seq = GREATER(first, 1) - 1;
-    walk->adrift = !checkpoint;
+    walk->unanchored = !checkpoint;
     string_set(&walk->hash, json_text(checkpoint, "previous"));
     do {
         take_event(walk, event, lines->number, checkpoint);
-        if (onlooker.see && walk->fault_count == 0)
-            onlooker.see(onlooker.context, event, walk->hash);
+        if (observer.see && walk->fault_count == 0)
+            observer.see(observer.context, event, walk->hash);
     } while (next_event(lines, &event));
     walk_expect_end(walk, BY_PORTAL, checkpoint);
     return checkpoint ? json_incref(checkpoint) : json_object();
 }
 
 json_t *exported_check(struct walk *walk, const char *path, const char *authorities,
-                       struct onlooker onlooker, struct error *err)
+                       struct observer observer, struct error *err)
 {
     struct lines lines = {.input = input_open(path, err)};
     if (!lines.input)
         return NULL;
-    json_t *checkpoint = walk_lines(walk, &lines, authorities, onlooker, err);
+    json_t *checkpoint = walk_lines(walk, &lines, authorities, observer, err);
     if (lines.fault.code != ERROR_NONE) {
         error_copy(err, &lines.fault);
         json_release(&checkpoint);
@@ -144,7 +147,7 @@ static bool join(struct following *following, const json_t *event, const char *h
 {
     const struct series *series = following->series;
     const int64_t seq = json_number(event, "seq");
-    if (series->adrift)
+    if (series->unanchored)
         return true;
     if (seq > series->seq + 1) {
         error_set(&following->fault, ERROR_FAILED,
@@ -172,10 +175,10 @@ static void see(void *context, json_t *event, const char *hash)
     following->joined = following->joined || join(following, event, hash);
     if (!following->joined || seq == series->seq)
         return;
-    series->adrift = false;
+    series->unanchored = false;
     series->seq = seq;
     string_set(&series->hash, hash);
-    series->onlooker.see(series->onlooker.context, event, hash);
+    series->observer.see(series->observer.context, event, hash);
 }
 
 bool series_follow(struct series *series, const char *path, const char *authorities,
@@ -184,7 +187,7 @@ bool series_follow(struct series *series, const char *path, const char *authorit
     AUTO_WALK struct walk walk = {0};
     struct following following = {.series = series};
     AUTO_JSON json_t *checkpoint =
-        exported_check(&walk, path, authorities, (struct onlooker){see, &following}, err);
+        exported_check(&walk, path, authorities, (struct observer){see, &following}, err);
     AUTO_ERROR struct error fault = following.fault;
     series->signer_unknown = walk.signer_unknown;
     if (!checkpoint)

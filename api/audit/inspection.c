@@ -20,7 +20,7 @@ bool inspection_begin(struct inspection *inspection, const char *authorities, co
                   "the portal's checkpoint is not signed by an authority that you trust");
         return advise(err, "Check that --ca names this portal's authority.");
     }
-    /* Retired authorities answer for the checkpoints of their own time, and never for this one. */
+    /* A retired authority is trusted for older checkpoints, but never for the current one. */
     inspection->authorities = xasprintf("%s%s", authorities, json_text(reply, "retired"));
     signers_free(&inspection->signers);
     inspection->signers = signers_read(inspection->authorities);
@@ -28,18 +28,18 @@ bool inspection_begin(struct inspection *inspection, const char *authorities, co
     if (json_is_object(json_object_get(reply, "anchor")))
         json_keep(&inspection->anchor, json_object_get(reply, "anchor"));
     inspection->has_rows = json_flag(reply, "has_rows");
-    inspection->after = memory_begin(checkpoint);
+    inspection->after = baseline_begin(checkpoint);
     return true;
 }
 
 static void consult_memory(struct inspection *inspection)
 {
     struct walk *walk = &inspection->walk;
-    const char *remembered = memory_hash(&inspection->before, walk->seq);
+    const char *remembered = baseline_hash(&inspection->before, walk->seq);
     if (remembered)
         walk_compare(walk, &inspection->client, remembered, BY_CLIENT,
                      inspection->before.checkpoint);
-    memory_note(&inspection->after, walk->seq, walk->hash);
+    baseline_note(&inspection->after, walk->seq, walk->hash);
 }
 
 static void stand_at(struct inspection *inspection, int64_t seq, const char *hash)
@@ -67,7 +67,8 @@ static bool follow_archives(struct inspection *inspection, const struct strlist 
         return advise(err, "To check a file on its own, use 'sandbox-admin audit check'.");
     }
     AUTO(series_free)
-    struct series series = {.adrift = true, .last = last, .onlooker = {see_archived, inspection}};
+    struct series series = {
+        .unanchored = true, .last = last, .observer = {see_archived, inspection}};
     for (size_t i = 0; i < archives->count; i++)
         if (!series_follow(&series, archives->items[i], inspection->authorities, err))
             return false;
@@ -107,7 +108,7 @@ static void note_upkeep(struct inspection *inspection, json_t *event)
         json_keep(&inspection->archiving, event);
 }
 
-/* Lists show the bytes parsed, and filter on columns and indexes that no hash covers. */
+/* Lists show an event's stored bytes, but filter on columns and indexes that no hash covers. */
 static void check_filing(struct walk *walk, const json_t *link, const json_t *event)
 {
     AUTO_FREE char *shown = event ? json_encode(event) : NULL;
@@ -193,6 +194,6 @@ void inspection_free(struct inspection *inspection)
     json_decref(inspection->anchor);
     json_decref(inspection->archiving);
     json_decref(inspection->restoring);
-    memory_free(&inspection->before);
-    memory_free(&inspection->after);
+    baseline_free(&inspection->before);
+    baseline_free(&inspection->after);
 }

@@ -10,8 +10,8 @@ struct inspection {
     char *authorities; /* the signers, as PEM */
     struct signers signers;
     json_t *last_kept;
-    struct memory before;
-    struct memory after; /* its checkpoint is where the inspection ends */
+    struct baseline before;
+    struct baseline after; /* its checkpoint is where the inspection ends */
     struct witness portal;
     struct witness client;
     int64_t signed_count; /* kept checkpoints with a good signature */
@@ -25,12 +25,12 @@ struct inspection {
     struct expected *expected; /* set by the caller: it is given each sound event */
 };
 
-/* Takes the reply of GET /v1/audit/checkpoint. Load `before` next, if there is a memory. Call
+/* Takes the reply of GET /v1/audit/checkpoint. Load `before` next, if there is a baseline. Call
  * inspection_free whatever the result. */
 bool inspection_begin(struct inspection *inspection, const char *authorities, const json_t *reply,
                       struct error *err);
 
-/* Then this, with the paths of the archives that are at hand, oldest first. Fails unless they lead,
+/* Call this next, with the paths of the available archives, oldest first. Fails unless they lead,
  * with no gap, to where the portal's log starts. */
 bool inspection_start(struct inspection *inspection, const struct strlist *archives,
                       struct error *err);

@@ -50,11 +50,12 @@ static const char *was(int64_t first, int64_t last)
     return first == last ? "was" : "were";
 }
 
-/* Either hash of the event before will do, so that an edit to its hash is not blamed on this. */
+/* Accept the previous event's stored hash or its computed one, so that an edit to that event is not
+ * blamed on this one. */
 static bool check_hash(struct walk *walk, int64_t seq, const char *bytes, const char *hash)
 {
     const struct sha256_hex due = event_hash(walk->hash ? walk->hash : "", bytes);
-    const bool fits = walk->adrift || text_equal(due.text, hash) ||
+    const bool fits = walk->unanchored || text_equal(due.text, hash) ||
                       (walk->due_hash && text_equal(event_hash(walk->due_hash, bytes).text, hash));
     string_set(&walk->due_hash, fits ? NULL : due.text);
     if (!fits)
@@ -82,14 +83,14 @@ bool walk_step(struct walk *walk, int64_t seq, const char *bytes, const json_t *
     if (seq > walk->seq + 1) {
         walk_note(walk, FAULT_REMOVED, walk->seq + 1, seq - 1, "%s removed",
                   was(walk->seq + 1, seq - 1));
-        walk->adrift = true;
+        walk->unanchored = true;
     }
     const int64_t own = json_number(event, "seq");
     const bool moved = own && own != seq;
     if (moved)
         walk_note(walk, FAULT_MOVED, own, own, "was moved: it stands in place of %" PRId64, seq);
     const bool sound = !moved && check_hash(walk, seq, bytes, hash);
-    walk->adrift = moved;
+    walk->unanchored = moved;
     walk->seq = seq;
     string_set(&walk->hash, hash);
     return sound;
@@ -112,7 +113,7 @@ void walk_compare(struct walk *walk, struct witness *witness, const char *hash, 
         witness->agreed = walk->seq;
         return;
     }
-    /* Every later hash differs too, which would be no news. */
+    /* Every later hash differs too, so only the first is reported. */
     witness->differs = true;
     const int64_t first = witness->agreed + 1;
     walk_note(walk, FAULT_REPLACED, first, walk->seq,

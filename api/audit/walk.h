@@ -1,4 +1,4 @@
-/* Walking the audit chain event by event, in flat memory, and naming what is wrong with it. */
+/* Walking the audit chain event by event, in constant memory, and naming what is wrong with it. */
 #pragma once
 
 #include "api/model/checkpoint.h"
@@ -31,7 +31,7 @@ struct walk {
     int64_t seq;
     char *hash;          /* as that event carries it; NULL is "" */
     char *due_hash;      /* as it should be, if that differs */
-    bool adrift;         /* the next event has nothing to be checked against */
+    bool unanchored;     /* the next event has nothing to be checked against */
     bool signer_unknown; /* why a file could not be walked, if that is why */
     int64_t events;
     int64_t fault_count;
@@ -40,7 +40,7 @@ struct walk {
 
 void walk_free(struct walk *walk);
 
-/* Takes the next event: its place, its bytes, those parsed (or NULL), and the hash that it
+/* Takes the next event: its seq, its bytes, their parsed form (or NULL), and the hash that it
  * carries. True if it is sound. */
 bool walk_step(struct walk *walk, int64_t seq, const char *bytes, const json_t *event,
                const char *hash);
@@ -48,7 +48,7 @@ bool walk_step(struct walk *walk, int64_t seq, const char *bytes, const json_t *
 /* The same for an event as lists and streams give it, whose `hash` member it takes out. */
 bool walk_step_listed(struct walk *walk, json_t *event);
 
-/* Holds the latest event against the hash that a witness has for it. `who` and the checkpoint's
+/* Compares the latest event with the hash that a witness has for it. `who` and the checkpoint's
  * time name the witness: "the portal signed". */
 void walk_compare(struct walk *walk, struct witness *witness, const char *hash, const char *who,
                   const json_t *checkpoint);

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The spare is named after what it stands in for, so a file with new contents outranks it. */
+/* The spare copy is named after the contents that it replaces, so it is ignored once the original
+ * file changes. */
 void bundle_adopt(struct identity *identity, const char *name, const char *spare_folder)
 {
     string_set(&identity->authorities_name, name);

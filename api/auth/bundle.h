@@ -3,8 +3,8 @@
 
 #include "api/client.h"
 
-/* For an identity whose authorities were read from `name`. Takes up what was learned since from the
- * spare folder, which may be NULL, if that file could not hold it. */
+/* For an identity whose authorities were read from `name`. If that file could not be rewritten,
+ * loads the newer authorities from the spare folder, which may be NULL. */
 void bundle_adopt(struct identity *identity, const char *name, const char *spare_folder);
 
 /* Saves the authorities in the portal's reply, and has the client trust only those from now on.

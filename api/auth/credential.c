@@ -59,7 +59,8 @@ static bool parse_archive(PKCS12 *archive, const char *passphrase, struct creden
     return true;
 }
 
-/* The keychains of macOS and Windows still export with RC2, which OpenSSL keeps apart. */
+/* The keychains of macOS and Windows still export with RC2, which is in OpenSSL's legacy provider.
+ */
 static bool unlock_archive(const struct source *source, const char *passphrase,
                            struct credential *found)
 {
@@ -117,14 +118,14 @@ static bool read_file(struct credential *found, const char *name, unsigned parts
 }
 
 /* The key first, since some tokens show a certificate only once they are unlocked. */
-static bool read_token(struct credential *found, const char *uri, unsigned parts,
-                       const char *pin_file, struct error *err)
+static bool read_pkcs11(struct credential *found, const char *uri, unsigned parts,
+                        const char *pin_file, struct error *err)
 {
-    if ((parts & CREDENTIAL_KEY) && !(found->key = token_key(uri, pin_file, err)))
+    if ((parts & CREDENTIAL_KEY) && !(found->key = pkcs11_key(uri, pin_file, err)))
         return false;
     if (!(parts & CREDENTIAL_CERTS))
         return true;
-    X509 *cert = token_certificate(uri, err);
+    X509 *cert = pkcs11_certificate(uri, err);
     found->certs = sk_X509_new_null();
     return cert && sk_X509_push(found->certs, cert);
 }
@@ -133,7 +134,7 @@ bool credential_read(struct credential *credential, const char *name, unsigned p
                      const char *passphrase_file, struct error *err)
 {
     AUTO_CREDENTIAL struct credential found = {0};
-    if (!(token_is_uri(name) ? read_token : read_file)(&found, name, parts, passphrase_file, err))
+    if (!(pkcs11_is_uri(name) ? read_pkcs11 : read_file)(&found, name, parts, passphrase_file, err))
         return false;
     if ((parts & CREDENTIAL_CERTS) && sk_X509_num(found.certs) <= 0) {
         error_set(err, ERROR_IDENTITY_UNUSABLE, "%s holds no certificate", name);

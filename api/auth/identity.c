@@ -32,9 +32,9 @@ bool identity_trust_fingerprint(struct identity *identity, const char *fingerpri
         error_set(err, ERROR_USAGE, "\"%s\" is not a SHA-256 fingerprint", fingerprint);
         return advise(err, "Check that all of it was copied: it has 64 hex digits.");
     }
-    const struct identity stranger = {.portal = identity->portal};
+    const struct identity anonymous = {.portal = identity->portal};
     AUTO_JSON json_t *reply =
-        api_call_once(&stranger, (struct api_request){.path = "/v1/authority"}, err);
+        api_call_once(&anonymous, (struct api_request){.path = "/v1/authority"}, err);
     if (!reply)
         return false;
 
@@ -83,7 +83,7 @@ bool identity_open(struct identity *identity, const struct identity_source *sour
     string_release(&identity->cert);
     identity->cert = certs_to_pem(credential.certs);
     string_wipe(&identity->key);
-    identity->key = token_is_uri(key) ? xstrdup(key) : key_to_pem(credential.key);
+    identity->key = pkcs11_is_uri(key) ? xstrdup(key) : key_to_pem(credential.key);
     return true;
 }
 

@@ -19,7 +19,7 @@ struct identity {
     char *cert_name;
     char *spare_path; /* where its renewal is kept if that cannot be rewritten; may be NULL */
 
-    /* The same two for the authorities, for api/auth/bundle.h. */
+    /* The same two paths for the authorities, for api/auth/bundle.h. */
     char *authorities_name;
     char *authorities_spare;
 };

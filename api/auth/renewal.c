@@ -83,7 +83,8 @@ static char *plan_rewrite(const char *name, const X509 *fresh)
     return text ? swap_certificate(text, fresh) : NULL;
 }
 
-/* Before the portal is asked, or its list would show a date that no certificate here has. */
+/* This is checked before the portal is asked. Otherwise the portal would list the expiry of a
+ * certificate that could not be saved. */
 bool renewal_check(const struct api *api, struct error *err)
 {
     const struct identity *identity = api->identity;

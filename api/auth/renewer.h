@@ -19,7 +19,7 @@ struct renewer {
     int64_t rest_until;   /* on the steady clock, after a step of a rotation that led nowhere */
 };
 
-/* It first looks after a moment, so that it is in the way of nothing that is awaited. */
+/* The first check is delayed briefly, so that it does not slow the program's start. */
 void renewer_start(struct renewer *renewer);
 
 /* For a program about to end: does what is due and has not been tried, and waits. */

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The path past any link, or NULL. */
+/* The path with links resolved, or NULL. */
 static char *find_own(const char *name, struct stat *status)
 {
     AUTO_FREE char *path = realpath(name, NULL);
@@ -34,7 +34,7 @@ bool rewrite_write(const char *name, const char *text)
     if (!path || !file_write(path, text, status.st_mode & 0700, &left_as_it_was))
         return false;
 
-    /* What its group may do is given back only to the same group. */
+    /* The group's permissions are restored only if the new file has the same group. */
     const bool same_group = chown(path, (uid_t)-1, status.st_gid) == 0;
     chmod(path, status.st_mode & (same_group ? 0777U : 0707U));
     return true;

@@ -1,4 +1,5 @@
 #include "api/auth/sign_in.h"
+
 #include "api/auth/loopback.h"
 #include "api/model/enrollment.h"
 #include "base/clock.h"
@@ -7,6 +8,7 @@
 #include "base/net/page.h"
 #include "base/shell.h"
 #include "base/text.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -17,7 +19,8 @@
 
 json_t *enrolling_start(struct enrolling *enrolling, json_t *body, struct error *err)
 {
-    /* Before an invite or a sign-in is spent on a certificate that could not be kept. */
+    /* Checked first, so that no invite or sign-in is spent on a certificate that cannot be saved.
+     */
     if (!folder_create(enrolling->folder, err))
         return NULL;
     enrolling->key = key_generate();
@@ -215,7 +218,7 @@ static json_t *ask(struct sign_in *sign_in, struct error *err)
     return api_wait(sign_in->api, (struct api_request){path, .body = body}, err);
 }
 
-/* A portal that is away or busy for a moment does not end the attempt. */
+/* A portal that is briefly unreachable or busy does not end the attempt. */
 static bool may_ask_again(const struct sign_in *sign_in, struct error *err)
 {
     if (err->code != ERROR_UNREACHABLE && err->code != ERROR_RATE_LIMITED)
@@ -238,7 +241,7 @@ static json_t *see_through(struct sign_in *sign_in, struct error *err)
         if (reply ? !follow(sign_in, reply, err) : !may_ask_again(sign_in, err))
             return NULL;
 
-        /* A browser that came during that call is owed the outcome of its code, not a delay. */
+        /* If the browser arrived during that call, try its code at once. */
         const bool code_is_due = reply && loopback_code(sign_in->loopback) && !sign_in->pending;
         if (code_is_due && (was_pending || loopback_has_browser(sign_in->loopback)))
             continue;

@@ -1,8 +1,9 @@
-/* An enrollment by a sign-in in the browser of this machine. */
+/* Enrolling with the portal, and the sign-in in this machine's browser that can authorize it. */
 #pragma once
 
 #include "api/client.h"
 #include "base/crypto/pki.h"
+
 #include <stdio.h>
 
 /* The caller's side of an enrollment, for a laptop's certificate or a member of staff's. The key is

@@ -4,6 +4,7 @@
 #include "api/model/descriptor.h"
 #include "base/crypto/pki.h"
 #include "base/text.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 

@@ -1,20 +1,19 @@
 /* The portal's certificate authorities, the holders of its certificates, and rotation. */
+#include "api/model/descriptor.h"
 #include "api/model/holder.h"
-#include "api/model/resource.h"
 #include "api/model/trust.h"
 #include "base/crypto/pki.h"
 #include "base/crypto/secret.h"
 #include "base/text.h"
+
 #include <openssl/x509v3.h>
 #include <string.h>
 
-#define SHOWN (FIELD_FILTERS | FIELD_SORTS | FIELD_BRIEF)
-
-static const char *const standings[] = {"current", "outgoing", "retired", NULL};
+#define SHOWN (FILTERS | SORTS | BRIEF)
 
 static const struct field authority_fields[] = {
     {"generation", "Generation", FIELD_NUMBER, .traits = 0},
-    {"status", "Status", FIELD_CHOICE, .choices = standings},
+    {"status", "Status", FIELD_CHOICE, .choices = CHOICES("current", "outgoing", "retired")},
     {"fingerprint", "Fingerprint", FIELD_TEXT, .traits = 0},
     {"issuer", "Signed by", FIELD_TEXT, .traits = 0},
     {"expires", "Ends", FIELD_TIME, .traits = FIELD_AHEAD},
@@ -30,15 +29,13 @@ const struct resource authorities_resource = {
     .field_count = COUNT(authority_fields),
 };
 
-static const char *const kinds[] = {"laptop", "vm", "staff", NULL};
-static const char *const statuses[] = {"active", "expired", "held", NULL};
-
 static const struct field straggler_fields[] = {
     {"id", "Id", FIELD_TEXT, .traits = FIELD_FILTERS | FIELD_SEARCHED},
-    {"kind", "Kind", FIELD_CHOICE, .traits = SHOWN, .choices = kinds},
+    {"kind", "Kind", FIELD_CHOICE, .traits = SHOWN, .choices = CHOICES("laptop", "vm", "staff")},
     {"name", "Name", FIELD_TEXT, .traits = SHOWN | FIELD_SEARCHED},
     {"user", "Owner", FIELD_TEXT, .traits = SHOWN | FIELD_SEARCHED, .alias = "owner"},
-    {"status", "Status", FIELD_CHOICE, .traits = SHOWN, .choices = statuses},
+    {"status", "Status", FIELD_CHOICE, .traits = SHOWN,
+     .choices = CHOICES("active", "expired", "held")},
     {"last_seen", "Last seen", FIELD_TIME, .traits = SHOWN, .alias = "seen"},
     {"cert_expires", "Certificate ends", FIELD_TIME,
      .traits = FIELD_FILTERS | FIELD_SORTS | FIELD_AHEAD, .alias = "cert"},

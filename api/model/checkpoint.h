@@ -1,5 +1,6 @@
-/* A checkpoint is the portal's signed word that, at `time`, its events from `first` to `seq` led
- * from the hash `previous` to `hash`. It stays JSON, since it is kept and passed on as it came. */
+/* A checkpoint is the portal's signed statement that, at `time`, its events from `first` to `seq`
+ * led from the hash `previous` to `hash`. It stays JSON, since it is kept and passed on as it came.
+ */
 #pragma once
 
 #include "base/crypto/pki.h"

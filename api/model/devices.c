@@ -2,6 +2,7 @@
 #include "api/model/descriptor.h"
 #include "api/model/gap.h"
 #include "base/text.h"
+
 #include <stdarg.h>
 
 static const struct field device_fields[] = {

@@ -1,8 +1,10 @@
 /* The hosts that a sandbox may reach, and those that it has tried. */
 #include "api/model/egress.h"
+
 #include "api/model/descriptor.h"
 #include "base/strlist.h"
 #include "base/text.h"
+
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <netinet/in.h>

@@ -1,5 +1,6 @@
 /* Attempts to enroll a laptop. */
 #include "api/model/enrollment.h"
+
 #include "api/model/descriptor.h"
 #include "base/text.h"
 
@@ -40,7 +41,7 @@ const char *const enrollment_status_names[] = {"open",      "pending", "done",
                                                "timed_out", "failed",  NULL};
 const char *const enrollment_method_names[] = {"invite", "sign_in", "staff", NULL};
 
-static int place_of(const char *const *names, const char *name, int otherwise)
+static int index_of(const char *const *names, const char *name, int otherwise)
 {
     for (int i = 0; names[i]; i++)
         if (text_equal(names[i], name))
@@ -50,17 +51,17 @@ static int place_of(const char *const *names, const char *name, int otherwise)
 
 enum enrollment_step enrollment_step_named(const char *name)
 {
-    return (enum enrollment_step)place_of(enrollment_step_names, name, STEP_STARTED);
+    return (enum enrollment_step)index_of(enrollment_step_names, name, STEP_STARTED);
 }
 
 enum enrollment_status enrollment_status_named(const char *name)
 {
-    return (enum enrollment_status)place_of(enrollment_status_names, name, ENROLLMENT_FAILED);
+    return (enum enrollment_status)index_of(enrollment_status_names, name, ENROLLMENT_FAILED);
 }
 
 enum enrollment_method enrollment_method_named(const char *name)
 {
-    return (enum enrollment_method)place_of(enrollment_method_names, name, BY_SIGN_IN);
+    return (enum enrollment_method)index_of(enrollment_method_names, name, BY_SIGN_IN);
 }
 
 const char *enrollment_step_words(enum enrollment_step step)

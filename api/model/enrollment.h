@@ -1,4 +1,4 @@
-/* How far an attempt to enroll a laptop has come, and how it stands. */
+/* The step and the status of an attempt to enroll a laptop. */
 #pragma once
 
 /* In order. An invite goes straight from the first to the last. */

@@ -125,8 +125,8 @@ bool event_comes_from_laptop(enum event_type type)
 
 struct sha256_hex event_hash(const char *previous_hash, const char *stored_bytes)
 {
-    AUTO_BUF struct buf chained = {0};
-    buf_add(&chained, previous_hash);
-    buf_add(&chained, stored_bytes);
-    return sha256_hex(chained.data, chained.length);
+    AUTO_BUF struct buf hashed = {0};
+    buf_add(&hashed, previous_hash);
+    buf_add(&hashed, stored_bytes);
+    return sha256_hex(hashed.data, hashed.length);
 }

@@ -1,7 +1,9 @@
 #include "api/model/filter.h"
+
 #include "base/clock.h"
 #include "base/fold.h"
 #include "base/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -200,7 +202,7 @@ static bool check_ids(const struct term *term, struct error *err)
     return true;
 }
 
-/* So would seen>7d, taken as a word. */
+/* seen>7d would also match nothing if it were taken as a search word. */
 static bool check_colon(const char *text, size_t length, const struct resource *resource,
                         struct error *err)
 {

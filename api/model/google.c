@@ -4,6 +4,7 @@
 #include "api/model/vertex.h"
 #include "base/alloc.h"
 #include "base/text.h"
+
 #include <stdio.h>
 #include <string.h>
 

@@ -12,7 +12,7 @@ enum set_aside_cause {
     SET_ASIDE_VM_REVOKED,
     SET_ASIDE_PORTAL_RESTORED,
     SET_ASIDE_HOST_RESTARTED,
-    SET_ASIDE_UPGRADED, /* its run began under an agent that kept no track */
+    SET_ASIDE_UPGRADED, /* its run began under an agent that did not record runs */
 };
 
 /* The caller frees it. */

@@ -1,8 +1,10 @@
 /* Spend reports, billing days and charges. */
 #include "api/model/spend.h"
+
 #include "api/model/billing_day.h"
 #include "api/model/charge.h"
 #include "base/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,8 +1,10 @@
 /* Staff certificates, and the roles that they carry. */
 #include "api/model/staff.h"
+
 #include "api/model/descriptor.h"
 #include "api/model/role.h"
 #include "base/text.h"
+
 #include <stddef.h>
 
 static const struct field admin_fields[] = {

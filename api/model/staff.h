@@ -1,4 +1,4 @@
-/* How a member of staff comes by their certificate. */
+/* How a member of staff gets their certificate. */
 #pragma once
 
 enum staff_source {

@@ -27,7 +27,7 @@ struct span {
     decimal rate;
 };
 
-struct chain {
+struct charge_list {
     const char *key;
     uint32_t latest; /* a charge, plus one */
 };
@@ -45,12 +45,13 @@ struct upload {
     struct charge *charges;
     uint32_t *earlier; /* by charge: the one before it in its bundle, plus one */
     size_t count;
-    struct chain *chains; /* by bundle, until the first piece is taken */
-    size_t chain_capacity;
+    struct charge_list *lists; /* by bundle, until the first piece is taken */
+    size_t list_capacity;
 
-    /* While pieces are taken: the chains are in order, and some of one's charges are merged. */
+    /* While pieces are taken: the lists are sorted, and some charges of the current list are
+     * merged. */
     bool is_draining;
-    int next_chain;
+    int next_list;
     const char *gathered_key;
     struct charge *gathered;
     size_t gathered_count, taken;
@@ -73,7 +74,7 @@ static void drop_held(struct upload *upload)
     names_free(&upload->items);
     upload->count = 0;
     upload->is_draining = false;
-    upload->next_chain = 0;
+    upload->next_list = 0;
 }
 
 void upload_free(struct upload *upload)
@@ -92,7 +93,7 @@ void upload_free(struct upload *upload)
     free(upload->spans);
     free(upload->charges);
     free(upload->earlier);
-    free(upload->chains);
+    free(upload->lists);
     free(upload->gathered);
     buf_free(&upload->key);
     free(upload);
@@ -169,10 +170,10 @@ void upload_add(struct upload *upload, const struct bill_part *part, const struc
                               .exported = (int32_t)(row->exported / MINUTE)};
     add_number(&upload->key, note_span(upload, part, row));
     const int bundle = name_key(upload, &upload->bundles, (const char *[]){row->project, NULL});
-    upload->chains = array_reach(upload->chains, &upload->chain_capacity, (size_t)bundle,
-                                 sizeof *upload->chains);
-    upload->earlier[upload->count - 1] = upload->chains[bundle].latest;
-    upload->chains[bundle].latest = (uint32_t)upload->count;
+    upload->lists =
+        array_reach(upload->lists, &upload->list_capacity, (size_t)bundle, sizeof *upload->lists);
+    upload->earlier[upload->count - 1] = upload->lists[bundle].latest;
+    upload->lists[bundle].latest = (uint32_t)upload->count;
     charge->item = name_key(upload, &upload->items,
                             (const char *[]){row->service, row->sku, row->location, NULL});
     upload->rows++;
@@ -202,15 +203,15 @@ static json_t *name_span(const struct span *span)
 }
 
 /* A piece lists the items that it uses, and numbers them afresh. */
-struct piece_draft {
+struct piece_builder {
     json_t *items;
     int32_t *numbers; /* by the upload's number: the piece's, plus one */
     size_t bytes;
 };
 
-static int32_t place_item(const struct upload *upload, struct piece_draft *draft, int32_t item)
+static int32_t place_item(const struct upload *upload, struct piece_builder *builder, int32_t item)
 {
-    if (!draft->numbers[item]) {
+    if (!builder->numbers[item]) {
         json_t *texts = json_array();
         for (const char *key = names_text(&upload->items, item); key;) {
             const char *joint = strchr(key, JOINT);
@@ -219,25 +220,26 @@ static int32_t place_item(const struct upload *upload, struct piece_draft *draft
             key = joint ? joint + 1 : NULL;
         }
         AUTO_FREE char *encoded = json_encode(texts);
-        draft->bytes += strlen(encoded) + 1;
-        json_array_append_new(draft->items, texts);
-        draft->numbers[item] = (int32_t)json_array_size(draft->items);
+        builder->bytes += strlen(encoded) + 1;
+        json_array_append_new(builder->items, texts);
+        builder->numbers[item] = (int32_t)json_array_size(builder->items);
     }
-    return draft->numbers[item] - 1;
+    return builder->numbers[item] - 1;
 }
 
 static int by_key(const void *left, const void *right)
 {
-    return strcmp(((const struct chain *)left)->key, ((const struct chain *)right)->key);
+    return strcmp(((const struct charge_list *)left)->key,
+                  ((const struct charge_list *)right)->key);
 }
 
 /* In the order of projects, which is also that of the portal's indexes. */
 static void start_draining(struct upload *upload)
 {
     for (int i = 0; i < upload->bundles.count; i++)
-        upload->chains[i].key = names_text(&upload->bundles, i);
+        upload->lists[i].key = names_text(&upload->bundles, i);
     if (upload->bundles.count)
-        qsort(upload->chains, (size_t)upload->bundles.count, sizeof *upload->chains, by_key);
+        qsort(upload->lists, (size_t)upload->bundles.count, sizeof *upload->lists, by_key);
     upload->is_draining = true;
 }
 
@@ -246,31 +248,30 @@ static bool gather(struct upload *upload)
 {
     if (upload->taken < upload->gathered_count)
         return true;
-    if (upload->next_chain == upload->bundles.count)
+    if (upload->next_list == upload->bundles.count)
         return false;
-    struct chain *chain = &upload->chains[upload->next_chain];
+    struct charge_list *list = &upload->lists[upload->next_list];
     size_t count = 0;
-    for (; chain->latest && count < MOST_GATHERED;
-         chain->latest = upload->earlier[chain->latest - 1])
-        upload->gathered[count++] = upload->charges[chain->latest - 1];
-    upload->next_chain += !chain->latest;
-    upload->gathered_key = chain->key;
+    for (; list->latest && count < MOST_GATHERED; list->latest = upload->earlier[list->latest - 1])
+        upload->gathered[count++] = upload->charges[list->latest - 1];
+    upload->next_list += !list->latest;
+    upload->gathered_key = list->key;
     upload->gathered_count = charges_merge(upload->gathered, count);
     upload->taken = 0;
     return true;
 }
 
-static json_t *take_bundle(struct upload *upload, struct piece_draft *draft)
+static json_t *take_bundle(struct upload *upload, struct piece_builder *builder)
 {
     const char *project = upload->gathered_key;
     const struct span *span = &upload->spans[take_number(&project)];
     AUTO_BUF struct buf text = {0};
     do {
         struct charge charge = upload->gathered[upload->taken++];
-        charge.item = place_item(upload, draft, charge.item);
+        charge.item = place_item(upload, builder, charge.item);
         charge_write(&text, &charge);
-    } while (upload->taken < upload->gathered_count && draft->bytes + text.length < PIECE_BYTES);
-    draft->bytes += text.length + JSON_OVERHEAD_BYTES + strlen(project) + strlen(span->account);
+    } while (upload->taken < upload->gathered_count && builder->bytes + text.length < PIECE_BYTES);
+    builder->bytes += text.length + JSON_OVERHEAD_BYTES + strlen(project) + strlen(span->account);
 
     json_t *bundle = name_span(span);
     json_set_text(bundle, "project", project);
@@ -286,13 +287,13 @@ json_t *upload_take_piece(struct upload *upload)
         drop_held(upload);
         return NULL;
     }
-    struct piece_draft draft = {json_array(),
-                                .numbers = xcalloc((size_t)upload->items.count, sizeof(int32_t))};
+    struct piece_builder builder = {
+        json_array(), .numbers = xcalloc((size_t)upload->items.count, sizeof(int32_t))};
     json_t *bundles = json_array();
-    while (draft.bytes < PIECE_BYTES && gather(upload))
-        json_array_append_new(bundles, take_bundle(upload, &draft));
-    free(draft.numbers);
-    return json_pack("{soso}", "items", draft.items, "bundles", bundles);
+    while (builder.bytes < PIECE_BYTES && gather(upload))
+        json_array_append_new(bundles, take_bundle(upload, &builder));
+    free(builder.numbers);
+    return json_pack("{soso}", "items", builder.items, "bundles", bundles);
 }
 
 json_t *upload_summary(const struct upload *upload)

@@ -43,7 +43,8 @@ void upload_add(struct upload *upload, const struct bill_part *part, const struc
 /* How many combinations of part, account, month and currency it has met. */
 int upload_span_count(const struct upload *upload);
 
-/* Once it is, and after the last row, take pieces until there is none before adding more. */
+/* When the upload is full, take pieces until none is left, before adding more rows. Do the same
+ * after the last row. */
 bool upload_is_full(const struct upload *upload);
 json_t *upload_take_piece(struct upload *upload);
 

@@ -4,6 +4,7 @@
 #include "api/model/user.h"
 #include "base/fold.h"
 #include "base/text.h"
+
 #include <string.h>
 
 static const struct field user_fields[] = {

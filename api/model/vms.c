@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
+
 #include <string.h>
 
 static const struct field vm_fields[] = {

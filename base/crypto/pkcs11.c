@@ -1,4 +1,4 @@
-/* Engines are deprecated, but they are the only way that libcurl 7 has to a token. */
+/* Engines are deprecated, but they are the only way for libcurl 7 to use a PKCS #11 token. */
 #define OPENSSL_SUPPRESS_DEPRECATED
 
 #include "base/crypto/pkcs11.h"
@@ -17,7 +17,7 @@
     "holds. If p11-kit does not know its module, name that in PKCS11_MODULE_PATH."
 
 enum {
-    PIN_LEAST_BYTES = 4 /* the engine drops a shorter one without a word */
+    PIN_LEAST_BYTES = 4 /* the engine silently ignores a shorter one */
 };
 
 struct asking {
@@ -26,12 +26,12 @@ struct asking {
     struct error *err;
 };
 
-bool token_is_uri(const char *text)
+bool pkcs11_is_uri(const char *text)
 {
     return text && text_starts_with(text, "pkcs11:");
 }
 
-bool token_check_uri(const char *uri, struct error *err)
+bool pkcs11_check_uri(const char *uri, struct error *err)
 {
     if (!strstr(uri, "pin-value=") && !strstr(uri, "pin-source="))
         return true;
@@ -45,7 +45,7 @@ static ENGINE *start_engine(struct error *err)
     static ENGINE *started;
     if (started)
         return started;
-    ENGINE *engine = ENGINE_by_id(TOKEN_ENGINE);
+    ENGINE *engine = ENGINE_by_id(PKCS11_ENGINE);
     if (engine && ENGINE_ctrl_cmd_string(engine, "QUIET", NULL, 1) && ENGINE_init(engine))
         started = engine;
     ENGINE_free(engine);
@@ -75,9 +75,9 @@ static int give_pin(char *pin, int size, UNUSED int writing, void *context)
     return (int)strlen(given);
 }
 
-EVP_PKEY *token_key(const char *uri, const char *pin_file, struct error *err)
+EVP_PKEY *pkcs11_key(const char *uri, const char *pin_file, struct error *err)
 {
-    ENGINE *engine = token_check_uri(uri, err) ? start_engine(err) : NULL;
+    ENGINE *engine = pkcs11_check_uri(uri, err) ? start_engine(err) : NULL;
     if (!engine)
         return NULL;
     struct asking asking = {pin_file, .err = err};
@@ -98,9 +98,9 @@ EVP_PKEY *token_key(const char *uri, const char *pin_file, struct error *err)
     return NULL;
 }
 
-X509 *token_certificate(const char *uri, struct error *err)
+X509 *pkcs11_certificate(const char *uri, struct error *err)
 {
-    ENGINE *engine = token_check_uri(uri, err) ? start_engine(err) : NULL;
+    ENGINE *engine = pkcs11_check_uri(uri, err) ? start_engine(err) : NULL;
     if (!engine)
         return NULL;
     struct {

@@ -6,14 +6,14 @@
 
 #include <openssl/x509.h>
 
-#define TOKEN_ENGINE "pkcs11"
+#define PKCS11_ENGINE "pkcs11"
 
-bool token_is_uri(const char *text);
+bool pkcs11_is_uri(const char *text);
 
 /* Fails for a URI with a PIN in it, which would show in messages, files and the process list. */
-bool token_check_uri(const char *uri, struct error *err);
+bool pkcs11_check_uri(const char *uri, struct error *err);
 
 /* The PIN is asked for as passphrase_get does, and tried once: a token locks after a few wrong
  * ones. The caller frees both results. */
-EVP_PKEY *token_key(const char *uri, const char *pin_file, struct error *err);
-X509 *token_certificate(const char *uri, struct error *err);
+EVP_PKEY *pkcs11_key(const char *uri, const char *pin_file, struct error *err);
+X509 *pkcs11_certificate(const char *uri, struct error *err);

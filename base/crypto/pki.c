@@ -1,8 +1,10 @@
 #include "base/crypto/pki.h"
+
 #include "base/buf.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+
 #include <ctype.h>
 #include <openssl/ec.h>
 #include <openssl/err.h>
@@ -315,7 +317,7 @@ static char *read_pkcs7(const char *bytes, size_t length)
     return pem;
 }
 
-char *chain_file_read(const char *path, struct error *err)
+char *certificate_file_read(const char *path, struct error *err)
 {
     size_t length = 0;
     AUTO_WIPE char *bytes = file_read_bytes(path, &length, err);
@@ -331,7 +333,7 @@ char *chain_file_read(const char *path, struct error *err)
     return NULL;
 }
 
-char *signature_make(EVP_PKEY *key, const char *text)
+static char *sign(EVP_PKEY *key, const char *text, char *(*encode)(const void *, size_t))
 {
     size_t length = (size_t)EVP_PKEY_get_size(key);
     AUTO_FREE char *signature = xcalloc(length, 1);
@@ -341,7 +343,17 @@ char *signature_make(EVP_PKEY *key, const char *text)
                        strlen(text)) != 1)
         fatal("cannot sign: %s", pki_failure());
     EVP_MD_CTX_free(context);
-    return base64_encode(signature, length);
+    return encode(signature, length);
+}
+
+char *signature_make(EVP_PKEY *key, const char *text)
+{
+    return sign(key, text, base64_encode);
+}
+
+char *signature_make_base64url(EVP_PKEY *key, const char *text)
+{
+    return sign(key, text, base64url_encode);
 }
 
 bool signature_is_good(EVP_PKEY *key, const char *text, const char *signature)

@@ -1,9 +1,11 @@
-/* Keys, certificate requests and certificates, as PEM. Every result is the caller's to free. */
+/* Keys, certificate requests and certificates, as PEM, and signatures. Every result is the caller's
+ * to free. */
 #pragma once
 
 #include "base/crypto/secret.h"
 #include "base/error.h"
 #include "base/strlist.h"
+
 #include <openssl/x509.h>
 #include <stdint.h>
 
@@ -56,10 +58,10 @@ STACK_OF(X509) * certs_from_pem(const char *pem);
 STACK_OF(X509) * certs_from_bytes(const char *bytes, size_t length);
 char *certs_to_pem(const STACK_OF(X509) * certs);
 
-/* The place of the first that is for the key, or -1. */
+/* The index of the first that is for the key, or -1. */
 int certs_find_key(const STACK_OF(X509) * certs, const EVP_PKEY *key);
 
-/* When the first of them to end does. */
+/* The earliest expiry among them. */
 int64_t certs_not_after(const STACK_OF(X509) * certs);
 
 /* Adds each certificate of a bundle as PEM of its own. */
@@ -78,17 +80,18 @@ char *cert_fingerprint(const X509 *cert);
  * is no SHA-256 fingerprint. */
 char *fingerprint_normalise(const char *text);
 
-/* OpenSSL's words for its latest failure on this thread, which is then forgotten. */
+/* OpenSSL's message for its latest error on this thread. Clears the error. */
 const char *pki_failure(void);
 
 /* A file of certificates in any form that an organisation's authority hands them out in. */
 
 /* Reads PEM, one certificate in DER, or PKCS #7 in either encoding. The result is PEM of the
  * certificates alone, at least one, and the caller frees it. */
-char *chain_file_read(const char *path, struct error *err);
+char *certificate_file_read(const char *path, struct error *err);
 
-/* ECDSA signatures over text, with SHA-256, in base64. */
+/* Signatures over text, with SHA-256, in base64. */
 
 /* The caller frees the result. */
 char *signature_make(EVP_PKEY *key, const char *text);
+char *signature_make_base64url(EVP_PKEY *key, const char *text);
 bool signature_is_good(EVP_PKEY *key, const char *text, const char *signature);

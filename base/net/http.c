@@ -46,7 +46,7 @@ static int status_of(const struct http_call *call)
     return (int)status;
 }
 
-/* libcurl's words for this quote the setting, with any password in it. */
+/* libcurl's message for this would quote the setting, including any password. */
 static bool proxy_is_malformed(const struct http_call *call)
 {
     return strstr(call->failure, "Unsupported proxy") != NULL;
@@ -287,8 +287,8 @@ static void set_tls(CURL *easy, const struct http_tls *tls)
     }
     if (tls->cert)
         set_pem(easy, CURLOPT_SSLCERT_BLOB, tls->cert);
-    if (token_is_uri(tls->key)) {
-        curl_easy_setopt(easy, CURLOPT_SSLENGINE, TOKEN_ENGINE);
+    if (pkcs11_is_uri(tls->key)) {
+        curl_easy_setopt(easy, CURLOPT_SSLENGINE, PKCS11_ENGINE);
         curl_easy_setopt(easy, CURLOPT_SSLKEYTYPE, "ENG");
         curl_easy_setopt(easy, CURLOPT_SSLKEY, tls->key);
     } else if (tls->key) {

@@ -28,7 +28,7 @@ struct http_tls {
     bool third_party;
 };
 
-/* Where a call that brought no reply came to grief. */
+/* The stage at which a call failed, if it got no reply. */
 enum http_stage {
     HTTP_STAGE_NONE,
     HTTP_STAGE_PROXY,
@@ -55,7 +55,7 @@ struct http_request {
     const char *const *headers; /* ended by NULL */
     int64_t timeout;            /* 0 for none */
     bool at_most_once;          /* fail rather than send again when a kept connection dies */
-    bool direct;                /* past any proxy */
+    bool direct;                /* bypass any proxy */
     const char *wanted_header;  /* optional, and static: the name of one to pick from the reply */
 
     /* If set, takes the body of a successful reply piece by piece; false ends the call. It must
@@ -72,8 +72,8 @@ struct http *http_new(struct loop *loop, const struct http_tls *tls);
 /* Every call must have finished or been cancelled. Not from a callback of this client. */
 void http_free(struct http *http);
 
-/* Shows this certificate, for the same key, from the next call on. Unlike the first, it need only
- * last until it is replaced in turn. */
+/* Presents this certificate, for the same key, from the next call on. Unlike the first, it need
+ * only last until it is replaced in turn. */
 void http_use_certificate(struct http *http, const char *cert);
 
 /* The same for the authorities that are trusted. */

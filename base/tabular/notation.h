@@ -18,7 +18,7 @@ struct notation {
     } orders;
 };
 
-/* Notes what any cell gives away, if it is a number or a date. */
+/* Records what a cell reveals about the notation, if it is a number or a date. */
 void notation_learn_number(struct notation *notation, const char *text);
 void notation_learn_date(struct notation *notation, const char *text);
 

@@ -3,6 +3,7 @@
 #include "base/tabular/cells.h"
 #include "base/text.h"
 #include "import/bills/format.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,8 +14,9 @@ enum {
     BQ_DEFAULT_ROWS = 100,
 };
 
-/* The more particular first, as every format has some kind of cost. An export with a currency
- * column is sure to be one, whatever else its query has named like a Cost table's columns. */
+/* The most specific formats come first, since every format has a cost column. An export with a
+ * currency column is sure to be one, whatever else its query has named like a Cost table's columns.
+ */
 static const struct bill_format *const formats[] = {&focus_format, &reports_format, &export_format,
                                                     &cost_table_format, &export_format};
 

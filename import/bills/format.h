@@ -1,4 +1,4 @@
-/* What the formats share, for the files of this folder only. */
+/* What the readers of the bill formats share. */
 #pragma once
 
 #include "base/tabular/objects.h"

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* The column times this, plus how good a spelling it is; -1 for a key that is not used. */
+/* The column's index times this, plus the rank of the spelling; -1 for a key that is not used. */
 enum {
     RANKS = 100
 };

@@ -100,7 +100,8 @@ static char *name_in(const struct records *records)
     const char *first = text_in(records, FIRST_NAME);
     const char *last = text_in(records, LAST_NAME);
 
-    /* Beside only one of the two parts, a plain "Name" is the other. */
+    /* If the file has only a given name or only a family name, a plain "Name" column is the other.
+     */
     AUTO_FREE char *key = records_name_key(heading ? heading : "");
     if (text_equal(key, "name") && has_first != has_last && !strstr(full, has_first ? first : last))
         *(has_first ? &last : &first) = full;

@@ -58,8 +58,8 @@ static struct sha256_hex digest_text(EVP_MD_CTX *digest)
 }
 
 /* Reads the first `length` bytes into the digest, and into the envelope if there is one. */
-static bool pass(FILE *file, const char *path, int64_t length, EVP_MD_CTX *digest,
-                 struct envelope *envelope, struct error *err)
+static bool hash_file(FILE *file, const char *path, int64_t length, EVP_MD_CTX *digest,
+                      struct envelope *envelope, struct error *err)
 {
     char block[BLOCK_BYTES];
     rewind(file);
@@ -73,8 +73,9 @@ static bool pass(FILE *file, const char *path, int64_t length, EVP_MD_CTX *diges
     return true;
 }
 
-bool parcel_seal(struct temporary_file *temporary, const char *store_path, const json_t *manifest,
-                 EVP_PKEY *recipient, struct sha256_hex *sum, struct error *err)
+bool backup_file_seal(struct temporary_file *temporary, const char *store_path,
+                      const json_t *manifest, EVP_PKEY *recipient, struct sha256_hex *sum,
+                      struct error *err)
 {
     AUTO(file_close) FILE *store = fopen(store_path, "re");
     if (!store)
@@ -83,7 +84,7 @@ bool parcel_seal(struct temporary_file *temporary, const char *store_path, const
     AUTO(digest_release) EVP_MD_CTX *digest = digest_new();
     AUTO_ENVELOPE struct envelope envelope = {0};
     if (!envelope_begin(&envelope, temporary, recipient, err) ||
-        !pass(store, store_path, store_bytes, digest, &envelope, err))
+        !hash_file(store, store_path, store_bytes, digest, &envelope, err))
         return false;
 
     AUTO_WIPE char *text = json_encode(manifest);
@@ -152,7 +153,7 @@ static json_t *read_manifest(FILE *plain, const char *path, int64_t *store_bytes
     char line[LAST_LINE_BYTES + 1] = "";
     AUTO(digest_release) EVP_MD_CTX *digest = digest_new();
     if (!read_last_line(plain, path, line, store_bytes, err) ||
-        !pass(plain, path, size_of(plain) - LAST_LINE_BYTES, digest, NULL, err))
+        !hash_file(plain, path, size_of(plain) - LAST_LINE_BYTES, digest, NULL, err))
         return NULL;
 
     const struct sha256_hex sum = digest_text(digest);
@@ -166,7 +167,7 @@ static json_t *read_manifest(FILE *plain, const char *path, int64_t *store_bytes
     return manifest;
 }
 
-json_t *parcel_open(const char *path, EVP_PKEY *key, const char *store_path, struct error *err)
+json_t *backup_file_open(const char *path, EVP_PKEY *key, const char *store_path, struct error *err)
 {
     const int fd = open(store_path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, FILE_PRIVATE);
     AUTO(file_close) FILE *plain = fd < 0 ? NULL : fdopen(fd, "r+");
@@ -184,8 +185,8 @@ json_t *parcel_open(const char *path, EVP_PKEY *key, const char *store_path, str
                : NULL;
 }
 
-bool parcel_decrypt(const char *path, EVP_PKEY *key, struct temporary_file *temporary,
-                    struct error *err)
+bool backup_file_decrypt(const char *path, EVP_PKEY *key, struct temporary_file *temporary,
+                         struct error *err)
 {
     int64_t store_bytes = 0;
     AUTO_JSON json_t *manifest = unpack(path, key, temporary->file, temporary->path, err) &&

@@ -21,7 +21,7 @@ enum {
     MOST_HEAD_BYTES = 8 << 10,
 };
 
-struct visitor {
+struct plain_connection {
     struct plain *plain;
     struct bufferevent *socket; /* NULL while the slot is free */
     int64_t accepted_at;
@@ -36,34 +36,34 @@ struct plain {
     void *context;
     struct evconnlistener *listener;
     struct event *sweep;
-    struct visitor visitors[MOST_CONNECTIONS];
+    struct plain_connection connections[MOST_CONNECTIONS];
 };
 
-static void drop(struct visitor *visitor)
+static void drop(struct plain_connection *connection)
 {
-    if (visitor->socket)
-        bufferevent_free(visitor->socket);
-    buf_free(&visitor->unread);
-    request_parser_free(&visitor->parser);
-    *visitor = (struct visitor){0};
+    if (connection->socket)
+        bufferevent_free(connection->socket);
+    buf_free(&connection->unread);
+    request_parser_free(&connection->parser);
+    *connection = (struct plain_connection){0};
 }
 
-static void on_sent(UNUSED struct bufferevent *socket, void *visitor)
+static void on_sent(UNUSED struct bufferevent *socket, void *connection)
 {
-    drop(visitor);
+    drop(connection);
 }
 
-static void on_error(UNUSED struct bufferevent *socket, UNUSED short what, void *visitor)
+static void on_error(UNUSED struct bufferevent *socket, UNUSED short what, void *connection)
 {
-    drop(visitor);
+    drop(connection);
 }
 
-void plain_answer(struct visitor *visitor, const char *status, const char *content_type,
+void plain_answer(struct plain_connection *connection, const char *status, const char *content_type,
                   const char *body)
 {
-    visitor->with_handler = false;
-    bufferevent_setcb(visitor->socket, NULL, on_sent, on_error, visitor);
-    evbuffer_add_printf(bufferevent_get_output(visitor->socket),
+    connection->with_handler = false;
+    bufferevent_setcb(connection->socket, NULL, on_sent, on_error, connection);
+    evbuffer_add_printf(bufferevent_get_output(connection->socket),
                         "HTTP/1.1 %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n"
                         "Cache-Control: no-store\r\nConnection: close\r\n\r\n%s",
                         status, content_type, strlen(body), body);
@@ -72,33 +72,35 @@ void plain_answer(struct visitor *visitor, const char *status, const char *conte
 /* Only the request line matters, but to close on unread headers would reset the connection. */
 static void on_input(struct bufferevent *socket, void *context)
 {
-    struct visitor *visitor = context;
+    struct plain_connection *connection = context;
     char bytes[MOST_HEAD_BYTES];
-    const size_t count = bufferevent_read(socket, bytes, MOST_HEAD_BYTES - visitor->received);
-    visitor->received += count;
-    buf_add_bytes(&visitor->unread, bytes, count);
-    const enum parse_result result = request_parser_head(&visitor->parser, &visitor->unread);
+    const size_t count = bufferevent_read(socket, bytes, MOST_HEAD_BYTES - connection->received);
+    connection->received += count;
+    buf_add_bytes(&connection->unread, bytes, count);
+    const enum parse_result result = request_parser_head(&connection->parser, &connection->unread);
     if (result == PARSE_INCOMPLETE) {
-        if (visitor->received >= MOST_HEAD_BYTES)
-            drop(visitor);
+        if (connection->received >= MOST_HEAD_BYTES)
+            drop(connection);
         return;
     }
     bufferevent_disable(socket, EV_READ);
     bufferevent_setcb(socket, NULL, NULL, NULL, NULL);
-    if (result != PARSE_DONE || !text_equal(visitor->parser.method, "GET")) {
-        plain_answer(visitor, "400 Bad Request", "text/plain", "Use GET.\n");
+    if (result != PARSE_DONE || !text_equal(connection->parser.method, "GET")) {
+        plain_answer(connection, "400 Bad Request", "text/plain", "Use GET.\n");
         return;
     }
-    AUTO_FREE char *path = xstrndup(visitor->parser.target, strcspn(visitor->parser.target, "?"));
-    visitor->with_handler = true;
-    visitor->plain->handler(visitor->plain->context, visitor, path);
+    AUTO_FREE char *path =
+        xstrndup(connection->parser.target, strcspn(connection->parser.target, "?"));
+    connection->with_handler = true;
+    connection->plain->handler(connection->plain->context, connection, path);
 }
 
 /* A free slot, or else the oldest, so that idle connections cannot keep a scrape out. */
-static struct visitor *find_slot(struct plain *plain)
+static struct plain_connection *find_slot(struct plain *plain)
 {
-    struct visitor *oldest = NULL;
-    for (struct visitor *each = plain->visitors; each < plain->visitors + MOST_CONNECTIONS; each++)
+    struct plain_connection *oldest = NULL;
+    for (struct plain_connection *each = plain->connections;
+         each < plain->connections + MOST_CONNECTIONS; each++)
         if (!each->with_handler && (!oldest || each->accepted_at < oldest->accepted_at))
             oldest = each;
     return oldest;
@@ -107,19 +109,20 @@ static struct visitor *find_slot(struct plain *plain)
 static void on_accept(struct evconnlistener *listener, evutil_socket_t fd,
                       UNUSED struct sockaddr *address, UNUSED int length, void *plain)
 {
-    struct visitor *visitor = find_slot(plain);
-    struct bufferevent *socket = visitor ? bufferevent_socket_new(evconnlistener_get_base(listener),
-                                                                  fd, BEV_OPT_CLOSE_ON_FREE)
-                                         : NULL;
+    struct plain_connection *connection = find_slot(plain);
+    struct bufferevent *socket =
+        connection
+            ? bufferevent_socket_new(evconnlistener_get_base(listener), fd, BEV_OPT_CLOSE_ON_FREE)
+            : NULL;
     if (!socket) {
         evutil_closesocket(fd);
         return;
     }
-    drop(visitor);
-    *visitor =
-        (struct visitor){plain, socket, .accepted_at = clock_steady(),
-                         .parser = {.line_max_bytes = MOST_HEAD_BYTES, .most_headers = SIZE_MAX}};
-    bufferevent_setcb(socket, on_input, NULL, on_error, visitor);
+    drop(connection);
+    *connection = (struct plain_connection){
+        plain, socket, .accepted_at = clock_steady(),
+        .parser = {.line_max_bytes = MOST_HEAD_BYTES, .most_headers = SIZE_MAX}};
+    bufferevent_setcb(socket, on_input, NULL, on_error, connection);
     bufferevent_setwatermark(socket, EV_READ, 0, MOST_HEAD_BYTES);
     bufferevent_enable(socket, EV_READ);
 }
@@ -134,7 +137,8 @@ static void on_accept_error(struct evconnlistener *listener, UNUSED void *plain)
 static void on_sweep(UNUSED evutil_socket_t fd, UNUSED short events, void *context)
 {
     struct plain *plain = context;
-    for (struct visitor *each = plain->visitors; each < plain->visitors + MOST_CONNECTIONS; each++)
+    for (struct plain_connection *each = plain->connections;
+         each < plain->connections + MOST_CONNECTIONS; each++)
         if (!each->with_handler && clock_steady() - each->accepted_at > CONNECTION_TIMEOUT)
             drop(each);
     evconnlistener_enable(plain->listener);
@@ -171,7 +175,7 @@ void plain_close(struct plain *plain)
     if (!plain)
         return;
     for (size_t i = 0; i < MOST_CONNECTIONS; i++)
-        drop(&plain->visitors[i]);
+        drop(&plain->connections[i]);
     event_free(plain->sweep);
     evconnlistener_free(plain->listener);
     free(plain);

@@ -6,18 +6,18 @@
 
 struct event_base;
 struct plain;
-struct visitor;
+struct plain_connection;
 
 /* Must lead to one plain_answer, at once or later. The path has no query. */
-typedef void plain_handler(void *context, struct visitor *visitor, const char *path);
+typedef void plain_handler(void *context, struct plain_connection *connection, const char *path);
 
 /* `address` is an IP address and a port. */
 struct plain *plain_listen(struct event_base *base, const char *address, plain_handler *handler,
                            void *context, struct error *err);
 
-/* Every visitor that the handler got must have been answered. */
+/* Every connection that the handler got must have been answered. */
 void plain_close(struct plain *plain);
 
 /* `status` is like "200 OK". */
-void plain_answer(struct visitor *visitor, const char *status, const char *content_type,
+void plain_answer(struct plain_connection *connection, const char *status, const char *content_type,
                   const char *body);
