@@ -1,12 +1,13 @@
 #include "connect/ssh.h"
 
+#include "api/model/machine.h"
+#include "base/config.h"
 #include "base/file.h"
 #include "base/program.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "connect/keyholder.h"
-#include "connect/pass.h"
-#include "connect/proxy.h"
+#include "connect/ssh_access.h"
+#include "connect/ssh_agent.h"
 #include "connect/transfer_note.h"
 
 #include <errno.h>
@@ -18,6 +19,68 @@
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+/* Reaching Compute Engine VMs through a command, such as one that opens a tunnel. It is set in the
+ * laptop's own proxy.conf: the portal never gets to name a command for a laptop to run. */
+
+#define SETTINGS_FILE "proxy.conf"
+
+static const struct config_key keys[] = {
+    {"proxy_command", CONFIG_TEXT, 0, "", .help = "What carries SSH to a Compute Engine VM.",
+     .is_command = true},
+    {0},
+};
+
+/* Every value has been checked to be a plain word, so none needs quoting. */
+static char *fill_in(const char *text, const struct endpoint *to, const struct machine_name *name)
+{
+    AUTO_FREE char *port = xasprintf("%u", (unsigned)to->port);
+    const char *const values[][2] = {{"{host}", to->host},
+                                     {"{port}", port},
+                                     {"{project}", name->project},
+                                     {"{zone}", name->zone},
+                                     {"{instance}", name->instance}};
+    return text_fill(text, values, COUNT(values));
+}
+
+/* Sets *command, which the caller frees, or leaves it NULL for a VM that is reached directly. */
+static bool proxy_command_for(const char *folder, const struct ssh_access *grant, char **command,
+                              struct error *err)
+{
+    AUTO_FREE char *path = path_join(folder, SETTINGS_FILE);
+    AUTO_FREE char *setting = NULL;
+    struct machine_name name;
+    if (!machine_parse(json_text(json_object_get(grant->reply, "vm"), "machine"), &name) ||
+        !file_exists(path))
+        return true;
+    if (!config_load(keys, path, &setting, err))
+        return false;
+    *command = *setting ? fill_in(setting, &grant->destination.endpoint, &name) : NULL;
+    return true;
+}
+
+/* Starts it, and returns a socket to its input and output, or -1. It ends when ssh closes the
+ * socket. */
+static int proxy_start(const char *command, struct error *err)
+{
+    int ends[2] = {-1, -1};
+    const pid_t child = socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 ? fork() : -1;
+    if (child == 0) {
+        dup2(ends[1], STDIN_FILENO);
+        dup2(ends[1], STDOUT_FILENO);
+        close(ends[0]);
+        close(ends[1]);
+        signal(SIGPIPE, SIG_DFL);
+        execl("/bin/sh", "sh", "-c", command, (char *)NULL);
+        _exit(EXIT_FAILED);
+    }
+    if (child < 0) {
+        error_set(err, ERROR_FAILED, "cannot start proxy_command: %s", strerror(errno));
+        close(ends[0]);
+    }
+    close(ends[1]);
+    return child < 0 ? -1 : ends[0];
+}
 
 #define SOCKET_FILE "key.sock"
 #define LOCK_FILE "key.lock"
@@ -73,21 +136,22 @@ static char *absolute_folder(const char *folder, struct error *err)
 bool ssh_exec(const char *folder, const struct identity *identity, const char *vm,
               const struct strlist *command, bool terminal, struct error *err)
 {
-    AUTO_PASS struct pass pass = {0};
+    AUTO_SSH_ACCESS struct ssh_access grant = {0};
     AUTO_FREE char *home = absolute_folder(folder, err);
     AUTO_FREE char *proxy = NULL;
-    if (!home || !pass_obtain(&pass, home, identity, vm, err) ||
-        !proxy_command_for(home, &pass, &proxy, err))
+    if (!home || !ssh_access_obtain(&grant, home, identity, vm, err) ||
+        !proxy_command_for(home, &grant, &proxy, err))
         return false;
     AUTO_FREE char *private_folder = folder_create_temporary("sandbox", err);
     AUTO_FREE char *socket_path = private_folder ? path_join(private_folder, SOCKET_FILE) : NULL;
-    if (!socket_path || !keyholder_start(&(struct loan){pass.key, pass.certificate, socket_path,
-                                                        private_folder, -1, getpid()},
-                                         err))
+    if (!socket_path ||
+        !ssh_agent_start(&(struct ssh_agent){grant.key, grant.certificate, socket_path,
+                                             private_folder, -1, getpid()},
+                         err))
         return false;
 
     AUTO_STRLIST struct strlist settings = {0};
-    add_settings(&settings, home, socket_path, &pass.destination);
+    add_settings(&settings, home, socket_path, &grant.destination);
     strlist_add(&settings, "ControlPath none");
     if (proxy) {
         AUTO_FREE char *escaped = escape(proxy, "");
@@ -100,7 +164,7 @@ bool ssh_exec(const char *folder, const struct identity *identity, const char *v
         strlist_add(&words, settings.items[i]);
     }
     strlist_add(&words, "--");
-    strlist_add(&words, pass.destination.name);
+    strlist_add(&words, grant.destination.name);
     for (size_t i = 0; i < command->count; i++)
         strlist_add(&words, command->items[i]);
     signal(SIGPIPE, SIG_DFL);
@@ -192,18 +256,18 @@ static bool hand_over(int fd, struct error *err)
     return advise(err, "Use 'sandbox-connect ssh', or 'sandbox-connect ssh-config'.");
 }
 
-/* ssh's configuration can name only one socket, so connections take turns at it. The lock passes
- * to the key's holder, which keeps it until its ssh has come. */
+/* ssh's configuration can name only one socket, so connections take turns at it. The ssh-agent
+ * process inherits the lock, and holds it until its ssh has connected. */
 bool ssh_proxy(const char *folder, const struct identity *identity, const char *vm,
                struct error *err)
 {
-    AUTO_PASS struct pass pass = {0};
+    AUTO_SSH_ACCESS struct ssh_access grant = {0};
     AUTO_FREE char *proxy = NULL;
-    if (!pass_obtain(&pass, folder, identity, vm, err) ||
-        !proxy_command_for(folder, &pass, &proxy, err))
+    if (!ssh_access_obtain(&grant, folder, identity, vm, err) ||
+        !proxy_command_for(folder, &grant, &proxy, err))
         return false;
-    transfer_note_print(pass.destination.name, json_text(pass.reply, "file_transfer"));
-    const int fd = proxy ? proxy_start(proxy, err) : connect_to(&pass.destination, err);
+    transfer_note_print(grant.destination.name, json_text(grant.reply, "file_transfer"));
+    const int fd = proxy ? proxy_start(proxy, err) : connect_to(&grant.destination, err);
     if (fd < 0)
         return false;
     AUTO_FREE char *socket_path = path_join(folder, SOCKET_FILE);
@@ -213,8 +277,9 @@ bool ssh_proxy(const char *folder, const struct identity *identity, const char *
         error_set(err, ERROR_FAILED, "cannot lock %s: %s", lock_path, strerror(errno));
         return advise(err, "Check the folder and its permissions.");
     }
-    if (!keyholder_start(
-            &(struct loan){pass.key, pass.certificate, socket_path, NULL, lock, getppid()}, err))
+    if (!ssh_agent_start(
+            &(struct ssh_agent){grant.key, grant.certificate, socket_path, NULL, lock, getppid()},
+            err))
         return false;
     close(lock);
     return hand_over(fd, err);

@@ -1,5 +1,6 @@
 #include "api/audit/exported.h"
 
+#include "api/model/event.h"
 #include "base/tabular/input.h"
 #include "base/text.h"
 
@@ -46,7 +47,8 @@ static bool next_event(struct lines *lines, json_t **event)
     for (struct piece line; next_line(lines, &line);) {
         if (is_blank(line))
             continue;
-        /* With a member twice, another program might read the one that was not checked. */
+        /* Duplicate members are refused: another program might read the one that was not checked.
+         */
         *event = json_loadb(line.bytes, line.length, JSON_REJECT_DUPLICATES, NULL);
         return true;
     }
@@ -95,7 +97,7 @@ static void take_event(struct walk *walk, json_t *event, int64_t line, const jso
 }
 
 static json_t *walk_lines(struct walk *walk, struct lines *lines, const char *authorities,
-                          struct onlooker onlooker, struct error *err)
+                          struct observer observer, struct error *err)
 {
     AUTO_JSON json_t *event = NULL;
     next_event(lines, &event);
@@ -106,24 +108,24 @@ static json_t *walk_lines(struct walk *walk, struct lines *lines, const char *au
     json_object_del(event, EXPORT_CHECKPOINT);
     const int64_t first = checkpoint ? json_number(checkpoint, "first") : json_number(event, "seq");
     walk->seq = GREATER(first, 1) - 1;
-    walk->adrift = !checkpoint;
+    walk->unanchored = !checkpoint;
     string_set(&walk->hash, json_text(checkpoint, "previous"));
     do {
         take_event(walk, event, lines->number, checkpoint);
-        if (onlooker.see && walk->fault_count == 0)
-            onlooker.see(onlooker.context, event, walk->hash);
+        if (observer.see && walk->fault_count == 0)
+            observer.see(observer.context, event, walk->hash);
     } while (next_event(lines, &event));
     walk_expect_end(walk, BY_PORTAL, checkpoint);
     return checkpoint ? json_incref(checkpoint) : json_object();
 }
 
 json_t *exported_check(struct walk *walk, const char *path, const char *authorities,
-                       struct onlooker onlooker, struct error *err)
+                       struct observer observer, struct error *err)
 {
     struct lines lines = {.input = input_open(path, err)};
     if (!lines.input)
         return NULL;
-    json_t *checkpoint = walk_lines(walk, &lines, authorities, onlooker, err);
+    json_t *checkpoint = walk_lines(walk, &lines, authorities, observer, err);
     if (lines.fault.code != ERROR_NONE) {
         error_copy(err, &lines.fault);
         json_release(&checkpoint);
@@ -133,4 +135,75 @@ json_t *exported_check(struct walk *walk, const char *path, const char *authorit
     input_close(lines.input);
     error_clear(&lines.fault);
     return checkpoint;
+}
+
+struct following {
+    struct series *series;
+    bool joined; /* from then on the file's own chain vouches for each event */
+    struct error fault;
+};
+
+static bool join(struct following *following, const json_t *event, const char *hash)
+{
+    const struct series *series = following->series;
+    const int64_t seq = json_number(event, "seq");
+    if (series->unanchored)
+        return true;
+    if (seq > series->seq + 1) {
+        error_set(&following->fault, ERROR_FAILED,
+                  "it starts at event %" PRId64 ", but event %" PRId64 " is due", seq,
+                  series->seq + 1);
+        return advise(&following->fault, "Give the files oldest first, and leave none out.");
+    }
+    AUTO_FREE char *bytes = json_encode(event);
+    if (text_equal(hash, seq == series->seq ? series->hash : event_hash(series->hash, bytes).text))
+        return true;
+    error_set(&following->fault, ERROR_FAILED,
+              "it holds another history: it does not follow from event %" PRId64, series->seq);
+    return advise(&following->fault,
+                  "Check that it is this portal's, and not from the other side of a restore.");
+}
+
+static void see(void *context, json_t *event, const char *hash)
+{
+    struct following *following = context;
+    struct series *series = following->series;
+    const int64_t seq = json_number(event, "seq");
+    if (seq < series->seq || following->fault.code != ERROR_NONE ||
+        (series->last && seq > series->last))
+        return;
+    following->joined = following->joined || join(following, event, hash);
+    if (!following->joined || seq == series->seq)
+        return;
+    series->unanchored = false;
+    series->seq = seq;
+    string_set(&series->hash, hash);
+    series->observer.see(series->observer.context, event, hash);
+}
+
+bool series_follow(struct series *series, const char *path, const char *authorities,
+                   struct error *err)
+{
+    AUTO_WALK struct walk walk = {0};
+    struct following following = {.series = series};
+    AUTO_JSON json_t *checkpoint =
+        exported_check(&walk, path, authorities, (struct observer){see, &following}, err);
+    AUTO_ERROR struct error fault = following.fault;
+    series->signer_unknown = walk.signer_unknown;
+    if (!checkpoint)
+        return false;
+    if (walk.fault_count) {
+        error_set(err, ERROR_FAILED, "%s was altered: %s", path, walk_first_fault(&walk));
+        return advise(err, "Do not rely on this file. Use another copy.");
+    }
+    if (fault.code == ERROR_NONE)
+        return true;
+    error_copy(err, &fault);
+    error_prefix(err, "%s", path);
+    return false;
+}
+
+void series_free(struct series *series)
+{
+    string_release(&series->hash);
 }

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/strlist.h"
+#include "base/net/request_parser.h"
 #include "base/text.h"
 #include "portal/server/connection.h"
 
@@ -14,18 +14,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define VISITOR_PATIENCE (10 * SECOND)
+#define CONNECTION_TIMEOUT (10 * SECOND)
 
 enum {
-    MOST_VISITORS = 32,
+    MOST_CONNECTIONS = 32,
     MOST_HEAD_BYTES = 8 << 10,
 };
 
-struct visitor {
+struct plain_connection {
     struct plain *plain;
-    struct bufferevent *socket; /* NULL while the place is free */
-    int64_t came;
-    bool with_handler; /* it cannot be dropped */
+    struct bufferevent *socket; /* NULL while the slot is free */
+    int64_t accepted_at;
+    size_t received;
+    struct buf unread;
+    struct request_parser parser;
+    bool with_handler; /* the handler will answer it, so it must not be dropped */
 };
 
 struct plain {
@@ -33,32 +36,34 @@ struct plain {
     void *context;
     struct evconnlistener *listener;
     struct event *sweep;
-    struct visitor visitors[MOST_VISITORS];
+    struct plain_connection connections[MOST_CONNECTIONS];
 };
 
-static void drop(struct visitor *visitor)
+static void drop(struct plain_connection *connection)
 {
-    if (visitor->socket)
-        bufferevent_free(visitor->socket);
-    *visitor = (struct visitor){0};
+    if (connection->socket)
+        bufferevent_free(connection->socket);
+    buf_free(&connection->unread);
+    request_parser_free(&connection->parser);
+    *connection = (struct plain_connection){0};
 }
 
-static void on_sent(UNUSED struct bufferevent *socket, void *visitor)
+static void on_sent(UNUSED struct bufferevent *socket, void *connection)
 {
-    drop(visitor);
+    drop(connection);
 }
 
-static void on_trouble(UNUSED struct bufferevent *socket, UNUSED short what, void *visitor)
+static void on_error(UNUSED struct bufferevent *socket, UNUSED short what, void *connection)
 {
-    drop(visitor);
+    drop(connection);
 }
 
-void plain_answer(struct visitor *visitor, const char *status, const char *content_type,
+void plain_answer(struct plain_connection *connection, const char *status, const char *content_type,
                   const char *body)
 {
-    visitor->with_handler = false;
-    bufferevent_setcb(visitor->socket, NULL, on_sent, on_trouble, visitor);
-    evbuffer_add_printf(bufferevent_get_output(visitor->socket),
+    connection->with_handler = false;
+    bufferevent_setcb(connection->socket, NULL, on_sent, on_error, connection);
+    evbuffer_add_printf(bufferevent_get_output(connection->socket),
                         "HTTP/1.1 %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n"
                         "Cache-Control: no-store\r\nConnection: close\r\n\r\n%s",
                         status, content_type, strlen(body), body);
@@ -67,32 +72,36 @@ void plain_answer(struct visitor *visitor, const char *status, const char *conte
 /* Only the request line matters, but to close on unread headers would reset the connection. */
 static void on_input(struct bufferevent *socket, void *context)
 {
-    struct visitor *visitor = context;
-    struct evbuffer *input = bufferevent_get_input(socket);
-    if (evbuffer_search(input, "\r\n\r\n", 4, NULL).pos < 0) {
-        if (evbuffer_get_length(input) >= MOST_HEAD_BYTES)
-            drop(visitor);
+    struct plain_connection *connection = context;
+    char bytes[MOST_HEAD_BYTES];
+    const size_t count = bufferevent_read(socket, bytes, MOST_HEAD_BYTES - connection->received);
+    connection->received += count;
+    buf_add_bytes(&connection->unread, bytes, count);
+    const enum parse_result result = request_parser_head(&connection->parser, &connection->unread);
+    if (result == PARSE_INCOMPLETE) {
+        if (connection->received >= MOST_HEAD_BYTES)
+            drop(connection);
         return;
     }
     bufferevent_disable(socket, EV_READ);
     bufferevent_setcb(socket, NULL, NULL, NULL, NULL);
-    AUTO_FREE char *line = evbuffer_readln(input, NULL, EVBUFFER_EOL_CRLF);
-    AUTO_STRLIST struct strlist words = {0};
-    strlist_split(&words, line ? line : "", " ?");
-    if (words.count < 2 || !text_equal(words.items[0], "GET")) {
-        plain_answer(visitor, "400 Bad Request", "text/plain", "Use GET.\n");
+    if (result != PARSE_DONE || !text_equal(connection->parser.method, "GET")) {
+        plain_answer(connection, "400 Bad Request", "text/plain", "Use GET.\n");
         return;
     }
-    visitor->with_handler = true;
-    visitor->plain->handler(visitor->plain->context, visitor, words.items[1]);
+    AUTO_FREE char *path =
+        xstrndup(connection->parser.target, strcspn(connection->parser.target, "?"));
+    connection->with_handler = true;
+    connection->plain->handler(connection->plain->context, connection, path);
 }
 
-/* A free place, or else the longest held, so that silent visitors cannot keep a scrape out. */
-static struct visitor *find_place(struct plain *plain)
+/* A free slot, or else the oldest, so that idle connections cannot keep a scrape out. */
+static struct plain_connection *find_slot(struct plain *plain)
 {
-    struct visitor *oldest = NULL;
-    for (struct visitor *each = plain->visitors; each < plain->visitors + MOST_VISITORS; each++)
-        if (!each->with_handler && (!oldest || each->came < oldest->came))
+    struct plain_connection *oldest = NULL;
+    for (struct plain_connection *each = plain->connections;
+         each < plain->connections + MOST_CONNECTIONS; each++)
+        if (!each->with_handler && (!oldest || each->accepted_at < oldest->accepted_at))
             oldest = each;
     return oldest;
 }
@@ -100,22 +109,25 @@ static struct visitor *find_place(struct plain *plain)
 static void on_accept(struct evconnlistener *listener, evutil_socket_t fd,
                       UNUSED struct sockaddr *address, UNUSED int length, void *plain)
 {
-    struct visitor *visitor = find_place(plain);
-    struct bufferevent *socket = visitor ? bufferevent_socket_new(evconnlistener_get_base(listener),
-                                                                  fd, BEV_OPT_CLOSE_ON_FREE)
-                                         : NULL;
+    struct plain_connection *connection = find_slot(plain);
+    struct bufferevent *socket =
+        connection
+            ? bufferevent_socket_new(evconnlistener_get_base(listener), fd, BEV_OPT_CLOSE_ON_FREE)
+            : NULL;
     if (!socket) {
         evutil_closesocket(fd);
         return;
     }
-    drop(visitor);
-    *visitor = (struct visitor){plain, socket, .came = clock_steady()};
-    bufferevent_setcb(socket, on_input, NULL, on_trouble, visitor);
+    drop(connection);
+    *connection = (struct plain_connection){
+        plain, socket, .accepted_at = clock_steady(),
+        .parser = {.line_max_bytes = MOST_HEAD_BYTES, .most_headers = SIZE_MAX}};
+    bufferevent_setcb(socket, on_input, NULL, on_error, connection);
     bufferevent_setwatermark(socket, EV_READ, 0, MOST_HEAD_BYTES);
     bufferevent_enable(socket, EV_READ);
 }
 
-/* It would spin while there are no descriptors. The next sweep resumes. */
+/* Without free descriptors the listener would spin, so it pauses until the next sweep. */
 static void on_accept_error(struct evconnlistener *listener, UNUSED void *plain)
 {
     LOG(ERROR, "cannot accept a scrape", LOG_TEXT("cause", strerror(errno)));
@@ -125,8 +137,9 @@ static void on_accept_error(struct evconnlistener *listener, UNUSED void *plain)
 static void on_sweep(UNUSED evutil_socket_t fd, UNUSED short events, void *context)
 {
     struct plain *plain = context;
-    for (struct visitor *each = plain->visitors; each < plain->visitors + MOST_VISITORS; each++)
-        if (!each->with_handler && clock_steady() - each->came > VISITOR_PATIENCE)
+    for (struct plain_connection *each = plain->connections;
+         each < plain->connections + MOST_CONNECTIONS; each++)
+        if (!each->with_handler && clock_steady() - each->accepted_at > CONNECTION_TIMEOUT)
             drop(each);
     evconnlistener_enable(plain->listener);
 }
@@ -161,8 +174,8 @@ void plain_close(struct plain *plain)
 {
     if (!plain)
         return;
-    for (size_t i = 0; i < MOST_VISITORS; i++)
-        drop(&plain->visitors[i]);
+    for (size_t i = 0; i < MOST_CONNECTIONS; i++)
+        drop(&plain->connections[i]);
     event_free(plain->sweep);
     evconnlistener_free(plain->listener);
     free(plain);
