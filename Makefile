@@ -55,8 +55,8 @@ SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno
 PORTABLE := base/% api/% import/% widgets/% tui/% connect/%
 source_flags = -std=c11 -I. $(LIBRARY_FLAGS) $(WARNINGS) $(CPPFLAGS) \
     $(if $(filter $(PORTABLE),$(1)),-D_XOPEN_SOURCE=700 -D_DARWIN_C_SOURCE,-D_GNU_SOURCE)
-# libcsv has no pkg-config file.
-link_flags = -pthread $(LDFLAGS) $(shell $(PKG_CONFIG) --libs $(1)) -lcsv $(LDLIBS)
+# libcsv and http-parser have no pkg-config file.
+link_flags = -pthread $(LDFLAGS) $(shell $(PKG_CONFIG) --libs $(1)) -lcsv -lhttp_parser $(LDLIBS)
 
 .PHONY: all client demo test test-full check bench soak picture clean libraries
 .DELETE_ON_ERROR:

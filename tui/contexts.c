@@ -56,7 +56,7 @@ bool context_name_is_valid(const char *name)
 
 static void make_absolute(char **path, const char *folder)
 {
-    if (**path == '/' || token_is_uri(*path))
+    if (**path == '/' || pkcs11_is_uri(*path))
         return;
     AUTO_FREE char *written = *path;
     const char *home = text_starts_with(written, "~/") ? getenv("HOME") : NULL;

@@ -80,7 +80,7 @@ static bool verify(const struct host *host, const struct temporary_file *tempora
 {
     AUTO_WALK struct walk walk = {0};
     AUTO_JSON json_t *checkpoint = exported_check(&walk, temporary->temporary_path,
-                                                  host_signers(host), (struct onlooker){0}, err);
+                                                  host_signers(host), (struct observer){0}, err);
     if (checkpoint && walk.fault_count == 0)
         return true;
     error_set(err, ERROR_FAILED, "the archive does not verify: %s",

@@ -263,7 +263,7 @@ bool run_backup(const struct arguments *arguments, struct error *err)
     AUTO_JSON json_t *manifest = copy_portal(&host, folder, &scratch, &left_out, err);
     if (!manifest || !backup_examine(scratch.store_path, arguments, manifest, err) ||
         !snapshot_mark(scratch.store_path, true, err) ||
-        !parcel_seal(&temporary, scratch.store_path, manifest, key, &sum, err) ||
+        !backup_file_seal(&temporary, scratch.store_path, manifest, key, &sum, err) ||
         !temporary_file_publish(&temporary, err) ||
         (!host.is_older && !record_backup(&host, path, manifest, sum.text, id.text, err)))
         return false;

@@ -70,7 +70,8 @@ bool run_decrypt_backup(const struct arguments *arguments, struct error *err)
     AUTO_TEMPORARY_FILE struct temporary_file temporary = {0};
     if (!output || !read_recovery_key_option(arguments, &key, err) ||
         !temporary_file_open(&temporary, output, arguments_value(arguments, &host_dir), err) ||
-        !parcel_decrypt(path, key, &temporary, err) || !temporary_file_publish(&temporary, err))
+        !backup_file_decrypt(path, key, &temporary, err) ||
+        !temporary_file_publish(&temporary, err))
         return false;
     host_say("Wrote %s. It holds the portal's private keys in the clear, so delete it after use.",
              output);

@@ -1,5 +1,5 @@
 /* The two ways to end a restored portal's wait. */
-#include "api/audit/series.h"
+#include "api/audit/exported.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "portal/audit/store.h"
@@ -235,7 +235,7 @@ bool run_replay(const struct arguments *arguments, struct error *err)
     AUTO_JSON json_t *restore = open_restored(&host, arguments, err);
     AUTO(reading_free)
     struct reading reading = {{json_number(restore, "seq"), xstrdup(json_text(restore, "hash")),
-                               .onlooker = {see, &reading}},
+                               .observer = {see, &reading}},
                               json_object(),
                               .passed_over = json_object(),
                               .drops = json_array()};

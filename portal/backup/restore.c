@@ -63,7 +63,7 @@ static json_t *fill_stage(const char *stage, const struct arguments *arguments, 
     AUTO_KEY EVP_PKEY *key = NULL;
     AUTO_JSON json_t *manifest =
         read_recovery_key_option(arguments, &key, err)
-            ? parcel_open(arguments_value(arguments, &host_file), key, store_path, err)
+            ? backup_file_open(arguments_value(arguments, &host_file), key, store_path, err)
             : NULL;
     AUTO_HOST struct host host = {0};
     return manifest && snapshot_mark(store_path, false, err) &&

@@ -2,7 +2,7 @@
 
 #include "base/buf.h"
 #include "base/clock.h"
-#include "base/crypto/certificate_file.h"
+#include "base/crypto/pki.h"
 #include "base/file.h"
 #include "base/net/url.h"
 #include "portal/ca/authority.h"
@@ -78,7 +78,7 @@ static bool check_dates(const struct browser_cert *browser, const X509 *cert, st
 
 static bool read_pair(struct browser_cert *browser, struct error *err)
 {
-    AUTO_FREE char *pem = chain_file_read(browser->cert_path, err);
+    AUTO_FREE char *pem = certificate_file_read(browser->cert_path, err);
     AUTO_KEY EVP_PKEY *key = pem ? read_key(browser->key_path, err) : NULL;
     if (!key)
         return false;

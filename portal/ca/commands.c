@@ -1,6 +1,6 @@
 #include "portal/ca/commands.h"
 
-#include "base/crypto/certificate_file.h"
+#include "base/crypto/pki.h"
 #include "portal/ca/rotation.h"
 #include "portal/ca/subordinate.h"
 #include "portal/host.h"
@@ -17,7 +17,7 @@ const struct option_spec option_lock_out_all = {
 bool read_chain_option(const struct arguments *arguments, char **chain, struct error *err)
 {
     const char *path = arguments_value(arguments, &option_chain);
-    *chain = path ? chain_file_read(path, err) : NULL;
+    *chain = path ? certificate_file_read(path, err) : NULL;
     return !path || *chain;
 }
 

@@ -19,19 +19,6 @@ static char *encode_part(json_t *part)
     return base64url_encode(text, strlen(text));
 }
 
-static char *sign(EVP_PKEY *key, const char *text)
-{
-    size_t length = (size_t)EVP_PKEY_get_size(key);
-    AUTO_FREE char *signature = xcalloc(length, 1);
-    EVP_MD_CTX *context = EVP_MD_CTX_new();
-    if (!context || EVP_DigestSignInit(context, NULL, EVP_sha256(), NULL, key) != 1 ||
-        EVP_DigestSign(context, (unsigned char *)signature, &length, (const unsigned char *)text,
-                       strlen(text)) != 1)
-        fatal("cannot sign with the service account's key: %s", pki_failure());
-    EVP_MD_CTX_free(context);
-    return base64url_encode(signature, length);
-}
-
 static int ask_with_key(struct client *client, json_t **reply, struct error *err)
 {
     const struct google *google = client->google;
@@ -42,7 +29,7 @@ static int ask_with_key(struct client *client, json_t **reply, struct error *err
         encode_part(json_pack("{sssssssIsI}", "iss", google->account, "scope", SCOPE, "aud",
                               AUDIENCE, "iat", now, "exp", now + HOUR / SECOND));
     AUTO_FREE char *text = xasprintf("%s.%s", header, claims);
-    AUTO_WIPE char *signature = sign(google->key, text);
+    AUTO_WIPE char *signature = signature_make_base64url(google->key, text);
     AUTO_WIPE char *form = xasprintf("grant_type=%s&assertion=%s.%s", GRANT_TYPE, text, signature);
     AUTO_FREE char *url = xasprintf("%s/token", client->settings->urls[API_TOKEN]);
     return client_exchange(client, (struct http_request){HTTP_POST, url, .body = form}, reply, err);

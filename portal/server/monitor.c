@@ -195,21 +195,21 @@ void monitor_answer_health(struct monitor *monitor, struct evhttp_request *reque
     probe_ask(monitor->health, answer_call, asked);
 }
 
-static void answer_visitor(void *visitor, const struct error *failure)
+static void answer_visitor(void *connection, const struct error *failure)
 {
     if (!failure) {
-        plain_answer(visitor, "200 OK", "application/json", HEALTHY "\n");
+        plain_answer(connection, "200 OK", "application/json", HEALTHY "\n");
         return;
     }
     AUTO_ERROR struct error err = {0};
     explain_failure(&err);
     AUTO_FREE char *problem = wire_problem(&err);
-    plain_answer(visitor, "503 Service Unavailable", "application/problem+json", problem);
+    plain_answer(connection, "503 Service Unavailable", "application/problem+json", problem);
 }
 
 struct scrape {
     struct monitor *monitor;
-    struct visitor *visitor;
+    struct plain_connection *connection;
     bool healthy;
 };
 
@@ -226,7 +226,8 @@ static void finish_scrape(void *context, UNUSED const struct error *failure)
                                               tls_sign_in_certificate(monitor->tls), &text);
     requests_describe(monitor->portal->router, &text);
     tally_describe(connections_count(monitor->connections), &text);
-    plain_answer(scrape->visitor, "200 OK", "text/plain; version=0.0.4; charset=utf-8", text.data);
+    plain_answer(scrape->connection, "200 OK", "text/plain; version=0.0.4; charset=utf-8",
+                 text.data);
     free(scrape);
 }
 
@@ -237,17 +238,17 @@ static void continue_scrape(void *context, const struct error *failure)
     probe_ask(scrape->monitor->gauges, finish_scrape, scrape);
 }
 
-static void on_visit(void *context, struct visitor *visitor, const char *path)
+static void on_visit(void *context, struct plain_connection *connection, const char *path)
 {
     struct monitor *monitor = context;
     if (text_equal(path, "/metrics")) {
         struct scrape *scrape = xcalloc(1, sizeof *scrape);
-        *scrape = (struct scrape){monitor, .visitor = visitor};
+        *scrape = (struct scrape){monitor, .connection = connection};
         probe_ask(monitor->health, continue_scrape, scrape);
     } else if (text_equal(path, "/v1/health")) {
-        probe_ask(monitor->health, answer_visitor, visitor);
+        probe_ask(monitor->health, answer_visitor, connection);
     } else {
-        plain_answer(visitor, "404 Not Found", "text/plain", "Try /metrics or /v1/health.\n");
+        plain_answer(connection, "404 Not Found", "text/plain", "Try /metrics or /v1/health.\n");
     }
 }
 

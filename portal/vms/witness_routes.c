@@ -1,6 +1,6 @@
 #include "portal/vms/witness_routes.h"
 
-#include "base/crypto/signature.h"
+#include "base/crypto/pki.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "portal/db/reserve.h"

@@ -40,7 +40,7 @@ static void only_the_signed_events_pass(struct piece rest)
     buf_printf(&file, "%s\n", first_line);
     buf_add_bytes(&file, rest.bytes, rest.length);
     const char *path = fuzz_file((struct piece){file.data, file.length});
-    AUTO_JSON json_t *checkpoint = exported_check(&walk, path, trusted, (struct onlooker){0}, &err);
+    AUTO_JSON json_t *checkpoint = exported_check(&walk, path, trusted, (struct observer){0}, &err);
     if (!fuzz_outcome(checkpoint, &err) || walk.fault_count)
         return;
     AUTO_JSON json_t *event = json_loadb(rest.bytes, rest.length, 0, NULL);

@@ -7,7 +7,7 @@
 #include "base/crypto/sshkey.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "connect/keyholder.h"
+#include "connect/ssh_agent.h"
 
 #include <string.h>
 
@@ -24,13 +24,13 @@ static void a_key_comes_back(const char *line)
 
 static void only_a_request_to_sign_is_signed(struct piece message)
 {
-    static struct loan loan = {.certificate = SSH_CERT_TYPE " AAAA"};
-    if (!loan.key)
-        loan.key = ssh_key_generate();
+    static struct ssh_agent agent = {.certificate = SSH_CERT_TYPE " AAAA"};
+    if (!agent.key)
+        agent.key = ssh_key_generate();
     AUTO_BUF struct buf request = {0};
     AUTO_BUF struct buf reply = {0};
     buf_add_bytes(&request, message.bytes, message.length);
-    const bool has_signed = keyholder_answer(&loan, &request, &reply);
+    const bool has_signed = ssh_agent_answer(&agent, &request, &reply);
     REQUIRE(reply.length > 0 && (!has_signed || *message.bytes == 13));
 }
 

@@ -33,8 +33,7 @@ static void on_added(void *context, UNUSED json_t *reply, const struct error *er
     json_object_set_new(load->outcomes, clerk->email, unknown ? json_null() : json_boolean(!err));
     string_release(&clerk->email);
     if (load->running)
-        timer_start(load->vm->site->loop, &clerk->timer,
-                    dice_between(&load->dice, 0, LONGEST_REST));
+        timer_start(load->vm->site->loop, &clerk->timer, rng_between(&load->rng, 0, LONGEST_REST));
 }
 
 static void add_person(void *context)

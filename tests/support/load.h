@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/tail.h"
-#include "demo/dice.h"
+#include "demo/rng.h"
 #include "tests/support/laptop.h"
 
 enum {
@@ -31,7 +31,7 @@ struct coder {
 
 struct load {
     struct vm *vm;
-    struct dice dice;
+    struct rng rng;
     int64_t began;
     bool running;
     struct clerk clerks[LOAD_CLERKS];

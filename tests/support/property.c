@@ -21,7 +21,7 @@ static void print_seed(void)
     cases_begun = 0;
 }
 
-bool property_next(struct dice *dice, int count)
+bool property_next(struct rng *rng, int count)
 {
     const char *chosen = getenv("TEST_SEED");
     int64_t first = 1;
@@ -30,7 +30,7 @@ bool property_next(struct dice *dice, int count)
     __sanitizer_set_death_callback(print_seed);
 #endif
     seed = first + cases_begun;
-    *dice = (struct dice){(uint64_t)seed};
+    *rng = (struct rng){(uint64_t)seed};
     cases_begun = cases_begun == count ? 0 : cases_begun + 1;
     return cases_begun > 0;
 }

@@ -2,15 +2,15 @@
  * TEST_SEED=N starts from that one in place of 1. */
 #pragma once
 
-#include "demo/dice.h"
+#include "demo/rng.h"
 #include "tests/support/test.h"
 
 #define PROPERTY_TEST(test) cmocka_unit_test_teardown(test, property_teardown)
 
-/* Runs the statement once for each case, with its dice. */
-#define FOR_EACH_CASE(dice, count) for (struct dice dice = {0}; property_next(&(dice), count);)
+/* Runs the statement once for each case, with its rng. */
+#define FOR_EACH_CASE(rng, count) for (struct rng rng = {0}; property_next(&(rng), count);)
 
-#define ONE_OF(dice, array) ((array)[dice_index(dice, COUNT(array))])
+#define ONE_OF(rng, array) ((array)[rng_index(rng, COUNT(array))])
 
-bool property_next(struct dice *dice, int count);
+bool property_next(struct rng *rng, int count);
 int property_teardown(void **state);

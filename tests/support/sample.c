@@ -1,6 +1,6 @@
 #include "tests/support/sample.h"
 
-#include "demo/dice.h"
+#include "demo/rng.h"
 #include "demo/seed.h"
 #include "portal/sessions/store.h"
 #include "portal/vms/sandbox_store.h"
@@ -15,23 +15,23 @@ enum {
 
 /* Numbers are small, so that many rows tie in any order. */
 static bool add_visit(struct store *store, const struct holder *vm, const struct holder *device,
-                      struct dice *dice, struct error *err)
+                      struct rng *rng, struct error *err)
 {
     static const char *const hosts[] = {"a.example.com", "b.example.com", "c.test:22", "d.test"};
     char id[] = "ses_12345678";
-    dice_spell(dice, "0123456789", id + 4, sizeof id - 4);
-    const int64_t started = store_now(store) - dice_between(dice, 1, 9) * HOUR;
+    rng_spell(rng, "0123456789", id + 4, sizeof id - 4);
+    const int64_t started = store_now(store) - rng_between(rng, 1, 9) * HOUR;
     const struct session_report session = {id,
                                            "192.0.2.7",
                                            "7",
                                            started,
-                                           dice_chance(dice, 50) ? started + MINUTE : 0,
-                                           dice_between(dice, 0, 4),
-                                           dice_between(dice, 0, 4000),
+                                           rng_chance(rng, 50) ? started + MINUTE : 0,
+                                           rng_between(rng, 0, 4),
+                                           rng_between(rng, 0, 4000),
                                            .end_reason = "closed"};
-    const struct host_report visit = {hosts[dice_index(dice, COUNT(hosts))],
-                                      dice_chance(dice, 50) ? "egress is model" : NULL,
-                                      dice_between(dice, 1, 4), started};
+    const struct host_report visit = {hosts[rng_index(rng, COUNT(hosts))],
+                                      rng_chance(rng, 50) ? "egress is model" : NULL,
+                                      rng_between(rng, 1, 4), started};
     return store_report_session(store, vm, device, &session, 0, err) &&
            store_note_host(store, vm, &visit, err);
 }
@@ -41,7 +41,7 @@ char *sample_vm_id(const char *device_id)
     return xasprintf("vm%s", strchr(device_id, '_'));
 }
 
-static bool add_vm(struct store *store, const char *device_id, struct dice *dice, struct error *err)
+static bool add_vm(struct store *store, const char *device_id, struct rng *rng, struct error *err)
 {
     const struct actor by = {.name = FIRST_ADMIN};
     AUTO_HOLDER struct holder device = {0};
@@ -51,12 +51,12 @@ static bool add_vm(struct store *store, const char *device_id, struct dice *dice
         return false;
     const struct new_vm wanted = {id, id, device.email, "192.0.2.2:22", id, .egress = "model"};
     const struct joined_vm joined = {"container", "me", id,
-                                     store_now(store) + dice_between(dice, -1, 4) * DAY};
+                                     store_now(store) + rng_between(rng, -1, 4) * DAY};
     bool fine = store_add_vm(store, &by, &wanted, err) &&
                 store_require_holder(store, HOLDER_VM, id, &vm, err) &&
                 store_join_vm(store, &by, &vm, &joined, err);
     for (int i = 0; fine && i < VISITS_PER_VM; i++)
-        fine = add_visit(store, &vm, &device, dice, err);
+        fine = add_visit(store, &vm, &device, rng, err);
     return fine;
 }
 
@@ -71,9 +71,9 @@ bool sample_open(struct sample *sample, const char *folder, size_t devices, stru
         !store_begin(sample->store, err))
         return false;
     store_set_now(sample->store, now);
-    struct dice dice = {0};
+    struct rng rng = {0};
     for (size_t i = 0; i < devices; i += DEVICES_PER_VM)
-        if (!add_vm(sample->store, sample->organisation.devices[i].id, &dice, err))
+        if (!add_vm(sample->store, sample->organisation.devices[i].id, &rng, err))
             return false;
     return store_commit(sample->store, err);
 }

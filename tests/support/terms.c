@@ -25,21 +25,21 @@ static bool is_range(const struct field *field)
     return field && (field->kind == FIELD_TIME || field->kind == FIELD_NUMBER);
 }
 
-static const struct field *any_field(struct dice *dice, const struct resource *resource,
+static const struct field *any_field(struct rng *rng, const struct resource *resource,
                                      enum field_trait trait)
 {
     for (;;) {
-        const struct field *field = &resource->fields[dice_index(dice, resource->field_count)];
+        const struct field *field = &resource->fields[rng_index(rng, resource->field_count)];
         if ((field->traits & trait) && field->kind != FIELD_JSON && !field->id_prefix)
             return field;
     }
 }
 
-static char *any_part(struct dice *dice, const char *text)
+static char *any_part(struct rng *rng, const char *text)
 {
     const size_t length = strlen(text);
-    size_t start = dice_chance(dice, 50) ? 0 : dice_index(dice, length);
-    const size_t wanted = 1 + dice_index(dice, dice_chance(dice, 50) ? 3 : 20);
+    size_t start = rng_chance(rng, 50) ? 0 : rng_index(rng, length);
+    const size_t wanted = 1 + rng_index(rng, rng_chance(rng, 50) ? 3 : 20);
     size_t end = LESSER(start + wanted, length);
     while (start > 0 && (text[start] & 0xc0) == 0x80)
         start--;
@@ -48,13 +48,13 @@ static char *any_part(struct dice *dice, const char *text)
     return xstrndup(text + start, end - start);
 }
 
-static void add_text(struct dice *dice, const json_t *row, struct meaning *term)
+static void add_text(struct rng *rng, const json_t *row, struct meaning *term)
 {
     const struct field *from =
-        term->field ? term->field : any_field(dice, term->resource, FIELD_SEARCHED);
+        term->field ? term->field : any_field(rng, term->resource, FIELD_SEARCHED);
     const char *whole = *json_text(row, from->name) ? json_text(row, from->name) : "nothing";
-    AUTO_FREE char *value = term->exact ? xstrdup(whole) : any_part(dice, whole);
-    if (dice_chance(dice, 30))
+    AUTO_FREE char *value = term->exact ? xstrdup(whole) : any_part(rng, whole);
+    if (rng_chance(rng, 30))
         for (char *c = value; *c; c++)
             *c = (char)toupper((unsigned char)*c);
     AUTO_FREE char *quoted = filter_quote(value);
@@ -62,13 +62,13 @@ static void add_text(struct dice *dice, const json_t *row, struct meaning *term)
     strlist_own(&term->values, fold(value));
 }
 
-static void add_choice(struct dice *dice, struct meaning *term)
+static void add_choice(struct rng *rng, struct meaning *term)
 {
     size_t count = 0;
     while (term->field->choices[count])
         count++;
-    const char *choice = term->field->choices[dice_index(dice, count)];
-    AUTO_FREE char *typed = xstrndup(choice, 1 + dice_index(dice, 12));
+    const char *choice = term->field->choices[rng_index(rng, count)];
+    AUTO_FREE char *typed = xstrndup(choice, 1 + rng_index(rng, 12));
     buf_printf(&term->text, "%s%s", term->values.count ? "," : "", typed);
     strlist_add(&term->values, typed);
 }
@@ -84,7 +84,7 @@ static char *spell(const struct field *field, int64_t value)
                                      : xasprintf("%" PRId64, value);
 }
 
-static void add_range(struct dice *dice, int64_t one, int64_t other, struct meaning *term)
+static void add_range(struct rng *rng, int64_t one, int64_t other, struct meaning *term)
 {
     AUTO_FREE char *first = spell(term->field, one);
     AUTO_FREE char *second = spell(term->field, other);
@@ -99,16 +99,16 @@ static void add_range(struct dice *dice, int64_t one, int64_t other, struct mean
         {">%s", term->field->kind == FIELD_TIME ? one : one + 1, INT64_MAX},
         {"%s..%s", LESSER(one, other), GREATER(one, other)},
     };
-    const size_t form = dice_index(dice, COUNT(forms));
+    const size_t form = rng_index(rng, COUNT(forms));
     buf_printf(&term->text, forms[form].format, first, second);
     term->low = forms[form].low;
     term->high = forms[form].high;
 }
 
-static void add_age(struct dice *dice, int64_t now, struct meaning *term)
+static void add_age(struct rng *rng, int64_t now, struct meaning *term)
 {
-    const int64_t hours = dice_between(dice, 1, dice_chance(dice, 50) ? 30 : 2000);
-    const bool more = dice_chance(dice, 50);
+    const int64_t hours = rng_between(rng, 1, rng_chance(rng, 50) ? 30 : 2000);
+    const bool more = rng_chance(rng, 50);
     const bool ahead = term->field->traits & FIELD_AHEAD;
     const int64_t time = now + (ahead ? hours : -hours) * HOUR;
     buf_printf(&term->text, "%c%" PRId64 "h", more ? '>' : '<', hours);
@@ -158,38 +158,38 @@ static bool matches(const struct meaning *term, const json_t *row)
     return false;
 }
 
-static void add_values(struct dice *dice, const json_t *all, int64_t now, struct meaning *term)
+static void add_values(struct rng *rng, const json_t *all, int64_t now, struct meaning *term)
 {
     const struct field *field = term->field;
     const json_t *rows[2];
     for (size_t i = 0; i < COUNT(rows); i++)
-        rows[i] = json_array_get(all, dice_index(dice, json_array_size(all)));
-    if (field && field->kind == FIELD_TIME && dice_chance(dice, 40)) {
-        add_age(dice, now, term);
+        rows[i] = json_array_get(all, rng_index(rng, json_array_size(all)));
+    if (field && field->kind == FIELD_TIME && rng_chance(rng, 40)) {
+        add_age(rng, now, term);
     } else if (is_range(field)) {
-        add_range(dice, GREATER(number_in(rows[0], field), 0),
-                  GREATER(number_in(rows[1], field), 0), term);
+        add_range(rng, GREATER(number_in(rows[0], field), 0), GREATER(number_in(rows[1], field), 0),
+                  term);
     } else {
-        for (size_t i = field && dice_chance(dice, 30) ? 0 : 1; i < COUNT(rows); i++)
+        for (size_t i = field && rng_chance(rng, 30) ? 0 : 1; i < COUNT(rows); i++)
             if (field && field->kind == FIELD_CHOICE)
-                add_choice(dice, term);
+                add_choice(rng, term);
             else
-                add_text(dice, rows[i], term);
+                add_text(rng, rows[i], term);
     }
 }
 
-void term_invent(struct dice *dice, const struct resource *resource, const json_t *all, int64_t now,
+void term_invent(struct rng *rng, const struct resource *resource, const json_t *all, int64_t now,
                  struct buf *filter, json_t *kept)
 {
     struct meaning term = {resource, .field = NULL};
-    const bool negated = dice_chance(dice, 30);
+    const bool negated = rng_chance(rng, 30);
     buf_add(&term.text, negated ? "!" : "");
-    if (dice_chance(dice, 70)) {
-        term.field = any_field(dice, resource, FIELD_FILTERS);
-        term.exact = term.field->kind == FIELD_TEXT && dice_chance(dice, 25);
+    if (rng_chance(rng, 70)) {
+        term.field = any_field(rng, resource, FIELD_FILTERS);
+        term.exact = term.field->kind == FIELD_TEXT && rng_chance(rng, 25);
         buf_printf(&term.text, "%s:%s", field_short_name(term.field), term.exact ? "=" : "");
     }
-    add_values(dice, all, now, &term);
+    add_values(rng, all, now, &term);
     buf_join(filter, " ", buf_text(&term.text));
     for (size_t i = json_array_size(kept); i > 0; i--)
         if (matches(&term, json_array_get(kept, i - 1)) == negated)

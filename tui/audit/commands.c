@@ -34,7 +34,7 @@ static void check_chain(struct invocation *invocation, json_t *event)
     struct walk *walk = invocation->state;
     const int64_t seq = json_number(event, "seq");
     if (walk->events == 0)
-        *walk = (struct walk){seq - 1, .adrift = true};
+        *walk = (struct walk){seq - 1, .unanchored = true};
     AUTO_JSON json_t *copy = json_copy(event);
     walk_step_listed(walk, copy);
     if (walk->fault_count == 0)

@@ -167,9 +167,9 @@ static bool remember(const struct invocation *invocation, struct error *err)
     if ((invocation_option(invocation, &option_forget) ||
          memory_is_archived(&verifying->inspection)) &&
         file_is_ordinary(verifying->path) &&
-        !(verifying->set_aside = memory_set_aside(verifying->path, err)))
+        !(verifying->set_aside = baseline_set_aside(verifying->path, err)))
         return false;
-    return memory_save(&verifying->inspection.after, verifying->path, err);
+    return baseline_save(&verifying->inspection.after, verifying->path, err);
 }
 
 /* The store is compared only with an intact log, so the faults are all in the log or all in the
@@ -260,10 +260,10 @@ static bool begin(struct invocation *invocation, const json_t *reply, struct err
     const char *given = invocation_option(invocation, &option_checkpoint);
     verifying->path =
         given ? xstrdup(given)
-              : memory_usual_path(inspection->after.checkpoint, json_text(reply, "retired"), err);
+              : baseline_usual_path(inspection->after.checkpoint, json_text(reply, "retired"), err);
     return verifying->path &&
            (invocation_option(invocation, &option_forget) ||
-            memory_load(&inspection->before, verifying->path, &inspection->signers, err)) &&
+            baseline_load(&inspection->before, verifying->path, &inspection->signers, err)) &&
            inspection_start(inspection, &invocation->arguments.words, err);
 }
 
@@ -301,7 +301,7 @@ static void run_audit_check(struct invocation *invocation)
         error_set_next(&err, "To check a file, --ca FILE is enough: the portal's authority.");
     AUTO_JSON json_t *checkpoint =
         trusting ? exported_check(&walk, invocation_operand(invocation), identity.authorities,
-                                  (struct onlooker){0}, &err)
+                                  (struct observer){0}, &err)
                  : NULL;
     if (!checkpoint) {
         invocation_finish(invocation, &err);

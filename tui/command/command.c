@@ -152,7 +152,7 @@ void invocation_send(struct invocation *invocation, struct api_request request,
     drop_call(invocation);
     if (request.effect != API_READS && !invocation->doing)
         invocation->doing = xstrdup(invocation->command->name);
-    request.patience = invocation->reporter->retry_timeout;
+    request.retry_timeout = invocation->reporter->retry_timeout;
     request.in_doubt = on_doubt;
     request.done = on_reply;
     request.context = invocation;

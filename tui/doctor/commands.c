@@ -105,7 +105,7 @@ static enum verdict check_key(struct checkup *checkup, struct buf *found, struct
     if (!setup_load_certificate(&checkup->setup, &checkup->identity, err))
         return VERDICT_FAILED;
     buf_printf(found, "belongs to the certificate%s",
-               token_is_uri(key_of(&checkup->setup)) ? ", and is on a token" : "");
+               pkcs11_is_uri(key_of(&checkup->setup)) ? ", and is on a token" : "");
     return VERDICT_OK;
 }
 

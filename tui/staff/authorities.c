@@ -1,7 +1,7 @@
 /* Listing and rotating the portal's authorities, and the holders who have yet to move. */
 #include "api/model/trust.h"
 #include "base/clock.h"
-#include "base/crypto/certificate_file.h"
+#include "base/crypto/pki.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "tui/command/rows.h"
@@ -129,7 +129,7 @@ static bool attach_chain(const struct invocation *invocation, json_t *body, stru
         error_set(err, ERROR_USAGE, "%s is not a file", path);
         return advise(err, "Save the chain to a file, and name that.");
     }
-    AUTO_FREE char *chain = path ? chain_file_read(path, err) : NULL;
+    AUTO_FREE char *chain = path ? certificate_file_read(path, err) : NULL;
     json_set_text(body, "chain", chain);
     return !path || chain;
 }

@@ -56,7 +56,7 @@ static void run_admins_request(struct invocation *invocation)
     const char *given_key = invocation_option(invocation, &option_key);
     const char *key_path = given_key ? given_key : DEFAULT_KEY_FILE;
     const char *csr_path = invocation_option(invocation, &option_csr);
-    const bool exists = token_is_uri(key_path) || file_exists(key_path);
+    const bool exists = pkcs11_is_uri(key_path) || file_exists(key_path);
     const bool to_file = csr_path && !text_equal(csr_path, "-");
     AUTO_ERROR struct error err = {0};
     AUTO_CREDENTIAL struct credential own = {0};

@@ -29,8 +29,8 @@ static json_t *row_of(const struct context *context, const char *in_use)
 /* The absolute path. Symbolic links are not resolved, since their targets may be replaced. */
 static char *place_of(const char *name, struct error *err)
 {
-    if (token_is_uri(name))
-        return token_check_uri(name, err) ? xstrdup(name) : NULL;
+    if (pkcs11_is_uri(name))
+        return pkcs11_check_uri(name, err) ? xstrdup(name) : NULL;
     if (!file_is_ordinary(name)) {
         error_set(err, ERROR_USAGE, "%s is not a file", name);
         error_set_next(err, "A context keeps where its files are, so they must exist and stay.");

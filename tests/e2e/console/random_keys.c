@@ -92,17 +92,17 @@ static const char *const at_the_prompt[] = {":",
 static void survive(struct site *site, const char *const *keys, size_t count)
 {
     seed_devices(site, "p", 40);
-    unsigned short dice[3] = {1, 2, 3};
+    unsigned short rng[3] = {1, 2, 3};
     AUTO_TERMINAL struct terminal *console =
         console_start((struct seat){site->admin, .columns = 80, .rows = 16});
     for (int i = 0; i < BURSTS; i++) {
         AUTO_BUF struct buf burst = {0};
         for (int key = 0; key < KEYS_IN_A_BURST; key++)
-            buf_add(&burst, keys[(size_t)nrand48(dice) % count]);
+            buf_add(&burst, keys[(size_t)nrand48(rng) % count]);
         terminal_type(console, buf_text(&burst));
 
         /* The redrawing paces the bursts. */
-        terminal_resize(console, 80 + (i + 1) % 2, 8 + (int)(nrand48(dice) % 16));
+        terminal_resize(console, 80 + (i + 1) % 2, 8 + (int)(nrand48(rng) % 16));
     }
     terminal_signal(console, SIGTERM);
     assert_int_equal(terminal_wait_exit(console), EXIT_DONE);

@@ -86,7 +86,7 @@ static void strike(struct load *load, const struct blow *blow)
     process_signal(&vm->agent, blow->agent);
     await_end(&vm->site->portal, blow->portal);
     await_end(&vm->agent, blow->agent);
-    load_run(load, dice_between(&load->dice, 0, LONGEST_OUTAGE));
+    load_run(load, rng_between(&load->rng, 0, LONGEST_OUTAGE));
     if (blow->agent) {
         load_note_agent_end(load);
         vm_launch(vm);
@@ -101,15 +101,15 @@ static void nothing_acknowledged_is_lost_or_doubled_and_no_revoked_laptop_gets_i
     vm_make_lasting(vm);
     struct load load;
     load_open(&load, vm, (uint64_t)seed);
-    struct dice dice = {(uint64_t)seed};
+    struct rng rng = {(uint64_t)seed};
     struct theft theft = {0};
     size_t rounds = 0;
     for (int64_t dealt = 0; dealt < kills || rounds < COUNT(blows); rounds++) {
         const char *earlier_key = theft.key;
         steal(&theft, vm, rounds);
         load_start(&load);
-        const int64_t calm = REVOKE_WINDOW + dice_between(&dice, 0, LONGEST_CALM);
-        timer_start(vm->site->loop, &theft.timer, calm - dice_between(&dice, 0, REVOKE_WINDOW));
+        const int64_t calm = REVOKE_WINDOW + rng_between(&rng, 0, LONGEST_CALM);
+        timer_start(vm->site->loop, &theft.timer, calm - rng_between(&rng, 0, REVOKE_WINDOW));
         load_run(&load, calm);
 
         const struct blow *blow = &blows[rounds % COUNT(blows)];

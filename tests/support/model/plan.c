@@ -1,7 +1,7 @@
 #include "tests/support/model/plan.h"
 
 #include "base/text.h"
-#include "demo/dice.h"
+#include "demo/rng.h"
 
 #include <stdlib.h>
 
@@ -74,20 +74,20 @@ static void add_step(struct plan *plan, struct model *model, struct step step)
 }
 
 /* The model may not allow the result. */
-static struct step draw_step(struct dice *dice, const size_t *weights, const struct model *model)
+static struct step draw_step(struct rng *rng, const size_t *weights, const struct model *model)
 {
     size_t total = 0;
     for (size_t kind = 0; kind < STEP_KINDS; kind++)
         total += weights[kind];
     struct step step = {0};
-    for (size_t lot = dice_index(dice, total); lot >= weights[step.kind]; step.kind++)
+    for (size_t lot = rng_index(rng, total); lot >= weights[step.kind]; step.kind++)
         lot -= weights[step.kind];
     if (forms[step.kind].has_laptop)
-        step.laptop = dice_index(dice, model->laptop_count);
+        step.laptop = rng_index(rng, model->laptop_count);
     if (forms[step.kind].has_vm)
-        step.vm = dice_chance(dice, NEIGHBOUR_PERCENT) ? MODEL_NEIGHBOUR_VM
-                                                       : dice_index(dice, MODEL_NEIGHBOUR_VM);
-    step.hurried = dice_chance(dice, HURRIED_PERCENT);
+        step.vm = rng_chance(rng, NEIGHBOUR_PERCENT) ? MODEL_NEIGHBOUR_VM
+                                                     : rng_index(rng, MODEL_NEIGHBOUR_VM);
+    step.hurried = rng_chance(rng, HURRIED_PERCENT);
     step.hurried = step.hurried && model_allows(model, step);
     return step;
 }
@@ -95,15 +95,15 @@ static struct step draw_step(struct dice *dice, const size_t *weights, const str
 /* Each seed favours its own kinds of step, which reaches rare states sooner than one mix would. */
 struct plan plan_from_seed(uint64_t seed, size_t count)
 {
-    struct dice dice = {seed};
+    struct rng rng = {seed};
     size_t weights[STEP_KINDS];
     for (size_t kind = 0; kind < STEP_KINDS; kind++)
-        weights[kind] = forms[kind].weight * (1 + dice_index(&dice, LARGEST_BIAS));
+        weights[kind] = forms[kind].weight * (1 + rng_index(&rng, LARGEST_BIAS));
     struct model model = model_new();
     struct plan plan = {0};
     while (plan.count < count) {
         const struct step step =
-            plan.count < COUNT(opening) ? opening[plan.count] : draw_step(&dice, weights, &model);
+            plan.count < COUNT(opening) ? opening[plan.count] : draw_step(&rng, weights, &model);
         if (model_allows(&model, step))
             add_step(&plan, &model, step);
     }

@@ -13,14 +13,14 @@ enum {
 };
 
 /* Zeros, fives and nines are where carrying and rounding go wrong. */
-static char *any_amount(struct dice *dice, size_t most_whole_digits)
+static char *any_amount(struct rng *rng, size_t most_whole_digits)
 {
     static const char *const alphabets[] = {"0123456789", "09", "9", "0005", "459"};
     char whole[19];
     char places[13];
-    dice_spell(dice, ONE_OF(dice, alphabets), whole, 2 + dice_index(dice, most_whole_digits));
-    dice_spell(dice, ONE_OF(dice, alphabets), places, sizeof places);
-    return xasprintf("%s%s.%s", dice_chance(dice, 50) ? "-" : "", whole, places);
+    rng_spell(rng, ONE_OF(rng, alphabets), whole, 2 + rng_index(rng, most_whole_digits));
+    rng_spell(rng, ONE_OF(rng, alphabets), places, sizeof places);
+    return xasprintf("%s%s.%s", rng_chance(rng, 50) ? "-" : "", whole, places);
 }
 
 static decimal parsed(const char *text)
@@ -59,9 +59,9 @@ static void assert_big(decimal actual, const BIGNUM *expected)
 static void sums_and_products_are_those_of_big_numbers(UNUSED void **state)
 {
     BN_CTX *scratch = BN_CTX_new();
-    FOR_EACH_CASE (dice, CASES) {
-        AUTO_FREE char *amount = any_amount(&dice, 15);
-        AUTO_FREE char *rate = any_amount(&dice, 7);
+    FOR_EACH_CASE (rng, CASES) {
+        AUTO_FREE char *amount = any_amount(&rng, 15);
+        AUTO_FREE char *rate = any_amount(&rng, 7);
         AUTO(big_release) BIGNUM *a = big(amount), *b = big(rate), *result = BN_new();
         BN_add(result, a, b);
         assert_big(parsed(amount) + parsed(rate), result);
@@ -79,9 +79,9 @@ static void an_amount_is_the_same_however_it_is_written(UNUSED void **state)
                                                {{",", "."}, {".", ","}},
                                                {{",", "\u202f"}, {".", ","}},
                                                {{",", "'"}, {".", "."}}};
-    FOR_EACH_CASE (dice, CASES) {
+    FOR_EACH_CASE (rng, CASES) {
         AUTO_ERROR struct error err = {0};
-        AUTO_FREE char *text = any_amount(&dice, 18);
+        AUTO_FREE char *text = any_amount(&rng, 18);
         const decimal value = parsed(text);
         assert_same(parsed(decimal_exact(value).text), value);
 
@@ -89,7 +89,7 @@ static void an_amount_is_the_same_however_it_is_written(UNUSED void **state)
         AUTO_FREE char *scientific = xasprintf("%se-12", digits);
         assert_same(parsed(scientific), value);
 
-        const size_t style = dice_index(&dice, COUNT(styles));
+        const size_t style = rng_index(&rng, COUNT(styles));
         AUTO_FREE char *local = text_fill(decimal_shown(value, 12).text, styles[style], 2);
         decimal read = 0;
         assert_done(notation_number(&(struct notation){0}, local, &read, &err), &err);
@@ -99,9 +99,9 @@ static void an_amount_is_the_same_however_it_is_written(UNUSED void **state)
 
 static void rounding_goes_to_the_nearest_and_from_half_away_from_zero(UNUSED void **state)
 {
-    FOR_EACH_CASE (dice, CASES) {
-        AUTO_FREE char *text = any_amount(&dice, 18);
-        const int places = (int)dice_index(&dice, 13);
+    FOR_EACH_CASE (rng, CASES) {
+        AUTO_FREE char *text = any_amount(&rng, 18);
+        const int places = (int)rng_index(&rng, 13);
         AUTO_FREE char *last_place = xasprintf("1e-%d", places);
         const decimal step = parsed(last_place);
         const decimal value = parsed(text);

@@ -11,15 +11,15 @@ enum {
     SCREEN_COLUMNS = 400,
 };
 
-static char *any_text(struct dice *dice)
+static char *any_text(struct rng *rng)
 {
     static const char *const pieces[] = {
         "a",      "word",   " ",      "  ",   "ά",  "田",     "한",           "Ｗ",        "ｶ",
         "😀",      "\u0301", "\u0e31", "\t",   "\n", "\033[A", "\u202e\u202c", "\u200d",    "\ufe0f",
         "\u00ad", "\xff",   "\xe7",   "\x7f", "…",  "\u00a0", "\xc2\x9b",     "\U000e0041"};
     struct buf text = {0};
-    for (size_t count = dice_index(dice, 25); count > 0; count--)
-        buf_add(&text, ONE_OF(dice, pieces));
+    for (size_t count = rng_index(rng, 25); count > 0; count--)
+        buf_add(&text, ONE_OF(rng, pieces));
     return buf_take(&text);
 }
 
@@ -37,8 +37,8 @@ static int drawn_width(VTerm *terminal, const char *text)
 
 static void text_takes_the_columns_that_it_is_said_to(void **state)
 {
-    FOR_EACH_CASE (dice, CASES) {
-        AUTO_FREE char *text = any_text(&dice);
+    FOR_EACH_CASE (rng, CASES) {
+        AUTO_FREE char *text = any_text(&rng);
         AUTO_FREE char *safe = text_safe(text);
         assert_int_equal(text_width(safe), drawn_width(*state, safe));
     }
@@ -46,9 +46,9 @@ static void text_takes_the_columns_that_it_is_said_to(void **state)
 
 static void fitting_cuts_only_what_it_must(void **state)
 {
-    FOR_EACH_CASE (dice, CASES) {
-        const int columns = 1 + (int)dice_index(&dice, 40);
-        AUTO_FREE char *text = any_text(&dice);
+    FOR_EACH_CASE (rng, CASES) {
+        const int columns = 1 + (int)rng_index(&rng, 40);
+        AUTO_FREE char *text = any_text(&rng);
         AUTO_FREE char *safe = text_safe(text);
         AUTO_FREE char *fitted = text_fit(text, columns);
         if (drawn_width(*state, safe) <= columns) {
@@ -69,9 +69,9 @@ static char *without_spaces(const char *text)
 
 static void wrapping_fits_and_loses_nothing_but_spaces(void **state)
 {
-    FOR_EACH_CASE (dice, CASES) {
-        const int columns = 2 + (int)dice_index(&dice, 40);
-        AUTO_FREE char *text = any_text(&dice);
+    FOR_EACH_CASE (rng, CASES) {
+        const int columns = 2 + (int)rng_index(&rng, 40);
+        AUTO_FREE char *text = any_text(&rng);
         AUTO_STRLIST struct strlist lines = {0};
         text_wrap(&lines, text, columns);
         for (size_t i = 0; i < lines.count; i++)

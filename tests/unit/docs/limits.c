@@ -185,8 +185,8 @@ static void the_head_of_a_request_to_the_proxy_is_bounded(UNUSED void **state)
     static const char start[] = "CONNECT a.test HTTP/1.1\n";
     assert_true(proxy_takes(repeated(start, "H%d: x\n", REQUEST_MOST_HEADERS, "\n")));
     assert_false(proxy_takes(repeated(start, "H%d: x\n", REQUEST_MOST_HEADERS + 1, "\n")));
-    assert_true(proxy_takes(xasprintf("%s%0*d\n\n", start, REQUEST_LINE_MAX_BYTES, 0)));
-    assert_false(proxy_takes(xasprintf("%s%0*d\n\n", start, REQUEST_LINE_MAX_BYTES + 1, 0)));
+    assert_true(proxy_takes(xasprintf("%sH:%0*d\n\n", start, REQUEST_LINE_MAX_BYTES - 2, 0)));
+    assert_false(proxy_takes(xasprintf("%sH:%0*d\n\n", start, REQUEST_LINE_MAX_BYTES - 2 + 1, 0)));
 }
 
 int main(void)

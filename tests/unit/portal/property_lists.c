@@ -39,14 +39,14 @@ static void trial_free(struct trial *trial)
     json_decref(trial->expected);
 }
 
-static struct trial trial_invent(struct dice *dice, const struct resource *resource, size_t terms)
+static struct trial trial_invent(struct rng *rng, const struct resource *resource, size_t terms)
 {
     AUTO_ERROR struct error err = {0};
     json_t *all = json_object_get(every_row, resource->name);
     const int64_t now = store_now(sample.store);
     struct trial trial = {resource, .expected = json_copy(all)};
     for (; terms > 0; terms--)
-        term_invent(dice, resource, all, now, &trial.text, trial.expected);
+        term_invent(rng, resource, all, now, &trial.text, trial.expected);
     assert_done(filter_parse(&trial.filter, resource, buf_text(&trial.text), now, &err), &err);
     return trial;
 }
@@ -69,11 +69,11 @@ static void assert_rows(const struct trial *trial, const json_t *rows, const jso
 
 static void a_filter_lists_and_counts_the_rows_that_match(UNUSED void **state)
 {
-    FOR_EACH_CASE (dice, FILTERS) {
+    FOR_EACH_CASE (rng, FILTERS) {
         AUTO_ERROR struct error err = {0};
-        const struct resource *resource = ONE_OF(&dice, resources);
+        const struct resource *resource = ONE_OF(&rng, resources);
         AUTO(trial_free)
-        struct trial trial = trial_invent(&dice, resource, 1 + dice_index(&dice, 3));
+        struct trial trial = trial_invent(&rng, resource, 1 + rng_index(&rng, 3));
         struct page_request request = {.limit = ALL_ROWS};
         assert_done(sort_parse(resource, NULL, &request.sort, &err), &err);
         AUTO_JSON json_t *found = page(&trial, request);
@@ -117,13 +117,13 @@ static void assert_sorted_and_whole(const struct trial *trial, struct sort sort,
 }
 
 /* Follows one side's cursors from the page to the end, with pages of any size. */
-static void walk(const struct trial *trial, struct dice *dice, struct page_request request,
+static void walk(const struct trial *trial, struct rng *rng, struct page_request request,
                  json_t *from, json_t *rows)
 {
     const bool backwards = request.place == PAGE_BEFORE;
     AUTO_JSON json_t *latest = json_incref(from);
     while (*(request.at = json_text(latest, backwards ? "previous" : "next"))) {
-        request.limit = dice_between(dice, 1, 4 + (int64_t)json_array_size(trial->expected) / 4);
+        request.limit = rng_between(rng, 1, 4 + (int64_t)json_array_size(trial->expected) / 4);
         AUTO_JSON json_t *next = page(trial, request);
         const json_t *more = json_object_get(next, "rows");
         assert_in_range(json_array_size(more), 1, request.limit);
@@ -134,42 +134,42 @@ static void walk(const struct trial *trial, struct dice *dice, struct page_reque
     }
 }
 
-static json_t *walk_out_from(const struct trial *trial, struct dice *dice,
+static json_t *walk_out_from(const struct trial *trial, struct rng *rng,
                              struct page_request request)
 {
     AUTO_JSON json_t *start = page(trial, request);
     json_t *rows = json_copy(json_object_get(start, "rows"));
     request.place = PAGE_BEFORE;
-    walk(trial, dice, request, start, rows);
+    walk(trial, rng, request, start, rows);
     request.place = PAGE_AFTER;
-    walk(trial, dice, request, start, rows);
+    walk(trial, rng, request, start, rows);
     return rows;
 }
 
-static void check_order(struct dice *dice, const struct resource *resource, struct sort sort)
+static void check_order(struct rng *rng, const struct resource *resource, struct sort sort)
 {
     static const enum page_place starts[] = {PAGE_FIRST, PAGE_LAST, PAGE_AROUND};
-    AUTO(trial_free) struct trial trial = trial_invent(dice, resource, dice_index(dice, 2));
+    AUTO(trial_free) struct trial trial = trial_invent(rng, resource, rng_index(rng, 2));
     const json_t *all = json_object_get(every_row, resource->name);
     AUTO_FREE char *key =
-        resource_key(resource, json_array_get(all, dice_index(dice, json_array_size(all))));
+        resource_key(resource, json_array_get(all, rng_index(rng, json_array_size(all))));
     AUTO_JSON json_t *at_once = page(&trial, (struct page_request){sort, .limit = ALL_ROWS});
     assert_sorted_and_whole(&trial, sort, json_object_get(at_once, "rows"));
     for (size_t i = 0; i < COUNT(starts); i++) {
-        const struct page_request request = {sort, starts[i], key, dice_between(dice, 1, 9)};
-        AUTO_JSON json_t *rows = walk_out_from(&trial, dice, request);
+        const struct page_request request = {sort, starts[i], key, rng_between(rng, 1, 9)};
+        AUTO_JSON json_t *rows = walk_out_from(&trial, rng, request);
         assert_rows(&trial, rows, json_object_get(at_once, "rows"));
     }
 }
 
 static void paging_meets_each_row_once_in_every_order_and_direction(UNUSED void **state)
 {
-    FOR_EACH_CASE (dice, WALKS) {
+    FOR_EACH_CASE (rng, WALKS) {
         for (size_t i = 0; i < COUNT(resources); i++) {
             for (size_t j = 0; j < resources[i]->field_count; j++) {
                 const struct field *field = &resources[i]->fields[j];
                 for (int way = 0; way < 2 && (field->traits & FIELD_SORTS); way++)
-                    check_order(&dice, resources[i], (struct sort){field, way});
+                    check_order(&rng, resources[i], (struct sort){field, way});
             }
         }
     }
