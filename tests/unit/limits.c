@@ -18,7 +18,6 @@
 #include "tests/support/test.h"
 #include "widgets/keys.h"
 
-#include <ini.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -84,7 +83,6 @@ static void the_page_has_the_figures_of_the_code(UNUSED void **state)
         {"reply from a portal, an identity provider or Google", HTTP_REPLY_MAX_BYTES},
         {"event in a stream", TAIL_MOST_UNREAD_BYTES},
         {"key, certificate, config or context file", FILE_MAX_BYTES},
-        {"line of a config file", INI_MAX_LINE - 2},
         {"row of a table, line of an export, or JSON object", INPUT_RECORD_MAX_BYTES},
         {"lines down to a table's header", HEADER_WITHIN_LINES},
         {"bytes down to a table's header", HEADER_WITHIN_BYTES},
