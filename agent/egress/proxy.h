@@ -1,9 +1,9 @@
 /* The agent's hold on its outlet, the process that serve.h describes. */
 #pragma once
 
+#include "agent/egress/events.h"
+#include "agent/egress/usage.h"
 #include "agent/portal/lease.h"
-#include "agent/portal/usage.h"
-#include "agent/portal/visits.h"
 
 /* The caller sets the first five. */
 struct outlet {

@@ -2,8 +2,8 @@
 
 #include "agent/egress/rules.h"
 #include "agent/egress/wire.h"
+#include "agent/flow.h"
 #include "agent/process/fd.h"
-#include "agent/relay/flow.h"
 #include "base/clock.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "agent/folders/folders.h"
 
+#include "agent/inside.h"
 #include "agent/kinds/isolation.h"
 #include "agent/process/fd.h"
-#include "agent/sandbox/inside.h"
 #include "api/model/folder.h"
 #include "base/clock.h"
 #include "base/file.h"

@@ -1,8 +1,8 @@
 #include "agent/kinds/firewall.h"
 
+#include "agent/inside.h"
 #include "agent/kinds/isolation.h"
 #include "agent/process/fd.h"
-#include "agent/sandbox/inside.h"
 #include "base/buf.h"
 #include "base/file.h"
 #include "base/log.h"

@@ -1,7 +1,7 @@
 #include "agent/kinds/isolation.h"
 
+#include "agent/inside.h"
 #include "agent/process/fd.h"
-#include "agent/sandbox/inside.h"
 #include "base/file.h"
 
 #include <dirent.h>

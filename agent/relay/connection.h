@@ -1,7 +1,7 @@
 /* One laptop's connection: its sshd, the relay between them, and the reports of its session. */
 #pragma once
 
-#include "agent/relay/flow.h"
+#include "agent/flow.h"
 #include "agent/relay/login.h"
 #include "agent/relay/relay.h"
 

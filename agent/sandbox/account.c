@@ -1,7 +1,7 @@
 #include "agent/sandbox/account.h"
 
+#include "agent/inside.h"
 #include "agent/process/fd.h"
-#include "agent/sandbox/inside.h"
 #include "base/buf.h"
 #include "base/file.h"
 #include "base/text.h"

@@ -1,7 +1,7 @@
 #include "agent/sandbox/claude.h"
 
+#include "agent/inside.h"
 #include "agent/process/fd.h"
-#include "agent/sandbox/inside.h"
 #include "api/model/vertex.h"
 #include "base/clock.h"
 #include "base/file.h"

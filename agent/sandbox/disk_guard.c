@@ -1,9 +1,9 @@
 #include "agent/sandbox/disk_guard.h"
 
+#include "agent/inside.h"
 #include "agent/process/cgroup.h"
 #include "agent/process/fd.h"
 #include "agent/sandbox/entry.h"
-#include "agent/sandbox/inside.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"

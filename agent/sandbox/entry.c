@@ -2,9 +2,9 @@
 
 #include "agent/egress/socket.h"
 #include "agent/folders/folders.h"
+#include "agent/inside.h"
 #include "agent/kinds/isolation.h"
 #include "agent/process/fd.h"
-#include "agent/sandbox/inside.h"
 #include "base/clock.h"
 #include "base/crypto/secret.h"
 #include "base/text.h"

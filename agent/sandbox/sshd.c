@@ -1,7 +1,7 @@
 #include "agent/sandbox/sshd.h"
 
+#include "agent/inside.h"
 #include "agent/process/fd.h"
-#include "agent/sandbox/inside.h"
 #include "base/buf.h"
 
 #define AUTHORITIES_FILE "authorities"

@@ -1,6 +1,6 @@
 #include "agent/session/session.h"
 
-#include "agent/sandbox/inside.h"
+#include "agent/inside.h"
 #include "agent/session/sftp_filter.h"
 #include "base/file.h"
 #include "base/shell.h"

@@ -1,4 +1,4 @@
-#include "agent/sandbox/life.h"
+#include "agent/sandbox/lifecycle.h"
 
 #include "base/clock.h"
 #include "base/file.h"

@@ -1,4 +1,4 @@
-#include "agent/portal/usage.h"
+#include "agent/egress/usage.h"
 
 #include "base/clock.h"
 

@@ -1,4 +1,4 @@
-#include "agent/portal/visits.h"
+#include "agent/egress/events.h"
 
 #include "api/model/egress.h"
 #include "base/clock.h"

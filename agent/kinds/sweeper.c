@@ -1,4 +1,4 @@
-#include "agent/kinds/strays.h"
+#include "agent/kinds/sweeper.h"
 
 #include "agent/kinds/schedules.h"
 #include "agent/process/cgroup.h"

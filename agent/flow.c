@@ -1,4 +1,4 @@
-#include "agent/relay/flow.h"
+#include "agent/flow.h"
 
 #include <errno.h>
 #include <sys/socket.h>
