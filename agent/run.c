@@ -1,7 +1,6 @@
 #include "agent/run.h"
 
 #include "agent/cuts.h"
-#include "agent/facts.h"
 #include "agent/process/fd.h"
 #include "agent/reconcile.h"
 #include "agent/sandbox/disk_guard.h"

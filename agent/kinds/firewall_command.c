@@ -1,6 +1,6 @@
 #include "agent/kinds/firewall_command.h"
 
-#include "agent/egress/socket.h"
+#include "agent/egress/proxy.h"
 #include "agent/kinds/firewall.h"
 #include "agent/portal/credentials.h"
 #include "agent/process/fd.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/sandbox/account.h"
-#include "agent/sandbox/programs.h"
+#include "agent/sandbox/lookup.h"
 #include "base/strlist.h"
 
 #define ADD_WORDS(list, ...) walls_add_words(list, (const char *const[]){__VA_ARGS__, NULL})

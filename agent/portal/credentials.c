@@ -1,8 +1,19 @@
 #include "agent/portal/credentials.h"
 
+#include "agent/kinds/isolation.h"
+#include "agent/process/subprocess.h"
 #include "api/model/trust.h"
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#define LEAST_INTERVAL (SECOND / 4)
+#define RETRY_INTERVAL MINUTE
+#define FOLLOW_RETRY_INTERVAL (5 * SECOND)
 
 bool credentials_exist(const char *agent_folder)
 {
@@ -62,4 +73,217 @@ bool credentials_save(const struct agent_settings *settings, const EVP_PKEY *key
     return file_write_in(settings->sshd_folder, HOST_CERTIFICATE_FILE, host, FILE_PUBLIC, err) &&
            file_write_in(settings->folder, AGENT_AUTHORITIES_FILE, bundle, FILE_PUBLIC, err) &&
            file_write_in(settings->folder, AGENT_IDENTITY_FILE, own, FILE_PRIVATE, err);
+}
+
+static bool choose_account(struct agent_settings *settings, struct error *err)
+{
+    if (agent_is_container(settings) && *settings->account) {
+        error_set(err, ERROR_USAGE, "a container has an account of its own");
+        return advise(err, "Leave out --account, or add --kind vm.");
+    }
+    if (!agent_is_container(settings) && !*settings->account) {
+        const struct passwd *self = geteuid() == 0 ? NULL : getpwuid(geteuid());
+        if (!self) {
+            error_set(err, ERROR_USAGE, "--kind vm needs --account");
+            return advise(err, "Name the unprivileged account that sessions are to run as.");
+        }
+        string_set(&settings->account, self->pw_name);
+    }
+
+    /* The kernel keeps keyrings and some quotas by id, whatever the namespace. */
+    if (agent_is_container(settings) && geteuid() == 0)
+        settings->uid = agent_choose_uid(settings);
+    AUTO_ACCOUNT struct account account = {0};
+    if (!account_find(&account, settings, err))
+        return false;
+    string_set(&settings->account, account.name);
+
+    /* This records a vm's user id, so that its firewall can stand before the first start. */
+    return agent_is_container(settings) || account_prepare(&account, settings, err);
+}
+
+static bool make_host_key(const struct agent_settings *settings, struct error *err)
+{
+    AUTO_FREE char *keygen = child_find("ssh-keygen");
+    if (!keygen) {
+        error_set(err, ERROR_FAILED, "ssh-keygen is not installed");
+        return advise(err, "Install it; on Debian the package is openssh-client.");
+    }
+    AUTO_FREE char *path = path_join(settings->sshd_folder, HOST_KEY_FILE);
+    unlink(path);
+    AUTO_STRLIST struct strlist argv = {0};
+    ADD_WORDS(&argv, keygen, "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", path);
+    return subprocess_run(&argv, err);
+}
+
+static json_t *ask_portal(const struct identity *identity, const json_t *body, struct error *err)
+{
+    struct loop *loop = loop_new();
+    struct api *api = api_new(loop, identity);
+    json_t *reply =
+        api_wait(api, (struct api_request){"/v1/agent/join", body, .effect = API_CHANGES}, err);
+    api_free(api);
+    loop_free(loop);
+    if (err->code == ERROR_OUTCOME_UNKNOWN)
+        error_set_next(err,
+                       "Run this again. If the token is refused, revoke the VM and add it anew.");
+    return reply;
+}
+
+json_t *agent_join(struct agent_settings *settings, const struct identity *identity,
+                   const char *token, struct error *err)
+{
+    if (credentials_exist(settings->folder)) {
+        error_set(err, ERROR_FAILED, "%s has joined already", settings->folder);
+        error_set_next(err, "Start it with 'sandbox-agent run', or join with another folder.");
+        return NULL;
+    }
+
+    /* All that can fail here comes before the token is spent. */
+    string_set(&settings->portal, identity->portal);
+    if (!choose_account(settings, err) || !make_host_key(settings, err) ||
+        !agent_settings_save(settings, err))
+        return NULL;
+    AUTO_KEY EVP_PKEY *key = key_generate();
+    AUTO_JSON json_t *body = credentials_request(settings, key, err);
+    if (!body)
+        return NULL;
+    json_set_text(body, "token", token);
+    json_set_text(body, "kind", settings->kind);
+    json_set_text(body, "account", settings->account);
+    json_t *reply = ask_portal(identity, body, err);
+    if (reply && !*settings->listen)
+        string_set(&settings->listen, json_text(reply, "address"));
+    if (reply &&
+        (!credentials_save(settings, key, reply, err) || !agent_settings_save(settings, err)))
+        json_release(&reply);
+    return reply;
+}
+
+static void wait_for(struct renewal *renewal, int64_t span)
+{
+    renewal->not_before = clock_steady() + LEAST_INTERVAL;
+    timer_start(renewal->loop, &renewal->timer, GREATER(span, LEAST_INTERVAL));
+}
+
+static void retry_later(struct renewal *renewal, const struct error *err)
+{
+    log_error(err);
+    renewal->follow_after = clock_steady() + FOLLOW_RETRY_INTERVAL;
+    wait_for(renewal, RETRY_INTERVAL);
+}
+
+static void on_reply(void *context, json_t *reply, const struct error *refusal)
+{
+    struct renewal *renewal = context;
+    renewal->call = NULL;
+    AUTO_KEY EVP_PKEY *key = key_from_pem(renewal->identity.key);
+    AUTO_ERROR struct error err = {0};
+    if (refusal)
+        error_copy(&err, refusal);
+    if (refusal || !credentials_save(renewal->settings, key, reply, &err)) {
+        error_prefix(&err, "cannot renew the certificates");
+        if (err.code == ERROR_PORTAL_UNTRUSTED)
+            error_set_next(
+                &err,
+                "If the portal has new authorities, put its ca.pem in %s and restart the agent.",
+                renewal->settings->folder);
+        retry_later(renewal, &err);
+        return;
+    }
+
+    /* One that seems to have expired already shows a wrong clock, which renewing cannot mend. */
+    const int64_t left = json_time(reply, "cert_expires") - clock_now();
+    wait_for(renewal, left > -MINUTE ? left / 2 : HOUR);
+    log_line("renewed the certificates");
+    renewal->renewed(renewal->context);
+}
+
+/* With what the folder holds now. */
+static bool reconnect(struct renewal *renewal, struct error *err)
+{
+    api_free(renewal->api);
+    renewal->api = NULL;
+    if (credentials_load(renewal->settings, &renewal->identity, err))
+        renewal->api = api_new(renewal->loop, &renewal->identity);
+    return renewal->api != NULL;
+}
+
+static void renew(void *context)
+{
+    struct renewal *renewal = context;
+    AUTO_ERROR struct error err = {0};
+    api_cancel(renewal->call); /* only ever a confirmation, which the next notice asks for again */
+    renewal->call = NULL;
+    timer_stop(&renewal->timer);
+    timer_stop(&renewal->follower);
+    AUTO_KEY EVP_PKEY *key = reconnect(renewal, &err) ? key_from_pem(renewal->identity.key) : NULL;
+    AUTO_JSON json_t *body = key ? credentials_request(renewal->settings, key, &err) : NULL;
+    if (!body) {
+        retry_later(renewal, &err);
+        return;
+    }
+    renewal->call =
+        api_send(renewal->api, &(struct api_request){"/v1/agent/renew", body, .done = on_reply,
+                                                     .context = renewal});
+}
+
+static void on_confirmed(void *context, UNUSED json_t *reply, const struct error *refusal)
+{
+    struct renewal *renewal = context;
+    renewal->call = NULL;
+    if (refusal)
+        log_error(refusal);
+    else
+        log_line("moved to the portal's new authorities");
+}
+
+static void confirm(void *context)
+{
+    struct renewal *renewal = context;
+    AUTO_ERROR struct error err = {0};
+    if (!reconnect(renewal, &err)) {
+        log_error(&err);
+        return;
+    }
+    AUTO_JSON json_t *body = trust_confirmation(renewal->identity.authorities);
+    renewal->call =
+        api_send(renewal->api, &(struct api_request){TRUST_CONFIRM_PATH, body, .done = on_confirmed,
+                                                     .context = renewal});
+}
+
+void renewal_follow(struct renewal *renewal, enum trust_step step, int64_t delay)
+{
+    if (step == TRUST_SETTLED || renewal->call || timer_running(&renewal->follower))
+        return;
+    renewal->follower =
+        (struct timer){.fire = step == TRUST_CONFIRM ? confirm : renew, .context = renewal};
+    timer_start(renewal->loop, &renewal->follower,
+                GREATER(delay, renewal->follow_after - clock_steady()));
+}
+
+bool renewal_start(struct renewal *renewal, struct error *err)
+{
+    if (!credentials_load(renewal->settings, &renewal->identity, err))
+        return false;
+    AUTO_CERT X509 *cert = cert_from_pem(renewal->identity.cert);
+    const int64_t half_life = (cert_not_before(cert) + cert_not_after(cert)) / 2;
+    renewal->timer = (struct timer){.fire = renew, .context = renewal};
+    timer_start(renewal->loop, &renewal->timer, half_life - clock_now());
+    return true;
+}
+
+void renewal_hasten(struct renewal *renewal)
+{
+    if (!renewal->call)
+        timer_start(renewal->loop, &renewal->timer, renewal->not_before - clock_steady());
+}
+
+void renewal_stop(struct renewal *renewal)
+{
+    timer_stop(&renewal->timer);
+    timer_stop(&renewal->follower);
+    api_cancel(renewal->call);
+    api_free(renewal->api);
+    identity_free(&renewal->identity);
 }

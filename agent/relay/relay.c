@@ -1,15 +1,23 @@
 #include "agent/relay/relay.h"
 
+#include "agent/flow.h"
 #include "agent/process/fd.h"
-#include "agent/relay/connection.h"
-#include "agent/relay/listener.h"
+#include "agent/relay/login.h"
+#include "agent/sandbox/entry.h"
 #include "base/clock.h"
+#include "base/crypto/secret.h"
 #include "base/log.h"
+#include "base/net/url.h"
 #include "base/text.h"
 
 #include <errno.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 
 #define REFUSAL_INTERVAL MINUTE
 #define REST_AFTER_FAILURE (SECOND / 4)
@@ -19,6 +27,354 @@ enum {
     MOST_STRANGERS = 32, /* connections that have not logged in */
     MOST_STRANGERS_PER_ADDRESS = 10,
 };
+
+#define LOGIN_TIMEOUT (30 * SECOND)
+#define REPORT_INTERVAL (10 * SECOND)
+
+/* No device can have this id. */
+#define NO_DEVICE "(none)"
+
+enum {
+    REPORT_BYTES = 1 << 20, /* so many more are reported without waiting for the interval */
+    LONGEST_MESSAGE = 2048,
+    MESSAGES_AT_ONCE = 1024, /* more than a socket holds, so reading that many drains it */
+};
+
+#define MAPPED_IPV4 "::ffff:"
+
+static const struct {
+    int level, name, value;
+} client_options[] = {
+    {IPPROTO_TCP, TCP_NODELAY, 1},
+    /* What the kernel has taken it sends even after the lease, so it is given little. */
+    {IPPROTO_TCP, TCP_NOTSENT_LOWAT, 16 * 1024},
+    /* A laptop that has vanished is noticed within some minutes. */
+    {SOL_SOCKET, SO_KEEPALIVE, 1},
+    {IPPROTO_TCP, TCP_KEEPIDLE, 120},
+    {IPPROTO_TCP, TCP_KEEPINTVL, 30},
+};
+
+static int listen_at(const struct addrinfo *place, uint16_t *port)
+{
+    const int on = 1;
+    union {
+        struct sockaddr any;
+        struct sockaddr_in v4;
+        struct sockaddr_in6 v6;
+    } bound = {.v6 = {0}};
+    socklen_t size = sizeof bound;
+    AUTO_FD int fd = socket(place->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
+        bind(fd, place->ai_addr, place->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0 ||
+        getsockname(fd, &bound.any, &size) != 0)
+        return -1;
+    *port = ntohs(place->ai_family == AF_INET ? bound.v4.sin_port : bound.v6.sin6_port);
+    return fd_take(&fd);
+}
+
+/* Returns a socket that does not block, or -1. A port of 0 is replaced by the one chosen. */
+static int listener_bind(struct endpoint *endpoint, struct error *err)
+{
+    AUTO_FREE char *port = xasprintf("%u", (unsigned)endpoint->port);
+    const struct addrinfo hints = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    struct addrinfo *places = NULL;
+    const int result = getaddrinfo(endpoint->host, port, &hints, &places);
+    const int fd = result == 0 ? listen_at(places, &endpoint->port) : -1;
+    if (fd < 0) {
+        const char *cause = result == 0 ? strerror(errno) : gai_strerror(result);
+        AUTO_FREE char *where = endpoint_format(endpoint);
+        error_set(err, ERROR_FAILED, "cannot listen on %s: %s", where, cause);
+        error_set_next(err, "Give --listen an address of this machine, and a port that is free.");
+    }
+    if (places)
+        freeaddrinfo(places);
+    return fd;
+}
+
+/* Returns a socket set up for relaying and gives its IP address to the caller; or -1 and errno. */
+static int listener_accept(int listener, char **address)
+{
+    struct sockaddr_storage peer;
+    socklen_t size = sizeof peer;
+    const int fd = accept4(listener, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT(client_options); i++)
+        setsockopt(fd, client_options[i].level, client_options[i].name, &client_options[i].value,
+                   sizeof client_options[i].value);
+    char host[NI_MAXHOST] = "";
+    getnameinfo((struct sockaddr *)&peer, size, host, sizeof host, NULL, 0, NI_NUMERICHOST);
+    const bool mapped = text_starts_with(host, MAPPED_IPV4) && strchr(host, '.');
+    const char *start = mapped ? host + strlen(MAPPED_IPV4) : host;
+    *address = xstrndup(start, strcspn(start, "%"));
+    return fd;
+}
+
+struct connection {
+    struct gate *gate;
+    char *id;
+    char *address;
+    int client, sshd, log;
+    struct cell *cell;
+    bool secured; /* its cell could be found and killed, even by a later agent */
+    struct login login;
+    char *last_words;   /* sshd's, to explain a connection that ends with no login */
+    const char *device; /* NULL until the login is accepted */
+    int64_t started;
+    int64_t reported_at;
+    int64_t reported_bytes;
+    struct timer timer; /* the time allowed for logging in, and then the next report */
+    struct flow in, out;
+    struct connection *next;
+};
+
+/* Reports it if the device is the owner's and not allowed. */
+static void gate_note_refusal(struct gate *gate, const char *device, const char *address)
+{
+    const int64_t now = clock_steady();
+    if (!orders_block(gate->orders, device) ||
+        (json_object_get(gate->refusals, device) &&
+         now - json_number(gate->refusals, device) < REFUSAL_INTERVAL))
+        return;
+    json_object_set_new(gate->refusals, device, json_integer(now));
+    LOG(WARNING, "login refused", LOG_TEXT("device", device), LOG_TEXT("address", address));
+    spool_add(gate->spool, json_pack("{ssssssso}", "type", "refused", "device", device, "address",
+                                     address, "time", json_from_time(clock_now())));
+}
+
+static void report(struct connection *connection, const char *end_reason)
+{
+    json_t *session =
+        json_pack("{sssssssssssosososIsI}", "type", "session", "id", connection->id, "device",
+                  connection->device, "address", connection->address, "certificate",
+                  connection->login.serial, "started", json_from_time(connection->started), "ended",
+                  json_from_time(*end_reason ? clock_now() : 0), "end_reason",
+                  json_string(end_reason), "bytes_in", (json_int_t)connection->in.total,
+                  "bytes_out", (json_int_t)connection->out.total);
+    connection->reported_at = clock_steady();
+    connection->reported_bytes = connection->in.total + connection->out.total;
+    spool_add_session(connection->gate->spool, session);
+}
+
+/* Closes the laptop's socket at once, with whatever it had yet to send. connection_close must
+ * follow. */
+static void connection_sever(struct connection *connection)
+{
+    const struct linger discard = {.l_onoff = 1};
+    setsockopt(connection->client, SOL_SOCKET, SO_LINGER, &discard, sizeof discard);
+    fd_drop(connection->gate->loop, &connection->client);
+}
+
+/* Reports the end of its session and frees it. What it started runs on, if it had logged in. */
+static void connection_close(struct connection *connection, const char *reason)
+{
+    struct gate *gate = connection->gate;
+    struct connection **link = &gate->connections;
+    while (*link != connection)
+        link = &(*link)->next;
+    *link = connection->next;
+    fd_drop(gate->loop, &connection->client);
+    fd_drop(gate->loop, &connection->sshd);
+    fd_drop(gate->loop, &connection->log);
+    timer_stop(&connection->timer);
+    if (connection->device) {
+        gate->last_left = clock_steady();
+        report(connection, reason);
+        LOG(INFO, "session closed", LOG_TEXT("device", connection->device),
+            LOG_TEXT("session", connection->id), LOG_TEXT("reason", reason));
+    } else {
+        /* An sshd that was never sent a byte did nothing for any laptop, so no cut waits for it. */
+        if (!connection->secured)
+            string_set(&connection->cell->device, NO_DEVICE);
+        cell_kill(connection->cell);
+        if (connection->last_words)
+            LOG(INFO, "no login", LOG_TEXT("address", connection->address),
+                LOG_TEXT("sshd", connection->last_words));
+    }
+    cell_release(connection->cell);
+    login_free(&connection->login);
+    free(connection->last_words);
+    free(connection->id);
+    free(connection->address);
+    free(connection);
+}
+
+static void on_timer(void *context)
+{
+    struct connection *connection = context;
+    if (!connection->device) {
+        connection_close(connection, "closed");
+        return;
+    }
+    const int64_t more = connection->in.total + connection->out.total - connection->reported_bytes;
+    if (more >= REPORT_BYTES ||
+        (more > 0 && clock_steady() - connection->reported_at >= REPORT_INTERVAL))
+        report(connection, "");
+    timer_start(connection->gate->loop, &connection->timer, SECOND);
+}
+
+/* The orders may have changed since sshd read the principals. */
+static bool admit(struct connection *connection)
+{
+    struct gate *gate = connection->gate;
+    const char *device = connection->login.device;
+    if (!gate->admitting || !orders_allow(gate->orders, device)) {
+        gate_note_refusal(gate, device, connection->address);
+        return false;
+    }
+    AUTO_ERROR struct error err = {0};
+    if (!cell_assign(connection->cell, device, &err)) {
+        log_error(&err);
+        return false;
+    }
+    connection->device = device;
+    connection->started = clock_now();
+    LOG(INFO, "session opened", LOG_TEXT("device", device), LOG_TEXT("session", connection->id),
+        LOG_TEXT("address", connection->address));
+    report(connection, "");
+    timer_start(gate->loop, &connection->timer, SECOND);
+    return true;
+}
+
+static bool heed(struct connection *connection, const char *message)
+{
+    string_set(&connection->last_words, message);
+    switch (login_read(&connection->login, connection->gate->sandbox->settings->account, message)) {
+    case LOGIN_ACCEPTED:
+        return admit(connection);
+    case LOGIN_REFUSED:
+        gate_note_refusal(connection->gate, connection->login.device, connection->address);
+        return true;
+    case LOGIN_UNREADABLE:
+        return false;
+    default:
+        return true;
+    }
+}
+
+/* Reads what sshd has logged. False if that closed the connection. */
+static bool connection_identify(struct connection *connection)
+{
+    for (int i = 0; connection->log >= 0 && i < MESSAGES_AT_ONCE; i++) {
+        char message[LONGEST_MESSAGE];
+        ssize_t length = recv(connection->log, message, sizeof message - 1, MSG_DONTWAIT);
+        if (length < 0 && (errno == EAGAIN || errno == EINTR))
+            break;
+        if (length <= 0) {
+            fd_drop(connection->gate->loop, &connection->log);
+            break;
+        }
+        while (length > 0 && (message[length - 1] == '\r' || message[length - 1] == '\n'))
+            length--;
+        message[length] = '\0';
+
+        /* Once a session exists it might write here, so nothing more is believed. */
+        if (!connection->device && !heed(connection, message)) {
+            connection_sever(connection);
+            connection_close(connection, "cut");
+            return false;
+        }
+    }
+    return true;
+}
+
+static void on_log(void *context, UNUSED int fd, UNUSED short events)
+{
+    connection_identify(context);
+}
+
+/* sshd speaks first, and by then bwrap has named its namespace. */
+static bool secure(struct connection *connection)
+{
+    AUTO_ERROR struct error err = {0};
+    connection->secured =
+        connection->secured || sandbox_secure(connection->gate->sandbox, connection->cell, &err);
+    if (!connection->secured)
+        log_error(&err);
+    return connection->secured;
+}
+
+static void connection_watch(struct connection *connection);
+
+static void on_ready(void *context, UNUSED int fd, UNUSED short events)
+{
+    struct connection *connection = context;
+    if (!connection->device && !connection_identify(connection))
+        return;
+    if (!secure(connection)) {
+        connection_close(connection, "closed");
+        return;
+    }
+    const bool was_sending = !connection->in.ended;
+    flow_advance(&connection->in, connection->gate->lease);
+    flow_advance(&connection->out, connection->gate->lease);
+    if (was_sending && connection->in.ended)
+        shutdown(connection->sshd, SHUT_WR);
+    if (!connection->out.ended)
+        connection_watch(connection);
+    else if (connection_identify(connection))
+        connection_close(connection, "closed");
+}
+
+static void watch_side(struct connection *connection, const struct flow *from,
+                       const struct flow *to, bool may_move)
+{
+    const int events =
+        (flow_wants_to_read(from) ? POLLIN : 0) | (flow_wants_to_write(to) ? POLLOUT : 0);
+    if (events && may_move)
+        loop_watch(connection->gate->loop, from->from, (short)events, on_ready, connection);
+    else
+        loop_unwatch(connection->gate->loop, from->from);
+}
+
+/* Waits for whatever can move next; for nothing but the log while there is no lease. */
+static void connection_watch(struct connection *connection)
+{
+    const bool leased = lease_holds(connection->gate->lease);
+    watch_side(connection, &connection->in, &connection->out, leased && connection->secured);
+    watch_side(connection, &connection->out, &connection->in, leased);
+}
+
+/* A namespace's init keeps sshd's socket open, so its end has to be made to show. */
+static void on_sshd_end(void *context)
+{
+    const struct connection *connection = context;
+    shutdown(connection->sshd, SHUT_RDWR);
+}
+
+/* Takes the socket, and adds the connection to the gate's unless it fails. */
+static void connection_begin(struct gate *gate, int client, const char *address)
+{
+    AUTO_FD int owned = client;
+    AUTO_FD int sshd = -1, log = -1, their_talk = -1, their_log = -1;
+    AUTO_ERROR struct error err = {0};
+    AUTO_FREE char *random = secret_random(12);
+    AUTO_FREE char *id = xasprintf("ses_%s", random);
+    struct cell *cell = fd_make_pair(SOCK_STREAM, &sshd, &their_talk, &err) &&
+                                fd_make_pair(SOCK_SEQPACKET, &log, &their_log, &err)
+                            ? sandbox_start_sshd(gate->sandbox, id, their_talk, their_log, &err)
+                            : NULL;
+    if (!cell) {
+        log_error(&err);
+        return;
+    }
+    struct connection *connection = xcalloc(1, sizeof *connection);
+    connection->gate = gate;
+    connection->id = string_take(&id);
+    connection->address = xstrdup(address);
+    connection->client = connection->in.from = connection->out.to = fd_take(&owned);
+    connection->sshd = connection->in.to = connection->out.from = fd_take(&sshd);
+    connection->log = fd_take(&log);
+    connection->cell = cell;
+    connection->timer = (struct timer){.fire = on_timer, .context = connection};
+    connection->next = gate->connections;
+    gate->connections = connection;
+    cell->leader_ended = on_sshd_end;
+    cell->context = connection;
+    timer_start(gate->loop, &connection->timer, LOGIN_TIMEOUT);
+    loop_watch(gate->loop, connection->log, POLLIN, on_log, connection);
+    connection_watch(connection);
+}
 
 static bool has_room(const struct gate *gate, const char *address)
 {
@@ -139,17 +495,4 @@ int64_t gate_last_used(const struct gate *gate)
         if (each->device)
             return clock_steady();
     return gate->last_left;
-}
-
-void gate_note_refusal(struct gate *gate, const char *device, const char *address)
-{
-    const int64_t now = clock_steady();
-    if (!orders_block(gate->orders, device) ||
-        (json_object_get(gate->refusals, device) &&
-         now - json_number(gate->refusals, device) < REFUSAL_INTERVAL))
-        return;
-    json_object_set_new(gate->refusals, device, json_integer(now));
-    LOG(WARNING, "login refused", LOG_TEXT("device", device), LOG_TEXT("address", address));
-    spool_add(gate->spool, json_pack("{ssssssso}", "type", "refused", "device", device, "address",
-                                     address, "time", json_from_time(clock_now())));
 }

@@ -45,6 +45,3 @@ void gate_end_all(struct gate *gate, const char *reason);
 
 /* When a session was last open, on the steady clock; 0 if none has been. */
 int64_t gate_last_used(const struct gate *gate);
-
-/* Reports it if the device is the owner's and not allowed. */
-void gate_note_refusal(struct gate *gate, const char *device, const char *address);

@@ -1,6 +1,6 @@
 #include "agent/sandbox/entry.h"
 
-#include "agent/egress/socket.h"
+#include "agent/egress/proxy.h"
 #include "agent/folders/folders.h"
 #include "agent/inside.h"
 #include "agent/kinds/isolation.h"

@@ -1,6 +1,6 @@
 #include "agent/sandbox/sandbox.h"
 
-#include "agent/egress/socket.h"
+#include "agent/egress/proxy.h"
 #include "agent/sandbox/entry.h"
 #include "agent/sandbox/sshd.h"
 #include "api/model/folder.h"

@@ -14,7 +14,6 @@
 #include "agent/sandbox/limits.h"
 #include "agent/sandbox/lookup.h"
 #include "agent/sandbox/meter.h"
-#include "agent/sandbox/programs.h"
 
 /* What entry.c keeps while it makes a container and tries sshd. */
 struct startup {

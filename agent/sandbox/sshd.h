@@ -3,7 +3,7 @@
 
 #include "agent/portal/orders.h"
 #include "agent/sandbox/account.h"
-#include "agent/sandbox/programs.h"
+#include "agent/sandbox/lookup.h"
 
 /* If this fails the files may be stale, so nobody may be admitted until it succeeds. */
 bool sshd_configure(const struct agent_settings *settings, const struct account *account,
