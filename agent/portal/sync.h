@@ -2,10 +2,10 @@
  * is always waiting there; news goes by another, so that the first need not be cancelled. */
 #pragma once
 
+#include "agent/portal/backoff.h"
 #include "agent/portal/credentials.h"
+#include "agent/portal/desired_state.h"
 #include "agent/portal/lease.h"
-#include "agent/portal/orders.h"
-#include "agent/portal/pace.h"
 #include "agent/portal/spool.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "agent/process/group.h"
 
 #include "agent/egress/proxy.h"
-#include "agent/portal/orders.h"
+#include "agent/portal/desired_state.h"
 #include "agent/process/cgroup.h"
 #include "agent/process/fd.h"
 #include "agent/settings.h"

@@ -1,7 +1,7 @@
 /* One life of a sandbox, from a start to a stop. While it has processes it outlasts the agent. */
 #pragma once
 
-#include "agent/portal/orders.h"
+#include "agent/portal/desired_state.h"
 #include "agent/process/remover.h"
 #include "agent/settings.h"
 #include "api/model/set_aside.h"

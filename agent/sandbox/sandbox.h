@@ -6,7 +6,7 @@
 #include "agent/folders/folders.h"
 #include "agent/kinds/firewall.h"
 #include "agent/kinds/sweeper.h"
-#include "agent/portal/orders.h"
+#include "agent/portal/desired_state.h"
 #include "agent/process/group.h"
 #include "agent/sandbox/account.h"
 #include "agent/sandbox/claude.h"

@@ -2,7 +2,7 @@
  * when one is to be deleted. */
 #pragma once
 
-#include "agent/portal/orders.h"
+#include "agent/portal/desired_state.h"
 #include "agent/portal/spool.h"
 #include "agent/process/remover.h"
 #include "agent/settings.h"

@@ -1,7 +1,7 @@
 /* The files that tell sshd whom to let in, and to do what. It reads them for each connection. */
 #pragma once
 
-#include "agent/portal/orders.h"
+#include "agent/portal/desired_state.h"
 #include "agent/sandbox/account.h"
 #include "agent/sandbox/lookup.h"
 

@@ -1,6 +1,6 @@
 /* What the agent makes of sshd's log, of commands, and of the portal's state. */
+#include "agent/portal/desired_state.h"
 #include "agent/portal/lease.h"
-#include "agent/portal/orders.h"
 #include "agent/relay/login.h"
 #include "agent/session/session.h"
 #include "tests/support/test.h"

@@ -1,5 +1,4 @@
 /* The proxy's rules as pure functions. Nothing here resolves a name or opens a socket. */
-#include "agent/egress/address.h"
 #include "agent/egress/rules.h"
 #include "base/config.h"
 #include "base/file.h"

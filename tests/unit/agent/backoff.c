@@ -1,4 +1,4 @@
-#include "agent/portal/pace.h"
+#include "agent/portal/backoff.h"
 #include "base/clock.h"
 #include "tests/support/test.h"
 

@@ -1,4 +1,4 @@
-#include "agent/portal/orders.h"
+#include "agent/portal/desired_state.h"
 
 #include "base/clock.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "agent/portal/pace.h"
+#include "agent/portal/backoff.h"
 
 #include "api/model/sync.h"
 #include "base/alloc.h"
