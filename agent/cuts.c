@@ -6,12 +6,12 @@
 
 /* A restored or rolled-back portal counts from an earlier point. Whatever it forbids is confirmed
  * to it anew. */
-static void follow_restore(struct spool *spool, const struct orders *orders)
+static void follow_restore(struct spool *spool, const struct desired_state *desired)
 {
     const bool restored =
-        !text_equal(spool->epoch, orders->epoch) || spool->witnessed != orders->witnessed;
-    spool->witnessed = orders->witnessed;
-    string_set(&spool->epoch, orders->epoch);
+        !text_equal(spool->epoch, desired->epoch) || spool->witnessed != desired->witnessed;
+    spool->witnessed = desired->witnessed;
+    string_set(&spool->epoch, desired->epoch);
     spool->unsaved = spool->unsaved || restored;
 
     /* It cannot know which sessions are still open. */
@@ -21,7 +21,7 @@ static void follow_restore(struct spool *spool, const struct orders *orders)
         spool_add(spool, json_deep_copy(report));
     size_t i = 0;
     const json_t *device = NULL;
-    json_array_foreach (orders->devices, i, device) {
+    json_array_foreach (desired->devices, i, device) {
         const char *id = json_text(device, "id");
         const int64_t most =
             restored && !json_flag(device, "allowed") ? 0 : json_number(device, "cuts");
@@ -30,10 +30,10 @@ static void follow_restore(struct spool *spool, const struct orders *orders)
     }
 }
 
-static void cut(json_t *pending, struct gate *gate, const char *device, int64_t cuts)
+static void cut(json_t *pending, struct relay *relay, const char *device, int64_t cuts)
 {
-    const int64_t sessions = gate_cut_device(gate, device);
-    const int64_t processes = sandbox_kill_device(gate->sandbox, device);
+    const int64_t sessions = relay_cut_device(relay, device);
+    const int64_t processes = sandbox_kill_device(relay->sandbox, device);
     if (!json_object_get(pending, device))
         json_object_set_new(pending, device, json_pack("{ssss}", "type", "cut", "device", device));
     json_t *report = json_object_get(pending, device);
@@ -42,62 +42,62 @@ static void cut(json_t *pending, struct gate *gate, const char *device, int64_t 
     report_add_to(report, "processes", processes);
 }
 
-void cuts_begin(json_t *pending, struct gate *gate)
+void cuts_begin(json_t *pending, struct relay *relay)
 {
-    const struct orders *orders = gate->orders;
-    follow_restore(gate->spool, orders);
+    const struct desired_state *desired = relay->desired;
+    follow_restore(relay->spool, desired);
 
     /* The count, and not `allowed`, shows a hold that was released before the agent heard of it. */
     size_t i = 0;
     const json_t *device = NULL;
-    json_array_foreach (orders->devices, i, device) {
+    json_array_foreach (desired->devices, i, device) {
         const char *id = json_text(device, "id");
-        const int64_t begun = GREATER(json_number(gate->spool->cuts, id),
+        const int64_t begun = GREATER(json_number(relay->spool->cuts, id),
                                       json_number(json_object_get(pending, id), "cuts"));
         if (json_number(device, "cuts") > begun)
-            cut(pending, gate, id, json_number(device, "cuts"));
+            cut(pending, relay, id, json_number(device, "cuts"));
     }
 
-    /* Whatever the counts say, nothing stays of a device that the orders do not allow. */
-    for (struct cell *cell = gate->sandbox->cells.first; cell; cell = cell->next) {
-        if (cell->dying || !cell->device || sandbox_is_keeper(cell) ||
-            json_flag(orders_device(orders, cell->device), "allowed"))
+    /* Whatever the counts say, nothing stays of a device that the desired state do not allow. */
+    for (struct process_group *group = relay->sandbox->groups.first; group; group = group->next) {
+        if (group->dying || !group->device || group_is_infra(group) ||
+            json_flag(desired_state_device(desired, group->device), "allowed"))
             continue;
-        gate_cut_device(gate, cell->device);
-        sandbox_kill_device(gate->sandbox, cell->device);
+        relay_cut_device(relay, group->device);
+        sandbox_kill_device(relay->sandbox, group->device);
     }
 }
 
-/* A cell with no device may have been this one's. */
-static bool is_still_dying(const struct cells *cells, const char *device)
+/* A process group with no device may have been this one's. */
+static bool is_still_dying(const struct process_groups *groups, const char *device)
 {
-    for (const struct cell *cell = cells->first; cell; cell = cell->next)
-        if (cell->dying && (!cell->device || text_equal(cell->device, device)))
+    for (const struct process_group *group = groups->first; group; group = group->next)
+        if (group->dying && (!group->device || text_equal(group->device, device)))
             return true;
     return false;
 }
 
 /* The laptop could have handed work to any of these, such as another laptop's tmux server. */
-static int64_t count_other_sessions(const struct cells *cells)
+static int64_t count_other_sessions(const struct process_groups *groups)
 {
     int64_t count = 0;
-    for (const struct cell *cell = cells->first; cell; cell = cell->next)
-        count += cell->device && !cell->dying && !sandbox_is_keeper(cell);
+    for (const struct process_group *group = groups->first; group; group = group->next)
+        count += group->device && !group->dying && !group_is_infra(group);
     return count;
 }
 
-void cuts_confirm(json_t *pending, const struct cells *cells, struct spool *spool)
+void cuts_confirm(json_t *pending, const struct process_groups *groups, struct spool *spool)
 {
     const char *device = NULL;
     json_t *report = NULL;
     void *next = NULL;
     json_object_foreach_safe (pending, next, device, report) {
-        if (is_still_dying(cells, device))
+        if (is_still_dying(groups, device))
             continue;
         LOG(INFO, "laptop cut", LOG_TEXT("device", device),
             LOG_NUMBER("sessions", json_number(report, "sessions")),
             LOG_NUMBER("processes", json_number(report, "processes")));
-        json_object_set_new(report, "others", json_integer(count_other_sessions(cells)));
+        json_object_set_new(report, "others", json_integer(count_other_sessions(groups)));
         spool_set_cuts(spool, device, json_number(report, "cuts"));
         spool_add(spool, json_incref(report));
         spool->urgent_seq = spool->last_seq;

@@ -20,6 +20,6 @@
 #define SESSION_COMMAND "sandbox-session "
 
 /* A format that takes the port. */
-#define DOOR_URL "http://127.0.0.1:%u"
+#define PROXY_URL "http://127.0.0.1:%u"
 #define NOT_PROXIED "localhost,127.0.0.1,::1"
 #define METADATA_ADDRESS "169.254.169.254"

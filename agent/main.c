@@ -133,9 +133,9 @@ static bool check(const struct arguments *arguments, struct error *err)
            puts("The settings and the paths that they name are in order.") >= 0;
 }
 
-static bool outlet(UNUSED const struct arguments *arguments, struct error *err)
+static bool serve_proxy(UNUSED const struct arguments *arguments, struct error *err)
 {
-    return outlet_serve(err);
+    return proxy_serve(err);
 }
 
 static int run_as_login_shell(int argc, char *const *argv)
@@ -164,7 +164,7 @@ int main(int argc, char **argv)
         {"check", "check --dir DIR", "Check agent.conf, and change nothing.", OPTIONS(&option_dir),
          .run = check},
         {"outlet", "outlet", "Serve a sandbox's proxy and telemetry. Only the agent runs this.",
-         .run = outlet},
+         .run = serve_proxy},
     };
     const struct program program = {"sandbox-agent", "guards the way into one person's sandbox",
                                     OPTIONS(&option_help, &option_version), verbs, COUNT(verbs)};

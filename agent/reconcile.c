@@ -6,14 +6,14 @@
 
 #include <unistd.h>
 
-static json_t *walls_of(const struct sandbox *sandbox)
+static json_t *isolation_of(const struct sandbox *sandbox)
 {
     const bool container = agent_is_container(sandbox->settings);
     const json_t *limits = sandbox->limits.in_force;
     const struct {
         const char *name;
-        bool stands;
-    } walls[] = {
+        bool in_force;
+    } isolation[] = {
         {"account", geteuid() == 0},
         {"files", container},
         {"processes", container},
@@ -24,9 +24,9 @@ static json_t *walls_of(const struct sandbox *sandbox)
         {"process_count", json_number(limits, "processes")},
     };
     json_t *names = json_array();
-    for (size_t i = 0; i < COUNT(walls); i++)
-        if (walls[i].stands)
-            json_array_append_new(names, json_string(walls[i].name));
+    for (size_t i = 0; i < COUNT(isolation); i++)
+        if (isolation[i].in_force)
+            json_array_append_new(names, json_string(isolation[i].name));
     return names;
 }
 
@@ -37,38 +37,38 @@ static json_t *gaps_of(const struct sandbox *sandbox)
     if (sandbox->firewall.exposed)
         strlist_add(&gaps, "this host cannot protect the firewall from a flush of nftables, which "
                            "would open it for up to 2 seconds");
-    if (geteuid() == 0 && !agent_is_container(sandbox->settings) && !sandbox->strays.uid)
+    if (geteuid() == 0 && !agent_is_container(sandbox->settings) && !sandbox->sweeper.uid)
         strlist_add(&gaps, "the machine's services share this account, so a cut or a stop ends "
                            "only its sessions: give the sandbox an account of its own");
     return gaps.count ? json_from_texts(&gaps) : NULL;
 }
 
-json_t *facts_in_force(const struct sandbox *sandbox, const struct orders *orders)
+json_t *describe_in_force(const struct sandbox *sandbox, const struct desired_state *desired)
 {
-    const json_t *life = sandbox->life.record;
-    return json_pack("{soso*sO*sO*sssbsO*sssOss}", "walls", walls_of(sandbox), "wall_gaps",
+    const json_t *lifecycle = sandbox->lifecycle.record;
+    return json_pack("{soso*sO*sO*sssbsO*sssOss}", "walls", isolation_of(sandbox), "wall_gaps",
                      gaps_of(sandbox), "limits", sandbox->limits.in_force, "limits_wanted",
-                     sandbox->limits.wanted, "egress", json_text(sandbox->outlet.rules, "level"),
-                     "model_blocked", json_flag(sandbox->outlet.rules, "model_blocked"), "folders",
-                     json_object_get(life, "connected"), "location",
-                     json_text(orders->claude, "location"), "notes", sandbox->notes, "started",
-                     json_text(life, "started"));
+                     sandbox->limits.wanted, "egress", json_text(sandbox->proxy.rules, "level"),
+                     "model_blocked", json_flag(sandbox->proxy.rules, "model_blocked"), "folders",
+                     json_object_get(lifecycle, "connected"), "location",
+                     json_text(desired->claude, "location"), "notes", sandbox->notes, "started",
+                     json_text(lifecycle, "started"));
 }
 
-void facts_add_gauges(const struct gate *gate, json_t *request)
+void add_gauges(const struct relay *relay, json_t *request)
 {
-    const struct sandbox *sandbox = gate->sandbox;
+    const struct sandbox *sandbox = relay->sandbox;
     const struct gauges *gauges = &sandbox->meter.gauges;
-    if (!gate->admitting)
+    if (!relay->admitting)
         return;
     json_object_set_new(request, "cpu_percent", json_integer(gauges->cpu_percent));
     json_object_set_new(request, "memory_bytes", json_integer(gauges->memory_bytes));
     if (gauges->disk_bytes >= 0)
         json_object_set_new(request, "disk_bytes", json_integer(gauges->disk_bytes));
-    const int64_t working = GREATER(sandbox->meter.last_busy, sandbox->outlet.last_traffic);
-    const int64_t visited = gate_last_used(gate);
+    const int64_t working = GREATER(sandbox->meter.last_busy, sandbox->proxy.last_traffic);
+    const int64_t last_session = relay_last_used(relay);
     json_object_set_new(request, "idle_ms",
-                        json_integer(clock_steady() - GREATER(working, visited)));
+                        json_integer(clock_steady() - GREATER(working, last_session)));
 }
 
 static void report_failure(struct sync *sync, const struct error *err)
@@ -78,121 +78,124 @@ static void report_failure(struct sync *sync, const struct error *err)
 }
 
 /* True once nothing is left of it. */
-static bool end_life(struct steward *steward)
+static bool end_lifecycle(struct reconciler *reconciler)
 {
-    struct sandbox *sandbox = steward->gate->sandbox;
-    struct sync *sync = steward->sync;
-    steward->gate->admitting = false;
-    gate_end_all(steward->gate, "stopped");
+    struct sandbox *sandbox = reconciler->relay->sandbox;
+    struct sync *sync = reconciler->sync;
+    reconciler->relay->admitting = false;
+    relay_end_all(reconciler->relay, "stopped");
     sandbox_stop(sandbox);
-    steward->ending = !sandbox_is_empty(sandbox) ||
-                      !life_end(&sandbox->life,
-                                life_judge_end(&sandbox->life, &sync->orders, sandbox->cells.boot));
-    if (!steward->ending)
+    reconciler->ending =
+        !sandbox_is_empty(sandbox) ||
+        !lifecycle_end(
+            &sandbox->lifecycle,
+            lifecycle_set_aside_cause(&sandbox->lifecycle, &sync->desired, sandbox->groups.boot));
+    if (!reconciler->ending)
         return true;
 
     /* The portal must take it neither for ready, nor for stopped if that is what it waits for. */
-    if (sandbox->life.wiper.failure.code != ERROR_NONE)
-        report_failure(sync, &sandbox->life.wiper.failure);
-    else if (sync->orders.running)
+    if (sandbox->lifecycle.wiper.failure.code != ERROR_NONE)
+        report_failure(sync, &sandbox->lifecycle.wiper.failure);
+    else if (sync->desired.running)
         sync_set_status(sync, "stopped", "its last run is still ending");
     else if (text_equal(sync->actual, "stopped"))
         sync_set_status(sync, "running", "");
     return false;
 }
 
-static void run_sandbox(struct steward *steward)
+static void run_sandbox(struct reconciler *reconciler)
 {
-    struct gate *gate = steward->gate;
-    struct sandbox *sandbox = gate->sandbox;
-    if (sandbox_loses_folder(sandbox, gate->orders)) {
-        gate_end_all(gate, "folder_change");
+    struct relay *relay = reconciler->relay;
+    struct sandbox *sandbox = relay->sandbox;
+    if (sandbox_loses_folder(sandbox, relay->desired)) {
+        relay_end_all(relay, "folder_change");
         sandbox_kill_programs(sandbox);
     }
     AUTO_ERROR struct error err = {0};
-    const enum progress progress = sandbox_prepare(sandbox, gate->orders, &err);
-    gate->admitting = progress == PROGRESS_DONE;
-    steward->starting = progress == PROGRESS_WAITING;
-    if (steward->starting)
+    const enum progress progress = sandbox_prepare(sandbox, relay->desired, &err);
+    relay->admitting = progress == PROGRESS_DONE;
+    reconciler->starting = progress == PROGRESS_WAITING;
+    if (reconciler->starting)
         return;
-    sync_set_in_force(steward->sync,
-                      gate->admitting ? facts_in_force(sandbox, gate->orders) : NULL);
-    if (gate->admitting)
-        sync_set_status(steward->sync, "running", "");
+    sync_set_in_force(reconciler->sync,
+                      relay->admitting ? describe_in_force(sandbox, relay->desired) : NULL);
+    if (relay->admitting)
+        sync_set_status(reconciler->sync, "running", "");
     else
-        report_failure(steward->sync, &err);
+        report_failure(reconciler->sync, &err);
 }
 
-static void follow_orders(struct steward *steward)
+static void reconcile(struct reconciler *reconciler)
 {
-    const struct sandbox *sandbox = steward->gate->sandbox;
-    const struct orders *orders = steward->gate->orders;
-    const bool must_end = !orders->running || steward->ending ||
-                          life_is_over(&sandbox->life, orders, sandbox->cells.boot);
-    steward->starting = false;
-    if (must_end && !end_life(steward))
+    const struct sandbox *sandbox = reconciler->relay->sandbox;
+    const struct desired_state *desired = reconciler->relay->desired;
+    const bool must_end = !desired->running || reconciler->ending ||
+                          lifecycle_is_over(&sandbox->lifecycle, desired, sandbox->groups.boot);
+    reconciler->starting = false;
+    if (must_end && !end_lifecycle(reconciler))
         return;
-    if (orders->running) {
-        run_sandbox(steward);
+    if (desired->running) {
+        run_sandbox(reconciler);
     } else {
-        sync_set_in_force(steward->sync, NULL);
-        sync_set_status(steward->sync, "stopped", "");
+        sync_set_in_force(reconciler->sync, NULL);
+        sync_set_status(reconciler->sync, "stopped", "");
     }
 }
 
-bool steward_is_applying(const struct steward *steward)
+bool reconciler_is_applying(const struct reconciler *reconciler)
 {
-    return steward->starting && steward->applied != steward->gate->orders->version;
+    return reconciler->starting && reconciler->applied != reconciler->relay->desired->version;
 }
 
-void steward_obey(struct steward *steward)
+void reconciler_run(struct reconciler *reconciler)
 {
-    const bool was_applying = steward_is_applying(steward);
-    follow_orders(steward);
-    gate_hold_callers(steward->gate, steward->starting);
-    if (steward->starting)
+    const bool was_applying = reconciler_is_applying(reconciler);
+    reconcile(reconciler);
+    relay_pause_accepting(reconciler->relay, reconciler->starting);
+    if (reconciler->starting)
         return;
-    steward->applied = steward->gate->orders->version;
+    reconciler->applied = reconciler->relay->desired->version;
 
     /* The portal ignored the status until now, so it is news even if it has not changed. */
     if (was_applying) {
-        steward->sync->has_news = true;
-        sync_soon(steward->sync);
+        reconciler->sync->has_changes = true;
+        sync_soon(reconciler->sync);
     }
 }
 
 static void on_timer(void *context)
 {
-    steward_obey(context);
+    reconciler_run(context);
 }
 
-void steward_resume(struct steward *steward)
+void reconciler_resume(struct reconciler *reconciler)
 {
-    if (!steward->gate->orders->source || steward->retired || timer_running(&steward->timer))
+    if (!reconciler->relay->desired->source || reconciler->retired ||
+        timer_running(&reconciler->timer))
         return;
-    steward->timer = (struct timer){.fire = on_timer, .context = steward};
-    timer_start(steward->gate->loop, &steward->timer, 0);
+    reconciler->timer = (struct timer){.fire = on_timer, .context = reconciler};
+    timer_start(reconciler->relay->loop, &reconciler->timer, 0);
 }
 
-/* What has failed is tried again only with the next orders, and so never in a tight loop. */
-void steward_review(struct steward *steward)
+/* What has failed is tried again only with the next desired state, and so never in a tight loop. */
+void reconciler_review(struct reconciler *reconciler)
 {
-    const struct gate *gate = steward->gate;
-    const struct sandbox *sandbox = gate->sandbox;
+    const struct relay *relay = reconciler->relay;
+    const struct sandbox *sandbox = relay->sandbox;
     const bool is_outdated =
-        gate->admitting &&
-        (sandbox_lacks_keeper(sandbox) ||
-         (sandbox_has_old_folders(sandbox, gate->orders) && sandbox_is_idle(sandbox)));
-    const bool can_go_on = steward->ending
-                               ? sandbox_is_empty(sandbox) && !sandbox->life.wiper.pid &&
-                                     sandbox->life.wiper.failure.code == ERROR_NONE
-                               : steward->starting || is_outdated;
+        relay->admitting &&
+        (sandbox_lacks_infra(sandbox) ||
+         (sandbox_has_old_folders(sandbox, relay->desired) && sandbox_is_idle(sandbox)));
+    const bool can_go_on = reconciler->ending
+                               ? sandbox_is_empty(sandbox) && !sandbox->lifecycle.wiper.pid &&
+                                     sandbox->lifecycle.wiper.failure.code == ERROR_NONE
+                               : reconciler->starting || is_outdated;
     if (can_go_on)
-        steward_resume(steward);
+        reconciler_resume(reconciler);
 }
 
-void steward_retire(struct steward *steward)
+void reconciler_stop(struct reconciler *reconciler)
 {
-    steward->retired = true;
-    timer_stop(&steward->timer);
+    reconciler->retired = true;
+    timer_stop(&reconciler->timer);
 }

@@ -20,19 +20,19 @@
 
 /* A kill takes milliseconds. Waiting for it lets one request, on a connection that is open
  * already, carry both the ends of the sessions and the confirmation. */
-#define KILL_PATIENCE (SECOND / 20)
-#define REPORT_PATIENCE (2 * SECOND)
-#define STOP_PATIENCE (10 * SECOND)
+#define KILL_TIMEOUT (SECOND / 20)
+#define REPORT_TIMEOUT (2 * SECOND)
+#define STOP_TIMEOUT (10 * SECOND)
 
 struct agent {
     struct loop *loop;
     struct spool spool;
     struct usage usage;
-    struct visits visits;
+    struct egress_events events;
     struct sync sync;
     struct sandbox sandbox;
-    struct gate gate;
-    struct steward steward;
+    struct relay relay;
+    struct reconciler reconciler;
     struct offload settings_check;
     struct set_aside set_aside;
     struct disk_guard disk_guard;
@@ -49,16 +49,16 @@ static void on_report(void *context)
 }
 
 /* Tells the portal what has become true now that processes have gone. */
-static void take_stock(void *context)
+static void report_progress(void *context)
 {
     struct agent *agent = context;
-    const struct cells *cells = &agent->sandbox.cells;
-    const bool has_strays = agent->sandbox.strays.awaited;
-    if (!has_strays)
-        cuts_confirm(agent->pending_cuts, cells, &agent->spool);
-    steward_review(&agent->steward);
+    const struct process_groups *groups = &agent->sandbox.groups;
+    const bool is_sweeping = agent->sandbox.sweeper.awaited;
+    if (!is_sweeping)
+        cuts_confirm(agent->pending_cuts, groups, &agent->spool);
+    reconciler_review(&agent->reconciler);
     set_aside_report(&agent->set_aside);
-    if (!has_strays && !cells_are_dying(cells))
+    if (!is_sweeping && !groups_are_dying(groups))
         sync_hold(&agent->sync, 0);
 }
 
@@ -66,20 +66,20 @@ static void on_progress(void *context)
 {
     struct agent *agent = context;
     if (!agent->stopping)
-        steward_resume(&agent->steward);
-    take_stock(agent);
+        reconciler_resume(&agent->reconciler);
+    report_progress(agent);
 }
 
 static void end_sessions(struct agent *agent)
 {
     size_t i = 0;
     const json_t *item = NULL;
-    json_array_foreach (agent->sync.orders.end_sessions, i, item) {
+    json_array_foreach (agent->sync.desired.end_sessions, i, item) {
         const char *id = json_string_value(item);
-        struct cell *cell = id ? cells_find(&agent->sandbox.cells, id) : NULL;
-        if (cell) {
-            gate_end_session(&agent->gate, id);
-            cell_kill(cell);
+        struct process_group *group = id ? groups_find(&agent->sandbox.groups, id) : NULL;
+        if (group) {
+            relay_end_session(&agent->relay, id);
+            group_kill(group);
         }
     }
 }
@@ -88,76 +88,77 @@ static void end_sessions(struct agent *agent)
  * it may leave if it could be a blocked laptop's, and a tunnel does not tell whose it is. */
 static void drop_queued_egress(struct agent *agent)
 {
-    struct outlet *outlet = &agent->sandbox.outlet;
-    if (!lease_holds(&outlet->lease) &&
-        (json_object_size(agent->pending_cuts) > 0 || cells_are_dying(&agent->sandbox.cells)))
-        outlet_stop(outlet);
+    struct proxy *proxy = &agent->sandbox.proxy;
+    if (!lease_holds(&proxy->lease) &&
+        (json_object_size(agent->pending_cuts) > 0 || groups_are_dying(&agent->sandbox.groups)))
+        proxy_stop(proxy);
 }
 
 static void resume_egress(struct agent *agent)
 {
     AUTO_ERROR struct error err = {0};
-    if (!outlet_set_lease(&agent->sandbox.outlet, &agent->sync.lease, &err))
+    if (!proxy_set_lease(&agent->sandbox.proxy, &agent->sync.lease, &err))
         log_error(&err);
-    if (agent->sync.orders.running)
+    if (agent->sync.desired.running)
         firewall_set_lease(&agent->sandbox.firewall, &agent->sync.lease);
 }
 
 /* Connections are closed before any file is written, and resumed only after that. */
-static void on_orders(void *context)
+static void on_desired_state(void *context)
 {
     struct agent *agent = context;
-    cuts_begin(agent->pending_cuts, &agent->gate);
+    cuts_begin(agent->pending_cuts, &agent->relay);
     end_sessions(agent);
     drop_queued_egress(agent);
-    agent->visits.window = GREATER(json_number(agent->sync.orders.egress, "window_ms"), SECOND);
+    agent->events.window = GREATER(json_number(agent->sync.desired.egress, "window_ms"), SECOND);
     if (!agent->stopping) {
-        steward_obey(&agent->steward);
+        reconciler_run(&agent->reconciler);
         resume_egress(agent);
     }
-    gate_resume(&agent->gate);
-    set_aside_obey(&agent->set_aside, &agent->sync.orders);
-    sync_hold(&agent->sync, KILL_PATIENCE);
-    take_stock(agent);
+    relay_resume(&agent->relay);
+    set_aside_apply(&agent->set_aside, &agent->sync.desired);
+    sync_hold(&agent->sync, KILL_TIMEOUT);
+    report_progress(agent);
 }
 
-/* The next orders start another, which also keeps one that cannot run from being tried too often.
+/* The next desired state start another, which also keeps one that cannot run from being tried too
+ * often.
  */
-static void on_outlet_lost(void *context)
+static void on_proxy_lost(void *context)
 {
     struct agent *agent = context;
-    agent->gate.admitting = false;
+    agent->relay.admitting = false;
 }
 
 static void on_disk_state(void *context)
 {
     struct agent *agent = context;
-    agent->sync.has_news = true;
+    agent->sync.has_changes = true;
     sync_soon(&agent->sync);
 }
 
 static void describe(void *context, json_t *request)
 {
     const struct agent *agent = context;
-    facts_add_gauges(&agent->gate, request);
+    add_gauges(&agent->relay, request);
     json_set_text(request, "disk_state", disk_state_name(agent->disk_guard.state));
-    if (steward_is_applying(&agent->steward))
+    if (reconciler_is_applying(&agent->reconciler))
         json_object_set_new(request, "applying", json_true());
 }
 
 static bool is_in_use(void *context)
 {
     const struct agent *agent = context;
-    return agent->gate.connections ||
-           (agent->gate.last_knock && clock_steady() - agent->gate.last_knock < MINUTE);
+    return agent->relay.connections ||
+           (agent->relay.last_accept && clock_steady() - agent->relay.last_accept < MINUTE);
 }
 
 static void on_revoked(void *context, const struct error *why)
 {
     struct agent *agent = context;
     agent->stopping = true;
-    steward_retire(&agent->steward);
-    gate_close(&agent->gate, "cut");
+    reconciler_stop(&agent->reconciler);
+    relay_close(&agent->relay, "cut");
     sandbox_stop(&agent->sandbox);
     error_set(&agent->revocation, why->code, "this VM has been revoked");
     error_set_next(&agent->revocation,
@@ -192,50 +193,51 @@ static bool follow_parent(struct agent *agent, struct error *err)
 /* An sshd ends by itself once its connection has closed. */
 static bool is_settling(const struct agent *agent)
 {
-    for (const struct cell *cell = agent->sandbox.cells.first; cell; cell = cell->next)
-        if (cell->leader && !sandbox_is_keeper(cell))
+    for (const struct process_group *group = agent->sandbox.groups.first; group;
+         group = group->next)
+        if (group->leader && !group_is_infra(group))
             return true;
     return sync_is_delivering(&agent->sync);
 }
 
 static bool is_killing(const struct agent *agent)
 {
-    return cells_are_dying(&agent->sandbox.cells) || agent->sandbox.strays.awaited;
+    return groups_are_dying(&agent->sandbox.groups) || agent->sandbox.sweeper.awaited;
 }
 
 static bool is_wiping(const struct agent *agent)
 {
-    return agent->sandbox.life.wiper.pid != 0;
+    return agent->sandbox.lifecycle.wiper.pid != 0;
 }
 
-static void wait_while(struct agent *agent, bool (*busy)(const struct agent *), int64_t patience)
+static void wait_while(struct agent *agent, bool (*busy)(const struct agent *), int64_t timeout)
 {
     struct timer deadline = {0};
-    timer_start(agent->loop, &deadline, patience);
+    timer_start(agent->loop, &deadline, timeout);
     while (busy(agent) && timer_running(&deadline))
         loop_turn(agent->loop);
     timer_stop(&deadline);
 }
 
-static void wind_down(struct agent *agent)
+static void shut_down(struct agent *agent)
 {
-    steward_retire(&agent->steward);
-    gate_close(&agent->gate, "agent_stopped");
+    reconciler_stop(&agent->reconciler);
+    relay_close(&agent->relay, "agent_stopped");
     if (agent->sandbox.ephemeral)
         sandbox_stop(&agent->sandbox);
-    outlet_stop(&agent->sandbox.outlet);
-    visits_stop(&agent->visits);
-    wait_while(agent, is_settling, REPORT_PATIENCE);
+    proxy_stop(&agent->sandbox.proxy);
+    egress_events_stop(&agent->events);
+    wait_while(agent, is_settling, REPORT_TIMEOUT);
 
-    /* This ends only a container's keeper. A restart is no stop, so a vm's other work goes on. */
+    /* Only an infra process can be left. A restart is not a stop, so unmanaged work continues. */
     if (sandbox_is_idle(&agent->sandbox))
         sandbox_kill_programs(&agent->sandbox);
-    wait_while(agent, is_killing, STOP_PATIENCE);
+    wait_while(agent, is_killing, STOP_TIMEOUT);
     if (sandbox_is_empty(&agent->sandbox) && agent->revocation.code != ERROR_NONE)
-        life_end(&agent->sandbox.life, SET_ASIDE_VM_REVOKED);
+        lifecycle_end(&agent->sandbox.lifecycle, SET_ASIDE_VM_REVOKED);
     else if (sandbox_is_empty(&agent->sandbox))
-        life_leave(&agent->sandbox.life);
-    wait_while(agent, is_wiping, STOP_PATIENCE);
+        lifecycle_leave(&agent->sandbox.lifecycle);
+    wait_while(agent, is_wiping, STOP_TIMEOUT);
     if (agent->sandbox.ephemeral || agent->revocation.code != ERROR_NONE)
         sandbox_unfence(&agent->sandbox);
     AUTO_ERROR struct error err = {0};
@@ -246,9 +248,9 @@ static void wind_down(struct agent *agent)
 /* Only a warning, since an agent that runs can still cut, and tell the portal what is wrong. */
 static void check_settings(void *folder)
 {
-    AUTO_ERROR struct error doubt = {0};
-    if (!agent_settings_check(folder, &doubt))
-        log_warning(&doubt);
+    AUTO_ERROR struct error warning = {0};
+    if (!agent_settings_check(folder, &warning))
+        log_warning(&warning);
 }
 
 static void on_settings_checked(UNUSED void *context, void *folder)
@@ -275,13 +277,13 @@ static bool start(struct agent *agent, struct endpoint *endpoint, struct error *
     signal(SIGCHLD, SIG_DFL);
     if ((agent->sandbox.ephemeral && !follow_parent(agent, err)) ||
         !spool_open(&agent->spool, folder, err) || !sandbox_open(&agent->sandbox, err) ||
-        !sync_start(&agent->sync, err) || !gate_open(&agent->gate, endpoint, err))
+        !sync_start(&agent->sync, err) || !relay_open(&agent->relay, endpoint, err))
         return false;
     sandbox_fence(&agent->sandbox, agent->sync.vm);
     start_settings_check(agent);
     usage_start(&agent->usage);
     disk_guard_start(&agent->disk_guard);
-    visits_start(&agent->visits);
+    egress_events_start(&agent->events);
     AUTO_FREE char *where = endpoint_format(endpoint);
     log_line("listening on %s", where);
     return true;
@@ -295,21 +297,21 @@ bool agent_run(const struct agent_settings *settings, struct endpoint endpoint, 
         .loop = loop,
         .spool = {.added = on_report, .context = &agent},
         .usage = {loop, .spool = &agent.spool},
-        .visits = {loop, .spool = &agent.spool},
-        .sync = {loop, settings, &agent.spool, on_orders, on_revoked, describe, is_in_use,
+        .events = {loop, .spool = &agent.spool},
+        .sync = {loop, settings, &agent.spool, on_desired_state, on_revoked, describe, is_in_use,
                  .context = &agent},
         .sandbox = {settings,
-                    {loop, .emptied = take_stock, .context = &agent},
-                    {loop, &agent.usage, &agent.visits, on_outlet_lost, .context = &agent},
-                    {loop, settings, take_stock, .context = &agent},
-                    {loop, &agent.sandbox.cells, .gauges.disk_bytes = -1},
+                    {loop, .emptied = report_progress, .context = &agent},
+                    {loop, &agent.usage, &agent.events, on_proxy_lost, .context = &agent},
+                    {loop, settings, report_progress, .context = &agent},
+                    {loop, &agent.sandbox.groups, .gauges.disk_bytes = -1},
                     ephemeral,
                     on_progress,
                     &agent,
-                    .door = -1},
-        .steward = {&agent.gate, .sync = &agent.sync},
-        .gate = {loop, &agent.sync.orders, &agent.sync.lease, &agent.sandbox, &agent.spool,
-                 .listener = -1},
+                    .proxy_socket = -1},
+        .reconciler = {&agent.relay, .sync = &agent.sync},
+        .relay = {loop, &agent.sync.desired, &agent.sync.lease, &agent.sandbox, &agent.spool,
+                  .listener = -1},
         .set_aside = {loop, settings, .spool = &agent.spool},
         .disk_guard = {loop, &agent.sandbox, on_disk_state, .context = &agent},
         .pending_cuts = json_object(),
@@ -318,7 +320,7 @@ bool agent_run(const struct agent_settings *settings, struct endpoint endpoint, 
     if (start(&agent, &endpoint, err)) {
         while (!agent.stopping)
             loop_turn(loop);
-        wind_down(&agent);
+        shut_down(&agent);
         if (agent.revocation.code != ERROR_NONE && sandbox_is_empty(&agent.sandbox))
             sync_send_final_report(&agent.sync);
         if (agent.revocation.code != ERROR_NONE)

@@ -1,4 +1,4 @@
-/* The running agent: it carries out the portal's orders on the gate and the sandbox. */
+/* The running agent: it carries out the portal's desired state on the relay and the sandbox. */
 #pragma once
 
 #include "agent/settings.h"

@@ -210,7 +210,7 @@ bool agent_is_container(const struct agent_settings *settings)
     return text_equal(settings->kind, "container");
 }
 
-bool agent_lends_attached_account(const struct agent_settings *settings)
+bool agent_allows_attached_account(const struct agent_settings *settings)
 {
     return !agent_is_container(settings) && text_equal(settings->attached_account, "on");
 }

@@ -9,9 +9,9 @@
 #define AGENT_AUTHORITIES_FILE "ca.pem"
 #define AGENT_IDENTITY_FILE "vm.pem"
 #define AGENT_SPOOL_FILE "spool.json"
-#define AGENT_LIFE_FILE "life.json"
+#define AGENT_LIFECYCLE_FILE "life.json"
 #define AGENT_RESERVE_FILE "reserve"
-#define AGENT_CELLS_FOLDER "cells"
+#define AGENT_GROUPS_FOLDER "cells"
 #define AGENT_ETC_FOLDER "etc"
 #define AGENT_HOME_FOLDER "home"
 #define AGENT_SET_ASIDE_FOLDER "set-aside"
@@ -62,7 +62,7 @@ void agent_settings_free(struct agent_settings *settings);
 int64_t agent_choose_uid(const struct agent_settings *settings);
 
 bool agent_settings_check_kind(const char *text, struct error *err);
-bool agent_lends_attached_account(const struct agent_settings *settings);
+bool agent_allows_attached_account(const struct agent_settings *settings);
 bool agent_is_container(const struct agent_settings *settings);
 
 /* One agent to a folder. Returns the descriptor that holds the lock, or -1. */

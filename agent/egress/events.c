@@ -13,28 +13,28 @@ enum {
     RELEASED_AT_ONCE = 20,
 };
 
-static void report(struct visits *visits, json_t *tally)
+static void report(struct egress_events *events, json_t *counter)
 {
-    json_t *copy = json_deep_copy(tally);
+    json_t *copy = json_deep_copy(counter);
     json_object_del(copy, "due");
-    spool_add(visits->spool, copy);
-    json_object_set_new(tally, "count", json_integer(0));
-    json_object_set_new(tally, "due", json_integer(clock_steady() + visits->window));
+    spool_add(events->spool, copy);
+    json_object_set_new(counter, "count", json_integer(0));
+    json_object_set_new(counter, "due", json_integer(clock_steady() + events->window));
 }
 
 /* A tally that went on counting stays, so that each window adds one report and not two. */
-static void release(struct visits *visits, int64_t due_by, size_t room)
+static void release(struct egress_events *events, int64_t due_by, size_t room)
 {
     const char *key = NULL;
-    json_t *tally = NULL;
+    json_t *counter = NULL;
     void *next = NULL;
-    json_object_foreach_safe (visits->tallies, next, key, tally) {
-        if (json_number(tally, "due") > due_by)
+    json_object_foreach_safe (events->counters, next, key, counter) {
+        if (json_number(counter, "due") > due_by)
             continue;
-        if (json_number(tally, "count") == 0) {
-            json_object_del(visits->tallies, key);
+        if (json_number(counter, "count") == 0) {
+            json_object_del(events->counters, key);
         } else if (room > 0) {
-            report(visits, tally);
+            report(events, counter);
             room--;
         }
     }
@@ -43,60 +43,60 @@ static void release(struct visits *visits, int64_t due_by, size_t room)
 /* As with usage, only while no other report waits. */
 static void on_tick(void *context)
 {
-    struct visits *visits = context;
-    release(visits, clock_steady(),
-            json_array_size(visits->spool->reports) == 0 ? RELEASED_AT_ONCE : 0);
-    if (json_object_size(visits->tallies) > 0)
-        timer_start(visits->loop, &visits->timer, TICK);
+    struct egress_events *events = context;
+    release(events, clock_steady(),
+            json_array_size(events->spool->reports) == 0 ? RELEASED_AT_ONCE : 0);
+    if (json_object_size(events->counters) > 0)
+        timer_start(events->loop, &events->timer, TICK);
 }
 
-static bool has_room(json_t *tallies, bool refused)
+static bool has_room(json_t *counters, bool refused)
 {
     int count = 0;
     const char *key = NULL;
-    json_t *tally = NULL;
-    json_object_foreach (tallies, key, tally)
-        count += json_flag(tally, "refused") == refused;
+    json_t *counter = NULL;
+    json_object_foreach (counters, key, counter)
+        count += json_flag(counter, "refused") == refused;
     return count < MOST_HOSTS;
 }
 
-void visits_note(struct visits *visits, const struct visit *visit)
+void egress_events_add(struct egress_events *events, const struct egress_event *event)
 {
-    const bool refused = *visit->refusal;
-    AUTO_FREE char *host = egress_host_format(&visit->target);
+    const bool refused = *event->refusal;
+    AUTO_FREE char *host = egress_host_format(&event->target);
     AUTO_FREE char *key = xasprintf("%d%s", refused, host);
-    if (!json_object_get(visits->tallies, key) && !has_room(visits->tallies, refused))
+    if (!json_object_get(events->counters, key) && !has_room(events->counters, refused))
         *host = key[1] = '\0';
-    json_t *tally = json_object_get(visits->tallies, key);
-    if (!tally) {
-        tally = json_pack("{sssb}", "type", "egress", "refused", refused);
-        json_set_text(tally, "host", host);
-        json_object_set_new(visits->tallies, key, tally);
+    json_t *counter = json_object_get(events->counters, key);
+    if (!counter) {
+        counter = json_pack("{sssb}", "type", "egress", "refused", refused);
+        json_set_text(counter, "host", host);
+        json_object_set_new(events->counters, key, counter);
     }
-    json_set_text(tally, "reason", visit->refusal);
-    json_set_text(tally, "time", clock_rfc3339_ms(clock_now()).text);
-    report_add_to(tally, "count", 1);
-    if (!timer_running(&visits->timer))
-        timer_start(visits->loop, &visits->timer, 0);
+    json_set_text(counter, "reason", event->refusal);
+    json_set_text(counter, "time", clock_rfc3339_ms(clock_now()).text);
+    report_add_to(counter, "count", 1);
+    if (!timer_running(&events->timer))
+        timer_start(events->loop, &events->timer, 0);
 }
 
-void visits_close_window(struct visits *visits)
+void egress_events_reset_window(struct egress_events *events)
 {
     const char *key = NULL;
-    json_t *tally = NULL;
-    json_object_foreach (visits->tallies, key, tally)
-        json_object_del(tally, "due");
+    json_t *counter = NULL;
+    json_object_foreach (events->counters, key, counter)
+        json_object_del(counter, "due");
 }
 
-void visits_start(struct visits *visits)
+void egress_events_start(struct egress_events *events)
 {
-    visits->tallies = json_object();
-    visits->timer = (struct timer){.fire = on_tick, .context = visits};
+    events->counters = json_object();
+    events->timer = (struct timer){.fire = on_tick, .context = events};
 }
 
-void visits_stop(struct visits *visits)
+void egress_events_stop(struct egress_events *events)
 {
-    release(visits, INT64_MAX, SIZE_MAX);
-    timer_stop(&visits->timer);
-    json_release(&visits->tallies);
+    release(events, INT64_MAX, SIZE_MAX);
+    timer_stop(&events->timer);
+    json_release(&events->counters);
 }

@@ -7,20 +7,20 @@
 #include "base/loop.h"
 
 /* The caller sets the first two, and keeps `window` up to date. */
-struct visits {
+struct egress_events {
     struct loop *loop;
     struct spool *spool;
     int64_t window;
-    json_t *tallies;
+    json_t *counters;
     struct timer timer;
 };
 
-void visits_start(struct visits *visits);
+void egress_events_start(struct egress_events *events);
 
 /* Reports the repeats so far. */
-void visits_stop(struct visits *visits);
+void egress_events_stop(struct egress_events *events);
 
-void visits_note(struct visits *visits, const struct visit *visit);
+void egress_events_add(struct egress_events *events, const struct egress_event *event);
 
 /* For when the rules change: the next visit to any host is then news. */
-void visits_close_window(struct visits *visits);
+void egress_events_reset_window(struct egress_events *events);

@@ -11,7 +11,7 @@
 #define MODEL_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._@:/-"
 #define MOST_TOKENS INT64_C(1000000000)
 #define MOST_DOLLARS 10000
-#define NONSENSE INT64_C(-2)
+#define INVALID INT64_C(-2)
 
 static const char *const token_attributes[TOKEN_KINDS] = {
     "input_tokens", "output_tokens", "cache_read_tokens", "cache_creation_tokens"};
@@ -41,7 +41,7 @@ static double number_of(const json_t *value)
 static int64_t count_of(const json_t *value, int64_t most)
 {
     const double number = value ? number_of(value) : 0;
-    return number >= 0 && number <= (double)most ? (int64_t)number : NONSENSE;
+    return number >= 0 && number <= (double)most ? (int64_t)number : INVALID;
 }
 
 /* Printing twelve places drops the noise of a double, as in 0.0005830000000000001. */
@@ -53,8 +53,8 @@ static int64_t cost_of(const json_t *record)
         return count_of(micros, MOST_DOLLARS * INT64_C(1000000)) * 1000000;
     if (!dollars)
         return UNPRICED;
-    if (count_of(dollars, MOST_DOLLARS) == NONSENSE)
-        return NONSENSE;
+    if (count_of(dollars, MOST_DOLLARS) == INVALID)
+        return INVALID;
     AUTO_FREE char *text = xasprintf("%.12f", number_of(dollars));
     char *point = NULL;
     const int64_t whole = strtoll(text, &point, 10);
@@ -89,7 +89,7 @@ static void identify(struct model_call *call, const json_t *record)
     memcpy(call->id, secret_hash(text).text, sizeof call->id - 1);
 }
 
-bool otlp_call_is_sound(const struct model_call *call)
+bool otlp_call_is_valid(const struct model_call *call)
 {
     for (size_t kind = 0; kind < TOKEN_KINDS; kind++)
         if (call->tokens[kind] < 0 || call->tokens[kind] > MOST_TOKENS)
@@ -109,7 +109,7 @@ static void read_record(const json_t *record, int64_t now, struct model_calls *c
         call.tokens[kind] = count_of(attribute(record, token_attributes[kind]), MOST_TOKENS);
     name_model(&call, record);
     identify(&call, record);
-    if (!otlp_call_is_sound(&call))
+    if (!otlp_call_is_valid(&call))
         return;
     calls->items = xreallocarray(calls->items, calls->count + 1, sizeof call);
     calls->items[calls->count++] = call;

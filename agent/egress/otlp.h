@@ -33,4 +33,4 @@ struct model_calls {
 void otlp_read_calls(const json_t *logs, int64_t now, struct model_calls *calls);
 
 /* True of all that otlp_read_calls gives. */
-bool otlp_call_is_sound(const struct model_call *call);
+bool otlp_call_is_valid(const struct model_call *call);

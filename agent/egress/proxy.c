@@ -22,77 +22,77 @@
 #include <unistd.h>
 
 /* So a flood costs the agent no more than a few writes a second. */
-#define REST_BETWEEN_BATCHES (SECOND / 5)
-#define REST_BETWEEN_VISITS (SECOND / 50)
+#define USAGE_READ_INTERVAL (SECOND / 5)
+#define EVENT_READ_INTERVAL (SECOND / 50)
 
 enum {
-    VISITS_AT_ONCE = 32
+    EVENTS_AT_ONCE = 32
 };
 
 #define PORT_FILE "port"
 
-static void lose(struct outlet *outlet)
+static void handle_exit(struct proxy *proxy)
 {
-    log_line("error: the outlet has ended");
-    outlet_stop(outlet);
-    outlet->lost(outlet->context);
+    log_line("error: the egress proxy has ended");
+    proxy_stop(proxy);
+    proxy->lost(proxy->context);
 }
 
-static void on_calls(void *context, int fd, UNUSED short events)
+static void on_calls(void *context, int fd, UNUSED short ready)
 {
-    struct outlet *outlet = context;
+    struct proxy *proxy = context;
     struct model_calls calls = {.items = xcalloc(WIRE_MOST_CALLS, sizeof *calls.items)};
     const ssize_t size = recv(fd, calls.items, WIRE_MOST_CALLS * sizeof *calls.items, MSG_DONTWAIT);
     if (size > 0) {
         calls.count = (size_t)size / sizeof *calls.items;
-        const bool stored = usage_take(outlet->usage, &calls);
+        const bool stored = usage_take(proxy->usage, &calls);
         fd_send(fd, &stored, sizeof stored, -1);
-        loop_unwatch(outlet->loop, fd);
-        timer_start(outlet->loop, &outlet->calls_rest, REST_BETWEEN_BATCHES);
+        loop_unwatch(proxy->loop, fd);
+        timer_start(proxy->loop, &proxy->calls_throttle, USAGE_READ_INTERVAL);
     } else if (size == 0 || errno != EAGAIN) {
-        lose(outlet);
+        handle_exit(proxy);
     }
     free(calls.items);
 }
 
 static void await_calls(void *context)
 {
-    struct outlet *outlet = context;
-    loop_watch(outlet->loop, outlet->calls, POLLIN, on_calls, outlet);
+    struct proxy *proxy = context;
+    loop_watch(proxy->loop, proxy->calls, POLLIN, on_calls, proxy);
 }
 
 /* False if none was waiting. */
-static bool take_visit(struct outlet *outlet)
+static bool take_event(struct proxy *proxy)
 {
-    struct visit visit;
-    if (recv(outlet->control, &visit, sizeof visit, MSG_DONTWAIT) != sizeof visit)
+    struct egress_event event;
+    if (recv(proxy->control, &event, sizeof event, MSG_DONTWAIT) != sizeof event)
         return false;
-    visit.target.host[sizeof visit.target.host - 1] = '\0';
-    visit.refusal[sizeof visit.refusal - 1] = '\0';
-    if (!*visit.refusal)
-        outlet->last_traffic = clock_steady();
-    if (*visit.target.host)
-        visits_note(outlet->visits, &visit);
+    event.target.host[sizeof event.target.host - 1] = '\0';
+    event.refusal[sizeof event.refusal - 1] = '\0';
+    if (!*event.refusal)
+        proxy->last_traffic = clock_steady();
+    if (*event.target.host)
+        egress_events_add(proxy->events, &event);
     return true;
 }
 
-static void on_visits(void *context, int fd, UNUSED short events)
+static void on_events(void *context, int fd, UNUSED short ready)
 {
-    struct outlet *outlet = context;
+    struct proxy *proxy = context;
     int taken = 0;
-    while (taken < VISITS_AT_ONCE && take_visit(outlet))
+    while (taken < EVENTS_AT_ONCE && take_event(proxy))
         taken++;
-    loop_unwatch(outlet->loop, fd);
-    timer_start(outlet->loop, &outlet->control_rest, REST_BETWEEN_VISITS);
+    loop_unwatch(proxy->loop, fd);
+    timer_start(proxy->loop, &proxy->control_throttle, EVENT_READ_INTERVAL);
 }
 
-static void await_visits(void *context)
+static void await_events(void *context)
 {
-    struct outlet *outlet = context;
-    loop_watch(outlet->loop, outlet->control, POLLIN, on_visits, outlet);
+    struct proxy *proxy = context;
+    loop_watch(proxy->loop, proxy->control, POLLIN, on_events, proxy);
 }
 
-bool outlet_start(struct outlet *outlet, struct error *err)
+bool proxy_start(struct proxy *proxy, struct error *err)
 {
     AUTO_FD int control = -1, calls = -1, their_control = -1, their_calls = -1;
     if (!fd_make_pair(SOCK_SEQPACKET, &control, &their_control, err) ||
@@ -107,60 +107,60 @@ bool outlet_start(struct outlet *outlet, struct error *err)
         err);
     if (pid < 0)
         return false;
-    outlet->pid = pid;
-    outlet->control = fd_take(&control);
-    outlet->calls = fd_take(&calls);
-    outlet->calls_rest = (struct timer){.fire = await_calls, .context = outlet};
-    outlet->control_rest = (struct timer){.fire = await_visits, .context = outlet};
-    await_visits(outlet);
-    await_calls(outlet);
+    proxy->pid = pid;
+    proxy->control = fd_take(&control);
+    proxy->calls = fd_take(&calls);
+    proxy->calls_throttle = (struct timer){.fire = await_calls, .context = proxy};
+    proxy->control_throttle = (struct timer){.fire = await_events, .context = proxy};
+    await_events(proxy);
+    await_calls(proxy);
     return true;
 }
 
-void outlet_stop(struct outlet *outlet)
+void proxy_stop(struct proxy *proxy)
 {
-    if (!outlet->pid)
+    if (!proxy->pid)
         return;
-    child_abandon(outlet->loop, outlet->pid);
-    outlet->pid = 0;
-    while (take_visit(outlet))
+    child_abandon(proxy->loop, proxy->pid);
+    proxy->pid = 0;
+    while (take_event(proxy))
         continue;
-    json_release(&outlet->rules);
-    timer_stop(&outlet->calls_rest);
-    timer_stop(&outlet->control_rest);
-    fd_drop(outlet->loop, &outlet->control);
-    fd_drop(outlet->loop, &outlet->calls);
+    json_release(&proxy->rules);
+    timer_stop(&proxy->calls_throttle);
+    timer_stop(&proxy->control_throttle);
+    fd_drop(proxy->loop, &proxy->control);
+    fd_drop(proxy->loop, &proxy->calls);
 }
 
-bool outlet_set_rules(struct outlet *outlet, json_t *rules, struct error *err)
+bool proxy_set_rules(struct proxy *proxy, json_t *rules, struct error *err)
 {
-    if (!outlet->pid || rules == outlet->rules || json_equal(rules, outlet->rules))
+    if (!proxy->pid || rules == proxy->rules || json_equal(rules, proxy->rules))
         return true;
     AUTO_FREE char *text = rules ? json_encode(rules) : xstrdup("{}");
-    json_keep(&outlet->rules, rules);
-    visits_close_window(outlet->visits);
-    if (fd_send(outlet->control, text, strlen(text), -1))
+    json_keep(&proxy->rules, rules);
+    egress_events_reset_window(proxy->events);
+    if (fd_send(proxy->control, text, strlen(text), -1))
         return true;
-    error_set(err, ERROR_FAILED, "cannot give the outlet its rules: %s", strerror(errno));
-    outlet_stop(outlet);
+    error_set(err, ERROR_FAILED, "cannot give the egress proxy its rules: %s", strerror(errno));
+    proxy_stop(proxy);
     return false;
 }
 
-bool outlet_set_lease(struct outlet *outlet, const struct lease *lease, struct error *err)
+bool proxy_set_lease(struct proxy *proxy, const struct lease *lease, struct error *err)
 {
-    outlet->lease = *lease;
+    proxy->lease = *lease;
     const struct lease_message message = {WIRE_LEASE, *lease};
-    if (!outlet->pid || fd_send(outlet->control, &message, sizeof message, -1))
+    if (!proxy->pid || fd_send(proxy->control, &message, sizeof message, -1))
         return true;
-    error_set(err, ERROR_FAILED, "cannot give the outlet its lease: %s", strerror(errno));
-    outlet_stop(outlet);
+    error_set(err, ERROR_FAILED, "cannot give the egress proxy its lease: %s", strerror(errno));
+    proxy_stop(proxy);
     return false;
 }
 
-bool outlet_attend(struct outlet *outlet, int door, struct error *err)
+bool proxy_add_socket(struct proxy *proxy, int proxy_socket, struct error *err)
 {
-    return fd_send(outlet->control, "", 1, door) ||
-           fail(err, ERROR_FAILED, "cannot reach the outlet: %s", strerror(errno));
+    return fd_send(proxy->control, "", 1, proxy_socket) ||
+           fail(err, ERROR_FAILED, "cannot reach the egress proxy: %s", strerror(errno));
 }
 
 static int listen_on_loopback(uint16_t *port)
@@ -176,18 +176,18 @@ static int listen_on_loopback(uint16_t *port)
 }
 
 /* Without root, the right to enter a network comes from the user namespace that owns it. */
-static _Noreturn void fetch_door(int network, int parent)
+static _Noreturn void listen_in_network(int network, int parent)
 {
     const bool entered =
         (geteuid() == 0 || setns(ioctl(network, NS_GET_USERNS), CLONE_NEWUSER) == 0) &&
         setns(network, CLONE_NEWNET) == 0;
-    const int door = entered ? listen_on_loopback(&(uint16_t){CONTAINER_DOOR_PORT}) : -1;
+    const int proxy_socket = entered ? listen_on_loopback(&(uint16_t){CONTAINER_PROXY_PORT}) : -1;
     const int fault = errno;
-    fd_send(parent, &fault, sizeof fault, door);
+    fd_send(parent, &fault, sizeof fault, proxy_socket);
     _exit(0);
 }
 
-int door_open_in(const struct init *init, struct error *err)
+int proxy_listen_in_container(const struct init *init, struct error *err)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/ns/net", init->pid);
     AUTO_FD int network = open(path, O_RDONLY | O_CLOEXEC);
@@ -197,21 +197,21 @@ int door_open_in(const struct init *init, struct error *err)
     const bool found = network >= 0 && init_is_alive(init);
     const pid_t pid = found ? fork() : -1;
     if (pid == 0)
-        fetch_door(network, theirs);
+        listen_in_network(network, theirs);
     int fault = found ? errno : ESRCH;
-    int door = -1;
+    int proxy_socket = -1;
     fd_close(&theirs);
     if (pid > 0) {
-        fd_receive(ours, &fault, sizeof fault, &door);
+        fd_receive(ours, &fault, sizeof fault, &proxy_socket);
         waitpid(pid, NULL, 0);
     }
-    if (door < 0)
+    if (proxy_socket < 0)
         error_set(err, ERROR_FAILED, "cannot listen on port %d in the container: %s",
-                  CONTAINER_DOOR_PORT, strerror(fault));
-    return door;
+                  CONTAINER_PROXY_PORT, strerror(fault));
+    return proxy_socket;
 }
 
-uint16_t door_recorded_port(const char *agent_folder)
+uint16_t proxy_recorded_port(const char *agent_folder)
 {
     AUTO_ERROR struct error first_time = {0};
     AUTO_FREE char *before = file_read_in(agent_folder, PORT_FILE, &first_time);
@@ -219,25 +219,18 @@ uint16_t door_recorded_port(const char *agent_folder)
     return before && text_to_number(before, &number) ? (uint16_t)number : 0;
 }
 
-int door_open_here(const char *agent_folder, uint16_t *port, struct error *err)
+int proxy_listen_on_host(const char *agent_folder, uint16_t *port, struct error *err)
 {
-    *port = door_recorded_port(agent_folder);
-    AUTO_FD int door = *port ? listen_on_loopback(port) : -1;
-    if (door >= 0)
-        return fd_take(&door);
+    *port = proxy_recorded_port(agent_folder);
+    AUTO_FD int proxy_socket = *port ? listen_on_loopback(port) : -1;
+    if (proxy_socket >= 0)
+        return fd_take(&proxy_socket);
     *port = 0;
-    door = listen_on_loopback(port);
-    if (door < 0) {
+    proxy_socket = listen_on_loopback(port);
+    if (proxy_socket < 0) {
         error_set(err, ERROR_FAILED, "cannot listen on the loopback address: %s", strerror(errno));
         return -1;
     }
     AUTO_FREE char *chosen = xasprintf("%u", (unsigned)*port);
-    return file_swap_in(agent_folder, PORT_FILE, chosen, err) ? fd_take(&door) : -1;
-}
-
-void door_shut(int *door)
-{
-    if (*door >= 0)
-        shutdown(*door, SHUT_RDWR);
-    fd_close(door);
+    return file_swap_in(agent_folder, PORT_FILE, chosen, err) ? fd_take(&proxy_socket) : -1;
 }

@@ -1,4 +1,4 @@
-/* The agent's hold on its outlet, the process that serve.h describes. */
+/* The agent's hold on its proxy, the process that serve.h describes. */
 #pragma once
 
 #include "agent/egress/events.h"
@@ -7,51 +7,48 @@
 #include "agent/process/init.h"
 #include "base/error.h"
 
+enum {
+    CONTAINER_PROXY_PORT = 3128
+};
+
 /* The caller sets the first five. */
-struct outlet {
+struct proxy {
     struct loop *loop;
     struct usage *usage;
-    struct visits *visits;
-    void (*lost)(void *context); /* it has ended by itself, and its doors are unattended */
+    struct egress_events *events;
+    void (*lost)(void *context); /* it has ended by itself, and its proxy sockets are unattended */
     void *context;
 
     struct lease lease; /* the latest that was set */
 
     pid_t pid; /* 0 unless it runs, and the rest is then not set */
     int control, calls;
-    struct timer control_rest, calls_rest;
+    struct timer control_throttle, calls_throttle;
     json_t *rules;        /* as it was last told */
     int64_t last_traffic; /* on the steady clock */
 };
 
 /* It allows nothing until it has rules and a lease. */
-bool outlet_start(struct outlet *outlet, struct error *err);
+bool proxy_start(struct proxy *proxy, struct error *err);
 
 /* Ends every connection that it has. */
-void outlet_stop(struct outlet *outlet);
+void proxy_stop(struct proxy *proxy);
 
 /* If it cannot be told, it is stopped. */
-bool outlet_set_rules(struct outlet *outlet, json_t *rules, struct error *err);
+bool proxy_set_rules(struct proxy *proxy, json_t *rules, struct error *err);
 
 /* Set the rules that came with the lease first. If it cannot be told, it is stopped. */
-bool outlet_set_lease(struct outlet *outlet, const struct lease *lease, struct error *err);
+bool proxy_set_lease(struct proxy *proxy, const struct lease *lease, struct error *err);
 
-/* Has it serve that door too, of which it gets a copy. */
-bool outlet_attend(struct outlet *outlet, int door, struct error *err);
-
-enum {
-    CONTAINER_DOOR_PORT = 3128
-};
+/* Has it serve that proxy socket too, of which it gets a copy. */
+bool proxy_add_socket(struct proxy *proxy, int proxy_socket, struct error *err);
 
 /* In the network namespace of that process. Returns the socket, or -1. */
-int door_open_in(const struct init *init, struct error *err);
+int proxy_listen_in_container(const struct init *init, struct error *err);
 
 /* In the agent's own, for a vm. It takes the port that it had before if that is free, since
  * running programs still have it in their environment. */
-int door_open_here(const char *agent_folder, uint16_t *port, struct error *err);
+int proxy_listen_on_host(const char *agent_folder, uint16_t *port, struct error *err);
 
-/* The port that door_open_here last took, or 0. */
-uint16_t door_recorded_port(const char *agent_folder);
-
-/* Also for the outlet, which has a copy. */
-void door_shut(int *door);
+/* The port that proxy_listen_on_host last took, or 0. */
+uint16_t proxy_recorded_port(const char *agent_folder);

@@ -4,7 +4,6 @@
 #include "agent/egress/tunnel.h"
 #include "agent/egress/wire.h"
 #include "agent/process/fd.h"
-#include "agent/sandbox/account.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -21,10 +20,10 @@
 enum {
     NICENESS = 5,
     STACK_BYTES = 1 << 20,
-    REST_MILLISECONDS = 100,
+    ACCEPT_RETRY_MILLISECONDS = 100,
 };
 
-static sem_t seats;
+static sem_t free_slots;
 
 /* The thread gets the descriptor, in memory that it frees. */
 static bool start_thread(void *(*run)(void *), int fd)
@@ -45,11 +44,11 @@ static bool start_thread(void *(*run)(void *), int fd)
     return started;
 }
 
-static void *serve_caller(void *argument)
+static void *serve_client(void *argument)
 {
-    AUTO_FD int caller = *(int *)argument;
+    AUTO_FD int client = *(int *)argument;
     free(argument);
-    AUTO_REQUEST struct request request = {.fd = caller};
+    AUTO_REQUEST struct request request = {.fd = client};
     if (!request_read_head(&request))
         request_answer(&request, STATUS_BAD_REQUEST,
                        "This is not an HTTP request, or its head is too large");
@@ -57,23 +56,23 @@ static void *serve_caller(void *argument)
         tunnel_serve(&request);
     else if (!telemetry_serve(&request))
         request_answer(&request, STATUS_NOT_ALLOWED, "This proxy takes only CONNECT: use https");
-    sem_post(&seats);
+    sem_post(&free_slots);
     return NULL;
 }
 
-/* Until the agent shuts the door, which makes accept fail with EINVAL. */
-static void *serve_door(void *argument)
+/* Until the agent shuts the proxy socket, which makes accept fail with EINVAL. */
+static void *accept_clients(void *argument)
 {
-    AUTO_FD int door = *(int *)argument;
+    AUTO_FD int listener = *(int *)argument;
     free(argument);
     for (;;) {
-        const int caller = accept4(door, NULL, NULL, SOCK_CLOEXEC);
-        if (caller < 0 && errno == EINVAL)
+        const int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+        if (client < 0 && errno == EINVAL)
             return NULL;
-        if (caller < 0)
-            poll(NULL, 0, REST_MILLISECONDS);
-        else if (sem_wait(&seats) == 0 && !start_thread(serve_caller, caller))
-            sem_post(&seats);
+        if (client < 0)
+            poll(NULL, 0, ACCEPT_RETRY_MILLISECONDS);
+        else if (sem_wait(&free_slots) == 0 && !start_thread(serve_client, client))
+            sem_post(&free_slots);
     }
 }
 
@@ -87,12 +86,12 @@ static void take_lease(const char *bytes)
 static bool give_up_root(struct error *err)
 {
     if (geteuid() != 0 ||
-        (setgroups(0, NULL) == 0 && setgid(OUTLET_UID) == 0 && setuid(OUTLET_UID) == 0))
+        (setgroups(0, NULL) == 0 && setgid(PROXY_UID) == 0 && setuid(PROXY_UID) == 0))
         return true;
-    return fail(err, ERROR_FAILED, "the outlet cannot give up root: %s", strerror(errno));
+    return fail(err, ERROR_FAILED, "the egress proxy cannot give up root: %s", strerror(errno));
 }
 
-bool outlet_serve(struct error *err)
+bool proxy_serve(struct error *err)
 {
     int type = 0;
     if (getsockopt(WIRE_CONTROL, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) != 0 ||
@@ -104,12 +103,12 @@ bool outlet_serve(struct error *err)
         return false;
     prctl(PR_SET_NAME, "sandbox-outlet");
     setpriority(PRIO_PROCESS, 0, NICENESS);
-    sem_init(&seats, 0, OUTLET_MOST_CALLERS);
+    sem_init(&free_slots, 0, PROXY_MOST_CLIENTS);
     static char message[WIRE_MOST_RULE_BYTES];
-    int door = -1;
-    for (ssize_t size; (size = fd_receive(WIRE_CONTROL, message, sizeof message, &door)) > 0;) {
-        if (door >= 0)
-            start_thread(serve_door, door);
+    int listener = -1;
+    for (ssize_t size; (size = fd_receive(WIRE_CONTROL, message, sizeof message, &listener)) > 0;) {
+        if (listener >= 0)
+            start_thread(accept_clients, listener);
         else if (*message == WIRE_LEASE && size == sizeof(struct lease_message))
             take_lease(message);
         else if (size > 1)

@@ -1,4 +1,4 @@
-/* The outlet as Claude Code's OTLP collector. */
+/* The proxy as Claude Code's OTLP collector. */
 #pragma once
 
 #include "agent/egress/request.h"

@@ -19,7 +19,7 @@
 #include <sys/queue.h>
 #include <sys/socket.h>
 
-#define HALF_CLOSED_PATIENCE MINUTE
+#define HALF_CLOSED_TIMEOUT MINUTE
 
 enum {
     CONNECT_SECONDS = 10,
@@ -45,9 +45,9 @@ static LIST_HEAD(, tunnel) open_tunnels;
 
 static void tell_agent(const struct endpoint *target, const char *refusal)
 {
-    struct visit visit = {.target = *target};
-    snprintf(visit.refusal, sizeof visit.refusal, "%s", refusal);
-    send(WIRE_CONTROL, &visit, sizeof visit, MSG_NOSIGNAL);
+    struct egress_event event = {.target = *target};
+    snprintf(event.refusal, sizeof event.refusal, "%s", refusal);
+    send(WIRE_CONTROL, &event, sizeof event, MSG_NOSIGNAL);
 }
 
 static void note_traffic(void)
@@ -118,9 +118,8 @@ static bool try_address(struct tunnel *tunnel, const struct addrinfo *place)
         !is_allowed(tunnel))
         return false;
     AUTO_FD int server = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    const struct timeval patience = {.tv_sec = CONNECT_SECONDS};
-    if (server < 0 ||
-        setsockopt(server, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) != 0 ||
+    const struct timeval timeout = {.tv_sec = CONNECT_SECONDS};
+    if (server < 0 || setsockopt(server, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) != 0 ||
         connect(server, place->ai_addr, place->ai_addrlen) != 0) {
         tunnel->fault = strerrordesc_np(errno == EINPROGRESS ? ETIMEDOUT : errno);
         return false;
@@ -173,7 +172,7 @@ static void relay(struct tunnel *tunnel)
     while (!tunnel->out.ended || !tunnel->in.ended) {
         struct pollfd sides[] = {watch_side(flows[0], flows[1]), watch_side(flows[1], flows[0])};
         const bool half_closed = tunnel->out.ended || tunnel->in.ended;
-        if (poll(sides, COUNT(sides), half_closed ? (int)HALF_CLOSED_PATIENCE : -1) == 0)
+        if (poll(sides, COUNT(sides), half_closed ? (int)HALF_CLOSED_TIMEOUT : -1) == 0)
             return;
         for (size_t i = 0; i < COUNT(flows); i++) {
             const struct lease held = await_lease();

@@ -1,4 +1,4 @@
-/* The outlet as a CONNECT proxy. */
+/* The proxy as a CONNECT proxy. */
 #pragma once
 
 #include "agent/egress/request.h"

@@ -85,7 +85,7 @@ bool usage_take(struct usage *usage, const struct model_calls *calls)
     bool had_room = true;
     for (size_t i = 0; had_room && i < calls->count; i++) {
         const struct model_call *call = &calls->items[i];
-        if (!otlp_call_is_sound(call) || json_object_get(spool->calls_seen, call->id))
+        if (!otlp_call_is_valid(call) || json_object_get(spool->calls_seen, call->id))
             continue;
         had_room = add_call(spool->usage, call);
         if (had_room)

@@ -1,4 +1,4 @@
-/* What passes between the agent and its outlet, over two sockets that keep messages apart. */
+/* What passes between the agent and its proxy, over two sockets that keep messages apart. */
 #pragma once
 
 #include "agent/portal/lease.h"
@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 enum {
-    /* Down comes the JSON of the rules, a struct lease_message, or one byte with a door. Up goes a
-     * struct visit. */
+    /* Down comes the JSON of the rules, a struct lease_message, or one byte with a proxy socket. Up
+     * goes a struct visit. */
     WIRE_CONTROL = STDIN_FILENO,
 
     /* Up goes an array of struct model_call. Down comes a bool: true once they are on disk. */
@@ -26,7 +26,7 @@ struct lease_message {
 };
 
 /* With no host, it says only that bytes are still passing. */
-struct visit {
+struct egress_event {
     struct endpoint target;
     char refusal[100]; /* "" if it was reached */
 };

@@ -1,7 +1,6 @@
 #include "agent/folders/folders.h"
 
 #include "agent/inside.h"
-#include "agent/kinds/isolation.h"
 #include "agent/process/fd.h"
 #include "api/model/folder.h"
 #include "base/clock.h"

@@ -1,7 +1,6 @@
 #include "agent/kinds/firewall.h"
 
 #include "agent/inside.h"
-#include "agent/kinds/isolation.h"
 #include "agent/process/fd.h"
 #include "base/buf.h"
 #include "base/file.h"
@@ -32,9 +31,9 @@
 #define REFUSED "0x53420002"
 #define LEASED "0x53420003"
 
-/* On loopback the account reaches the door and its own servers. Whose a server is shows only in
- * its answer, so the account's connections are marked, and refused when another answers. It is one
- * line, because the holder takes each line as a transaction. */
+/* On loopback the account reaches the proxy socket and its own servers. Whose a server is shows
+ * only in its answer, so the account's connections are marked, and refused when another answers. It
+ * is one line, because the holder takes each line as a transaction. */
 #define CHAINS                                                                                     \
     "chain account {"                                                                              \
     " ip daddr 127.0.0.1 tcp dport %u accept;"                                                     \
@@ -71,7 +70,7 @@ static char *name_table(const struct firewall *firewall, bool held)
 }
 
 /* Asks the kernel whether the table has any rule. */
-static bool table_stands(const struct firewall *firewall, bool held)
+static bool table_has_rules(const struct firewall *firewall, bool held)
 {
     struct {
         struct nlmsghdr header;
@@ -98,11 +97,11 @@ static char *make_table(const struct firewall *firewall, bool held)
 {
     AUTO_FREE char *name = name_table(firewall, held);
     const char *flags = held ? "flags owner; " : "";
-    const bool to_metadata = agent_lends_attached_account(firewall->settings);
-    const unsigned door = firewall->door_port;
+    const bool to_metadata = agent_allows_attached_account(firewall->settings);
+    const unsigned proxy_socket = firewall->proxy_port;
     return xasprintf(REMOVAL "add table inet %s { %s" CHAINS "%s}\n", name, flags, name, name,
-                     flags, door, to_metadata ? METADATA_RULE : "", firewall->account, door,
-                     to_metadata && !held ? LEASE_CHAIN : "");
+                     flags, proxy_socket, to_metadata ? METADATA_RULE : "", firewall->account,
+                     proxy_socket, to_metadata && !held ? LEASE_CHAIN : "");
 }
 
 /* The element's timeout holds if the clock is set back. The time of day holds across a suspend, and
@@ -206,7 +205,7 @@ static void on_lease_passed(void *context, const struct error *failure)
 static void pass_on_lease(struct firewall *firewall)
 {
     if (!firewall->has_new_lease || !firewall->raised || firewall->nft.pid ||
-        !agent_lends_attached_account(firewall->settings))
+        !agent_allows_attached_account(firewall->settings))
         return;
     firewall->has_new_lease = false;
     AUTO_FREE char *script = make_lease_rule(firewall);
@@ -250,12 +249,12 @@ static void raise_tables(struct firewall *firewall)
 static void on_watch(void *context)
 {
     struct firewall *firewall = context;
-    if (!firewall->raised || !table_stands(firewall, false)) {
+    if (!firewall->raised || !table_has_rules(firewall, false)) {
         raise_tables(firewall);
         return;
     }
     timer_start(firewall->loop, &firewall->watch, WATCH_INTERVAL);
-    const bool held = table_stands(firewall, true);
+    const bool held = table_has_rules(firewall, true);
     const bool exposed = !held && firewall->asked_holder;
     firewall->asked_holder = false;
     if (!held)
@@ -266,18 +265,18 @@ static void on_watch(void *context)
     firewall->changed(firewall->context);
 }
 
-enum progress firewall_keep(struct firewall *firewall, uid_t account, uint16_t door_port,
+enum progress firewall_keep(struct firewall *firewall, uid_t account, uint16_t proxy_port,
                             struct error *err)
 {
-    if (account != firewall->account || door_port != firewall->door_port) {
+    if (account != firewall->account || proxy_port != firewall->proxy_port) {
         firewall->account = account;
-        firewall->door_port = door_port;
+        firewall->proxy_port = proxy_port;
         firewall->raised = false;
         timer_stop(&firewall->watch);
         firewall->watch = (struct timer){.fire = on_watch, .context = firewall};
         raise_tables(firewall);
     }
-    if (firewall->raised && (table_stands(firewall, true) || table_stands(firewall, false)))
+    if (firewall->raised && (table_has_rules(firewall, true) || table_has_rules(firewall, false)))
         return PROGRESS_DONE;
     if (firewall->failure.code != ERROR_NONE) {
         error_copy(err, &firewall->failure);
@@ -300,7 +299,7 @@ void firewall_lower(struct firewall *firewall)
     /* A table whose rules were flushed does not stand, but is still to be deleted. */
     const bool was_raised = tell_holder(firewall, "quit\n") || firewall->raised;
     firewall_close(firewall);
-    if (!was_raised && !table_stands(firewall, false))
+    if (!was_raised && !table_has_rules(firewall, false))
         return;
     AUTO_FREE char *name = name_table(firewall, false);
     AUTO_FREE char *script = xasprintf(REMOVAL, name, "", name);
@@ -316,7 +315,7 @@ bool firewall_wait(struct firewall *firewall, struct error *err)
     const int64_t deadline = clock_steady() + HOLDER_TIMEOUT;
     struct timer pause = {0};
     while (firewall->failure.code == ERROR_NONE &&
-           table_stands(firewall, true) != firewall->raised && clock_steady() < deadline) {
+           table_has_rules(firewall, true) != firewall->raised && clock_steady() < deadline) {
         timer_start(firewall->loop, &pause, SECOND / 100);
         loop_turn(firewall->loop);
     }
@@ -325,7 +324,7 @@ bool firewall_wait(struct firewall *firewall, struct error *err)
         error_copy(err, &firewall->failure);
         return false;
     }
-    firewall->exposed = !table_stands(firewall, true);
+    firewall->exposed = !table_has_rules(firewall, true);
     if (firewall->raised || firewall->exposed)
         return true;
     error_set(err, ERROR_FAILED, "the table " HELD_TABLE " is still there", firewall->vm);

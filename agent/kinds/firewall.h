@@ -21,7 +21,7 @@ struct firewall {
     void *context;
 
     uid_t account; /* 0 until it is wanted */
-    uint16_t door_port;
+    uint16_t proxy_port;
     bool raised;  /* with that account and port, though it may have been flushed since */
     bool exposed; /* the table that outlasts a flush could not be made */
     bool asked_holder;
@@ -39,7 +39,7 @@ bool firewall_is_wanted(const struct agent_settings *settings);
 
 /* Raises it for that account and port, unless it stands so, and from then on puts it back whenever
  * it is missing. It is done when the kernel says that it stands. */
-enum progress firewall_keep(struct firewall *firewall, uid_t account, uint16_t door_port,
+enum progress firewall_keep(struct firewall *firewall, uid_t account, uint16_t proxy_port,
                             struct error *err);
 
 /* Where agent.conf lends the attached account, opens the metadata server until the lease ends. The

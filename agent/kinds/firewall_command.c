@@ -24,7 +24,7 @@ static bool change_firewall(const struct agent_settings *settings, uid_t account
     AUTO_FREE char *vm = cert_subject_part(cert, NID_commonName);
     struct firewall firewall = {loop_new(), settings, vm, .changed = ignore_change};
     if (account)
-        firewall_keep(&firewall, account, door_recorded_port(settings->folder), err);
+        firewall_keep(&firewall, account, proxy_recorded_port(settings->folder), err);
     else
         firewall_lower(&firewall);
     const bool done = firewall_wait(&firewall, err);

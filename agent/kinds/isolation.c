@@ -1,6 +1,7 @@
 #include "agent/kinds/isolation.h"
 
 #include "agent/inside.h"
+#include "agent/process/child.h"
 #include "agent/process/fd.h"
 #include "base/file.h"
 
@@ -32,7 +33,7 @@ static const char *const hidden_in_run[] = {
     /* What the agent supplies itself, and a cache that would answer for the host's account files.
      */
     ".", "..", "sandbox-agent", "sshd", "nscd",
-    /* Services that would start a process outside its cell, or look up a name for it. */
+    /* Services that would start a process outside its process group, or look up a name for it. */
     "user", "dbus", "systemd", "docker*", "containerd", "podman", "crio", "snapd*", "lxd*", "incus",
     "libvirt", "avahi-daemon"};
 
@@ -40,12 +41,6 @@ static const char *const hidden_in_run[] = {
 static const char *const shown_in_run[] = {"/run/systemd/journal",
                                            "/run/systemd/resolve/resolv.conf",
                                            "/run/systemd/resolve/stub-resolv.conf"};
-
-void walls_add_words(struct strlist *argv, const char *const *words)
-{
-    for (; *words; words++)
-        strlist_add(argv, *words);
-}
 
 /* Shows the host's path at the same place; a link stays a link. */
 static void show(struct strlist *argv, const char *how, const char *path)
@@ -82,7 +77,7 @@ static bool link_own(const char *etc, const char *name, struct error *err)
     return link_in(etc, name, INSIDE_ETC, err);
 }
 
-bool walls_prepare(const struct agent_settings *settings, struct error *err)
+bool isolation_prepare(const struct agent_settings *settings, struct error *err)
 {
     AUTO_FREE char *etc = path_join(settings->folder, AGENT_ETC_FOLDER);
     bool made = folder_create(etc, err);
@@ -189,8 +184,8 @@ static void add_programs(struct strlist *argv, const struct programs *programs)
     }
 }
 
-void walls_build(struct strlist *argv, const struct agent_settings *settings,
-                 const struct account *account, const struct programs *programs)
+void isolation_build(struct strlist *argv, const struct agent_settings *settings,
+                     const struct account *account, const struct programs *programs)
 {
     /* As root there is no user namespace: sshd itself drops to the account's real id. */
     strlist_add(argv, programs->bwrap);
@@ -205,7 +200,7 @@ void walls_build(struct strlist *argv, const struct agent_settings *settings,
     ADD_WORDS(argv, "--ro-bind", settings->sshd_folder, INSIDE_ETC);
     add_programs(argv, programs);
     bind_in(argv, "--bind", settings->folder, AGENT_TMUX_FOLDER, INSIDE_TMUX);
-    if (account->borrows_home)
+    if (account->has_agent_home)
         bind_in(argv, "--bind", settings->folder, AGENT_HOME_FOLDER, account->home);
     if (agent_is_container(settings))
         ADD_WORDS(argv, "--proc", "/proc");

@@ -33,10 +33,7 @@ enum {
     NOBODY_UID = 65534,
     PASSES_WITHOUT_PAUSE = 20,
     PAUSE_MILLISECONDS = 10,
-};
-
-enum {
-    COPY_BYTES = 1 << 20
+    COPY_BYTES = 1 << 20,
 };
 
 /* In the agent's folder. */
@@ -123,7 +120,7 @@ static bool schedules_set_aside(const char *account, uid_t uid, const char *agen
 struct search {
     uid_t uid;
     char *account, *agent_folder, *cgroup;
-    json_t *in_cells; /* these three are sets of process ids */
+    json_t *in_sessions; /* these three are sets of process ids */
     json_t *cleared;
     json_t *killed;
     struct strlist set_aside;
@@ -131,9 +128,9 @@ struct search {
 };
 
 enum verdict {
-    VERDICT_OTHER, /* another user's, or in a cell */
+    VERDICT_OTHER, /* another user's, or in a process group */
     VERDICT_ENDED,
-    VERDICT_STRAY,
+    VERDICT_UNMANAGED,
     VERDICT_UNKNOWN,
 };
 
@@ -145,8 +142,8 @@ static bool is_same_namespace(int namespace, const char *own_path)
            theirs.st_ino == own.st_ino;
 }
 
-/* Without cgroups a cell is a PID namespace directly below the agent's. One that the account made
- * for itself differs, in that it belongs to a user namespace of its own. */
+/* Without cgroups a process group is a PID namespace directly below the agent's. One that the
+ * account made for itself differs, in that it belongs to a user namespace of its own. */
 static bool is_in_namespace_made_by_root(const char *pid)
 {
     AUTO_FREE char *path = xasprintf("/proc/%s/ns/pid", pid);
@@ -163,22 +160,23 @@ static bool is_in_namespace_made_by_root(const char *pid)
     return false;
 }
 
-static bool is_in_cgroup_of_cell(struct search *search, const char *pid)
+static bool is_in_session_cgroup(struct search *search, const char *pid)
 {
-    DIR *cells =
-        search->cgroup && !json_object_get(search->in_cells, pid) ? opendir(search->cgroup) : NULL;
-    for (const struct dirent *entry; cells && (entry = readdir(cells));) {
+    DIR *children = search->cgroup && !json_object_get(search->in_sessions, pid)
+                        ? opendir(search->cgroup)
+                        : NULL;
+    for (const struct dirent *entry; children && (entry = readdir(children));) {
         if (entry->d_type != DT_DIR || *entry->d_name == '.')
             continue;
-        AUTO_FREE char *group = path_join(search->cgroup, entry->d_name);
+        AUTO_FREE char *cgroup = path_join(search->cgroup, entry->d_name);
         AUTO_STRLIST struct strlist members = {0};
-        cgroup_list(group, &members);
+        cgroup_list(cgroup, &members);
         for (size_t i = 0; i < members.count; i++)
-            json_object_set_new(search->in_cells, members.items[i], json_true());
+            json_object_set_new(search->in_sessions, members.items[i], json_true());
     }
-    if (cells)
-        closedir(cells);
-    return json_object_get(search->in_cells, pid) != NULL;
+    if (children)
+        closedir(children);
+    return json_object_get(search->in_sessions, pid) != NULL;
 }
 
 static bool has_uid(const char *status, uid_t uid)
@@ -195,7 +193,7 @@ static bool has_uid(const char *status, uid_t uid)
 }
 
 /* The pidfd comes first, so that the signal cannot reach a later process with that id. */
-static enum verdict kill_if_stray(struct search *search, const char *pid)
+static enum verdict kill_if_unmanaged(struct search *search, const char *pid)
 {
     AUTO_FD int process = pidfd_open((pid_t)strtol(pid, NULL, 10), 0);
     if (process < 0)
@@ -210,11 +208,11 @@ static enum verdict kill_if_stray(struct search *search, const char *pid)
         return VERDICT_ENDED;
     if (!strstr(status, "\nUid:"))
         return VERDICT_UNKNOWN;
-    if (is_in_cgroup_of_cell(search, pid) || is_in_namespace_made_by_root(pid))
+    if (is_in_session_cgroup(search, pid) || is_in_namespace_made_by_root(pid))
         return VERDICT_OTHER;
     if (pidfd_send_signal(process, SIGKILL, NULL, 0) == 0)
         json_object_set_new(search->killed, pid, json_true());
-    return VERDICT_STRAY;
+    return VERDICT_UNMANAGED;
 }
 
 /* True if none is left. A process that ended before it was judged may have forked first, so that
@@ -229,7 +227,7 @@ static bool make_pass(struct search *search)
         if (!text_to_number(entry->d_name, &(int64_t){0}) ||
             json_object_get(search->cleared, entry->d_name))
             continue;
-        const enum verdict verdict = kill_if_stray(search, entry->d_name);
+        const enum verdict verdict = kill_if_unmanaged(search, entry->d_name);
         if (verdict == VERDICT_OTHER || verdict == VERDICT_ENDED)
             json_object_set_new(search->cleared, entry->d_name, json_true());
         none = none && verdict == VERDICT_OTHER;
@@ -276,7 +274,7 @@ static void free_search(void *data)
     free(search->account);
     free(search->agent_folder);
     free(search->cgroup);
-    json_decref(search->in_cells);
+    json_decref(search->in_sessions);
     json_decref(search->cleared);
     json_decref(search->killed);
     strlist_free(&search->set_aside);
@@ -288,7 +286,7 @@ static void start_search(void *context);
 
 static void on_searched(void *context, void *data)
 {
-    struct strays *strays = context;
+    struct sweeper *sweeper = context;
     const struct search *search = data;
     if (json_object_size(search->killed) > 0)
         LOG(WARNING, "ended processes outside the sessions", LOG_TEXT("account", search->account),
@@ -300,55 +298,55 @@ static void on_searched(void *context, void *data)
         log_error(&search->err);
     free_search(data);
 
-    if (failed || strays->again) {
-        strays->awaited = true;
-        strays->retry = (struct timer){.fire = start_search, .context = strays};
-        timer_start(strays->loop, &strays->retry, strays->again ? 0 : RETRY_AFTER);
-    } else if (strays->awaited) {
-        strays->awaited = false;
-        strays->ended(strays->context);
+    if (failed || sweeper->again) {
+        sweeper->awaited = true;
+        sweeper->retry = (struct timer){.fire = start_search, .context = sweeper};
+        timer_start(sweeper->loop, &sweeper->retry, sweeper->again ? 0 : RETRY_AFTER);
+    } else if (sweeper->awaited) {
+        sweeper->awaited = false;
+        sweeper->ended(sweeper->context);
     }
 }
 
 static void start_search(void *context)
 {
     static const struct offload_work work = {run_search, free_search, .done = on_searched};
-    struct strays *strays = context;
+    struct sweeper *sweeper = context;
     struct search *search = xcalloc(1, sizeof *search);
-    *search = (struct search){strays->uid,
-                              xstrdup(strays->settings->account),
-                              xstrdup(strays->settings->folder),
-                              .in_cells = json_object(),
+    *search = (struct search){sweeper->uid,
+                              xstrdup(sweeper->settings->account),
+                              xstrdup(sweeper->settings->folder),
+                              .in_sessions = json_object(),
                               .cleared = json_object(),
                               .killed = json_object()};
-    string_set(&search->cgroup, strays->cgroup);
-    strays->again = false;
-    offload_start(&strays->search, strays->loop, &work, search, strays);
+    string_set(&search->cgroup, sweeper->cgroup);
+    sweeper->again = false;
+    offload_start(&sweeper->search, sweeper->loop, &work, search, sweeper);
 }
 
-void strays_set_account(struct strays *strays, uid_t uid)
+void sweeper_set_account(struct sweeper *sweeper, uid_t uid)
 {
     const bool can_end =
-        geteuid() == 0 && !agent_is_container(strays->settings) && uid != NOBODY_UID;
-    strays->uid = can_end ? uid : 0;
+        geteuid() == 0 && !agent_is_container(sweeper->settings) && uid != NOBODY_UID;
+    sweeper->uid = can_end ? uid : 0;
 }
 
-void strays_patrol(struct strays *strays, const char *cgroup)
+void sweeper_recheck(struct sweeper *sweeper, const char *cgroup)
 {
-    string_set(&strays->cgroup, cgroup);
-    if (strays->uid && !offload_running(&strays->search) && !timer_running(&strays->retry))
-        start_search(strays);
+    string_set(&sweeper->cgroup, cgroup);
+    if (sweeper->uid && !offload_running(&sweeper->search) && !timer_running(&sweeper->retry))
+        start_search(sweeper);
 }
 
-void strays_end(struct strays *strays, const char *cgroup)
+void sweeper_run(struct sweeper *sweeper, const char *cgroup)
 {
-    strays->awaited = strays->again = strays->uid != 0;
-    strays_patrol(strays, cgroup);
+    sweeper->awaited = sweeper->again = sweeper->uid != 0;
+    sweeper_recheck(sweeper, cgroup);
 }
 
-void strays_close(struct strays *strays)
+void sweeper_close(struct sweeper *sweeper)
 {
-    offload_abandon(&strays->search);
-    timer_stop(&strays->retry);
-    string_release(&strays->cgroup);
+    offload_abandon(&sweeper->search);
+    timer_stop(&sweeper->retry);
+    string_release(&sweeper->cgroup);
 }

@@ -1,4 +1,4 @@
-/* A vm's work outside its cells: processes of the account that a service started, and the
+/* A vm's work outside its process groups: processes of the account that a service started, and the
  * lingering, crontab and at jobs that would start more. Nothing tells which laptop is behind any of
  * it, so every cut and every stop ends it all. The search runs on a thread. */
 #pragma once
@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 /* The caller sets the first four. */
-struct strays {
+struct sweeper {
     struct loop *loop;
     const struct agent_settings *settings;
     void (*ended)(void *context); /* `awaited` has become false */
@@ -25,13 +25,13 @@ struct strays {
 
 /* Nothing is ended for a container, for an agent without root, whose account is its user's own, or
  * for the user nobody, which the machine's own services run as. */
-void strays_set_account(struct strays *strays, uid_t uid);
+void sweeper_set_account(struct sweeper *sweeper, uid_t uid);
 
-/* Ends them, and sets `awaited` until that is done. `cgroup` is the parent of the cells' cgroups,
- * or NULL. */
-void strays_end(struct strays *strays, const char *cgroup);
+/* Ends them, and sets `awaited` until that is done. `cgroup` is the parent of the process groups'
+ * cgroups, or NULL. */
+void sweeper_run(struct sweeper *sweeper, const char *cgroup);
 
 /* The same for a sandbox that has stopped already. It sets `awaited` only if some will not end. */
-void strays_patrol(struct strays *strays, const char *cgroup);
+void sweeper_recheck(struct sweeper *sweeper, const char *cgroup);
 
-void strays_close(struct strays *strays);
+void sweeper_close(struct sweeper *sweeper);

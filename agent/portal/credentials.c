@@ -1,7 +1,7 @@
 #include "agent/portal/credentials.h"
 
-#include "agent/kinds/isolation.h"
 #include "agent/process/subprocess.h"
+#include "agent/sandbox/account.h"
 #include "api/model/trust.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -267,13 +267,13 @@ bool renewal_start(struct renewal *renewal, struct error *err)
     if (!credentials_load(renewal->settings, &renewal->identity, err))
         return false;
     AUTO_CERT X509 *cert = cert_from_pem(renewal->identity.cert);
-    const int64_t half_life = (cert_not_before(cert) + cert_not_after(cert)) / 2;
+    const int64_t halfway = (cert_not_before(cert) + cert_not_after(cert)) / 2;
     renewal->timer = (struct timer){.fire = renew, .context = renewal};
-    timer_start(renewal->loop, &renewal->timer, half_life - clock_now());
+    timer_start(renewal->loop, &renewal->timer, halfway - clock_now());
     return true;
 }
 
-void renewal_hasten(struct renewal *renewal)
+void renewal_run_soon(struct renewal *renewal)
 {
     if (!renewal->call)
         timer_start(renewal->loop, &renewal->timer, renewal->not_before - clock_steady());

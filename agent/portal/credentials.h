@@ -42,7 +42,7 @@ struct renewal {
 bool renewal_start(struct renewal *renewal, struct error *err);
 
 /* For when the portal says that the certificate is out of date, or a retired authority's. */
-void renewal_hasten(struct renewal *renewal);
+void renewal_run_soon(struct renewal *renewal);
 /* Takes the step after that delay, unless one is already on its way. A renewal brings the bundle.
  */
 void renewal_follow(struct renewal *renewal, enum trust_step step, int64_t delay);

@@ -1,22 +1,12 @@
 #include "agent/portal/desired_state.h"
 
+#include "agent/process/fd.h"
 #include "base/clock.h"
 #include "base/text.h"
 
 #include <string.h>
 
-#define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define KEY_TYPE "ssh-ed25519 "
-
-enum {
-    LONGEST_ID = 48
-};
-
-bool id_is_plain(const char *text)
-{
-    const size_t length = strspn(text, LETTERS_AND_DIGITS "_");
-    return length > 0 && length <= LONGEST_ID && !text[length];
-}
 
 static bool is_public_key(const char *text)
 {
@@ -26,24 +16,24 @@ static bool is_public_key(const char *text)
     return !text[strspn(text, LETTERS_AND_DIGITS "+/=")];
 }
 
-static bool lists_are_sound(const struct orders *orders)
+static bool lists_are_valid(const struct desired_state *desired)
 {
     size_t i = 0;
     const json_t *item = NULL;
-    json_array_foreach (orders->devices, i, item)
+    json_array_foreach (desired->devices, i, item)
         if (!id_is_plain(json_text(item, "id")))
             return false;
-    json_array_foreach (orders->authorities, i, item)
+    json_array_foreach (desired->authorities, i, item)
         if (!is_public_key(json_string_value(item)))
             return false;
-    return json_is_array(orders->devices) && json_is_array(orders->authorities);
+    return json_is_array(desired->devices) && json_is_array(desired->authorities);
 }
 
-bool orders_read(struct orders *orders, json_t *reply, struct error *err)
+bool desired_state_read(struct desired_state *desired, json_t *reply, struct error *err)
 {
     const json_t *policy = json_object_get(reply, "policy");
     const char *wanted = json_text(reply, "wanted");
-    const struct orders read = {
+    const struct desired_state read = {
         .source = reply,
         .epoch = json_text(reply, "epoch"),
         .witnessed = json_number(reply, "witnessed"),
@@ -57,7 +47,7 @@ bool orders_read(struct orders *orders, json_t *reply, struct error *err)
         .authorities = json_object_get(reply, "user_authorities"),
         .transfer = json_text(policy, "transfer"),
         .forwarding = json_flag(policy, "forwarding"),
-        .life = json_number(reply, "life"),
+        .generation = json_number(reply, "life"),
         .ephemeral = json_flag(policy, "ephemeral"),
         .staff_stopped = text_equal(json_text(reply, "stop"), "staff"),
         .concerns = json_number(reply, "concerns"),
@@ -73,41 +63,41 @@ bool orders_read(struct orders *orders, json_t *reply, struct error *err)
     if (!json_is_integer(json_object_get(reply, "lease_ms")) || read.lease < 0 ||
         read.lease > 365 * DAY || !*read.epoch || !id_is_plain(read.vm) ||
         !id_is_plain(read.transfer) || (!read.running && !text_equal(wanted, "stopped")) ||
-        !lists_are_sound(&read)) {
+        !lists_are_valid(&read)) {
         error_set(err, ERROR_FAILED, "the portal sent a state that this agent cannot read");
         return advise(err, "Check that agent and portal are of the same release.");
     }
     json_incref(reply);
-    orders_free(orders);
-    *orders = read;
+    desired_state_free(desired);
+    *desired = read;
     return true;
 }
 
-void orders_free(struct orders *orders)
+void desired_state_free(struct desired_state *desired)
 {
-    json_decref(orders->source);
-    *orders = (struct orders){0};
+    json_decref(desired->source);
+    *desired = (struct desired_state){0};
 }
 
-const json_t *orders_device(const struct orders *orders, const char *id)
+const json_t *desired_state_device(const struct desired_state *desired, const char *id)
 {
     size_t i = 0;
     const json_t *device = NULL;
-    json_array_foreach (orders->devices, i, device)
+    json_array_foreach (desired->devices, i, device)
         if (text_equal(json_text(device, "id"), id))
             return device;
     return NULL;
 }
 
-bool orders_allow(const struct orders *orders, const char *device)
+bool desired_state_allows(const struct desired_state *desired, const char *device)
 {
-    return orders->running && json_flag(orders_device(orders, device), "allowed");
+    return desired->running && json_flag(desired_state_device(desired, device), "allowed");
 }
 
-bool orders_block(const struct orders *orders, const char *device)
+bool desired_state_blocks(const struct desired_state *desired, const char *device)
 {
-    for (size_t i = 0; i < json_array_size(orders->revoked); i++)
-        if (text_equal(json_string_value(json_array_get(orders->revoked, i)), device))
+    for (size_t i = 0; i < json_array_size(desired->revoked); i++)
+        if (text_equal(json_string_value(json_array_get(desired->revoked, i)), device))
             return true;
-    return json_is_false(json_object_get(orders_device(orders, device), "allowed"));
+    return json_is_false(json_object_get(desired_state_device(desired, device), "allowed"));
 }

@@ -5,7 +5,7 @@
 #include "base/json.h"
 
 /* Everything points into `source`. */
-struct orders {
+struct desired_state {
     json_t *source; /* NULL until the portal has been heard */
     const char *epoch;
     int64_t witnessed; /* changes when the portal finds that it was rolled back */
@@ -19,7 +19,7 @@ struct orders {
     const json_t *authorities;
     const char *transfer;
     bool forwarding;
-    int64_t life; /* rises with every stop and start, so that a stop is never missed */
+    int64_t generation; /* rises with every stop and start, so that a stop is never missed */
     bool ephemeral;
     bool staff_stopped; /* this and the next three are sent only for an ephemeral sandbox */
     int64_t concerns;   /* differs after any block or alert that concerns the owner */
@@ -31,17 +31,15 @@ struct orders {
     const json_t *claude;
 };
 
-/* Replaces the orders, unless the reply lacks something or holds what must not reach sshd's files.
+/* Replaces the desired state, unless the reply lacks something or holds what must not reach sshd's
+ * files.
  */
-bool orders_read(struct orders *orders, json_t *reply, struct error *err);
-void orders_free(struct orders *orders);
+bool desired_state_read(struct desired_state *desired, json_t *reply, struct error *err);
+void desired_state_free(struct desired_state *desired);
 
 /* The owner's device with that id, or NULL. */
-const json_t *orders_device(const struct orders *orders, const char *id);
-bool orders_allow(const struct orders *orders, const char *device);
+const json_t *desired_state_device(const struct desired_state *desired, const char *id);
+bool desired_state_allows(const struct desired_state *desired, const char *device);
 
 /* True for a device of the owner's that is revoked or held. */
-bool orders_block(const struct orders *orders, const char *device);
-
-/* True for an id such as the portal makes: safe in a path, a command line and a file of sshd's. */
-bool id_is_plain(const char *text);
+bool desired_state_blocks(const struct desired_state *desired, const char *device);

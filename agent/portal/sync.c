@@ -8,7 +8,7 @@
 #define AFTER_STALE_REPLY (SECOND / 20)
 #define AFTER_UNTAKEN_REPORTS (2 * SECOND)
 #define FINAL_REPORT_TIMEOUT (10 * SECOND)
-#define IDLE_LOOK (SECOND / 4)
+#define IDLE_CHECK_INTERVAL (SECOND / 4)
 
 enum {
     ROTATION_SPREADS = 10
@@ -33,14 +33,14 @@ void sync_set_status(struct sync *sync, const char *actual, const char *detail)
     log_line("the sandbox is %s%s%s", actual, *detail ? ": " : "", detail);
     sync->actual = actual;
     string_set(&sync->detail, detail);
-    sync->has_news = true;
+    sync->has_changes = true;
     sync_soon(sync);
 }
 
 void sync_set_in_force(struct sync *sync, json_t *in_force)
 {
     if (in_force != sync->in_force && !json_equal(in_force, sync->in_force)) {
-        sync->has_news = true;
+        sync->has_changes = true;
         sync_soon(sync);
     }
     json_decref(sync->in_force);
@@ -49,22 +49,22 @@ void sync_set_in_force(struct sync *sync, json_t *in_force)
 
 bool sync_is_delivering(const struct sync *sync)
 {
-    return json_array_size(sync->spool->reports) > 0 && !sync->pace.span;
+    return json_array_size(sync->spool->reports) > 0 && !sync->backoff.span;
 }
 
-static void complain(struct sync *sync, const struct error *err)
+static void log_once(struct sync *sync, const struct error *err)
 {
-    if (!sync->complaint || !text_equal(sync->complaint, err->cause))
+    if (!sync->last_error || !text_equal(sync->last_error, err->cause))
         log_error(err);
-    string_set(&sync->complaint, err->cause);
+    string_set(&sync->last_error, err->cause);
 }
 
 static void fail_call(struct sync *sync, const struct error *err)
 {
-    sync->retry_at = clock_steady() + pace_after_failure(&sync->pace);
+    sync->retry_at = clock_steady() + backoff_after_failure(&sync->backoff);
     sync->idle_until =
-        clock_steady() + pace_when_idle(json_number(sync->orders.source, "spread_ms"));
-    sync->has_news = true;
+        clock_steady() + backoff_when_idle(json_number(sync->desired.source, "spread_ms"));
+    sync->has_changes = true;
     sync->witness_shown = false;
     if (err->code == ERROR_HOLDER_REVOKED) {
         sync->lease = (struct lease){0};
@@ -74,8 +74,8 @@ static void fail_call(struct sync *sync, const struct error *err)
     }
     if (err->code == ERROR_CERTIFICATE_EXPIRED || err->code == ERROR_CERTIFICATE_EARLY ||
         err->code == ERROR_CERTIFICATE_UNTRUSTED)
-        renewal_hasten(&sync->renewal);
-    complain(sync, err);
+        renewal_run_soon(&sync->renewal);
+    log_once(sync, err);
 }
 
 /* Replies can overtake each other. A portal process that is new to the agent may have lost its
@@ -84,23 +84,23 @@ static void fail_call(struct sync *sync, const struct error *err)
 static bool is_stale(const struct sync_call *slot, const json_t *reply)
 {
     const struct sync *sync = slot->sync;
-    if (!sync->orders.source)
+    if (!sync->desired.source)
         return false;
     if (!json_flag(reply, "unchanged") &&
-        !text_equal(json_text(reply, "run"), json_text(sync->orders.source, "run")))
+        !text_equal(json_text(reply, "run"), json_text(sync->desired.source, "run")))
         return !slot->shows_witness || slot->sent < sync->lease.from;
-    return json_number(reply, "version") < sync->orders.version;
+    return json_number(reply, "version") < sync->desired.version;
 }
 
-static bool take_orders(const struct sync_call *slot, json_t *reply, struct error *err)
+static bool take_desired_state(const struct sync_call *slot, json_t *reply, struct error *err)
 {
     struct sync *sync = slot->sync;
     if (slot->may_be_brief && json_flag(reply, "unchanged") &&
-        json_number(reply, "version") == sync->orders.version)
+        json_number(reply, "version") == sync->desired.version)
         return true;
     sync->read_at = clock_steady();
-    const int64_t signer = json_number(sync->orders.source, "signer");
-    if (!orders_read(&sync->orders, reply, err))
+    const int64_t signer = json_number(sync->desired.source, "signer");
+    if (!desired_state_read(&sync->desired, reply, err))
         return false;
     witness_take_reply(sync->spool, reply);
 
@@ -110,8 +110,8 @@ static bool take_orders(const struct sync_call *slot, json_t *reply, struct erro
     return true;
 }
 
-/* Only once whole orders have been carried out, so that sshd trusts the new SSH authority by the
- * time that the portal is told. A fleet's handshakes are spread out, or leases would lapse. */
+/* Only once whole desired state have been carried out, so that sshd trusts the new SSH authority by
+ * the time that the portal is told. A fleet's handshakes are spread out, or leases would lapse. */
 static void follow_rotation(struct sync *sync, const json_t *reply)
 {
     if (json_flag(reply, "unchanged") || sync->renewed)
@@ -119,7 +119,7 @@ static void follow_rotation(struct sync *sync, const json_t *reply)
     renewal_follow(
         &sync->renewal,
         trust_next_step(sync->api->notice, sync->identity.authorities, sync->identity.cert),
-        ROTATION_SPREADS * pace_when_idle(json_number(reply, "spread_ms")));
+        ROTATION_SPREADS * backoff_when_idle(json_number(reply, "spread_ms")));
 }
 
 static void on_reply(void *context, json_t *reply, const struct error *failure)
@@ -133,20 +133,20 @@ static void on_reply(void *context, json_t *reply, const struct error *failure)
     } else if (is_stale(slot, reply)) {
         sync->retry_at = clock_steady() + AFTER_STALE_REPLY;
         sync->witness_shown = false;
-    } else if (!take_orders(slot, reply, &err)) {
+    } else if (!take_desired_state(slot, reply, &err)) {
         fail_call(sync, &err);
     } else {
-        if (sync->pace.span)
+        if (sync->backoff.span)
             log_line("in contact with the portal again");
-        sync->pace = (struct pace){0};
+        sync->backoff = (struct backoff){0};
         sync->retry_at = sync->idle_until = 0;
         if (!sync->spool->unsaved)
-            string_release(&sync->complaint);
+            string_release(&sync->last_error);
         spool_acknowledge(sync->spool, json_number(reply, "acked"));
         if (json_number(reply, "acked") < slot->first_seq) /* the portal's disk is full */
             sync->report_at = clock_steady() + AFTER_UNTAKEN_REPORTS;
-        sync->has_news = sync->has_news || sync->orders.lease != sync->lease.length;
-        lease_grant(&sync->lease, slot->sent, sync->orders.lease);
+        sync->has_changes = sync->has_changes || sync->desired.lease != sync->lease.length;
+        lease_grant(&sync->lease, slot->sent, sync->desired.lease);
         sync->ordered(sync->context);
         follow_rotation(sync, reply);
     }
@@ -164,9 +164,9 @@ static void add_spooled(const struct sync *sync, json_t *body)
 
 static void send_call(struct sync *sync, struct sync_call *slot, bool with_reports)
 {
-    const struct orders *orders = &sync->orders;
-    AUTO_JSON json_t *body = json_pack("{sssIso}", "epoch", orders->source ? orders->epoch : "",
-                                       "version", (json_int_t)orders->version, "reports",
+    const struct desired_state *desired = &sync->desired;
+    AUTO_JSON json_t *body = json_pack("{sssIso}", "epoch", desired->source ? desired->epoch : "",
+                                       "version", (json_int_t)desired->version, "reports",
                                        with_reports ? spool_batch(sync->spool) : json_array());
 
     /* Until the agent has seen otherwise, something may be running. */
@@ -175,7 +175,7 @@ static void send_call(struct sync *sync, struct sync_call *slot, bool with_repor
     json_object_set(body, "in_force", sync->in_force);
     add_spooled(sync, body);
     sync->describe(sync->context, body);
-    sync->has_news = false;
+    sync->has_changes = false;
     if (with_reports)
         sync->sent_seq = sync->spool->last_seq;
 
@@ -185,12 +185,12 @@ static void send_call(struct sync *sync, struct sync_call *slot, bool with_repor
     const bool can_wait = lease_lasts(&sync->lease, lease / 2);
     if (can_wait)
         json_object_set_new(body, "lease_ms", json_integer(lease));
-    const int64_t timeout = pace_timeout(lease, can_wait && !with_reports);
+    const int64_t timeout = backoff_request_timeout(lease, can_wait && !with_reports);
     const bool may_be_brief =
         sync->witness_shown && !sync->is_in_use(sync->context) &&
-        clock_steady() - sync->read_at < json_number(orders->source, "spread_ms");
+        clock_steady() - sync->read_at < json_number(desired->source, "spread_ms");
     if (may_be_brief)
-        json_set_text(body, "knows_run", json_text(orders->source, "run"));
+        json_set_text(body, "knows_run", json_text(desired->source, "run"));
     if (!sync->witness_shown)
         json_object_set_new(body, "witness", witness_to_show(sync->spool));
     *slot = (struct sync_call){
@@ -237,14 +237,14 @@ static void advance(void *context)
     /* Reports go even if this fails: a full disk must not keep a cut from being confirmed. */
     AUTO_ERROR struct error err = {0};
     if (!spool_save(sync->spool, &err))
-        complain(sync, &err);
+        log_once(sync, &err);
     if (sync->retry_at > clock_steady()) {
         timer_start(sync->loop, &sync->timer, sync->retry_at - clock_steady());
         return;
     }
     if (sync->idle_until > clock_steady() && json_array_size(sync->spool->reports) == 0 &&
         !sync->is_in_use(sync->context)) {
-        timer_start(sync->loop, &sync->timer, IDLE_LOOK);
+        timer_start(sync->loop, &sync->timer, IDLE_CHECK_INTERVAL);
         return;
     }
 
@@ -261,7 +261,7 @@ static void advance(void *context)
     const bool urgent = sync->spool->urgent_seq > sync->sent_seq;
     const bool is_due = !reporting && sync->report_at <= clock_steady();
     const bool with_reports = (urgent || is_due) && json_array_size(sync->spool->reports) > 0;
-    if (free_slot && (!waiting || with_reports || (sync->has_news && !reporting)))
+    if (free_slot && (!waiting || with_reports || (sync->has_changes && !reporting)))
         send_call(sync, free_slot, with_reports);
 }
 
@@ -308,9 +308,9 @@ void sync_stop(struct sync *sync)
     disconnect(sync);
     renewal_stop(&sync->renewal);
     identity_free(&sync->identity);
-    orders_free(&sync->orders);
+    desired_state_free(&sync->desired);
     string_release(&sync->vm);
     string_release(&sync->detail);
     json_release(&sync->in_force);
-    string_release(&sync->complaint);
+    string_release(&sync->last_error);
 }

@@ -1,5 +1,6 @@
-/* The agent's line to the portal: reports go up, and orders and the lease come down. One request
- * is always waiting there; news goes by another, so that the first need not be cancelled. */
+/* The agent's line to the portal: reports go up, and desired state and the lease come down. One
+ * request is always waiting there; news goes by another, so that the first need not be cancelled.
+ */
 #pragma once
 
 #include "agent/portal/backoff.h"
@@ -26,13 +27,13 @@ struct sync {
     struct loop *loop;
     const struct agent_settings *settings;
     struct spool *spool;
-    void (*ordered)(void *context); /* must carry out the orders before it returns */
+    void (*ordered)(void *context); /* must carry out the desired state before it returns */
     void (*revoked)(void *context, const struct error *why);
     void (*describe)(void *context, json_t *request); /* adds the gauges */
     bool (*is_in_use)(void *context);
     void *context;
 
-    struct orders orders;
+    struct desired_state desired;
     struct lease lease;
     char *vm; /* its id */
 
@@ -45,16 +46,16 @@ struct sync {
     const char *actual; /* NULL until it is known */
     char *detail;
     json_t *in_force;
-    bool has_news;
+    bool has_changes;
     bool witness_shown; /* to the portal process that is answering now */
     int64_t sent_seq;   /* the spool's last when reports were last sent */
     int64_t report_at;  /* reports that the portal left are not sent again before then */
     int64_t hold_until; /* nothing is sent before then */
-    int64_t read_at;    /* when the orders last came whole */
-    struct pace pace;
+    int64_t read_at;    /* when the desired state last came whole */
+    struct backoff backoff;
     int64_t retry_at;
     int64_t idle_until; /* after a failure, only a sandbox in use tries before then */
-    char *complaint;    /* the latest that was logged */
+    char *last_error;   /* the latest that was logged */
 };
 
 bool sync_start(struct sync *sync, struct error *err);

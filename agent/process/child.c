@@ -23,8 +23,14 @@ enum {
     FIRST_SPARE_FD = CHILD_FIRST_MORE_FD + CHILD_MOST_MORE,
 };
 
+void argv_add_words(struct strlist *argv, const char *const *words)
+{
+    for (; *words; words++)
+        strlist_add(argv, *words);
+}
+
 /* libcurl may have a thread, so a child keeps to calls that are safe in a signal handler. */
-static _Noreturn void give_up(const char *action)
+static _Noreturn void exit_with_error(const char *action)
 {
     const char *const parts[] = {"cannot ", action, ": ", strerrordesc_np(errno)};
     for (size_t i = 0; i < COUNT(parts); i++)
@@ -43,14 +49,14 @@ static void keep_only_own_descriptors(const struct child *child)
         fds[count++] = child->more->items[i];
     for (int i = 0; i < count; i++)
         if (fds[i] >= 0 && (fds[i] = fcntl(fds[i], F_DUPFD, FIRST_SPARE_FD)) < 0)
-            give_up("pass on a descriptor");
+            exit_with_error("pass on a descriptor");
     for (int i = 0; i < count; i++)
         if (fds[i] < 0)
             close(i);
         else if (dup2(fds[i], i) < 0)
-            give_up("pass on a descriptor");
+            exit_with_error("pass on a descriptor");
     if (close_range((unsigned)count, ~0U, 0) != 0)
-        give_up("close descriptors");
+        exit_with_error("close descriptors");
 }
 
 static _Noreturn void become(const struct child *child, const struct strlist *members)
@@ -63,19 +69,19 @@ static _Noreturn void become(const struct child *child, const struct strlist *me
     umask(022);
     if (sigprocmask(SIG_SETMASK, &none, NULL) != 0 || setsid() < 0 || chdir("/") != 0 ||
         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
-        give_up("leave the agent's session");
+        exit_with_error("leave the agent's session");
     for (size_t i = 0; i < members->count; i++) {
         const int fd = open(members->items[i], O_WRONLY | O_CLOEXEC);
         if (fd < 0 || write(fd, "0", 1) != 1)
-            give_up("join the cgroup");
+            exit_with_error("join the cgroup");
     }
     if (child->enter >= 0 &&
         (setns(EXTRA_FD, CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS) != 0 ||
          close(EXTRA_FD) != 0))
-        give_up("enter the sandbox");
+        exit_with_error("enter the sandbox");
     char *const environment[] = {"PATH=" USUAL_PATH, NULL};
     execve(child->argv->items[0], child->argv->items, environment);
-    give_up("run the program");
+    exit_with_error("run the program");
 }
 
 pid_t child_start(const struct child *child, struct error *err)

@@ -30,6 +30,10 @@ struct child {
     const struct strlist *cgroups;  /* optional: the folders of those that it joins first of all */
 };
 
+#define ADD_WORDS(argv, ...) argv_add_words(argv, (const char *const[]){__VA_ARGS__, NULL})
+
+void argv_add_words(struct strlist *argv, const char *const *words);
+
 /* Returns the process id, or -1. What goes wrong after the fork is written to `errors`. */
 pid_t child_start(const struct child *child, struct error *err);
 

@@ -1,7 +1,5 @@
 #include "agent/process/group.h"
 
-#include "agent/egress/proxy.h"
-#include "agent/portal/desired_state.h"
 #include "agent/process/cgroup.h"
 #include "agent/process/fd.h"
 #include "agent/settings.h"
@@ -31,93 +29,95 @@ static char *record_boot(struct error *err)
     return file_read("/proc/sys/kernel/random/boot_id", err);
 }
 
-static bool record_write(const struct cell *cell, struct error *err)
+static bool record_write(const struct process_group *group, struct error *err)
 {
-    AUTO_JSON json_t *record =
-        json_pack("{ssss*ss*sisI}", "boot", cell->cells->boot, "device", cell->device, "cgroup",
-                  cell->cgroup, "pid", cell->init.pid, "started", (json_int_t)cell->init.started);
+    AUTO_JSON json_t *record = json_pack(
+        "{ssss*ss*sisI}", "boot", group->groups->boot, "device", group->device, "cgroup",
+        group->cgroup, "pid", group->init.pid, "started", (json_int_t)group->init.started);
     AUTO_FREE char *text = json_encode(record);
-    return file_swap_in(cell->cells->folder, cell->id, text, err);
+    return file_swap_in(group->groups->folder, group->id, text, err);
 }
 
-static bool lose_track(const struct cell *cell, struct error *err)
+static bool fail_to_recover(const struct process_group *group, struct error *err)
 {
-    error_set(err, ERROR_FAILED, "cannot find the processes of %s/%s: %s", cell->cells->folder,
-              cell->id, strerror(errno));
+    error_set(err, ERROR_FAILED, "cannot find the processes of %s/%s: %s", group->groups->folder,
+              group->id, strerror(errno));
     return advise(err, "They could not be cut. Mend the cause, or restart the machine.");
 }
 
-/* Fills in a blank cell that has its id. It stays blank if its processes cannot be running. */
-static bool record_read(struct cell *cell, struct error *err)
+/* Fills in a blank process group that has its id. It stays blank if its processes cannot be
+ * running. */
+static bool record_read(struct process_group *group, struct error *err)
 {
-    AUTO_FREE char *path = path_join(cell->cells->folder, cell->id);
+    AUTO_FREE char *path = path_join(group->groups->folder, group->id);
     AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return lose_track(cell, err);
+        return fail_to_recover(group, err);
     AUTO_FREE char *text = fd_read_all(fd);
     AUTO_JSON json_t *record = json_loads(text, 0, NULL);
-    if (!text_equal(json_text(record, "boot"), cell->cells->boot))
+    if (!text_equal(json_text(record, "boot"), group->groups->boot))
         return true;
 
-    string_set(&cell->device, json_string_value(json_object_get(record, "device")));
-    string_set(&cell->cgroup, json_string_value(json_object_get(record, "cgroup")));
-    cell->init.pid = (pid_t)json_number(record, "pid");
-    cell->init.started = json_number(record, "started");
-    if (cell->init.pid > 0 && !init_reopen(&cell->init))
-        return lose_track(cell, err);
-    cell->events = cell->cgroup ? cgroup_open_events(cell->cgroup) : -1;
-    return !cell->cgroup || cell->events >= 0 || errno == ENOENT || lose_track(cell, err);
+    string_set(&group->device, json_string_value(json_object_get(record, "device")));
+    string_set(&group->cgroup, json_string_value(json_object_get(record, "cgroup")));
+    group->init.pid = (pid_t)json_number(record, "pid");
+    group->init.started = json_number(record, "started");
+    if (group->init.pid > 0 && !init_reopen(&group->init))
+        return fail_to_recover(group, err);
+    group->events = group->cgroup ? cgroup_open_events(group->cgroup) : -1;
+    return !group->cgroup || group->events >= 0 || errno == ENOENT || fail_to_recover(group, err);
 }
 
-static void record_remove(const struct cell *cell)
+static void record_remove(const struct process_group *group)
 {
-    AUTO_FREE char *path = path_join(cell->cells->folder, cell->id);
+    AUTO_FREE char *path = path_join(group->groups->folder, group->id);
     unlink(path);
 }
 
-static struct cell *add_cell(struct cells *cells, const char *id)
+static struct process_group *add_group(struct process_groups *groups, const char *id)
 {
-    struct cell *cell = xcalloc(1, sizeof *cell);
-    *cell = (struct cell){cells,      xstrdup(id),     .events = -1, .init.fd = -1,
-                          .info = -1, .leader_fd = -1, .door = -1,   .next = cells->first};
-    cells->first = cell;
-    return cell;
+    struct process_group *group = xcalloc(1, sizeof *group);
+    *group = (struct process_group){
+        groups,     xstrdup(id),     .events = -1,       .init.fd = -1,
+        .info = -1, .leader_fd = -1, .proxy_socket = -1, .next = groups->first};
+    groups->first = group;
+    return group;
 }
 
-static void free_cell(struct cell *cell)
+static void free_group(struct process_group *group)
 {
-    struct cell **link = &cell->cells->first;
-    while (*link != cell)
+    struct process_group **link = &group->groups->first;
+    while (*link != group)
         link = &(*link)->next;
-    *link = cell->next;
-    int *const fds[] = {&cell->events, &cell->init.fd, &cell->info, &cell->leader_fd};
+    *link = group->next;
+    int *const fds[] = {&group->events, &group->init.fd, &group->info, &group->leader_fd};
     for (size_t i = 0; i < COUNT(fds); i++)
-        fd_drop(cell->cells->loop, fds[i]);
-    door_shut(&cell->door);
-    free(cell->id);
-    free(cell->device);
-    free(cell->cgroup);
-    free(cell);
+        fd_drop(group->groups->loop, fds[i]);
+    fd_shut_down(&group->proxy_socket);
+    free(group->id);
+    free(group->device);
+    free(group->cgroup);
+    free(group);
 }
 
 static void on_change(void *context, int fd, short events);
 
-/* Removes the cell if nothing is left of it, and otherwise waits for that. */
-static void review(struct cell *cell)
+/* Removes the process group if nothing is left of it, and otherwise waits for that. */
+static void review(struct process_group *group)
 {
-    struct cells *cells = cell->cells;
-    if (cell->leader || cell->leader_ended)
+    struct process_groups *groups = group->groups;
+    if (group->leader || group->leader_ended)
         return;
-    if (cell->events >= 0 && !cgroup_is_empty(cell->events)) {
-        loop_watch(cells->loop, cell->events, POLLPRI, on_change, cell);
-    } else if (cell->events < 0 && init_is_alive(&cell->init)) {
-        loop_watch(cells->loop, cell->init.fd, POLLIN, on_change, cell);
+    if (group->events >= 0 && !cgroup_is_empty(group->events)) {
+        loop_watch(groups->loop, group->events, POLLPRI, on_change, group);
+    } else if (group->events < 0 && init_is_alive(&group->init)) {
+        loop_watch(groups->loop, group->init.fd, POLLIN, on_change, group);
     } else {
-        if (cell->cgroup)
-            rmdir(cell->cgroup);
-        record_remove(cell);
-        free_cell(cell);
-        cells->emptied(cells->context);
+        if (group->cgroup)
+            rmdir(group->cgroup);
+        record_remove(group);
+        free_group(group);
+        groups->emptied(groups->context);
     }
 }
 
@@ -128,175 +128,179 @@ static void on_change(void *context, UNUSED int fd, UNUSED short events)
 
 static void on_leader_end(void *context, UNUSED int fd, UNUSED short events)
 {
-    struct cell *cell = context;
+    struct process_group *group = context;
 
     /* An init that was never found is still in the leader's process group. */
-    if (cell->info >= 0)
-        child_kill(cell->leader);
-    waitpid(cell->leader, NULL, 0);
-    cell->leader = 0;
-    fd_drop(cell->cells->loop, &cell->leader_fd);
-    if (cell->leader_ended)
-        cell->leader_ended(cell->context);
+    if (group->info >= 0)
+        child_kill(group->leader);
+    waitpid(group->leader, NULL, 0);
+    group->leader = 0;
+    fd_drop(group->groups->loop, &group->leader_fd);
+    if (group->leader_ended)
+        group->leader_ended(group->context);
     else
-        review(cell);
+        review(group);
 }
 
-static void send_kill(const struct cell *cell)
+static void send_kill(const struct process_group *group)
 {
     /* The leader first: it may not have joined the cgroup yet. */
-    if (cell->leader)
-        child_kill(cell->leader);
-    if (cell->events >= 0 ? !cgroup_kill(cell->cgroup)
-                          : cell->init.fd >= 0 && !init_kill(&cell->init))
-        log_line("error: cannot kill the processes of %s: %s", cell->id, strerror(errno));
+    if (group->leader)
+        child_kill(group->leader);
+    if (group->events >= 0 ? !cgroup_kill(group->cgroup)
+                           : group->init.fd >= 0 && !init_kill(&group->init))
+        log_line("error: cannot kill the processes of %s: %s", group->id, strerror(errno));
 }
 
 static void review_all(void *context)
 {
-    struct cells *cells = context;
-    for (struct cell *cell = cells->first, *next; cell; cell = next) {
-        next = cell->next;
-        if (cell->dying)
-            send_kill(cell);
-        review(cell);
+    struct process_groups *groups = context;
+    for (struct process_group *group = groups->first, *next; group; group = next) {
+        next = group->next;
+        if (group->dying)
+            send_kill(group);
+        review(group);
     }
-    if (cells_are_dying(cells))
-        timer_start(cells->loop, &cells->retry, KILL_AGAIN_AFTER);
+    if (groups_are_dying(groups))
+        timer_start(groups->loop, &groups->retry, KILL_AGAIN_AFTER);
 }
 
-void cell_release(struct cell *cell)
+void group_release(struct process_group *group)
 {
-    cell->leader_ended = NULL;
-    timer_start(cell->cells->loop, &cell->cells->retry, 0);
+    group->leader_ended = NULL;
+    timer_start(group->groups->loop, &group->groups->retry, 0);
 }
 
-int64_t cell_kill(struct cell *cell)
+int64_t group_kill(struct process_group *group)
 {
-    if (cell->dying)
+    if (group->dying)
         return 0;
-    const int64_t count = cell->events >= 0 ? cgroup_count(cell->cgroup) : init_count(&cell->init);
-    cell->dying = true;
-    send_kill(cell);
-    timer_start(cell->cells->loop, &cell->cells->retry, 0);
+    const int64_t count =
+        group->events >= 0 ? cgroup_count(group->cgroup) : init_count(&group->init);
+    group->dying = true;
+    send_kill(group);
+    timer_start(group->groups->loop, &group->groups->retry, 0);
     return count;
 }
 
-static bool prepare(struct cell *cell, const struct cell_launch *launch, struct error *err)
+static bool prepare(struct process_group *group, const struct group_launch *launch,
+                    struct error *err)
 {
     if (launch->has_init) {
-        cell->info = memfd_create("info", MFD_CLOEXEC);
-        if (cell->info < 0)
+        group->info = memfd_create("info", MFD_CLOEXEC);
+        if (group->info < 0)
             return fail(err, ERROR_FAILED, "cannot make a file in memory: %s", strerror(errno));
     }
     if (!launch->parent_cgroup)
         return true;
-    cell->cgroup = path_join(launch->parent_cgroup, cell->id);
-    if (!record_write(cell, err))
+    group->cgroup = path_join(launch->parent_cgroup, group->id);
+    if (!record_write(group, err))
         return false;
-    if (mkdir(cell->cgroup, 0755) == 0)
-        cell->events = cgroup_open_events(cell->cgroup);
-    return cell->events >= 0 ||
-           fail(err, ERROR_FAILED, "cannot make the cgroup %s: %s", cell->cgroup, strerror(errno));
+    if (mkdir(group->cgroup, 0755) == 0)
+        group->events = cgroup_open_events(group->cgroup);
+    return group->events >= 0 ||
+           fail(err, ERROR_FAILED, "cannot make the cgroup %s: %s", group->cgroup, strerror(errno));
 }
 
-static bool start_leader(struct cell *cell, const struct cell_launch *launch, struct error *err)
+static bool start_leader(struct process_group *group, const struct group_launch *launch,
+                         struct error *err)
 {
     AUTO_STRLIST struct strlist cgroups = {0};
-    if (cell->cgroup)
-        strlist_add(&cgroups, cell->cgroup);
+    if (group->cgroup)
+        strlist_add(&cgroups, group->cgroup);
     for (size_t i = 0; launch->other_cgroups && i < launch->other_cgroups->count; i++)
         strlist_add(&cgroups, launch->other_cgroups->items[i]);
     const struct child child = {launch->argv, launch->input, launch->output, launch->errors,
-                                cell->info,   launch->enter, launch->more,   &cgroups};
+                                group->info,  launch->enter, launch->more,   &cgroups};
     const pid_t pid = child_start(&child, err);
     if (pid < 0)
         return false;
-    cell->leader_fd = pidfd_open(pid, 0);
-    if (cell->leader_fd < 0) {
+    group->leader_fd = pidfd_open(pid, 0);
+    if (group->leader_fd < 0) {
         error_set(err, ERROR_FAILED, "cannot watch a process: %s", strerror(errno));
         child_kill(pid);
         waitpid(pid, NULL, 0);
         return false;
     }
-    cell->leader = pid;
-    loop_watch(cell->cells->loop, cell->leader_fd, POLLIN, on_leader_end, cell);
+    group->leader = pid;
+    loop_watch(group->groups->loop, group->leader_fd, POLLIN, on_leader_end, group);
     return true;
 }
 
-struct cell *cell_start(struct cells *cells, const struct cell_launch *launch, struct error *err)
+struct process_group *group_start(struct process_groups *groups, const struct group_launch *launch,
+                                  struct error *err)
 {
-    struct cell *cell = add_cell(cells, launch->id);
-    if (prepare(cell, launch, err) && start_leader(cell, launch, err))
-        return cell;
-    cell_kill(cell);
+    struct process_group *group = add_group(groups, launch->id);
+    if (prepare(group, launch, err) && start_leader(group, launch, err))
+        return group;
+    group_kill(group);
     return NULL;
 }
 
-bool cell_secure(struct cell *cell, struct error *err)
+bool group_record_init(struct process_group *group, struct error *err)
 {
-    if (cell->info < 0)
+    if (group->info < 0)
         return true;
-    if (!cell->leader || !init_find(&cell->init, cell->info, cell->leader))
+    if (!group->leader || !init_find(&group->init, group->info, group->leader))
         return fail(err, ERROR_FAILED, "the sandbox ended as it began");
-    fd_close(&cell->info);
-    return record_write(cell, err);
+    fd_close(&group->info);
+    return record_write(group, err);
 }
 
-bool cell_assign(struct cell *cell, const char *device, struct error *err)
+bool group_set_device(struct process_group *group, const char *device, struct error *err)
 {
-    string_set(&cell->device, device);
-    return record_write(cell, err);
+    string_set(&group->device, device);
+    return record_write(group, err);
 }
 
-bool cells_open(struct cells *cells, const char *agent_folder, struct error *err)
+bool groups_open(struct process_groups *groups, const char *agent_folder, struct error *err)
 {
-    cells->folder = path_join(agent_folder, AGENT_CELLS_FOLDER);
-    cells->retry = (struct timer){.fire = review_all, .context = cells};
-    cells->boot = record_boot(err);
-    if (!cells->boot || !folder_create(cells->folder, err))
+    groups->folder = path_join(agent_folder, AGENT_GROUPS_FOLDER);
+    groups->retry = (struct timer){.fire = review_all, .context = groups};
+    groups->boot = record_boot(err);
+    if (!groups->boot || !folder_create(groups->folder, err))
         return false;
-    DIR *records = opendir(cells->folder);
+    DIR *records = opendir(groups->folder);
     if (!records)
-        return fail(err, ERROR_FAILED, "cannot read %s: %s", cells->folder, strerror(errno));
+        return fail(err, ERROR_FAILED, "cannot read %s: %s", groups->folder, strerror(errno));
     bool read = true;
     for (const struct dirent *entry; read && (entry = readdir(records));)
-        read = !id_is_plain(entry->d_name) || record_read(add_cell(cells, entry->d_name), err);
+        read = !id_is_plain(entry->d_name) || record_read(add_group(groups, entry->d_name), err);
     closedir(records);
     if (!read)
         return false;
 
-    /* No cut could name a cell whose login was never known. */
-    for (struct cell *cell = cells->first; cell; cell = cell->next)
-        if (!cell->device)
-            cell_kill(cell);
-    timer_start(cells->loop, &cells->retry, 0);
+    /* No cut could name a process group whose login was never known. */
+    for (struct process_group *group = groups->first; group; group = group->next)
+        if (!group->device)
+            group_kill(group);
+    timer_start(groups->loop, &groups->retry, 0);
     return true;
 }
 
-void cells_close(struct cells *cells)
+void groups_close(struct process_groups *groups)
 {
-    timer_stop(&cells->retry);
-    for (struct cell *cell = cells->first, *next; cell; cell = next) {
-        next = cell->next;
-        free_cell(cell);
+    timer_stop(&groups->retry);
+    for (struct process_group *group = groups->first, *next; group; group = next) {
+        next = group->next;
+        free_group(group);
     }
-    string_release(&cells->folder);
-    string_release(&cells->boot);
+    string_release(&groups->folder);
+    string_release(&groups->boot);
 }
 
-struct cell *cells_find(const struct cells *cells, const char *id)
+struct process_group *groups_find(const struct process_groups *groups, const char *id)
 {
-    struct cell *cell = cells->first;
-    while (cell && !text_equal(cell->id, id))
-        cell = cell->next;
-    return cell;
+    struct process_group *group = groups->first;
+    while (group && !text_equal(group->id, id))
+        group = group->next;
+    return group;
 }
 
-bool cells_are_dying(const struct cells *cells)
+bool groups_are_dying(const struct process_groups *groups)
 {
-    const struct cell *cell = cells->first;
-    while (cell && !cell->dying)
-        cell = cell->next;
-    return cell != NULL;
+    const struct process_group *group = groups->first;
+    while (group && !group->dying)
+        group = group->next;
+    return group != NULL;
 }

@@ -1,5 +1,6 @@
-/* A cell holds every process that one connection ever started, in a cgroup or a PID namespace. It
- * lasts as long as any of them does, and a record on disk lets a later agent find it. */
+/* A process group holds every process that one connection ever started, in a cgroup or a PID
+ * namespace. It lasts as long as any of them does, and a record on disk lets a later agent find it.
+ */
 #pragma once
 
 #include "agent/process/child.h"
@@ -8,8 +9,8 @@
 #include "base/loop.h"
 #include "base/strlist.h"
 
-struct cell {
-    struct cells *cells;
+struct process_group {
+    struct process_groups *groups;
     char *id;     /* the session's */
     char *device; /* NULL until the login is known */
     char *cgroup; /* NULL if a PID namespace holds it */
@@ -18,26 +19,28 @@ struct cell {
     int info;     /* where bwrap names the init, until that has been read */
     pid_t leader; /* the agent's child; 0 once it has been reaped */
     int leader_fd;
-    int door; /* to the outlet, if the cell has a network of its own */
+    int proxy_socket; /* to the proxy, if the process group has a network of its own */
     bool dying;
 
-    /* While this is set the cell stays, even empty. It runs once, when the leader has ended. */
+    /* While this is set the process group stays, even empty. It runs once, when the leader has
+     * ended. */
     void (*leader_ended)(void *context);
     void *context;
-    struct cell *next;
+    struct process_group *next;
 };
 
-struct cells {
+struct process_groups {
     struct loop *loop;
     char *folder;
     char *boot;
-    struct cell *first;
+    struct process_group *first;
     struct timer retry;
-    void (*emptied)(void *context); /* a cell has gone; it must not touch any cell */
+    void (*emptied)(
+        void *context); /* a process group has gone; it must not touch any process group */
     void *context;
 };
 
-struct cell_launch {
+struct group_launch {
     const char *id;
     const struct strlist *argv; /* unless it enters, bwrap, which may write to CHILD_EXTRA_FD */
     int input, output, errors;
@@ -48,25 +51,27 @@ struct cell_launch {
     const struct strlist *other_cgroups; /* optional: joined as well as its own */
 };
 
-/* Takes over the cells that earlier agents left. The caller has set loop, emptied and context. */
-bool cells_open(struct cells *cells, const char *agent_folder, struct error *err);
+/* Takes over the process groups that earlier agents left. The caller has set loop, emptied and
+ * context. */
+bool groups_open(struct process_groups *groups, const char *agent_folder, struct error *err);
 
 /* Leaves the processes running. */
-void cells_close(struct cells *cells);
+void groups_close(struct process_groups *groups);
 
-struct cell *cells_find(const struct cells *cells, const char *id);
-bool cells_are_dying(const struct cells *cells);
+struct process_group *groups_find(const struct process_groups *groups, const char *id);
+bool groups_are_dying(const struct process_groups *groups);
 
 /* If this fails, no byte may reach the command; whatever was started is killed. */
-struct cell *cell_start(struct cells *cells, const struct cell_launch *launch, struct error *err);
+struct process_group *group_start(struct process_groups *groups, const struct group_launch *launch,
+                                  struct error *err);
 
 /* Call it once the command has shown life, and before anything is sent to it. */
-bool cell_secure(struct cell *cell, struct error *err);
+bool group_record_init(struct process_group *group, struct error *err);
 
-bool cell_assign(struct cell *cell, const char *device, struct error *err);
+bool group_set_device(struct process_group *group, const char *device, struct error *err);
 
-/* Lets the cell go once it is empty. It is never freed before the loop's next turn. */
-void cell_release(struct cell *cell);
+/* Lets the process group go once it is empty. It is never freed before the loop's next turn. */
+void group_release(struct process_group *group);
 
 /* Returns how many processes it held; 0 if it was dying already. */
-int64_t cell_kill(struct cell *cell);
+int64_t group_kill(struct process_group *group);

@@ -19,7 +19,7 @@ struct offload_thread {
     atomic_int holders;
 };
 
-static void let_go(struct offload_thread *thread)
+static void unreference(struct offload_thread *thread)
 {
     if (atomic_fetch_sub(&thread->holders, 1) > 1)
         return;
@@ -34,7 +34,7 @@ static void *run_work(void *argument)
     struct offload_thread *thread = argument;
     thread->work->run(thread->data);
     eventfd_write(thread->finished, 1);
-    let_go(thread);
+    unreference(thread);
     return NULL;
 }
 
@@ -99,7 +99,7 @@ void offload_abandon(struct offload *offload)
     timer_stop(&offload->deadline);
     timer_stop(&offload->retry);
     loop_unwatch(offload->loop, offload->thread->finished);
-    let_go(offload->thread);
+    unreference(offload->thread);
     offload->thread = NULL;
     offload->is_late = false;
 }

@@ -1,6 +1,5 @@
 #include "agent/process/remover.h"
 
-#include "agent/kinds/isolation.h"
 #include "agent/process/child.h"
 #include "agent/process/fd.h"
 

@@ -1,6 +1,6 @@
 #include "agent/relay/login.h"
 
-#include "agent/portal/desired_state.h"
+#include "agent/process/fd.h"
 #include "base/text.h"
 
 #include <string.h>

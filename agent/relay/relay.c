@@ -20,27 +20,22 @@
 #include <sys/socket.h>
 
 #define REFUSAL_INTERVAL MINUTE
-#define REST_AFTER_FAILURE (SECOND / 4)
-
-enum {
-    MOST_CONNECTIONS = 128,
-    MOST_STRANGERS = 32, /* connections that have not logged in */
-    MOST_STRANGERS_PER_ADDRESS = 10,
-};
-
+#define ACCEPT_RETRY (SECOND / 4)
 #define LOGIN_TIMEOUT (30 * SECOND)
 #define REPORT_INTERVAL (10 * SECOND)
+#define MAPPED_IPV4 "::ffff:"
 
 /* No device can have this id. */
 #define NO_DEVICE "(none)"
 
 enum {
+    MOST_CONNECTIONS = 128,
+    MOST_UNAUTHENTICATED = 32, /* connections that have not logged in */
+    MOST_UNAUTHENTICATED_PER_ADDRESS = 10,
     REPORT_BYTES = 1 << 20, /* so many more are reported without waiting for the interval */
     LONGEST_MESSAGE = 2048,
     MESSAGES_AT_ONCE = 1024, /* more than a socket holds, so reading that many drains it */
 };
-
-#define MAPPED_IPV4 "::ffff:"
 
 static const struct {
     int level, name, value;
@@ -111,15 +106,15 @@ static int listener_accept(int listener, char **address)
 }
 
 struct connection {
-    struct gate *gate;
+    struct relay *relay;
     char *id;
     char *address;
     int client, sshd, log;
-    struct cell *cell;
-    bool secured; /* its cell could be found and killed, even by a later agent */
+    struct process_group *group;
+    bool recorded; /* its process group could be found and killed, even by a later agent */
     struct login login;
-    char *last_words;   /* sshd's, to explain a connection that ends with no login */
-    const char *device; /* NULL until the login is accepted */
+    char *last_log_message; /* sshd's, to explain a connection that ends with no login */
+    const char *device;     /* NULL until the login is accepted */
     int64_t started;
     int64_t reported_at;
     int64_t reported_bytes;
@@ -129,17 +124,17 @@ struct connection {
 };
 
 /* Reports it if the device is the owner's and not allowed. */
-static void gate_note_refusal(struct gate *gate, const char *device, const char *address)
+static void relay_note_refusal(struct relay *relay, const char *device, const char *address)
 {
     const int64_t now = clock_steady();
-    if (!orders_block(gate->orders, device) ||
-        (json_object_get(gate->refusals, device) &&
-         now - json_number(gate->refusals, device) < REFUSAL_INTERVAL))
+    if (!desired_state_blocks(relay->desired, device) ||
+        (json_object_get(relay->refusals, device) &&
+         now - json_number(relay->refusals, device) < REFUSAL_INTERVAL))
         return;
-    json_object_set_new(gate->refusals, device, json_integer(now));
+    json_object_set_new(relay->refusals, device, json_integer(now));
     LOG(WARNING, "login refused", LOG_TEXT("device", device), LOG_TEXT("address", address));
-    spool_add(gate->spool, json_pack("{ssssssso}", "type", "refused", "device", device, "address",
-                                     address, "time", json_from_time(clock_now())));
+    spool_add(relay->spool, json_pack("{ssssssso}", "type", "refused", "device", device, "address",
+                                      address, "time", json_from_time(clock_now())));
 }
 
 static void report(struct connection *connection, const char *end_reason)
@@ -153,47 +148,47 @@ static void report(struct connection *connection, const char *end_reason)
                   "bytes_out", (json_int_t)connection->out.total);
     connection->reported_at = clock_steady();
     connection->reported_bytes = connection->in.total + connection->out.total;
-    spool_add_session(connection->gate->spool, session);
+    spool_add_session(connection->relay->spool, session);
 }
 
 /* Closes the laptop's socket at once, with whatever it had yet to send. connection_close must
  * follow. */
-static void connection_sever(struct connection *connection)
+static void connection_abort(struct connection *connection)
 {
     const struct linger discard = {.l_onoff = 1};
     setsockopt(connection->client, SOL_SOCKET, SO_LINGER, &discard, sizeof discard);
-    fd_drop(connection->gate->loop, &connection->client);
+    fd_drop(connection->relay->loop, &connection->client);
 }
 
 /* Reports the end of its session and frees it. What it started runs on, if it had logged in. */
 static void connection_close(struct connection *connection, const char *reason)
 {
-    struct gate *gate = connection->gate;
-    struct connection **link = &gate->connections;
+    struct relay *relay = connection->relay;
+    struct connection **link = &relay->connections;
     while (*link != connection)
         link = &(*link)->next;
     *link = connection->next;
-    fd_drop(gate->loop, &connection->client);
-    fd_drop(gate->loop, &connection->sshd);
-    fd_drop(gate->loop, &connection->log);
+    fd_drop(relay->loop, &connection->client);
+    fd_drop(relay->loop, &connection->sshd);
+    fd_drop(relay->loop, &connection->log);
     timer_stop(&connection->timer);
     if (connection->device) {
-        gate->last_left = clock_steady();
+        relay->last_session_end = clock_steady();
         report(connection, reason);
         LOG(INFO, "session closed", LOG_TEXT("device", connection->device),
             LOG_TEXT("session", connection->id), LOG_TEXT("reason", reason));
     } else {
         /* An sshd that was never sent a byte did nothing for any laptop, so no cut waits for it. */
-        if (!connection->secured)
-            string_set(&connection->cell->device, NO_DEVICE);
-        cell_kill(connection->cell);
-        if (connection->last_words)
+        if (!connection->recorded)
+            string_set(&connection->group->device, NO_DEVICE);
+        group_kill(connection->group);
+        if (connection->last_log_message)
             LOG(INFO, "no login", LOG_TEXT("address", connection->address),
-                LOG_TEXT("sshd", connection->last_words));
+                LOG_TEXT("sshd", connection->last_log_message));
     }
-    cell_release(connection->cell);
+    group_release(connection->group);
     login_free(&connection->login);
-    free(connection->last_words);
+    free(connection->last_log_message);
     free(connection->id);
     free(connection->address);
     free(connection);
@@ -210,20 +205,20 @@ static void on_timer(void *context)
     if (more >= REPORT_BYTES ||
         (more > 0 && clock_steady() - connection->reported_at >= REPORT_INTERVAL))
         report(connection, "");
-    timer_start(connection->gate->loop, &connection->timer, SECOND);
+    timer_start(connection->relay->loop, &connection->timer, SECOND);
 }
 
-/* The orders may have changed since sshd read the principals. */
+/* The desired state may have changed since sshd read the principals. */
 static bool admit(struct connection *connection)
 {
-    struct gate *gate = connection->gate;
+    struct relay *relay = connection->relay;
     const char *device = connection->login.device;
-    if (!gate->admitting || !orders_allow(gate->orders, device)) {
-        gate_note_refusal(gate, device, connection->address);
+    if (!relay->admitting || !desired_state_allows(relay->desired, device)) {
+        relay_note_refusal(relay, device, connection->address);
         return false;
     }
     AUTO_ERROR struct error err = {0};
-    if (!cell_assign(connection->cell, device, &err)) {
+    if (!group_set_device(connection->group, device, &err)) {
         log_error(&err);
         return false;
     }
@@ -232,18 +227,19 @@ static bool admit(struct connection *connection)
     LOG(INFO, "session opened", LOG_TEXT("device", device), LOG_TEXT("session", connection->id),
         LOG_TEXT("address", connection->address));
     report(connection, "");
-    timer_start(gate->loop, &connection->timer, SECOND);
+    timer_start(relay->loop, &connection->timer, SECOND);
     return true;
 }
 
-static bool heed(struct connection *connection, const char *message)
+static bool read_log_message(struct connection *connection, const char *message)
 {
-    string_set(&connection->last_words, message);
-    switch (login_read(&connection->login, connection->gate->sandbox->settings->account, message)) {
+    string_set(&connection->last_log_message, message);
+    switch (
+        login_read(&connection->login, connection->relay->sandbox->settings->account, message)) {
     case LOGIN_ACCEPTED:
         return admit(connection);
     case LOGIN_REFUSED:
-        gate_note_refusal(connection->gate, connection->login.device, connection->address);
+        relay_note_refusal(connection->relay, connection->login.device, connection->address);
         return true;
     case LOGIN_UNREADABLE:
         return false;
@@ -261,7 +257,7 @@ static bool connection_identify(struct connection *connection)
         if (length < 0 && (errno == EAGAIN || errno == EINTR))
             break;
         if (length <= 0) {
-            fd_drop(connection->gate->loop, &connection->log);
+            fd_drop(connection->relay->loop, &connection->log);
             break;
         }
         while (length > 0 && (message[length - 1] == '\r' || message[length - 1] == '\n'))
@@ -269,8 +265,8 @@ static bool connection_identify(struct connection *connection)
         message[length] = '\0';
 
         /* Once a session exists it might write here, so nothing more is believed. */
-        if (!connection->device && !heed(connection, message)) {
-            connection_sever(connection);
+        if (!connection->device && !read_log_message(connection, message)) {
+            connection_abort(connection);
             connection_close(connection, "cut");
             return false;
         }
@@ -284,14 +280,14 @@ static void on_log(void *context, UNUSED int fd, UNUSED short events)
 }
 
 /* sshd speaks first, and by then bwrap has named its namespace. */
-static bool secure(struct connection *connection)
+static bool record_group(struct connection *connection)
 {
     AUTO_ERROR struct error err = {0};
-    connection->secured =
-        connection->secured || sandbox_secure(connection->gate->sandbox, connection->cell, &err);
-    if (!connection->secured)
+    connection->recorded =
+        connection->recorded || sandbox_secure(connection->relay->sandbox, connection->group, &err);
+    if (!connection->recorded)
         log_error(&err);
-    return connection->secured;
+    return connection->recorded;
 }
 
 static void connection_watch(struct connection *connection);
@@ -301,13 +297,13 @@ static void on_ready(void *context, UNUSED int fd, UNUSED short events)
     struct connection *connection = context;
     if (!connection->device && !connection_identify(connection))
         return;
-    if (!secure(connection)) {
+    if (!record_group(connection)) {
         connection_close(connection, "closed");
         return;
     }
     const bool was_sending = !connection->in.ended;
-    flow_advance(&connection->in, connection->gate->lease);
-    flow_advance(&connection->out, connection->gate->lease);
+    flow_advance(&connection->in, connection->relay->lease);
+    flow_advance(&connection->out, connection->relay->lease);
     if (was_sending && connection->in.ended)
         shutdown(connection->sshd, SHUT_WR);
     if (!connection->out.ended)
@@ -322,16 +318,16 @@ static void watch_side(struct connection *connection, const struct flow *from,
     const int events =
         (flow_wants_to_read(from) ? POLLIN : 0) | (flow_wants_to_write(to) ? POLLOUT : 0);
     if (events && may_move)
-        loop_watch(connection->gate->loop, from->from, (short)events, on_ready, connection);
+        loop_watch(connection->relay->loop, from->from, (short)events, on_ready, connection);
     else
-        loop_unwatch(connection->gate->loop, from->from);
+        loop_unwatch(connection->relay->loop, from->from);
 }
 
 /* Waits for whatever can move next; for nothing but the log while there is no lease. */
 static void connection_watch(struct connection *connection)
 {
-    const bool leased = lease_holds(connection->gate->lease);
-    watch_side(connection, &connection->in, &connection->out, leased && connection->secured);
+    const bool leased = lease_holds(connection->relay->lease);
+    watch_side(connection, &connection->in, &connection->out, leased && connection->recorded);
     watch_side(connection, &connection->out, &connection->in, leased);
 }
 
@@ -342,117 +338,118 @@ static void on_sshd_end(void *context)
     shutdown(connection->sshd, SHUT_RDWR);
 }
 
-/* Takes the socket, and adds the connection to the gate's unless it fails. */
-static void connection_begin(struct gate *gate, int client, const char *address)
+/* Takes the socket, and adds the connection to the relay's unless it fails. */
+static void connection_begin(struct relay *relay, int client, const char *address)
 {
     AUTO_FD int owned = client;
     AUTO_FD int sshd = -1, log = -1, their_talk = -1, their_log = -1;
     AUTO_ERROR struct error err = {0};
     AUTO_FREE char *random = secret_random(12);
     AUTO_FREE char *id = xasprintf("ses_%s", random);
-    struct cell *cell = fd_make_pair(SOCK_STREAM, &sshd, &their_talk, &err) &&
-                                fd_make_pair(SOCK_SEQPACKET, &log, &their_log, &err)
-                            ? sandbox_start_sshd(gate->sandbox, id, their_talk, their_log, &err)
-                            : NULL;
-    if (!cell) {
+    struct process_group *group =
+        fd_make_pair(SOCK_STREAM, &sshd, &their_talk, &err) &&
+                fd_make_pair(SOCK_SEQPACKET, &log, &their_log, &err)
+            ? sandbox_start_sshd(relay->sandbox, id, their_talk, their_log, &err)
+            : NULL;
+    if (!group) {
         log_error(&err);
         return;
     }
     struct connection *connection = xcalloc(1, sizeof *connection);
-    connection->gate = gate;
+    connection->relay = relay;
     connection->id = string_take(&id);
     connection->address = xstrdup(address);
     connection->client = connection->in.from = connection->out.to = fd_take(&owned);
     connection->sshd = connection->in.to = connection->out.from = fd_take(&sshd);
     connection->log = fd_take(&log);
-    connection->cell = cell;
+    connection->group = group;
     connection->timer = (struct timer){.fire = on_timer, .context = connection};
-    connection->next = gate->connections;
-    gate->connections = connection;
-    cell->leader_ended = on_sshd_end;
-    cell->context = connection;
-    timer_start(gate->loop, &connection->timer, LOGIN_TIMEOUT);
-    loop_watch(gate->loop, connection->log, POLLIN, on_log, connection);
+    connection->next = relay->connections;
+    relay->connections = connection;
+    group->leader_ended = on_sshd_end;
+    group->context = connection;
+    timer_start(relay->loop, &connection->timer, LOGIN_TIMEOUT);
+    loop_watch(relay->loop, connection->log, POLLIN, on_log, connection);
     connection_watch(connection);
 }
 
-static bool has_room(const struct gate *gate, const char *address)
+static bool has_room(const struct relay *relay, const char *address)
 {
     int all = 0;
-    int strangers = 0;
-    int from_there = 0;
-    for (const struct connection *each = gate->connections; each; each = each->next) {
+    int unauthenticated = 0;
+    int from_address = 0;
+    for (const struct connection *each = relay->connections; each; each = each->next) {
         all++;
-        strangers += !each->device;
-        from_there += !each->device && text_equal(each->address, address);
+        unauthenticated += !each->device;
+        from_address += !each->device && text_equal(each->address, address);
     }
-    return all < MOST_CONNECTIONS && strangers < MOST_STRANGERS &&
-           from_there < MOST_STRANGERS_PER_ADDRESS;
+    return all < MOST_CONNECTIONS && unauthenticated < MOST_UNAUTHENTICATED &&
+           from_address < MOST_UNAUTHENTICATED_PER_ADDRESS;
 }
 
-static void on_caller(void *context, int listener, UNUSED short events)
+static void on_client(void *context, int listener, UNUSED short events)
 {
-    struct gate *gate = context;
+    struct relay *relay = context;
     AUTO_FREE char *address = NULL;
     AUTO_FD int client = listener_accept(listener, &address);
-    gate->last_knock = clock_steady();
-    if (client >= 0 && gate->admitting && lease_holds(gate->lease) && has_room(gate, address)) {
-        connection_begin(gate, fd_take(&client), address);
+    relay->last_accept = clock_steady();
+    if (client >= 0 && relay->admitting && lease_holds(relay->lease) && has_room(relay, address)) {
+        connection_begin(relay, fd_take(&client), address);
     } else if (client < 0 && errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
         log_line("error: cannot accept a connection: %s", strerror(errno));
-        loop_unwatch(gate->loop, listener);
-        timer_start(gate->loop, &gate->rest, REST_AFTER_FAILURE);
+        loop_unwatch(relay->loop, listener);
+        timer_start(relay->loop, &relay->retry, ACCEPT_RETRY);
     }
 }
 
-static void await_callers(void *context)
+static void accept_clients(void *context)
 {
-    struct gate *gate = context;
-    if (gate->holding)
-        loop_unwatch(gate->loop, gate->listener);
+    struct relay *relay = context;
+    if (relay->paused)
+        loop_unwatch(relay->loop, relay->listener);
     else
-        loop_watch(gate->loop, gate->listener, POLLIN, on_caller, gate);
+        loop_watch(relay->loop, relay->listener, POLLIN, on_client, relay);
 }
 
-void gate_hold_callers(struct gate *gate, bool holding)
+void relay_pause_accepting(struct relay *relay, bool paused)
 {
-    const bool changes = holding != gate->holding;
-    gate->holding = holding;
-    if (changes && gate->listener >= 0)
-        await_callers(gate);
+    const bool changes = paused != relay->paused;
+    relay->paused = paused;
+    if (changes && relay->listener >= 0)
+        accept_clients(relay);
 }
 
-bool gate_open(struct gate *gate, struct endpoint *endpoint, struct error *err)
+bool relay_open(struct relay *relay, struct endpoint *endpoint, struct error *err)
 {
-    gate->listener = listener_bind(endpoint, err);
-    if (gate->listener < 0)
+    relay->listener = listener_bind(endpoint, err);
+    if (relay->listener < 0)
         return false;
-    gate->refusals = json_object();
-    gate->rest = (struct timer){.fire = await_callers, .context = gate};
-    await_callers(gate);
+    relay->refusals = json_object();
+    relay->retry = (struct timer){.fire = accept_clients, .context = relay};
+    accept_clients(relay);
     return true;
 }
 
-void gate_close(struct gate *gate, const char *reason)
+void relay_close(struct relay *relay, const char *reason)
 {
-    gate->admitting = false;
-    gate_end_all(gate, reason);
-    timer_stop(&gate->rest);
-    fd_drop(gate->loop, &gate->listener);
-    json_release(&gate->refusals);
+    relay->admitting = false;
+    relay_end_all(relay, reason);
+    timer_stop(&relay->retry);
+    fd_drop(relay->loop, &relay->listener);
+    json_release(&relay->refusals);
 }
 
-void gate_resume(struct gate *gate)
+void relay_resume(struct relay *relay)
 {
-    for (struct connection *each = gate->connections; each; each = each->next)
+    for (struct connection *each = relay->connections; each; each = each->next)
         connection_watch(each);
 }
 
 /* Closing reports and kills, so every socket is severed before the first connection is closed. */
-static int64_t close_severed(struct gate *gate, const char *reason)
+static int64_t close_aborted(struct relay *relay, const char *reason)
 {
     int64_t sessions = 0;
-    for (struct connection *each = gate->connections, *next; each; each = next) {
+    for (struct connection *each = relay->connections, *next; each; each = next) {
         next = each->next;
         if (each->client >= 0)
             continue;
@@ -462,37 +459,37 @@ static int64_t close_severed(struct gate *gate, const char *reason)
     return sessions;
 }
 
-int64_t gate_cut_device(struct gate *gate, const char *device)
+int64_t relay_cut_device(struct relay *relay, const char *device)
 {
-    for (struct connection *each = gate->connections, *next; each; each = next) {
+    for (struct connection *each = relay->connections, *next; each; each = next) {
         next = each->next;
         if (!each->device && !connection_identify(each))
             continue;
         if (!each->device || text_equal(each->device, device))
-            connection_sever(each);
+            connection_abort(each);
     }
-    return close_severed(gate, "cut");
+    return close_aborted(relay, "cut");
 }
 
-void gate_end_session(struct gate *gate, const char *session)
+void relay_end_session(struct relay *relay, const char *session)
 {
-    for (struct connection *each = gate->connections; each; each = each->next)
+    for (struct connection *each = relay->connections; each; each = each->next)
         if (text_equal(each->id, session))
-            connection_sever(each);
-    close_severed(gate, "ended");
+            connection_abort(each);
+    close_aborted(relay, "ended");
 }
 
-void gate_end_all(struct gate *gate, const char *reason)
+void relay_end_all(struct relay *relay, const char *reason)
 {
-    for (struct connection *each = gate->connections; each; each = each->next)
-        connection_sever(each);
-    close_severed(gate, reason);
+    for (struct connection *each = relay->connections; each; each = each->next)
+        connection_abort(each);
+    close_aborted(relay, reason);
 }
 
-int64_t gate_last_used(const struct gate *gate)
+int64_t relay_last_used(const struct relay *relay)
 {
-    for (const struct connection *each = gate->connections; each; each = each->next)
+    for (const struct connection *each = relay->connections; each; each = each->next)
         if (each->device)
             return clock_steady();
-    return gate->last_left;
+    return relay->last_session_end;
 }

@@ -1,4 +1,4 @@
-/* The gate owns the SSH port, and every connection that came through it. */
+/* The relay owns the SSH port, and every connection that came through it. */
 #pragma once
 
 #include "agent/portal/lease.h"
@@ -7,41 +7,42 @@
 #include "base/net/url.h"
 
 /* The caller sets the first five, and `listener` to -1. */
-struct gate {
+struct relay {
     struct loop *loop;
-    const struct orders *orders;
+    const struct desired_state *desired;
     const struct lease *lease;
     struct sandbox *sandbox;
     struct spool *spool;
 
-    bool admitting; /* the caller's to set, while the sandbox is ready for the present orders */
-    bool holding;   /* callers are left waiting in the kernel's queue */
+    bool admitting; /* the caller's to set, while the sandbox is ready for the present desired state
+                     */
+    bool paused;    /* callers are left waiting in the kernel's queue */
     int listener;
-    struct timer rest;
+    struct timer retry;
     struct connection *connections;
-    int64_t last_left;  /* when a session last ended, on the steady clock */
-    int64_t last_knock; /* when a connection last came, admitted or not */
-    json_t *refusals;   /* when each device's latest was reported */
+    int64_t last_session_end; /* when a session last ended, on the steady clock */
+    int64_t last_accept;      /* when a connection last came, admitted or not */
+    json_t *refusals;         /* when each device's latest was reported */
 };
 
 /* A port of 0 is replaced by the one chosen. */
-bool gate_open(struct gate *gate, struct endpoint *endpoint, struct error *err);
+bool relay_open(struct relay *relay, struct endpoint *endpoint, struct error *err);
 
 /* Gives up the port, and closes every connection for that reason. */
-void gate_close(struct gate *gate, const char *reason);
+void relay_close(struct relay *relay, const char *reason);
 
 /* While the sandbox is starting, callers wait and are not turned away. */
-void gate_hold_callers(struct gate *gate, bool holding);
+void relay_pause_accepting(struct relay *relay, bool paused);
 
 /* Call it when the lease has been extended. */
-void gate_resume(struct gate *gate);
+void relay_resume(struct relay *relay);
 
 /* Closes the device's connections, and returns how many there were. It also drops every
  * connection whose login is not known yet, since that could be the device's. */
-int64_t gate_cut_device(struct gate *gate, const char *device);
+int64_t relay_cut_device(struct relay *relay, const char *device);
 
-void gate_end_session(struct gate *gate, const char *session);
-void gate_end_all(struct gate *gate, const char *reason);
+void relay_end_session(struct relay *relay, const char *session);
+void relay_end_all(struct relay *relay, const char *reason);
 
 /* When a session was last open, on the steady clock; 0 if none has been. */
-int64_t gate_last_used(const struct gate *gate);
+int64_t relay_last_used(const struct relay *relay);

@@ -1,5 +1,6 @@
 #include "agent/sandbox/account.h"
 
+#include "agent/egress/serve.h"
 #include "agent/inside.h"
 #include "agent/process/fd.h"
 #include "base/buf.h"
@@ -14,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+#define NAME_CHARACTERS LETTERS_AND_DIGITS "._-"
 #define NO_LOGIN "/nonexistent:/usr/sbin/nologin\n"
 
 #define SEPARATION_USER "sshd:*:60999:60999::" NO_LOGIN
@@ -33,16 +34,16 @@ static bool find_container_account(struct account *account, const struct agent_s
                                 root ? (gid_t)settings->uid : getegid(),
                                 xstrdup("/home/" CONTAINER_ACCOUNT),
                                 xstrdup(usual_shell()),
-                                .borrows_home = true};
+                                .has_agent_home = true};
     if (!root || (!getpwuid(account->uid) && !getgrgid(account->gid) &&
-                  account->uid != SEPARATION_UID && account->uid != OUTLET_UID))
+                  account->uid != SEPARATION_UID && account->uid != PROXY_UID))
         return true;
     error_set(err, ERROR_FAILED, "the container's id %u is taken on this machine", account->uid);
     return advise(err, "Set uid in %s/" AGENT_SETTINGS_FILE " to one that no user or group has.",
                   settings->folder);
 }
 
-static bool lets_in(const char *shell)
+static bool is_login_shell(const char *shell)
 {
     return access(shell, X_OK) == 0 && !text_equal(basename(shell), "nologin") &&
            !text_equal(basename(shell), "false");
@@ -65,13 +66,14 @@ static bool find_vm_account(struct account *account, const char *name, struct er
         error_set(err, ERROR_FAILED, "only root can serve another user's account (%s)", name);
         return advise(err, "Run the agent as root, or leave out --account.");
     }
-    const bool homeless = access(entry->pw_dir, F_OK) != 0;
-    *account = (struct account){xstrdup(name),
-                                entry->pw_uid,
-                                geteuid() == 0 ? entry->pw_gid : getegid(),
-                                xstrdup(homeless ? INSIDE_HOME : entry->pw_dir),
-                                xstrdup(lets_in(entry->pw_shell) ? entry->pw_shell : usual_shell()),
-                                .borrows_home = homeless};
+    const bool lacks_home = access(entry->pw_dir, F_OK) != 0;
+    *account =
+        (struct account){xstrdup(name),
+                         entry->pw_uid,
+                         geteuid() == 0 ? entry->pw_gid : getegid(),
+                         xstrdup(lacks_home ? INSIDE_HOME : entry->pw_dir),
+                         xstrdup(is_login_shell(entry->pw_shell) ? entry->pw_shell : usual_shell()),
+                         .has_agent_home = lacks_home};
     return true;
 }
 
@@ -178,7 +180,7 @@ static bool link_login_shell(const struct account *account, const struct agent_s
     return file_keep_as(settings->sshd_folder, SHELL_FILE, account->shell, err);
 }
 
-static bool lend_folder(const struct account *account, const struct agent_settings *settings,
+static bool give_folder(const struct account *account, const struct agent_settings *settings,
                         const char *name, struct error *err)
 {
     AUTO_FREE char *path = path_join(settings->folder, name);
@@ -195,7 +197,7 @@ bool account_prepare(const struct account *account, const struct agent_settings 
 {
     return link_login_shell(account, settings, err) &&
            write_account_files(account, settings, err) &&
-           lend_folder(account, settings, AGENT_TMUX_FOLDER, err) &&
-           (!account->borrows_home || lend_folder(account, settings, AGENT_HOME_FOLDER, err)) &&
-           (!agent_is_container(settings) || lend_folder(account, settings, AGENT_TMP_FOLDER, err));
+           give_folder(account, settings, AGENT_TMUX_FOLDER, err) &&
+           (!account->has_agent_home || give_folder(account, settings, AGENT_HOME_FOLDER, err)) &&
+           (!agent_is_container(settings) || give_folder(account, settings, AGENT_TMP_FOLDER, err));
 }

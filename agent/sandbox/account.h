@@ -8,10 +8,8 @@
 #define AUTO_ACCOUNT AUTO(account_free)
 #define CONTAINER_ACCOUNT "sandbox"
 
-/* As root, sshd runs as the first until a login is done, and the outlet as the second. */
 enum {
-    SEPARATION_UID = 60999,
-    OUTLET_UID = 60998,
+    SEPARATION_UID = 60999 /* if the agent is root, sshd runs as this until a login is done */
 };
 
 struct account {
@@ -20,7 +18,7 @@ struct account {
     gid_t gid;
     char *home; /* as a session sees it */
     char *shell;
-    bool borrows_home; /* it is the one in the agent's folder */
+    bool has_agent_home; /* it is the one in the agent's folder */
 };
 
 /* Never gives root. Call account_free whatever the result. */

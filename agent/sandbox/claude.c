@@ -32,7 +32,7 @@ static const char *const fixed_variables[][2] = {
 static const char *const project_variables[] = {"ANTHROPIC_VERTEX_PROJECT_ID",
                                                 "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT"};
 
-static json_t *make_settings(const json_t *claude, unsigned door_port, bool has_credentials)
+static json_t *make_settings(const json_t *claude, unsigned proxy_port, bool has_credentials)
 {
     json_t *variables = json_object();
     for (size_t i = 0; i < COUNT(fixed_variables); i++)
@@ -40,9 +40,9 @@ static json_t *make_settings(const json_t *claude, unsigned door_port, bool has_
     for (size_t i = 0; i < COUNT(project_variables); i++)
         json_set_nonempty(variables, project_variables[i], json_text(claude, "project"));
     json_set_text(variables, "CLOUD_ML_REGION", json_text(claude, "location"));
-    json_object_set_new(variables, "HTTPS_PROXY", json_sprintf(DOOR_URL, door_port));
+    json_object_set_new(variables, "HTTPS_PROXY", json_sprintf(PROXY_URL, proxy_port));
     json_object_set_new(variables, "OTEL_EXPORTER_OTLP_ENDPOINT",
-                        json_sprintf(DOOR_URL, door_port));
+                        json_sprintf(PROXY_URL, proxy_port));
     if (has_credentials)
         json_set_text(variables, "GOOGLE_APPLICATION_CREDENTIALS",
                       "/etc/" CLAUDE_FOLDER "/" CREDENTIALS_FILE);
@@ -134,7 +134,8 @@ static bool copy_credentials(const char *source, const char *text, const char *f
 }
 
 bool claude_configure(const struct agent_settings *settings, const json_t *claude,
-                      const char *credentials, uint16_t door_port, json_t *notes, struct error *err)
+                      const char *credentials, uint16_t proxy_port, json_t *notes,
+                      struct error *err)
 {
     if (!vertex_is_location(json_text(claude, "location"))) {
         error_set(err, ERROR_FAILED,
@@ -147,9 +148,9 @@ bool claude_configure(const struct agent_settings *settings, const json_t *claud
         return fail(err, ERROR_FAILED, "cannot create %s: %s", folder, strerror(errno));
     if (!*json_text(claude, "project"))
         json_array_append_new(notes, json_string("no project: give the owner one with users set"));
-    const bool attached = agent_lends_attached_account(settings) && !*settings->google_credentials;
+    const bool attached = agent_allows_attached_account(settings) && !*settings->google_credentials;
     AUTO_JSON json_t *managed = make_settings(
-        claude, door_port,
+        claude, proxy_port,
         !attached && copy_credentials(settings->google_credentials, credentials, folder, notes));
     if (attached)
         json_set_text(json_object_get(managed, "env"), "NO_PROXY",

@@ -25,5 +25,5 @@ void claude_credentials_forget(struct claude_credentials *credentials);
 /* `claude` is the portal's: {project, location, fence}. Without a location it fails, since Claude
  * Code would take a US one. What only keeps Claude Code from working is added to `notes`. */
 bool claude_configure(const struct agent_settings *settings, const json_t *claude,
-                      const char *credentials, uint16_t door_port, json_t *notes,
+                      const char *credentials, uint16_t proxy_port, json_t *notes,
                       struct error *err);

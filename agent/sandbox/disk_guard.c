@@ -47,9 +47,10 @@ const char *disk_state_name(enum disk_state state)
 /* Only cgroups can be paused. The container's own process is not, so that logins still work. */
 static void pause_programs(const struct disk_guard *guard, bool paused)
 {
-    for (const struct cell *cell = guard->sandbox->cells.first; cell; cell = cell->next)
-        if (cell->cgroup && cell->device && !sandbox_is_keeper(cell))
-            cgroup_write(cell->cgroup, "cgroup.freeze", paused ? "1" : "0");
+    for (const struct process_group *group = guard->sandbox->groups.first; group;
+         group = group->next)
+        if (group->cgroup && group->device && !group_is_infra(group))
+            cgroup_write(group->cgroup, "cgroup.freeze", paused ? "1" : "0");
 }
 
 /* Room for the agent's own files, which it gives up only when the disk is full. */

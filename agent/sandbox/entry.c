@@ -18,8 +18,8 @@
 
 #define SSHD INSIDE_BIN "/sshd", "-f", INSIDE_ETC "/" SSHD_CONFIG_FILE
 
-/* Stands for the device in the keeper's record. No device can have this id. */
-#define KEEPER "(keeper)"
+/* Stands for the device in the infra process's record. No device can have this id. */
+#define INFRA_DEVICE "(keeper)"
 
 /* The beginning of a command line that is to run inside, and what must go with it. */
 struct entry {
@@ -37,24 +37,24 @@ static void entry_free(struct entry *entry)
 
 static bool is_shared(const struct sandbox *sandbox)
 {
-    return sandbox->limits.group && agent_is_container(sandbox->settings);
+    return sandbox->limits.cgroup && agent_is_container(sandbox->settings);
 }
 
-bool sandbox_is_keeper(const struct cell *cell)
+bool group_is_infra(const struct process_group *group)
 {
-    return cell->device && text_equal(cell->device, KEEPER);
+    return group->device && text_equal(group->device, INFRA_DEVICE);
 }
 
 /* The pidfd by which to enter the shared container, or -1. */
 static int find_entrance(const struct sandbox *sandbox)
 {
-    for (const struct cell *cell = sandbox->cells.first; cell; cell = cell->next)
-        if (sandbox_is_keeper(cell) && !cell->dying && init_is_alive(&cell->init))
-            return cell->init.fd;
+    for (const struct process_group *group = sandbox->groups.first; group; group = group->next)
+        if (group_is_infra(group) && !group->dying && init_is_alive(&group->init))
+            return group->init.fd;
     return -1;
 }
 
-bool sandbox_lacks_keeper(const struct sandbox *sandbox)
+bool sandbox_lacks_infra(const struct sandbox *sandbox)
 {
     return is_shared(sandbox) && find_entrance(sandbox) < 0;
 }
@@ -69,85 +69,85 @@ static void keep_earlier_folders(json_t *connected, const json_t *earlier)
             json_array_set(connected, i, folder);
 }
 
-static bool add_walls(struct entry *entry, struct sandbox *sandbox, struct error *err)
+static bool add_isolation(struct entry *entry, struct sandbox *sandbox, struct error *err)
 {
     const struct agent_settings *settings = sandbox->settings;
     struct strlist *argv = &entry->argv;
-    walls_build(argv, settings, &sandbox->account, &sandbox->programs);
+    isolation_build(argv, settings, &sandbox->account, &sandbox->programs);
     if (!agent_is_container(settings)) {
-        if (!sandbox->limits.group)
+        if (!sandbox->limits.cgroup)
             ADD_WORDS(argv, "--unshare-pid", "--proc", "/proc");
         return true;
     }
     json_t *connected = folders_connect(&sandbox->folders, argv, &entry->folders);
     if (!sandbox_is_idle(sandbox))
-        keep_earlier_folders(connected, json_object_get(sandbox->life.record, "connected"));
+        keep_earlier_folders(connected, json_object_get(sandbox->lifecycle.record, "connected"));
     ADD_WORDS(argv, "--remount-ro", "/", "--unshare-pid");
-    return life_set(&sandbox->life, "connected", connected, err);
+    return lifecycle_set(&sandbox->lifecycle, "connected", connected, err);
 }
 
-bool sandbox_attend(struct sandbox *sandbox, struct cell *cell, struct error *err)
+bool sandbox_attend(struct sandbox *sandbox, struct process_group *group, struct error *err)
 {
-    if (!agent_is_container(sandbox->settings) || cell->dying || !init_is_alive(&cell->init))
+    if (!agent_is_container(sandbox->settings) || group->dying || !init_is_alive(&group->init))
         return true;
-    if (cell->door < 0)
-        cell->door = door_open_in(&cell->init, err);
-    return cell->door >= 0 && outlet_attend(&sandbox->outlet, cell->door, err);
+    if (group->proxy_socket < 0)
+        group->proxy_socket = proxy_listen_in_container(&group->init, err);
+    return group->proxy_socket >= 0 && proxy_add_socket(&sandbox->proxy, group->proxy_socket, err);
 }
 
-bool sandbox_secure(struct sandbox *sandbox, struct cell *cell, struct error *err)
+bool sandbox_secure(struct sandbox *sandbox, struct process_group *group, struct error *err)
 {
-    return cell_secure(cell, err) && sandbox_attend(sandbox, cell, err);
+    return group_record_init(group, err) && sandbox_attend(sandbox, group, err);
 }
 
-/* Returns the keeper's cell, if that has not gone. */
-static struct cell *stop_awaiting_keeper(struct sandbox *sandbox)
+/* Returns the infra process's process group, if that has not gone. */
+static struct process_group *stop_awaiting_infra(struct sandbox *sandbox)
 {
     struct startup *startup = &sandbox->startup;
-    struct cell *cell = cells_find(&sandbox->cells, startup->keeper);
-    string_release(&startup->keeper);
+    struct process_group *group = groups_find(&sandbox->groups, startup->infra);
+    string_release(&startup->infra);
     timer_stop(&startup->deadline);
-    fd_drop(sandbox->cells.loop, &startup->ready);
+    fd_drop(sandbox->groups.loop, &startup->ready);
     fd_close(&startup->errors);
     folders_close(&sandbox->folders);
-    return cell;
+    return group;
 }
 
-static void finish_keeper(struct sandbox *sandbox)
+static void finish_infra(struct sandbox *sandbox)
 {
     struct error *err = &sandbox->startup.failure;
-    struct cell *cell = stop_awaiting_keeper(sandbox);
-    if (cell && (err->code != ERROR_NONE || !sandbox_secure(sandbox, cell, err)))
-        cell_kill(cell);
-    else if (!cell && err->code == ERROR_NONE)
+    struct process_group *group = stop_awaiting_infra(sandbox);
+    if (group && (err->code != ERROR_NONE || !sandbox_secure(sandbox, group, err)))
+        group_kill(group);
+    else if (!group && err->code == ERROR_NONE)
         error_set(err, ERROR_FAILED, "the container ended as it began");
-    sandbox->startup.has_new_keeper = err->code == ERROR_NONE;
+    sandbox->startup.has_new_infra = err->code == ERROR_NONE;
     sandbox->progressed(sandbox->context);
 }
 
 /* Until the command speaks, the new namespaces still show the host, and must not be entered. */
-static void on_keeper_ready(void *context, int ready, UNUSED short events)
+static void on_infra_ready(void *context, int ready, UNUSED short events)
 {
     struct sandbox *sandbox = context;
     if (read(ready, &(char){0}, 1) != 1)
         child_explain(sandbox->programs.bwrap, sandbox->startup.errors, &sandbox->startup.failure);
-    finish_keeper(sandbox);
+    finish_infra(sandbox);
 }
 
-static void on_keeper_late(void *context)
+static void on_infra_late(void *context)
 {
     struct sandbox *sandbox = context;
     struct error *err = &sandbox->startup.failure;
     error_set(err, ERROR_FAILED, "%s did not make the container within %s", sandbox->programs.bwrap,
               clock_span_words(SUBPROCESS_TIMEOUT).text);
     error_set_next(err, "Look for a mount on this machine that does not answer.");
-    finish_keeper(sandbox);
+    finish_infra(sandbox);
 }
 
-static bool start_keeper(struct sandbox *sandbox, struct error *err)
+static bool start_infra(struct sandbox *sandbox, struct error *err)
 {
     AUTO_ENTRY struct entry entry = {0};
-    if (!walls_prepare(sandbox->settings, err) || !add_walls(&entry, sandbox, err))
+    if (!isolation_prepare(sandbox->settings, err) || !add_isolation(&entry, sandbox, err))
         return false;
     int ends[2] = {-1, -1};
     AUTO_FD int errors = memfd_create("errors", MFD_CLOEXEC);
@@ -161,40 +161,40 @@ static bool start_keeper(struct sandbox *sandbox, struct error *err)
 
     AUTO_FREE char *random = secret_random(12);
     AUTO_FREE char *id = xasprintf("keeper_%s", random);
-    const struct cell_launch launch = {id,
-                                       &entry.argv,
-                                       errors,
-                                       ends[1],
-                                       errors,
-                                       .enter = -1,
-                                       sandbox->limits.group,
-                                       .has_init = true,
-                                       &entry.folders,
-                                       &sandbox->limits.legacy};
-    struct cell *cell = cell_start(&sandbox->cells, &launch, err);
+    const struct group_launch launch = {id,
+                                        &entry.argv,
+                                        errors,
+                                        ends[1],
+                                        errors,
+                                        .enter = -1,
+                                        sandbox->limits.cgroup,
+                                        .has_init = true,
+                                        &entry.folders,
+                                        &sandbox->limits.legacy};
+    struct process_group *group = group_start(&sandbox->groups, &launch, err);
     close(ends[1]);
-    if (!cell)
+    if (!group)
         return false;
 
-    /* Named at once, since a cut waits for every dying cell that has no device. */
-    string_set(&cell->device, KEEPER);
+    /* Named at once, since a cut waits for every dying process group that has no device. */
+    string_set(&group->device, INFRA_DEVICE);
     struct startup *startup = &sandbox->startup;
-    startup->keeper = string_take(&id);
+    startup->infra = string_take(&id);
     startup->ready = fd_take(&ready);
     startup->errors = fd_take(&errors);
-    startup->deadline = (struct timer){.fire = on_keeper_late, .context = sandbox};
-    timer_start(sandbox->cells.loop, &startup->deadline, SUBPROCESS_TIMEOUT);
-    loop_watch(sandbox->cells.loop, startup->ready, POLLIN, on_keeper_ready, sandbox);
+    startup->deadline = (struct timer){.fire = on_infra_late, .context = sandbox};
+    timer_start(sandbox->groups.loop, &startup->deadline, SUBPROCESS_TIMEOUT);
+    loop_watch(sandbox->groups.loop, startup->ready, POLLIN, on_infra_ready, sandbox);
     return true;
 }
 
 static bool lead_inside(struct sandbox *sandbox, struct entry *entry, struct error *err)
 {
     entry->enter = -1;
-    if (!walls_prepare(sandbox->settings, err))
+    if (!isolation_prepare(sandbox->settings, err))
         return false;
     if (!is_shared(sandbox))
-        return add_walls(entry, sandbox, err);
+        return add_isolation(entry, sandbox, err);
     entry->enter = find_entrance(sandbox);
     return entry->enter >= 0 || fail(err, ERROR_FAILED, "the container has ended");
 }
@@ -215,7 +215,7 @@ static bool try_sshd(struct sandbox *sandbox, struct error *err)
     if (!lead_inside(sandbox, &entry, err))
         return false;
     ADD_WORDS(&entry.argv, SSHD, "-t");
-    *trial = (struct subprocess){sandbox->cells.loop, on_sshd_tried, .context = sandbox};
+    *trial = (struct subprocess){sandbox->groups.loop, on_sshd_tried, .context = sandbox};
     return subprocess_start(trial, is_shared(sandbox) ? "sshd" : "sshd under bwrap", &entry.argv,
                             entry.enter, &entry.folders, err);
 }
@@ -234,22 +234,23 @@ static bool add_advice(const struct sandbox *sandbox, struct error *err)
 enum progress sandbox_make_enterable(struct sandbox *sandbox, struct error *err)
 {
     struct startup *startup = &sandbox->startup;
-    if (startup->keeper || startup->trial.pid)
+    if (startup->infra || startup->trial.pid)
         return PROGRESS_WAITING;
 
     /* A container that ends before sshd has run in it is a failure, and is not made again. */
-    const bool needs_keeper = sandbox_lacks_keeper(sandbox) && !startup->has_new_keeper;
+    const bool needs_infra = sandbox_lacks_infra(sandbox) && !startup->has_new_infra;
     if (startup->failure.code != ERROR_NONE) {
         error_copy(err, &startup->failure);
-    } else if ((needs_keeper || !is_shared(sandbox)) &&
-               !folders_open(&sandbox->folders, json_object_get(sandbox->life.record, "folders"))) {
+    } else if ((needs_infra || !is_shared(sandbox)) &&
+               !folders_open(&sandbox->folders,
+                             json_object_get(sandbox->lifecycle.record, "folders"))) {
         return PROGRESS_WAITING;
-    } else if (startup->sshd_runs && !sandbox_lacks_keeper(sandbox)) {
-        startup->has_new_keeper = false;
+    } else if (startup->sshd_runs && !sandbox_lacks_infra(sandbox)) {
+        startup->has_new_infra = false;
         if (sandbox_is_idle(sandbox))
             folders_reopen(&sandbox->folders);
         return PROGRESS_DONE;
-    } else if (needs_keeper ? start_keeper(sandbox, err) : try_sshd(sandbox, err)) {
+    } else if (needs_infra ? start_infra(sandbox, err) : try_sshd(sandbox, err)) {
         startup->sshd_runs = false;
         return PROGRESS_WAITING;
     }
@@ -261,33 +262,33 @@ enum progress sandbox_make_enterable(struct sandbox *sandbox, struct error *err)
 void sandbox_cancel_startup(struct sandbox *sandbox)
 {
     struct startup *startup = &sandbox->startup;
-    struct cell *keeper = startup->keeper ? stop_awaiting_keeper(sandbox) : NULL;
-    if (keeper)
-        cell_kill(keeper);
+    struct process_group *infra = startup->infra ? stop_awaiting_infra(sandbox) : NULL;
+    if (infra)
+        group_kill(infra);
     subprocess_cancel(&startup->trial);
     folders_close(&sandbox->folders);
     error_clear(&startup->failure);
-    startup->has_new_keeper = startup->sshd_runs = false;
+    startup->has_new_infra = startup->sshd_runs = false;
 }
 
-struct cell *sandbox_start_sshd(struct sandbox *sandbox, const char *session, int talk, int log,
-                                struct error *err)
+struct process_group *sandbox_start_sshd(struct sandbox *sandbox, const char *session, int talk,
+                                         int log, struct error *err)
 {
     AUTO_ENTRY struct entry entry = {0};
     if (!lead_inside(sandbox, &entry, err))
         return NULL;
-    const struct cell_launch launch = {session,
-                                       &entry.argv,
-                                       talk,
-                                       talk,
-                                       log,
-                                       entry.enter,
-                                       sandbox->limits.group,
-                                       .has_init = !sandbox->limits.group,
-                                       &entry.folders,
-                                       &sandbox->limits.legacy};
+    const struct group_launch launch = {session,
+                                        &entry.argv,
+                                        talk,
+                                        talk,
+                                        log,
+                                        entry.enter,
+                                        sandbox->limits.cgroup,
+                                        .has_init = !sandbox->limits.cgroup,
+                                        &entry.folders,
+                                        &sandbox->limits.legacy};
     if (launch.has_init)
         ADD_WORDS(&entry.argv, "--info-fd", CHILD_EXTRA_FD);
     ADD_WORDS(&entry.argv, SSHD, "-i", "-e");
-    return cell_start(&sandbox->cells, &launch, err);
+    return group_start(&sandbox->groups, &launch, err);
 }

@@ -7,7 +7,7 @@
 #include "api/model/set_aside.h"
 
 /* The caller sets the first four. */
-struct life {
+struct lifecycle {
     struct loop *loop;
     const struct agent_settings *settings;
     void (*ended)(void *context); /* an ephemeral home is gone, or wiping it has failed */
@@ -23,26 +23,29 @@ struct life {
 };
 
 /* Takes up the life that an earlier agent left. */
-void life_open(struct life *life);
-void life_close(struct life *life);
+void lifecycle_open(struct lifecycle *lifecycle);
+void lifecycle_close(struct lifecycle *lifecycle);
 
-/* True if it must end before the sandbox may run under these orders. */
-bool life_is_over(const struct life *life, const struct orders *orders, const char *boot);
+/* True if it must end before the sandbox may run under these desired state. */
+bool lifecycle_is_over(const struct lifecycle *lifecycle, const struct desired_state *desired,
+                       const char *boot);
 
 /* Begins one, unless there is one. */
-bool life_begin(struct life *life, const struct orders *orders, const char *boot,
-                struct error *err);
+bool lifecycle_begin(struct lifecycle *lifecycle, const struct desired_state *desired,
+                     const char *boot, struct error *err);
 
 /* Sets a member of the record, and takes the reference. */
-bool life_set(struct life *life, const char *key, json_t *value, struct error *err);
+bool lifecycle_set(struct lifecycle *lifecycle, const char *key, json_t *value, struct error *err);
 
-/* Why an ephemeral home must be kept if its life ends under these orders. It is wiped only after a
- * stop by its owner or by idleness, with nothing about the owner in question since it began. */
-enum set_aside_cause life_judge_end(const struct life *life, const struct orders *orders,
-                                    const char *boot);
+/* Why an ephemeral home must be kept if its life ends under these desired state. It is wiped only
+ * after a stop by its owner or by idleness, with nothing about the owner in question since it
+ * began. */
+enum set_aside_cause lifecycle_set_aside_cause(const struct lifecycle *lifecycle,
+                                               const struct desired_state *desired,
+                                               const char *boot);
 
 /* Call it only when no process is left. False until an ephemeral home is wiped or set aside. */
-bool life_end(struct life *life, enum set_aside_cause cause);
+bool lifecycle_end(struct lifecycle *lifecycle, enum set_aside_cause cause);
 
 /* For an agent that stops with no process left. An ephemeral home stays for the next agent. */
-void life_leave(struct life *life);
+void lifecycle_leave(struct lifecycle *lifecycle);

@@ -18,7 +18,7 @@ static const struct limit {
     const char *control;
     const char *legacy_control; /* NULL if version 1 is not used for it */
     const char *legacy_unlimited;
-} kinds[] = {
+} controls[] = {
     {"memory_mb", "memory", MB, .control = "memory.max"},
     {"cpus", "cpu", 100000, "cpu.max", "cpu.cfs_quota_us", "-1"}, /* in each 100,000 µs */
     {"processes", "pids", 1, "pids.max", "pids.max", "max"},
@@ -26,27 +26,28 @@ static const struct limit {
 
 void limits_open(struct limits *limits, const char *vm)
 {
-    limits->group = cgroup_make_parent(vm);
-    for (size_t i = 0; limits->group && i < COUNT(kinds); i++) {
-        char *group = kinds[i].legacy_control ? cgroup_make_legacy(kinds[i].controller, vm) : NULL;
-        if (group)
-            strlist_own(&limits->legacy, group);
+    limits->cgroup = cgroup_make_parent(vm);
+    for (size_t i = 0; limits->cgroup && i < COUNT(controls); i++) {
+        char *cgroup =
+            controls[i].legacy_control ? cgroup_make_legacy(controls[i].controller, vm) : NULL;
+        if (cgroup)
+            strlist_own(&limits->legacy, cgroup);
     }
 }
 
-static bool set_limit(const struct limits *limits, const struct limit *kind, int64_t amount)
+static bool set_limit(const struct limits *limits, const struct limit *limit, int64_t amount)
 {
     if (amount < 0 || amount > INT32_MAX)
         return false;
-    AUTO_FREE char *number = xasprintf("%" PRId64, amount * kind->unit);
-    for (size_t i = 0; kind->legacy_control && i < limits->legacy.count; i++)
-        if (cgroup_write(limits->legacy.items[i], kind->legacy_control,
-                         amount ? number : kind->legacy_unlimited))
+    AUTO_FREE char *number = xasprintf("%" PRId64, amount * limit->unit);
+    for (size_t i = 0; limit->legacy_control && i < limits->legacy.count; i++)
+        if (cgroup_write(limits->legacy.items[i], limit->legacy_control,
+                         amount ? number : limit->legacy_unlimited))
             return true;
-    AUTO_FREE char *enable = xasprintf("+%s", kind->controller);
+    AUTO_FREE char *enable = xasprintf("+%s", limit->controller);
     if (amount)
-        cgroup_write(limits->group, "../cgroup.subtree_control", enable);
-    return cgroup_write(limits->group, kind->control, amount ? number : "max");
+        cgroup_write(limits->cgroup, "../cgroup.subtree_control", enable);
+    return cgroup_write(limits->cgroup, limit->control, amount ? number : "max");
 }
 
 /* A container has neighbours. A vm has the machine to itself, but for the agent and the system. */
@@ -65,13 +66,13 @@ static json_t *share_of_host(const struct agent_settings *settings)
 
 void limits_apply(struct limits *limits, json_t *ordered, const struct agent_settings *settings)
 {
-    if (json_equal(ordered, limits->ordered) && !limits->group == !limits->in_force)
+    if (json_equal(ordered, limits->ordered) && !limits->cgroup == !limits->in_force)
         return;
     json_keep(&limits->ordered, ordered);
     json_decref(limits->wanted);
     json_t *wanted = limits->wanted = share_of_host(settings);
     json_object_update(wanted, ordered);
-    if (!limits->group)
+    if (!limits->cgroup)
         return;
     json_decref(limits->in_force);
     limits->in_force = json_object();
@@ -79,24 +80,24 @@ void limits_apply(struct limits *limits, json_t *ordered, const struct agent_set
     /* The disk guard holds the sandbox to it by pausing cgroups. */
     if (json_number(wanted, "disk_mb"))
         json_object_set(limits->in_force, "disk_mb", json_object_get(wanted, "disk_mb"));
-    for (size_t i = 0; i < COUNT(kinds); i++) {
-        const int64_t amount = json_number(wanted, kinds[i].name);
-        if (set_limit(limits, &kinds[i], amount) && amount)
-            json_object_set_new(limits->in_force, kinds[i].name, json_integer(amount));
+    for (size_t i = 0; i < COUNT(controls); i++) {
+        const int64_t amount = json_number(wanted, controls[i].name);
+        if (set_limit(limits, &controls[i], amount) && amount)
+            json_object_set_new(limits->in_force, controls[i].name, json_integer(amount));
     }
 
     /* Otherwise what passes the limit would merely go to swap. */
-    cgroup_write(limits->group, "memory.swap.max",
+    cgroup_write(limits->cgroup, "memory.swap.max",
                  json_number(limits->in_force, "memory_mb") ? "0" : "max");
 }
 
 void limits_close(struct limits *limits)
 {
-    if (limits->group)
-        rmdir(limits->group);
+    if (limits->cgroup)
+        rmdir(limits->cgroup);
     for (size_t i = 0; i < limits->legacy.count; i++)
         rmdir(limits->legacy.items[i]);
-    string_release(&limits->group);
+    string_release(&limits->cgroup);
     strlist_free(&limits->legacy);
     json_release(&limits->ordered);
     json_release(&limits->wanted);

@@ -6,7 +6,7 @@
 
 /* Zero-initialised means that there are none. */
 struct limits {
-    char *group;           /* version 2: the parent of the cells' groups */
+    char *cgroup;          /* version 2: the parent of the process groups' groups */
     struct strlist legacy; /* version 1, on a host that keeps a controller there */
     json_t *ordered;
     json_t *wanted;   /* those, with a default for each that the portal leaves to the host */

@@ -14,7 +14,7 @@
 
 enum {
     BUSY_PERCENT = 5,
-    REST_PER_WALK = 100, /* times as long as it took */
+    PAUSE_PER_WALK = 100, /* times as long as it took */
     BLOCK_BYTES = 512,
 
     /* Fields of a process's status. The four times include its children that have ended. */
@@ -23,21 +23,21 @@ enum {
     PAGES_FIELD = 21,
 };
 
-static void list_processes(const struct survey *survey, struct strlist *folders)
+static void list_processes(const struct sample *sample, struct strlist *folders)
 {
     AUTO_STRLIST struct strlist pids = {0};
-    for (size_t i = 0; i < survey->cgroups.count; i++)
-        cgroup_list(survey->cgroups.items[i], &pids);
+    for (size_t i = 0; i < sample->cgroups.count; i++)
+        cgroup_list(sample->cgroups.items[i], &pids);
     for (size_t i = 0; i < pids.count; i++)
         strlist_own(folders, xasprintf("/proc/%s", pids.items[i]));
-    for (size_t i = 0; i < survey->inits.count; i++)
-        init_list((pid_t)strtol(survey->inits.items[i], NULL, 10), folders);
+    for (size_t i = 0; i < sample->inits.count; i++)
+        init_list((pid_t)strtol(sample->inits.items[i], NULL, 10), folders);
 }
 
-static void measure_processes(struct survey *survey)
+static void measure_processes(struct sample *sample)
 {
     AUTO_STRLIST struct strlist folders = {0};
-    list_processes(survey, &folders);
+    list_processes(sample, &folders);
     int64_t ticks = 0;
     int64_t pages = 0;
     for (size_t i = 0; i < folders.count; i++) {
@@ -50,92 +50,92 @@ static void measure_processes(struct survey *survey)
         pages += strtoll(fields.items[PAGES_FIELD], NULL, 10);
     }
     const int64_t now = clock_steady();
-    const int64_t used = GREATER(ticks - survey->ticks, 0) * SECOND / sysconf(_SC_CLK_TCK);
-    survey->gauges.cpu_percent =
-        survey->ticks_at ? 100 * used / GREATER(now - survey->ticks_at, 1) : 0;
-    survey->gauges.memory_bytes = pages * sysconf(_SC_PAGESIZE);
-    survey->ticks = ticks;
-    survey->ticks_at = now;
+    const int64_t used = GREATER(ticks - sample->ticks, 0) * SECOND / sysconf(_SC_CLK_TCK);
+    sample->gauges.cpu_percent =
+        sample->ticks_at ? 100 * used / GREATER(now - sample->ticks_at, 1) : 0;
+    sample->gauges.memory_bytes = pages * sysconf(_SC_PAGESIZE);
+    sample->ticks = ticks;
+    sample->ticks_at = now;
 }
 
-static void end_walk(struct survey *survey)
+static void end_walk(struct sample *sample)
 {
-    if (survey->walk)
-        fts_close(survey->walk);
-    survey->walk = NULL;
-    survey->walk_bytes = survey->walk_cost = 0;
+    if (sample->walk)
+        fts_close(sample->walk);
+    sample->walk = NULL;
+    sample->walk_bytes = sample->walk_cost = 0;
 }
 
 /* A slice at a time, so that a large home does not hold back the other gauges. */
-static void measure_disk(struct survey *survey)
+static void measure_disk(struct sample *sample)
 {
     const int64_t began = clock_steady();
-    if (!survey->walk && (survey->hurried || began >= survey->next_walk)) {
+    if (!sample->walk && (sample->hurried || began >= sample->next_walk)) {
         struct statvfs disk = {0};
-        statvfs(survey->folders.items[0], &disk);
-        survey->walk_free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
-        survey->walk = fts_open(survey->folders.items, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+        statvfs(sample->folders.items[0], &disk);
+        sample->walk_free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
+        sample->walk = fts_open(sample->folders.items, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
     }
-    if (!survey->walk)
+    if (!sample->walk)
         return;
     const FTSENT *entry = NULL;
-    while ((entry = fts_read(survey->walk))) {
+    while ((entry = fts_read(sample->walk))) {
         if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
-            survey->walk_bytes += entry->fts_statp->st_blocks * BLOCK_BYTES;
+            sample->walk_bytes += entry->fts_statp->st_blocks * BLOCK_BYTES;
         if (clock_steady() - began > WALK_SLICE)
             break;
     }
-    survey->walk_cost += clock_steady() - began;
+    sample->walk_cost += clock_steady() - began;
     if (entry)
         return;
-    survey->gauges.disk_bytes = survey->walk_bytes;
-    survey->gauges.host_free_bytes = survey->walk_free_bytes;
-    survey->next_walk = clock_steady() + survey->walk_cost * REST_PER_WALK;
-    end_walk(survey);
+    sample->gauges.disk_bytes = sample->walk_bytes;
+    sample->gauges.host_free_bytes = sample->walk_free_bytes;
+    sample->next_walk = clock_steady() + sample->walk_cost * PAUSE_PER_WALK;
+    end_walk(sample);
 }
 
-static void measure(void *survey)
+static void measure(void *sample)
 {
-    measure_processes(survey);
-    measure_disk(survey);
+    measure_processes(sample);
+    measure_disk(sample);
 }
 
-static void free_survey(void *data)
+static void free_sample(void *data)
 {
-    struct survey *survey = data;
-    end_walk(survey);
-    strlist_free(&survey->cgroups);
-    strlist_free(&survey->inits);
-    strlist_free(&survey->folders);
-    free(survey);
+    struct sample *sample = data;
+    end_walk(sample);
+    strlist_free(&sample->cgroups);
+    strlist_free(&sample->inits);
+    strlist_free(&sample->folders);
+    free(sample);
 }
 
 static void on_measured(void *context, void *data)
 {
     struct meter *meter = context;
-    const struct survey *survey = data;
-    meter->gauges = survey->gauges;
+    const struct sample *sample = data;
+    meter->gauges = sample->gauges;
     if (meter->gauges.cpu_percent >= BUSY_PERCENT)
         meter->last_busy = clock_steady();
-    timer_start(meter->loop, &meter->timer, survey->hurried && survey->walk ? 0 : INTERVAL);
+    timer_start(meter->loop, &meter->timer, sample->hurried && sample->walk ? 0 : INTERVAL);
 }
 
-static void begin_survey(void *context)
+static void begin_sample(void *context)
 {
-    static const struct offload_work work = {measure, free_survey, .done = on_measured};
+    static const struct offload_work work = {measure, free_sample, .done = on_measured};
     struct meter *meter = context;
-    struct survey *survey = meter->survey;
-    strlist_free(&survey->cgroups);
-    strlist_free(&survey->inits);
-    for (const struct cell *cell = meter->cells->first; cell; cell = cell->next) {
-        if (cell->cgroup)
-            strlist_add(&survey->cgroups, cell->cgroup);
-        else if (init_is_alive(&cell->init))
-            strlist_own(&survey->inits, xasprintf("%d", cell->init.pid));
+    struct sample *sample = meter->sample;
+    strlist_free(&sample->cgroups);
+    strlist_free(&sample->inits);
+    for (const struct process_group *group = meter->groups->first; group; group = group->next) {
+        if (group->cgroup)
+            strlist_add(&sample->cgroups, group->cgroup);
+        else if (init_is_alive(&group->init))
+            strlist_own(&sample->inits, xasprintf("%d", group->init.pid));
     }
-    survey->hurried = meter->hurried || (survey->hurried && survey->walk);
+    sample->hurried = meter->hurried || (sample->hurried && sample->walk);
     meter->hurried = false;
-    offload_start(&meter->measuring, meter->loop, &work, survey, meter);
+    offload_start(&meter->measuring, meter->loop, &work, sample, meter);
 }
 
 void meter_hurry(struct meter *meter)
@@ -147,14 +147,14 @@ void meter_hurry(struct meter *meter)
 
 void meter_start(struct meter *meter, const struct strlist *folders)
 {
-    if (meter->survey)
+    if (meter->sample)
         return;
-    meter->survey = xcalloc(1, sizeof *meter->survey);
-    meter->survey->gauges.disk_bytes = -1;
+    meter->sample = xcalloc(1, sizeof *meter->sample);
+    meter->sample->gauges.disk_bytes = -1;
     for (size_t i = 0; i < folders->count; i++)
-        strlist_add(&meter->survey->folders, folders->items[i]);
+        strlist_add(&meter->sample->folders, folders->items[i]);
     meter->last_busy = clock_steady();
-    meter->timer = (struct timer){.fire = begin_survey, .context = meter};
+    meter->timer = (struct timer){.fire = begin_sample, .context = meter};
     timer_start(meter->loop, &meter->timer, 0);
 }
 
@@ -164,8 +164,8 @@ void meter_stop(struct meter *meter)
     timer_stop(&meter->timer);
     if (offload_running(&meter->measuring))
         offload_abandon(&meter->measuring);
-    else if (meter->survey)
-        free_survey(meter->survey);
-    meter->survey = NULL;
+    else if (meter->sample)
+        free_sample(meter->sample);
+    meter->sample = NULL;
     meter->gauges = (struct gauges){.disk_bytes = -1};
 }

@@ -17,7 +17,7 @@ struct gauges {
 /* The caller sets the first two. */
 struct meter {
     struct loop *loop;
-    const struct cells *cells;
+    const struct process_groups *groups;
     struct gauges gauges;
     int64_t last_busy; /* on the steady clock */
 
@@ -26,17 +26,17 @@ struct meter {
     bool hurried;
 
     /* The thread's own while it runs. */
-    struct survey {
+    struct sample {
         struct strlist cgroups, inits, folders;
         struct gauges gauges;
         int64_t ticks, ticks_at;
         bool hurried;
         FTS *walk;
         int64_t walk_bytes, walk_free_bytes, walk_cost, next_walk;
-    } * survey;
+    } * sample;
 };
 
-/* Measures the cells' processes, and the files in those folders, until it is stopped. */
+/* Measures the process groups' processes, and the files in those folders, until it is stopped. */
 void meter_start(struct meter *meter, const struct strlist *folders);
 void meter_stop(struct meter *meter);
 

@@ -29,7 +29,8 @@ static json_t *list_homes(const struct agent_settings *settings)
     return ids;
 }
 
-/* The portal is told of one list at a time. If its next orders still differ, it is told again. */
+/* The portal is told of one list at a time. If its next desired state still differ, it is told
+ * again. */
 static bool is_spooled(const struct spool *spool, const json_t *ids)
 {
     size_t i = 0;
@@ -55,9 +56,9 @@ static void on_removed(void *context)
     set_aside_report(set_aside);
 }
 
-void set_aside_obey(struct set_aside *set_aside, const struct orders *orders)
+void set_aside_apply(struct set_aside *set_aside, const struct desired_state *desired)
 {
-    if (!orders->ephemeral)
+    if (!desired->ephemeral)
         return;
     AUTO_FREE char *folder = path_join(set_aside->settings->folder, AGENT_SET_ASIDE_FOLDER);
     AUTO_STRLIST struct strlist discarded = {0};
@@ -65,7 +66,7 @@ void set_aside_obey(struct set_aside *set_aside, const struct orders *orders)
     set_aside->listed = json_array();
     size_t i = 0;
     const json_t *home = NULL;
-    json_array_foreach (orders->set_aside, i, home) {
+    json_array_foreach (desired->set_aside, i, home) {
         const char *id = json_text(home, "id");
         AUTO_FREE char *path = path_join(folder, id);
         json_array_append_new(set_aside->listed, json_string(id));

@@ -14,11 +14,11 @@ struct set_aside {
     struct spool *spool;
 
     struct remover remover;
-    json_t *listed; /* by the latest orders */
+    json_t *listed; /* by the latest desired state */
 };
 
-/* Deletes what the orders discard, and notes which homes they list. */
-void set_aside_obey(struct set_aside *set_aside, const struct orders *orders);
+/* Deletes what the desired state discard, and notes which homes they list. */
+void set_aside_apply(struct set_aside *set_aside, const struct desired_state *desired);
 
 /* Reports the homes unless the portal knows of just those. */
 void set_aside_report(struct set_aside *set_aside);

@@ -35,15 +35,15 @@ static const char fixed_settings[] = "HostKey " INSIDE_ETC "/" HOST_KEY_FILE "\n
                                      "Subsystem sftp " INSIDE_BIN "/sftp-server\n";
 
 static char *make_config(const struct account *account, const struct programs *programs,
-                         const struct orders *orders, unsigned door_port)
+                         const struct desired_state *desired, unsigned proxy_port)
 {
     struct buf text = {0};
     buf_printf(&text, "%sAllowUsers %s\nAllowTcpForwarding %s\n", fixed_settings, account->name,
-               orders->forwarding ? "yes" : "no");
+               desired->forwarding ? "yes" : "no");
     buf_printf(&text,
-               "SetEnv HTTPS_PROXY=" DOOR_URL " https_proxy=" DOOR_URL " NO_PROXY=" NOT_PROXIED
+               "SetEnv HTTPS_PROXY=" PROXY_URL " https_proxy=" PROXY_URL " NO_PROXY=" NOT_PROXIED
                " no_proxy=" NOT_PROXIED "\n",
-               door_port, door_port);
+               proxy_port, proxy_port);
     if (programs->sshd_session)
         buf_add(&text, "SshdSessionPath " INSIDE_BIN "/sshd-session\n");
     if (programs->sshd_auth)
@@ -51,39 +51,39 @@ static char *make_config(const struct account *account, const struct programs *p
     return buf_take(&text);
 }
 
-static char *make_principals(const struct orders *orders)
+static char *make_principals(const struct desired_state *desired)
 {
     struct buf text = {0};
     size_t i = 0;
     const json_t *device = NULL;
-    json_array_foreach (orders->devices, i, device) {
+    json_array_foreach (desired->devices, i, device) {
         const char *id = json_text(device, "id");
-        if (orders_allow(orders, id))
-            buf_printf(&text, "command=\"" SESSION_COMMAND "%s\" %s@%s\n", id, id, orders->vm);
+        if (desired_state_allows(desired, id))
+            buf_printf(&text, "command=\"" SESSION_COMMAND "%s\" %s@%s\n", id, id, desired->vm);
     }
     return buf_take(&text);
 }
 
-static char *make_authorities(const struct orders *orders)
+static char *make_authorities(const struct desired_state *desired)
 {
     struct buf text = {0};
     size_t i = 0;
     const json_t *key = NULL;
-    json_array_foreach (orders->authorities, i, key)
+    json_array_foreach (desired->authorities, i, key)
         buf_printf(&text, "%s\n", json_string_value(key));
     return buf_take(&text);
 }
 
 bool sshd_configure(const struct agent_settings *settings, const struct account *account,
-                    const struct programs *programs, const struct orders *orders,
-                    uint16_t door_port, struct error *err)
+                    const struct programs *programs, const struct desired_state *desired,
+                    uint16_t proxy_port, struct error *err)
 {
     const char *folder = settings->sshd_folder;
-    AUTO_FREE char *principals = make_principals(orders);
-    AUTO_FREE char *authorities = make_authorities(orders);
-    AUTO_FREE char *config = make_config(account, programs, orders, door_port);
+    AUTO_FREE char *principals = make_principals(desired);
+    AUTO_FREE char *authorities = make_authorities(desired);
+    AUTO_FREE char *config = make_config(account, programs, desired, proxy_port);
     return file_keep_as(folder, PRINCIPALS_FILE, principals, err) &&
            file_keep_as(folder, AUTHORITIES_FILE, authorities, err) &&
-           file_keep_as(folder, TRANSFER_POLICY_FILE, orders->transfer, err) &&
+           file_keep_as(folder, TRANSFER_POLICY_FILE, desired->transfer, err) &&
            file_keep_as(folder, SSHD_CONFIG_FILE, config, err);
 }

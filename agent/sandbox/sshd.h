@@ -7,5 +7,5 @@
 
 /* If this fails the files may be stale, so nobody may be admitted until it succeeds. */
 bool sshd_configure(const struct agent_settings *settings, const struct account *account,
-                    const struct programs *programs, const struct orders *orders,
-                    uint16_t door_port, struct error *err);
+                    const struct programs *programs, const struct desired_state *desired,
+                    uint16_t proxy_port, struct error *err);

@@ -96,8 +96,8 @@ static bool serve_sftp(enum transfer_policy policy, struct error *err)
     return sftp_filter_serve(SFTP_SERVER, policy, why, err);
 }
 
-/* A tmux server runs in the cell of the connection that started it. Shared between laptops, it
- * would keep one's work from being cut, and lose the other's. */
+/* A tmux server runs in the process group of the connection that started it. Shared between
+ * laptops, it would keep one's work from being cut, and lose the other's. */
 static void give_own_tmux(const char *device)
 {
     AUTO_FREE char *folder = path_join(INSIDE_TMUX, device);

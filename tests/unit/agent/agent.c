@@ -70,13 +70,13 @@ static bool can_read(const char *key, const char *value)
     if (value)
         json_object_set_new(reply, key, json_loads(value, JSON_DECODE_ANY, NULL));
     AUTO_ERROR struct error err = {0};
-    struct orders orders = {0};
-    const bool read = orders_read(&orders, reply, &err);
-    orders_free(&orders);
+    struct desired_state desired = {0};
+    const bool read = desired_state_read(&desired, reply, &err);
+    desired_state_free(&desired);
     return read;
 }
 
-static void a_state_that_is_not_sound_is_no_answer(UNUSED void **state)
+static void an_invalid_desired_state_is_rejected(UNUSED void **state)
 {
     assert_true(can_read("devices", "[{\"id\": \"dev_a\"}]"));
     assert_false(can_read("devices", "[{\"id\": \"dev_a\\\" x\"}]"));
@@ -106,7 +106,7 @@ int main(void)
         cmocka_unit_test(only_a_whole_message_of_acceptance_names_the_device),
         cmocka_unit_test(only_a_trusted_certificate_counts_as_refused),
         cmocka_unit_test(transfers_are_told_from_other_commands),
-        cmocka_unit_test(a_state_that_is_not_sound_is_no_answer),
+        cmocka_unit_test(an_invalid_desired_state_is_rejected),
         cmocka_unit_test(a_lease_runs_from_the_sending_of_the_latest_request),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
