@@ -1,6 +1,5 @@
 #include "agent/cuts.h"
 
-#include "agent/sandbox/entry.h"
 #include "base/log.h"
 #include "base/text.h"
 

@@ -1,5 +1,5 @@
 #include "agent/egress/serve.h"
-#include "agent/kinds/firewall_command.h"
+#include "agent/kinds/kind.h"
 #include "agent/portal/credentials.h"
 #include "agent/process/fd.h"
 #include "agent/run.h"
@@ -61,8 +61,7 @@ static bool join(const struct arguments *arguments, struct error *err)
     const char *account = arguments_value(arguments, &option_account);
     AUTO_IDENTITY struct identity identity = {0};
     AUTO_SETTINGS struct agent_settings settings = {0};
-    if (!folder || (kind && !agent_settings_check_kind(kind, err)) ||
-        !read_portal(arguments, &identity, err))
+    if (!folder || (kind && !kind_check_name(kind, err)) || !read_portal(arguments, &identity, err))
         return false;
     AUTO_WIPE char *token = arguments_secret(arguments, &option_token, err);
     if (!token || !agent_settings_prepare(&settings, folder, err))
@@ -70,7 +69,7 @@ static bool join(const struct arguments *arguments, struct error *err)
     AUTO_FD int lock = agent_lock(&settings, err);
     if (lock < 0 || !agent_settings_load(&settings, err))
         return false;
-    string_set(&settings.kind, kind ? kind : "container");
+    string_set(&settings.kind, kind ? kind : DEFAULT_KIND);
     string_set(&settings.account, account ? account : "");
     AUTO_JSON json_t *vm = agent_join(&settings, &identity, token, err);
     if (!vm)
@@ -122,8 +121,8 @@ static bool firewall(const struct arguments *arguments, struct error *err)
     if (!folder || !require_joined(folder, err) ||
         !agent_settings_prepare(&settings, folder, err) || !agent_settings_load(&settings, err))
         return false;
-    return arguments_value(arguments, &option_remove) ? firewall_command_remove(&settings, err)
-                                                      : firewall_command_raise(&settings, err);
+    return kind_of(&settings)->firewall_command(&settings,
+                                                arguments_value(arguments, &option_remove), err);
 }
 
 static bool check(const struct arguments *arguments, struct error *err)

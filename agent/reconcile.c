@@ -1,53 +1,43 @@
 #include "agent/reconcile.h"
 
-#include "agent/sandbox/entry.h"
 #include "base/clock.h"
 #include "base/text.h"
 
 #include <unistd.h>
 
-static json_t *isolation_of(const struct sandbox *sandbox)
+static json_t *list_isolation(const struct sandbox *sandbox, const struct isolation *isolation)
 {
-    const bool container = agent_is_container(sandbox->settings);
     const json_t *limits = sandbox->limits.in_force;
     const struct {
         const char *name;
         bool in_force;
-    } isolation[] = {
+    } parts[] = {
         {"account", geteuid() == 0},
-        {"files", container},
-        {"processes", container},
-        {"network", container || sandbox->fenced},
+        {"files", isolation->files},
+        {"processes", isolation->processes},
+        {"network", isolation->network},
         {"memory", json_number(limits, "memory_mb")},
         {"disk", json_number(limits, "disk_mb")},
         {"cpu", json_number(limits, "cpus")},
         {"process_count", json_number(limits, "processes")},
     };
     json_t *names = json_array();
-    for (size_t i = 0; i < COUNT(isolation); i++)
-        if (isolation[i].in_force)
-            json_array_append_new(names, json_string(isolation[i].name));
+    for (size_t i = 0; i < COUNT(parts); i++)
+        if (parts[i].in_force)
+            json_array_append_new(names, json_string(parts[i].name));
     return names;
 }
 
-/* Where this host does less than the walls promise. NULL if it does not. */
-static json_t *gaps_of(const struct sandbox *sandbox)
+/* What is in force in a running sandbox, for the portal. The caller owns the result. */
+static json_t *describe_in_force(const struct sandbox *sandbox, const struct desired_state *desired)
 {
-    AUTO_STRLIST struct strlist gaps = {0};
-    if (sandbox->firewall.exposed)
-        strlist_add(&gaps, "this host cannot protect the firewall from a flush of nftables, which "
-                           "would open it for up to 2 seconds");
-    if (geteuid() == 0 && !agent_is_container(sandbox->settings) && !sandbox->sweeper.uid)
-        strlist_add(&gaps, "the machine's services share this account, so a cut or a stop ends "
-                           "only its sessions: give the sandbox an account of its own");
-    return gaps.count ? json_from_texts(&gaps) : NULL;
-}
-
-json_t *describe_in_force(const struct sandbox *sandbox, const struct desired_state *desired)
-{
+    struct isolation isolation = {0};
+    sandbox->kind->report_isolation(sandbox, &isolation);
+    json_t *gaps = isolation.gaps.count ? json_from_texts(&isolation.gaps) : NULL;
+    strlist_free(&isolation.gaps);
     const json_t *lifecycle = sandbox->lifecycle.record;
-    return json_pack("{soso*sO*sO*sssbsO*sssOss}", "walls", isolation_of(sandbox), "wall_gaps",
-                     gaps_of(sandbox), "limits", sandbox->limits.in_force, "limits_wanted",
+    return json_pack("{soso*sO*sO*sssbsO*sssOss}", "walls", list_isolation(sandbox, &isolation),
+                     "wall_gaps", gaps, "limits", sandbox->limits.in_force, "limits_wanted",
                      sandbox->limits.wanted, "egress", json_text(sandbox->proxy.rules, "level"),
                      "model_blocked", json_flag(sandbox->proxy.rules, "model_blocked"), "folders",
                      json_object_get(lifecycle, "connected"), "location",
@@ -55,8 +45,9 @@ json_t *describe_in_force(const struct sandbox *sandbox, const struct desired_st
                      json_text(lifecycle, "started"));
 }
 
-void add_gauges(const struct relay *relay, json_t *request)
+void reconciler_add_gauges(const struct reconciler *reconciler, json_t *request)
 {
+    const struct relay *relay = reconciler->relay;
     const struct sandbox *sandbox = relay->sandbox;
     const struct gauges *gauges = &sandbox->meter.gauges;
     if (!relay->admitting)
@@ -170,7 +161,7 @@ static void on_timer(void *context)
 
 void reconciler_resume(struct reconciler *reconciler)
 {
-    if (!reconciler->relay->desired->source || reconciler->retired ||
+    if (!reconciler->relay->desired->source || reconciler->stopped ||
         timer_running(&reconciler->timer))
         return;
     reconciler->timer = (struct timer){.fire = on_timer, .context = reconciler};
@@ -184,7 +175,7 @@ void reconciler_review(struct reconciler *reconciler)
     const struct sandbox *sandbox = relay->sandbox;
     const bool is_outdated =
         relay->admitting &&
-        (sandbox_lacks_infra(sandbox) ||
+        (sandbox_needs_restart(sandbox) ||
          (sandbox_has_old_folders(sandbox, relay->desired) && sandbox_is_idle(sandbox)));
     const bool can_go_on = reconciler->ending
                                ? sandbox_is_empty(sandbox) && !sandbox->lifecycle.wiper.pid &&
@@ -196,6 +187,6 @@ void reconciler_review(struct reconciler *reconciler)
 
 void reconciler_stop(struct reconciler *reconciler)
 {
-    reconciler->retired = true;
+    reconciler->stopped = true;
     timer_stop(&reconciler->timer);
 }

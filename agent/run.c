@@ -4,7 +4,6 @@
 #include "agent/process/fd.h"
 #include "agent/reconcile.h"
 #include "agent/sandbox/disk_guard.h"
-#include "agent/sandbox/entry.h"
 #include "agent/sandbox/set_aside.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -53,12 +52,12 @@ static void report_progress(void *context)
 {
     struct agent *agent = context;
     const struct process_groups *groups = &agent->sandbox.groups;
-    const bool is_sweeping = agent->sandbox.sweeper.awaited;
-    if (!is_sweeping)
+    const bool is_ending_work = sandbox_is_ending_work(&agent->sandbox);
+    if (!is_ending_work)
         cuts_confirm(agent->pending_cuts, groups, &agent->spool);
     reconciler_review(&agent->reconciler);
     set_aside_report(&agent->set_aside);
-    if (!is_sweeping && !groups_are_dying(groups))
+    if (!is_ending_work && !groups_are_dying(groups))
         sync_hold(&agent->sync, 0);
 }
 
@@ -100,7 +99,7 @@ static void resume_egress(struct agent *agent)
     if (!proxy_set_lease(&agent->sandbox.proxy, &agent->sync.lease, &err))
         log_error(&err);
     if (agent->sync.desired.running)
-        firewall_set_lease(&agent->sandbox.firewall, &agent->sync.lease);
+        sandbox_set_lease(&agent->sandbox, &agent->sync.lease);
 }
 
 /* Connections are closed before any file is written, and resumed only after that. */
@@ -140,7 +139,7 @@ static void on_disk_state(void *context)
 static void describe(void *context, json_t *request)
 {
     const struct agent *agent = context;
-    add_gauges(&agent->relay, request);
+    reconciler_add_gauges(&agent->reconciler, request);
     json_set_text(request, "disk_state", disk_state_name(agent->disk_guard.state));
     if (reconciler_is_applying(&agent->reconciler))
         json_object_set_new(request, "applying", json_true());
@@ -202,7 +201,7 @@ static bool is_settling(const struct agent *agent)
 
 static bool is_killing(const struct agent *agent)
 {
-    return groups_are_dying(&agent->sandbox.groups) || agent->sandbox.sweeper.awaited;
+    return groups_are_dying(&agent->sandbox.groups) || sandbox_is_ending_work(&agent->sandbox);
 }
 
 static bool is_wiping(const struct agent *agent)
@@ -239,7 +238,7 @@ static void shut_down(struct agent *agent)
         lifecycle_leave(&agent->sandbox.lifecycle);
     wait_while(agent, is_wiping, STOP_TIMEOUT);
     if (agent->sandbox.ephemeral || agent->revocation.code != ERROR_NONE)
-        sandbox_unfence(&agent->sandbox);
+        sandbox_decommission(&agent->sandbox);
     AUTO_ERROR struct error err = {0};
     if (!spool_save(&agent->spool, &err))
         log_error(&err);
@@ -279,7 +278,7 @@ static bool start(struct agent *agent, struct endpoint *endpoint, struct error *
         !spool_open(&agent->spool, folder, err) || !sandbox_open(&agent->sandbox, err) ||
         !sync_start(&agent->sync, err) || !relay_open(&agent->relay, endpoint, err))
         return false;
-    sandbox_fence(&agent->sandbox, agent->sync.vm);
+    sandbox_restore(&agent->sandbox, agent->sync.vm);
     start_settings_check(agent);
     usage_start(&agent->usage);
     disk_guard_start(&agent->disk_guard);
@@ -307,8 +306,7 @@ bool agent_run(const struct agent_settings *settings, struct endpoint endpoint, 
                     {loop, &agent.sandbox.groups, .gauges.disk_bytes = -1},
                     ephemeral,
                     on_progress,
-                    &agent,
-                    .proxy_socket = -1},
+                    .context = &agent},
         .reconciler = {&agent.relay, .sync = &agent.sync},
         .relay = {loop, &agent.sync.desired, &agent.sync.lease, &agent.sandbox, &agent.spool,
                   .listener = -1},

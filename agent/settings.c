@@ -1,5 +1,6 @@
 #include "agent/settings.h"
 
+#include "agent/kinds/kind.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/net/url.h"
@@ -15,14 +16,6 @@
 #include <unistd.h>
 
 #define KEY(member, kind) #member, kind, offsetof(struct agent_settings, member)
-
-bool agent_settings_check_kind(const char *text, struct error *err)
-{
-    if (text_equal(text, "container") || text_equal(text, "vm"))
-        return true;
-    error_set(err, ERROR_USAGE, "\"%s\" is not a kind of sandbox", text);
-    return advise(err, "The kinds are container and vm.");
-}
 
 static bool check_absolute(const char *text, struct error *err)
 {
@@ -46,7 +39,7 @@ static bool check_listen(const char *text, struct error *err)
 
 static const struct config_key keys[] = {
     {KEY(portal, CONFIG_TEXT), "", .check = url_check_portal, .help = "The portal's address."},
-    {KEY(kind, CONFIG_TEXT), "container", .check = agent_settings_check_kind,
+    {KEY(kind, CONFIG_TEXT), DEFAULT_KIND, .check = kind_check_name,
      .help = "container or vm, as the portal was told on joining."},
     {KEY(account, CONFIG_TEXT), "", .help = "The login name, as the portal was told on joining."},
     {KEY(sshd, CONFIG_TEXT), "", .check = check_absolute,
@@ -106,31 +99,14 @@ bool agent_settings_load(struct agent_settings *settings, struct error *err)
            config_load(keys, path, settings, err);
 }
 
-/* These two set *blamed to the keys that a fault is about. */
+/* These two set *blamed to the keys that a failure is about. */
 static bool check_together(const struct agent_settings *settings, const char **blamed,
                            struct error *err)
 {
-    const bool container = agent_is_container(settings);
-    const struct {
-        bool broken;
-        const char *keys, *cause, *next;
-    } rules[] = {
-        {!*settings->portal, "", "portal is not set", "Run 'sandbox-agent join', which sets it."},
-        {!container && !*settings->account, "kind", "kind is vm, but account is not set",
-         "Set it to the account that the VM joined with."},
-        {container && text_equal(settings->attached_account, "on"), "attached_account kind",
-         "attached_account does nothing for a container", "Use google_credentials."},
-        {!container && *settings->folder_roots, "folder_roots kind",
-         "folder_roots does nothing for a vm", "Remove it: a vm sees the machine's files."},
-    };
-    for (size_t i = 0; i < COUNT(rules); i++) {
-        if (rules[i].broken) {
-            *blamed = rules[i].keys;
-            error_set(err, ERROR_FAILED, "%s", rules[i].cause);
-            return advise(err, "%s", rules[i].next);
-        }
-    }
-    return true;
+    if (*settings->portal)
+        return kind_of(settings)->check_settings(settings, blamed, err);
+    error_set(err, ERROR_FAILED, "portal is not set");
+    return advise(err, "Run 'sandbox-agent join', which sets it.");
 }
 
 static bool check_paths(const struct agent_settings *settings, const char **blamed,
@@ -205,14 +181,10 @@ int64_t agent_choose_uid(const struct agent_settings *settings)
     return uid;
 }
 
-bool agent_is_container(const struct agent_settings *settings)
-{
-    return text_equal(settings->kind, "container");
-}
-
 bool agent_allows_attached_account(const struct agent_settings *settings)
 {
-    return !agent_is_container(settings) && text_equal(settings->attached_account, "on");
+    return kind_of(settings)->can_reach_metadata_server &&
+           text_equal(settings->attached_account, "on");
 }
 
 int agent_lock(const struct agent_settings *settings, struct error *err)

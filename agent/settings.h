@@ -61,9 +61,8 @@ void agent_settings_free(struct agent_settings *settings);
 /* An id for a new container that no agent in a folder beside this one has given to its own. */
 int64_t agent_choose_uid(const struct agent_settings *settings);
 
-bool agent_settings_check_kind(const char *text, struct error *err);
+/* True if sessions may get tokens for the machine's service account from the metadata server. */
 bool agent_allows_attached_account(const struct agent_settings *settings);
-bool agent_is_container(const struct agent_settings *settings);
 
 /* One agent to a folder. Returns the descriptor that holds the lock, or -1. */
 int agent_lock(const struct agent_settings *settings, struct error *err);

@@ -176,18 +176,18 @@ static int listen_on_loopback(uint16_t *port)
 }
 
 /* Without root, the right to enter a network comes from the user namespace that owns it. */
-static _Noreturn void listen_in_network(int network, int parent)
+static _Noreturn void listen_in_network(int network, uint16_t port, int parent)
 {
     const bool entered =
         (geteuid() == 0 || setns(ioctl(network, NS_GET_USERNS), CLONE_NEWUSER) == 0) &&
         setns(network, CLONE_NEWNET) == 0;
-    const int proxy_socket = entered ? listen_on_loopback(&(uint16_t){CONTAINER_PROXY_PORT}) : -1;
+    const int proxy_socket = entered ? listen_on_loopback(&port) : -1;
     const int fault = errno;
     fd_send(parent, &fault, sizeof fault, proxy_socket);
     _exit(0);
 }
 
-int proxy_listen_in_container(const struct init *init, struct error *err)
+int proxy_listen_in_container(const struct init *init, uint16_t port, struct error *err)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/ns/net", init->pid);
     AUTO_FD int network = open(path, O_RDONLY | O_CLOEXEC);
@@ -197,7 +197,7 @@ int proxy_listen_in_container(const struct init *init, struct error *err)
     const bool found = network >= 0 && init_is_alive(init);
     const pid_t pid = found ? fork() : -1;
     if (pid == 0)
-        listen_in_network(network, theirs);
+        listen_in_network(network, port, theirs);
     int fault = found ? errno : ESRCH;
     int proxy_socket = -1;
     fd_close(&theirs);
@@ -206,8 +206,8 @@ int proxy_listen_in_container(const struct init *init, struct error *err)
         waitpid(pid, NULL, 0);
     }
     if (proxy_socket < 0)
-        error_set(err, ERROR_FAILED, "cannot listen on port %d in the container: %s",
-                  CONTAINER_PROXY_PORT, strerror(fault));
+        error_set(err, ERROR_FAILED, "cannot listen on port %d in the container: %s", port,
+                  strerror(fault));
     return proxy_socket;
 }
 

@@ -7,10 +7,6 @@
 #include "agent/process/init.h"
 #include "base/error.h"
 
-enum {
-    CONTAINER_PROXY_PORT = 3128
-};
-
 /* The caller sets the first five. */
 struct proxy {
     struct loop *loop;
@@ -44,7 +40,7 @@ bool proxy_set_lease(struct proxy *proxy, const struct lease *lease, struct erro
 bool proxy_add_socket(struct proxy *proxy, int proxy_socket, struct error *err);
 
 /* In the network namespace of that process. Returns the socket, or -1. */
-int proxy_listen_in_container(const struct init *init, struct error *err);
+int proxy_listen_in_container(const struct init *init, uint16_t port, struct error *err);
 
 /* In the agent's own, for a vm. It takes the port that it had before if that is free, since
  * running programs still have it in their environment. */

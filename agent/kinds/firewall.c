@@ -59,11 +59,6 @@
 /* Adding it first makes the deletion succeed where there was none. */
 #define REMOVAL "add table inet %s { %s}; delete table inet %s; "
 
-bool firewall_is_wanted(const struct agent_settings *settings)
-{
-    return geteuid() == 0 && !agent_is_container(settings) && text_equal(settings->firewall, "on");
-}
-
 static char *name_table(const struct firewall *firewall, bool held)
 {
     return held ? xasprintf(HELD_TABLE, firewall->vm) : xasprintf(TABLE, firewall->vm);
@@ -339,4 +334,11 @@ void firewall_close(struct firewall *firewall)
     error_clear(&firewall->failure);
     firewall->account = 0;
     firewall->raised = false;
+}
+
+bool firewall_print_absence(bool remove)
+{
+    return puts(remove ? "This sandbox has no firewall."
+                       : "This sandbox has no firewall. Only a vm has one, as root and with "
+                         "firewall = on.") >= 0;
 }

@@ -6,9 +6,9 @@
  * process that made it lives, so an `nft` process, the holder, stays running for it. */
 #pragma once
 
+#include "agent/kinds/kind.h"
 #include "agent/portal/lease.h"
 #include "agent/process/subprocess.h"
-#include "agent/sandbox/progress.h"
 #include "agent/settings.h"
 
 /* The caller sets the first six. */
@@ -34,9 +34,6 @@ struct firewall {
     int holder; /* the pipe from which it reads commands */
 };
 
-/* True for a vm's agent that runs as root, unless agent.conf turns it off. */
-bool firewall_is_wanted(const struct agent_settings *settings);
-
 /* Raises it for that account and port, unless it stands so, and from then on puts it back whenever
  * it is missing. It is done when the kernel says that it stands. */
 enum progress firewall_keep(struct firewall *firewall, uid_t account, uint16_t proxy_port,
@@ -54,3 +51,6 @@ bool firewall_wait(struct firewall *firewall, struct error *err);
 
 /* Leaves the rules as they are. */
 void firewall_close(struct firewall *firewall);
+
+/* What `sandbox-agent firewall` says for a sandbox that has none. */
+bool firewall_print_absence(bool remove);

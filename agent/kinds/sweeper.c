@@ -326,9 +326,7 @@ static void start_search(void *context)
 
 void sweeper_set_account(struct sweeper *sweeper, uid_t uid)
 {
-    const bool can_end =
-        geteuid() == 0 && !agent_is_container(sweeper->settings) && uid != NOBODY_UID;
-    sweeper->uid = can_end ? uid : 0;
+    sweeper->uid = geteuid() == 0 && uid != NOBODY_UID ? uid : 0;
 }
 
 void sweeper_recheck(struct sweeper *sweeper, const char *cgroup)

@@ -1,14 +1,13 @@
 #include "agent/portal/credentials.h"
 
+#include "agent/kinds/kind.h"
 #include "agent/process/subprocess.h"
-#include "agent/sandbox/account.h"
 #include "api/model/trust.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 
-#include <pwd.h>
 #include <unistd.h>
 
 #define LEAST_INTERVAL (SECOND / 4)
@@ -75,33 +74,6 @@ bool credentials_save(const struct agent_settings *settings, const EVP_PKEY *key
            file_write_in(settings->folder, AGENT_IDENTITY_FILE, own, FILE_PRIVATE, err);
 }
 
-static bool choose_account(struct agent_settings *settings, struct error *err)
-{
-    if (agent_is_container(settings) && *settings->account) {
-        error_set(err, ERROR_USAGE, "a container has an account of its own");
-        return advise(err, "Leave out --account, or add --kind vm.");
-    }
-    if (!agent_is_container(settings) && !*settings->account) {
-        const struct passwd *self = geteuid() == 0 ? NULL : getpwuid(geteuid());
-        if (!self) {
-            error_set(err, ERROR_USAGE, "--kind vm needs --account");
-            return advise(err, "Name the unprivileged account that sessions are to run as.");
-        }
-        string_set(&settings->account, self->pw_name);
-    }
-
-    /* The kernel keeps keyrings and some quotas by id, whatever the namespace. */
-    if (agent_is_container(settings) && geteuid() == 0)
-        settings->uid = agent_choose_uid(settings);
-    AUTO_ACCOUNT struct account account = {0};
-    if (!account_find(&account, settings, err))
-        return false;
-    string_set(&settings->account, account.name);
-
-    /* This records a vm's user id, so that its firewall can stand before the first start. */
-    return agent_is_container(settings) || account_prepare(&account, settings, err);
-}
-
 static bool make_host_key(const struct agent_settings *settings, struct error *err)
 {
     AUTO_FREE char *keygen = child_find("ssh-keygen");
@@ -141,7 +113,7 @@ json_t *agent_join(struct agent_settings *settings, const struct identity *ident
 
     /* All that can fail here comes before the token is spent. */
     string_set(&settings->portal, identity->portal);
-    if (!choose_account(settings, err) || !make_host_key(settings, err) ||
+    if (!kind_of(settings)->choose_account(settings, err) || !make_host_key(settings, err) ||
         !agent_settings_save(settings, err))
         return NULL;
     AUTO_KEY EVP_PKEY *key = key_generate();

@@ -304,3 +304,8 @@ bool groups_are_dying(const struct process_groups *groups)
         group = group->next;
     return group != NULL;
 }
+
+bool group_is_infra(const struct process_group *group)
+{
+    return group->device && text_equal(group->device, INFRA_DEVICE);
+}

@@ -9,6 +9,10 @@
 #include "base/loop.h"
 #include "base/strlist.h"
 
+/* The device of a group that belongs to the sandbox itself, and to no session. It is stored in the
+ * group's record. No real device can have this id. */
+#define INFRA_DEVICE "(keeper)"
+
 struct process_group {
     struct process_groups *groups;
     char *id;     /* the session's */
@@ -75,3 +79,5 @@ void group_release(struct process_group *group);
 
 /* Returns how many processes it held; 0 if it was dying already. */
 int64_t group_kill(struct process_group *group);
+
+bool group_is_infra(const struct process_group *group);

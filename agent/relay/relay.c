@@ -3,7 +3,6 @@
 #include "agent/flow.h"
 #include "agent/process/fd.h"
 #include "agent/relay/login.h"
-#include "agent/sandbox/entry.h"
 #include "base/clock.h"
 #include "base/crypto/secret.h"
 #include "base/log.h"
@@ -283,8 +282,8 @@ static void on_log(void *context, UNUSED int fd, UNUSED short events)
 static bool record_group(struct connection *connection)
 {
     AUTO_ERROR struct error err = {0};
-    connection->recorded =
-        connection->recorded || sandbox_secure(connection->relay->sandbox, connection->group, &err);
+    connection->recorded = connection->recorded ||
+                           sandbox_register(connection->relay->sandbox, connection->group, &err);
     if (!connection->recorded)
         log_error(&err);
     return connection->recorded;

@@ -6,7 +6,9 @@
 #include <sys/types.h>
 
 #define AUTO_ACCOUNT AUTO(account_free)
-#define CONTAINER_ACCOUNT "sandbox"
+
+/* The end of a passwd line for an account that cannot log in. */
+#define NO_LOGIN "/nonexistent:/usr/sbin/nologin\n"
 
 enum {
     SEPARATION_UID = 60999 /* if the agent is root, sshd runs as this until a login is done */
@@ -18,18 +20,18 @@ struct account {
     gid_t gid;
     char *home; /* as a session sees it */
     char *shell;
-    bool has_agent_home; /* it is the one in the agent's folder */
+    bool has_agent_home; /* its home is the one in the agent's folder */
 };
 
-/* Never gives root. Call account_free whatever the result. */
-bool account_find(struct account *account, const struct agent_settings *settings,
-                  struct error *err);
 void account_free(struct account *account);
 
-/* The user id that account_prepare last wrote for the settings' account, which needs no look-up.
- * False if there is none. */
-bool account_recorded_uid(const struct agent_settings *settings, uid_t *uid);
+const char *account_default_shell(void);
 
-/* Writes passwd, group and shadow into sshd's folder, and makes the folders that it borrows. */
+/* Writes passwd, group and shadow into sshd's folder, and creates the account's folders in the
+ * agent's. `other_users` holds the other lines of passwd, and `groups` all the lines of group. */
 bool account_prepare(const struct account *account, const struct agent_settings *settings,
-                     struct error *err);
+                     const char *other_users, const char *groups, struct error *err);
+
+/* Creates a folder of that name in the agent's, and makes the account its owner. */
+bool account_give_folder(const struct account *account, const struct agent_settings *settings,
+                         const char *name, struct error *err);

@@ -3,7 +3,6 @@
 #include "agent/inside.h"
 #include "agent/process/cgroup.h"
 #include "agent/process/fd.h"
-#include "agent/sandbox/entry.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"

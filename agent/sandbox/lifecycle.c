@@ -1,5 +1,6 @@
 #include "agent/sandbox/lifecycle.h"
 
+#include "agent/kinds/kind.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -50,11 +51,11 @@ bool lifecycle_begin(struct lifecycle *lifecycle, const struct desired_state *de
                      const char *boot, struct error *err)
 {
     if (!lifecycle->record)
-        lifecycle->record =
-            json_pack("{sssosbsO?sssIsI}", "boot", boot, "started", json_from_time(clock_now()),
-                      "ephemeral", desired->ephemeral && agent_is_container(lifecycle->settings),
-                      "folders", desired->folders, "epoch", desired->epoch, "witnessed",
-                      (json_int_t)desired->witnessed, "concerns", (json_int_t)desired->concerns);
+        lifecycle->record = json_pack(
+            "{sssosbsO?sssIsI}", "boot", boot, "started", json_from_time(clock_now()), "ephemeral",
+            desired->ephemeral && kind_of(lifecycle->settings)->can_be_ephemeral, "folders",
+            desired->folders, "epoch", desired->epoch, "witnessed", (json_int_t)desired->witnessed,
+            "concerns", (json_int_t)desired->concerns);
 
     /* The number of a portal that has been restored is lower, and counts on from there. */
     return lifecycle_set(lifecycle, "number", json_integer(desired->generation), err);

@@ -1,5 +1,6 @@
 #include "agent/sandbox/limits.h"
 
+#include "agent/kinds/kind.h"
 #include "agent/process/cgroup.h"
 
 #include <inttypes.h>
@@ -7,8 +8,7 @@
 #include <unistd.h>
 
 enum {
-    MB = 1000000,
-    LEAST_SYSTEM_MB = 256,
+    MB = 1000000
 };
 
 static const struct limit {
@@ -50,18 +50,13 @@ static bool set_limit(const struct limits *limits, const struct limit *limit, in
     return cgroup_write(limits->cgroup, limit->control, amount ? number : "max");
 }
 
-/* A container has neighbours. A vm has the machine to itself, but for the agent and the system. */
 static json_t *share_of_host(const struct agent_settings *settings)
 {
     struct statvfs disk = {0};
     statvfs(settings->folder, &disk);
     const int64_t disk_mb = (int64_t)(disk.f_blocks * disk.f_frsize / MB);
     const int64_t memory_mb = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / MB;
-    const int64_t system_mb = LESSER(GREATER(memory_mb / 10, LEAST_SYSTEM_MB), memory_mb / 2);
-    const bool shared = agent_is_container(settings);
-    return json_pack("{sIsI}", "memory_mb",
-                     (json_int_t)(shared ? memory_mb / 2 : memory_mb - system_mb), "disk_mb",
-                     (json_int_t)(shared ? disk_mb / 4 : 0));
+    return kind_of(settings)->default_limits(memory_mb, disk_mb);
 }
 
 void limits_apply(struct limits *limits, json_t *ordered, const struct agent_settings *settings)

@@ -122,7 +122,7 @@ static void find(void *data)
 {
     struct lookup_result *result = data;
     if (programs_find(&result->programs, &result->settings, &result->err))
-        account_find(&result->account, &result->settings, &result->err);
+        kind_of(&result->settings)->find_account(&result->account, &result->settings, &result->err);
 }
 
 static void free_result(void *data)

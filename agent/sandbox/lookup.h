@@ -2,9 +2,9 @@
  * be on the network, and a home or a folder of the PATH may be on a mount that hangs. */
 #pragma once
 
+#include "agent/kinds/kind.h"
 #include "agent/process/offload.h"
 #include "agent/sandbox/account.h"
-#include "agent/sandbox/progress.h"
 #include "agent/settings.h"
 
 /* Absolute paths on the host. */

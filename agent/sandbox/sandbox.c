@@ -1,15 +1,20 @@
 #include "agent/sandbox/sandbox.h"
 
-#include "agent/egress/proxy.h"
-#include "agent/sandbox/entry.h"
+#include "agent/inside.h"
 #include "agent/sandbox/sshd.h"
 #include "api/model/folder.h"
 #include "base/file.h"
-#include "base/log.h"
 #include "base/text.h"
 
 #include <string.h>
 #include <unistd.h>
+
+#define SSHD INSIDE_BIN "/sshd", "-f", INSIDE_ETC "/" SSHD_CONFIG_FILE
+
+void entry_free(struct entry *entry)
+{
+    strlist_free(&entry->argv);
+}
 
 static bool uses_cgroups(const struct agent_settings *settings)
 {
@@ -18,108 +23,50 @@ static bool uses_cgroups(const struct agent_settings *settings)
 
 bool sandbox_open(struct sandbox *sandbox, struct error *err)
 {
-    const struct agent_settings *settings = sandbox->settings;
     struct loop *loop = sandbox->groups.loop;
     void *context = sandbox->context;
     sandbox->lookup = (struct lookup){loop, sandbox->progressed, .context = context};
-    sandbox->folders = (struct folders){loop, settings, sandbox->progressed, .context = context};
     sandbox->credentials =
         (struct claude_credentials){loop, sandbox->progressed, .context = context};
-    sandbox->sweeper = (struct sweeper){loop, settings, sandbox->progressed, .context = context};
-    sandbox->firewall = (struct firewall){loop, settings, .ephemeral = sandbox->ephemeral,
-                                          .changed = sandbox->progressed, .context = context};
+    sandbox->kind = kind_of(sandbox->settings);
+    sandbox->kind->open(sandbox);
     lifecycle_open(&sandbox->lifecycle);
-    return groups_open(&sandbox->groups, settings->folder, err);
+    return groups_open(&sandbox->groups, sandbox->settings->folder, err);
 }
 
-void sandbox_fence(struct sandbox *sandbox, const char *vm)
+void sandbox_restore(struct sandbox *sandbox, const char *vm)
 {
-    const struct agent_settings *settings = sandbox->settings;
-    uid_t uid = 0;
-    sandbox->firewall.vm = vm;
-    if (geteuid() != 0 || agent_is_container(settings) || !account_recorded_uid(settings, &uid))
-        return;
-    sweeper_set_account(&sandbox->sweeper, uid);
-    AUTO_ERROR struct error reported_at_the_start = {0};
-    if (firewall_is_wanted(settings))
-        firewall_keep(&sandbox->firewall, uid, proxy_recorded_port(settings->folder),
-                      &reported_at_the_start);
-    else
-        firewall_lower(&sandbox->firewall);
+    if (sandbox->kind->restore)
+        sandbox->kind->restore(sandbox, vm);
 }
 
-static void undo_set_up(struct sandbox *sandbox)
+static void undo_preparation(struct sandbox *sandbox)
 {
-    sandbox->is_set_up = false;
-    sandbox_cancel_startup(sandbox);
+    if (sandbox->kind->cancel_start)
+        sandbox->kind->cancel_start(sandbox);
+    subprocess_cancel(&sandbox->sshd_test);
+    error_clear(&sandbox->start_failure);
+    sandbox->is_prepared = sandbox->sshd_works = false;
     account_free(&sandbox->account);
     programs_free(&sandbox->programs);
 }
 
-static void forget(struct sandbox *sandbox)
+static void reset(struct sandbox *sandbox)
 {
     lookup_cancel(&sandbox->lookup);
     claude_credentials_forget(&sandbox->credentials);
-    undo_set_up(sandbox);
+    undo_preparation(sandbox);
 }
 
-static enum progress gather_parts(struct sandbox *sandbox, const struct desired_state *desired,
-                                  struct error *err)
+enum progress sandbox_look_up(struct sandbox *sandbox, const char *vm, struct error *err)
 {
-    const struct agent_settings *settings = sandbox->settings;
-
-    /* A search that is under way may not know the cgroups that new sessions will be in. */
-    if (offload_running(&sandbox->sweeper.search)) {
-        sandbox->sweeper.awaited = true;
-        return PROGRESS_WAITING;
-    }
-    if (!sandbox->limits.cgroup && uses_cgroups(settings))
-        limits_open(&sandbox->limits, desired->vm);
-    string_set(&sandbox->sweeper.cgroup, sandbox->limits.cgroup);
-    const enum progress found =
-        lookup_advance(&sandbox->lookup, settings, &sandbox->programs, &sandbox->account, err);
-    if (found != PROGRESS_DONE)
-        return found;
-    sweeper_set_account(&sandbox->sweeper, sandbox->account.uid);
-    if (!account_prepare(&sandbox->account, settings, err))
-        return PROGRESS_FAILED;
-    if (agent_is_container(settings))
-        sandbox->proxy_port = CONTAINER_PROXY_PORT;
-    else if (sandbox->proxy_socket < 0)
-        sandbox->proxy_socket = proxy_listen_on_host(settings->folder, &sandbox->proxy_port, err);
-    sandbox->is_set_up = agent_is_container(settings) || sandbox->proxy_socket >= 0;
-    return sandbox->is_set_up ? PROGRESS_DONE : PROGRESS_FAILED;
+    if (!sandbox->limits.cgroup && uses_cgroups(sandbox->settings))
+        limits_open(&sandbox->limits, vm);
+    return lookup_advance(&sandbox->lookup, sandbox->settings, &sandbox->programs,
+                          &sandbox->account, err);
 }
 
-static enum progress keep_fenced(struct sandbox *sandbox, struct error *err)
-{
-    if (!firewall_is_wanted(sandbox->settings))
-        return PROGRESS_DONE;
-    const enum progress progress =
-        firewall_keep(&sandbox->firewall, sandbox->account.uid, sandbox->proxy_port, err);
-    sandbox->fenced = progress == PROGRESS_DONE;
-    return progress;
-}
-
-static bool start_proxy(struct sandbox *sandbox, const struct desired_state *desired,
-                        struct error *err)
-{
-    if (!proxy_start(&sandbox->proxy, err) ||
-        !proxy_set_rules(&sandbox->proxy, desired->egress, err) ||
-        !proxy_set_lease(&sandbox->proxy, &sandbox->proxy.lease, err))
-        return false;
-
-    /* A program may have taken the port while no agent ran. That harms only its own container. */
-    for (struct process_group *group = sandbox->groups.first; group; group = group->next) {
-        AUTO_ERROR struct error taken = {0};
-        if (!sandbox_attend(sandbox, group, &taken))
-            log_error(&taken);
-    }
-    return sandbox->proxy_socket < 0 ||
-           proxy_add_socket(&sandbox->proxy, sandbox->proxy_socket, err);
-}
-
-static void start_meter(struct sandbox *sandbox)
+void sandbox_measure_groups(struct sandbox *sandbox)
 {
     const char *own = sandbox->settings->folder;
     AUTO_STRLIST struct strlist folders = {0};
@@ -146,7 +93,7 @@ void sandbox_kill_programs(struct sandbox *sandbox)
 {
     for (struct process_group *group = sandbox->groups.first; group; group = group->next)
         group_kill(group);
-    forget(sandbox);
+    reset(sandbox);
 }
 
 /* Mounts are fixed when a container is made, so it is made again once nothing runs in it. */
@@ -161,11 +108,71 @@ static bool change_folders(struct sandbox *sandbox, const struct desired_state *
     return lifecycle_set(&sandbox->lifecycle, "folders", json_incref(desired->folders), err);
 }
 
-/* The rules come first: whatever else fails, programs that still run must keep to them. */
+static bool start_proxy(struct sandbox *sandbox, const struct desired_state *desired,
+                        struct error *err)
+{
+    return proxy_start(&sandbox->proxy, err) &&
+           proxy_set_rules(&sandbox->proxy, desired->egress, err) &&
+           proxy_set_lease(&sandbox->proxy, &sandbox->proxy.lease, err) &&
+           sandbox->kind->connect_proxy(sandbox, err);
+}
+
+static void on_sshd_tested(void *context, const struct error *failure)
+{
+    struct sandbox *sandbox = context;
+    if (failure)
+        error_copy(&sandbox->start_failure, failure);
+    sandbox->sshd_works = !failure;
+    sandbox->progressed(sandbox->context);
+}
+
+/* Finds out now, and not at the first login, whether sshd can run in the sandbox. */
+static bool test_sshd(struct sandbox *sandbox, struct error *err)
+{
+    AUTO_ENTRY struct entry entry = {.enter = -1};
+    if (!sandbox->kind->enter(sandbox, &entry, err))
+        return false;
+    ADD_WORDS(&entry.argv, SSHD, "-t");
+    sandbox->sshd_test =
+        (struct subprocess){sandbox->groups.loop, on_sshd_tested, .context = sandbox};
+    return subprocess_start(&sandbox->sshd_test, entry.enter >= 0 ? "sshd" : "sshd under bwrap",
+                            &entry.argv, entry.enter, &entry.folders, err);
+}
+
+static enum progress start(struct sandbox *sandbox, struct error *err)
+{
+    if (sandbox->sshd_test.pid)
+        return PROGRESS_WAITING;
+    if (sandbox->start_failure.code != ERROR_NONE) {
+        error_copy(err, &sandbox->start_failure);
+        return PROGRESS_FAILED;
+    }
+    const enum progress progress =
+        sandbox->kind->start ? sandbox->kind->start(sandbox, err) : PROGRESS_DONE;
+    if (progress != PROGRESS_DONE || sandbox->sshd_works)
+        return progress;
+    return test_sshd(sandbox, err) ? PROGRESS_WAITING : PROGRESS_FAILED;
+}
+
+static void add_advice(const struct sandbox *sandbox, struct error *err)
+{
+    if (err->next)
+        return;
+    if (!strstr(err->cause, "bwrap:"))
+        error_set_next(err, "Check that %s runs on this machine.", sandbox->programs.sshd);
+    else if (geteuid() == 0)
+        error_set_next(err,
+                       "The agent must be able to make namespaces and mounts (CAP_SYS_ADMIN).");
+    else
+        error_set_next(err, "Allow unprivileged user namespaces, or run the agent as root.");
+}
+
+/* The egress rules come first: whatever else fails, programs that still run must keep to them. */
 static enum progress advance(struct sandbox *sandbox, const struct desired_state *desired,
                              struct error *err)
 {
     const struct agent_settings *settings = sandbox->settings;
+    const struct kind *kind = sandbox->kind;
     if (!proxy_set_rules(&sandbox->proxy, desired->egress, err) ||
         !lifecycle_begin(&sandbox->lifecycle, desired, sandbox->groups.boot, err) ||
         !change_folders(sandbox, desired, err))
@@ -173,11 +180,12 @@ static enum progress advance(struct sandbox *sandbox, const struct desired_state
     if (sandbox_loses_folder(sandbox, desired))
         return PROGRESS_WAITING;
     enum progress progress =
-        sandbox->is_set_up ? PROGRESS_DONE : gather_parts(sandbox, desired, err);
+        sandbox->is_prepared ? PROGRESS_DONE : kind->prepare(sandbox, desired->vm, err);
     if (progress != PROGRESS_DONE)
         return progress;
+    sandbox->is_prepared = true;
     limits_apply(&sandbox->limits, desired->limits, settings);
-    progress = keep_fenced(sandbox, err);
+    progress = kind->restrict_network ? kind->restrict_network(sandbox, err) : PROGRESS_DONE;
     if (progress != PROGRESS_DONE)
         return progress;
     if (!sandbox->proxy.pid && !start_proxy(sandbox, desired, err))
@@ -189,7 +197,12 @@ static enum progress advance(struct sandbox *sandbox, const struct desired_state
         !sshd_configure(settings, &sandbox->account, &sandbox->programs, desired,
                         sandbox->proxy_port, err))
         return PROGRESS_FAILED;
-    return sandbox_make_enterable(sandbox, err);
+    progress = start(sandbox, err);
+    if (progress == PROGRESS_FAILED) {
+        sandbox->sshd_works = false;
+        add_advice(sandbox, err);
+    }
+    return progress;
 }
 
 enum progress sandbox_prepare(struct sandbox *sandbox, const struct desired_state *desired,
@@ -200,20 +213,50 @@ enum progress sandbox_prepare(struct sandbox *sandbox, const struct desired_stat
     sandbox->stopped = false;
     const enum progress progress = advance(sandbox, desired, err);
     if (progress == PROGRESS_DONE) {
-        start_meter(sandbox);
-    } else if (progress == PROGRESS_FAILED && !sandbox->startup.sshd_runs) {
-        undo_set_up(sandbox); /* whoever mends it may install other ones */
+        sandbox->kind->measure(sandbox);
+    } else if (progress == PROGRESS_FAILED && !sandbox->sshd_works) {
+        undo_preparation(sandbox); /* a repair may change the account or the programs */
     }
     return progress;
 }
 
-/* An earlier agent may have made the process groups' cgroups. The caller frees the result. */
-static char *find_parent_cgroup(const struct sandbox *sandbox)
+bool sandbox_needs_restart(const struct sandbox *sandbox)
 {
-    for (const struct process_group *group = sandbox->groups.first; group; group = group->next)
-        if (group->cgroup)
-            return xstrndup(group->cgroup, (size_t)(strrchr(group->cgroup, '/') - group->cgroup));
-    return sandbox->limits.cgroup ? xstrdup(sandbox->limits.cgroup) : NULL;
+    return sandbox->kind->needs_restart && sandbox->kind->needs_restart(sandbox);
+}
+
+struct process_group *sandbox_start_sshd(struct sandbox *sandbox, const char *session, int talk,
+                                         int log, struct error *err)
+{
+    AUTO_ENTRY struct entry entry = {.enter = -1};
+    if (!sandbox->kind->enter(sandbox, &entry, err))
+        return NULL;
+    const struct group_launch launch = {session,
+                                        &entry.argv,
+                                        talk,
+                                        talk,
+                                        log,
+                                        entry.enter,
+                                        sandbox->limits.cgroup,
+                                        .has_init = !sandbox->limits.cgroup,
+                                        &entry.folders,
+                                        &sandbox->limits.legacy};
+    if (launch.has_init)
+        ADD_WORDS(&entry.argv, "--info-fd", CHILD_EXTRA_FD);
+    ADD_WORDS(&entry.argv, SSHD, "-i", "-e");
+    return group_start(&sandbox->groups, &launch, err);
+}
+
+bool sandbox_register(struct sandbox *sandbox, struct process_group *group, struct error *err)
+{
+    return group_record_init(group, err) &&
+           (!sandbox->kind->attach || sandbox->kind->attach(sandbox, group, err));
+}
+
+void sandbox_set_lease(struct sandbox *sandbox, const struct lease *lease)
+{
+    if (sandbox->kind->set_lease)
+        sandbox->kind->set_lease(sandbox, lease);
 }
 
 int64_t sandbox_kill_device(struct sandbox *sandbox, const char *device)
@@ -222,8 +265,8 @@ int64_t sandbox_kill_device(struct sandbox *sandbox, const char *device)
     for (struct process_group *group = sandbox->groups.first; group; group = group->next)
         if (group->device && text_equal(group->device, device))
             count += group_kill(group);
-    AUTO_FREE char *cgroup = find_parent_cgroup(sandbox);
-    sweeper_run(&sandbox->sweeper, cgroup);
+    if (sandbox->kind->end_device_work)
+        sandbox->kind->end_device_work(sandbox, device);
     return count;
 }
 
@@ -232,17 +275,19 @@ void sandbox_stop(struct sandbox *sandbox)
     sandbox_kill_programs(sandbox);
     proxy_stop(&sandbox->proxy);
     meter_stop(&sandbox->meter);
-    AUTO_FREE char *cgroup = find_parent_cgroup(sandbox);
-    if (sandbox->stopped)
-        sweeper_recheck(&sandbox->sweeper, cgroup);
-    else
-        sweeper_run(&sandbox->sweeper, cgroup);
+    if (sandbox->kind->stop)
+        sandbox->kind->stop(sandbox);
     sandbox->stopped = true;
+}
+
+bool sandbox_is_ending_work(const struct sandbox *sandbox)
+{
+    return sandbox->kind->is_ending_work && sandbox->kind->is_ending_work(sandbox);
 }
 
 bool sandbox_is_empty(const struct sandbox *sandbox)
 {
-    return !sandbox->groups.first && !sandbox->sweeper.awaited;
+    return !sandbox->groups.first && !sandbox_is_ending_work(sandbox);
 }
 
 bool sandbox_is_idle(const struct sandbox *sandbox)
@@ -253,29 +298,25 @@ bool sandbox_is_idle(const struct sandbox *sandbox)
     return group == NULL;
 }
 
-void sandbox_unfence(struct sandbox *sandbox)
+void sandbox_decommission(struct sandbox *sandbox)
 {
-    if (!firewall_is_wanted(sandbox->settings) || !sandbox_is_empty(sandbox))
-        return;
-    AUTO_ERROR struct error err = {0};
-    firewall_lower(&sandbox->firewall);
-    if (!firewall_wait(&sandbox->firewall, &err))
-        log_error(&err);
+    if (sandbox->kind->decommission && sandbox_is_empty(sandbox))
+        sandbox->kind->decommission(sandbox);
 }
 
 void sandbox_close(struct sandbox *sandbox, const char *vm)
 {
-    forget(sandbox);
-    firewall_close(&sandbox->firewall);
-    sweeper_close(&sandbox->sweeper);
+    if (!sandbox->kind)
+        return;
+    reset(sandbox);
     proxy_stop(&sandbox->proxy);
     meter_stop(&sandbox->meter);
-    fd_shut_down(&sandbox->proxy_socket);
+    sandbox->kind->close(sandbox);
     groups_close(&sandbox->groups);
     lifecycle_close(&sandbox->lifecycle);
     json_release(&sandbox->notes);
 
-    /* An earlier agent may have made them. */
+    /* An earlier agent may have left cgroups, which must be opened to be removed. */
     if (vm && !sandbox->limits.cgroup && uses_cgroups(sandbox->settings))
         limits_open(&sandbox->limits, vm);
     limits_close(&sandbox->limits);
