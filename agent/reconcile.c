@@ -85,8 +85,8 @@ static bool end_lifecycle(struct reconciler *reconciler)
         return true;
 
     /* The portal must take it neither for ready, nor for stopped if that is what it waits for. */
-    if (sandbox->lifecycle.wiper.failure.code != ERROR_NONE)
-        report_failure(sync, &sandbox->lifecycle.wiper.failure);
+    if (sandbox->lifecycle.failure.code != ERROR_NONE)
+        report_failure(sync, &sandbox->lifecycle.failure);
     else if (sync->desired.running)
         sync_set_status(sync, "stopped", "its last run is still ending");
     else if (text_equal(sync->actual, "stopped"))
@@ -179,7 +179,7 @@ void reconciler_review(struct reconciler *reconciler)
          (sandbox_has_old_folders(sandbox, relay->desired) && sandbox_is_idle(sandbox)));
     const bool can_go_on = reconciler->ending
                                ? sandbox_is_empty(sandbox) && !sandbox->lifecycle.wiper.pid &&
-                                     sandbox->lifecycle.wiper.failure.code == ERROR_NONE
+                                     sandbox->lifecycle.failure.code == ERROR_NONE
                                : reconciler->starting || is_outdated;
     if (can_go_on)
         reconciler_resume(reconciler);

@@ -10,6 +10,9 @@
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
+/* chmod comes first, since the owner may have locked a folder. Neither program follows links. */
+#define REMOVE "cd \"$0\" || exit; chmod -Rf u+rwX \"$@\"; exec rm -rf --one-file-system \"$@\""
+
 static void release(struct subprocess *subprocess)
 {
     subprocess->pid = 0;
@@ -71,6 +74,19 @@ bool subprocess_start(struct subprocess *subprocess, const char *name, const str
     subprocess->deadline = (struct timer){.fire = on_deadline, .context = subprocess};
     timer_start(subprocess->loop, &subprocess->deadline, SUBPROCESS_TIMEOUT);
     loop_watch(subprocess->loop, subprocess->process, POLLIN, on_end, subprocess);
+    return true;
+}
+
+bool subprocess_start_removal(struct subprocess *subprocess, const char *folder,
+                              const struct strlist *names, struct error *err)
+{
+    AUTO_STRLIST struct strlist argv = {0};
+    ADD_WORDS(&argv, "/bin/sh", "-c", REMOVE, folder);
+    for (size_t i = 0; i < names->count; i++)
+        strlist_add(&argv, names->items[i]);
+    if (!subprocess_start(subprocess, "deleting an ephemeral home", &argv, -1, NULL, err))
+        return false;
+    timer_stop(&subprocess->deadline);
     return true;
 }
 

@@ -24,6 +24,10 @@ struct subprocess {
 bool subprocess_start(struct subprocess *subprocess, const char *name, const struct strlist *argv,
                       int enter, const struct descriptors *more, struct error *err);
 
+/* Starts to delete those entries of the folder. It has no timeout, since a home may be large. */
+bool subprocess_start_removal(struct subprocess *subprocess, const char *folder,
+                              const struct strlist *names, struct error *err);
+
 /* Kills it, if it runs. */
 void subprocess_cancel(struct subprocess *subprocess);
 

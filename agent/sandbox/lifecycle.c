@@ -22,7 +22,8 @@ void lifecycle_open(struct lifecycle *lifecycle)
 
 void lifecycle_close(struct lifecycle *lifecycle)
 {
-    remover_close(&lifecycle->wiper);
+    subprocess_cancel(&lifecycle->wiper);
+    error_clear(&lifecycle->failure);
     json_release(&lifecycle->record);
 }
 
@@ -66,7 +67,7 @@ static void forget(struct lifecycle *lifecycle)
     AUTO_FREE char *path = path_join(lifecycle->settings->folder, AGENT_LIFECYCLE_FILE);
     unlink(path);
     json_release(&lifecycle->record);
-    error_clear(&lifecycle->wiper.failure);
+    error_clear(&lifecycle->failure);
 }
 
 enum set_aside_cause lifecycle_set_aside_cause(const struct lifecycle *lifecycle,
@@ -128,10 +129,12 @@ static bool set_aside(const struct lifecycle *lifecycle, const char *id, struct 
     return true;
 }
 
-static void on_wiper_end(void *context)
+static void on_wiper_end(void *context, const struct error *failure)
 {
     struct lifecycle *lifecycle = context;
-    if (lifecycle->wiper.failure.code == ERROR_NONE)
+    if (failure)
+        error_copy(&lifecycle->failure, failure);
+    else
         forget(lifecycle);
     lifecycle->ended(lifecycle->context);
 }
@@ -141,10 +144,10 @@ static void start_wiper(struct lifecycle *lifecycle)
     AUTO_STRLIST struct strlist names = {0};
     for (size_t i = 0; i < COUNT(users_folders); i++)
         strlist_add(&names, users_folders[i]);
-    lifecycle->wiper.loop = lifecycle->loop;
-    lifecycle->wiper.ended = on_wiper_end;
-    lifecycle->wiper.context = lifecycle;
-    remover_start(&lifecycle->wiper, lifecycle->settings->folder, &names);
+    error_clear(&lifecycle->failure);
+    lifecycle->wiper = (struct subprocess){lifecycle->loop, on_wiper_end, .context = lifecycle};
+    subprocess_start_removal(&lifecycle->wiper, lifecycle->settings->folder, &names,
+                             &lifecycle->failure);
 }
 
 bool lifecycle_end(struct lifecycle *lifecycle, enum set_aside_cause cause)
@@ -163,7 +166,7 @@ bool lifecycle_end(struct lifecycle *lifecycle, enum set_aside_cause cause)
     const char *id = json_text(lifecycle->record, "set_aside");
     if (!*id) {
         start_wiper(lifecycle);
-    } else if (set_aside(lifecycle, id, &lifecycle->wiper.failure)) {
+    } else if (set_aside(lifecycle, id, &lifecycle->failure)) {
         forget(lifecycle);
         lifecycle->ended(lifecycle->context);
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/portal/desired_state.h"
-#include "agent/process/remover.h"
+#include "agent/process/subprocess.h"
 #include "agent/settings.h"
 #include "api/model/set_aside.h"
 
@@ -19,7 +19,8 @@ struct lifecycle {
      */
     json_t *record;
     bool unsaved;
-    struct remover wiper; /* its `failure` is also that of setting the home aside */
+    struct subprocess wiper;
+    struct error failure; /* of wiping the home, or of setting it aside */
 };
 
 /* Takes up the life that an earlier agent left. */

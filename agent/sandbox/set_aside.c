@@ -48,12 +48,11 @@ void set_aside_report(struct set_aside *set_aside)
         spool_add(set_aside->spool, json_pack("{sssO}", "type", "set_aside", "homes", ids));
 }
 
-static void on_removed(void *context)
+static void on_removed(void *context, const struct error *failure)
 {
-    struct set_aside *set_aside = context;
-    if (set_aside->remover.failure.code != ERROR_NONE)
-        log_error(&set_aside->remover.failure);
-    set_aside_report(set_aside);
+    if (failure)
+        log_error(failure);
+    set_aside_report(context);
 }
 
 void set_aside_apply(struct set_aside *set_aside, const struct desired_state *desired)
@@ -75,15 +74,14 @@ void set_aside_apply(struct set_aside *set_aside, const struct desired_state *de
             strlist_add(&discarded, id);
     }
     if (discarded.count && !set_aside->remover.pid) {
-        set_aside->remover.loop = set_aside->loop;
-        set_aside->remover.ended = on_removed;
-        set_aside->remover.context = set_aside;
-        remover_start(&set_aside->remover, folder, &discarded);
+        AUTO_ERROR struct error tried_again_later = {0};
+        set_aside->remover = (struct subprocess){set_aside->loop, on_removed, .context = set_aside};
+        subprocess_start_removal(&set_aside->remover, folder, &discarded, &tried_again_later);
     }
 }
 
 void set_aside_close(struct set_aside *set_aside)
 {
-    remover_close(&set_aside->remover);
+    subprocess_cancel(&set_aside->remover);
     json_release(&set_aside->listed);
 }

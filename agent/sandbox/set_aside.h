@@ -4,7 +4,7 @@
 
 #include "agent/portal/desired_state.h"
 #include "agent/portal/spool.h"
-#include "agent/process/remover.h"
+#include "agent/process/subprocess.h"
 #include "agent/settings.h"
 
 /* The caller sets the first three. */
@@ -13,7 +13,7 @@ struct set_aside {
     const struct agent_settings *settings;
     struct spool *spool;
 
-    struct remover remover;
+    struct subprocess remover;
     json_t *listed; /* by the latest desired state */
 };
 
