@@ -3,8 +3,8 @@
 #include "base/log.h"
 #include "base/text.h"
 
-/* A restored or rolled-back portal counts from an earlier point. Whatever it forbids is confirmed
- * to it anew. */
+/* A restored or rolled-back portal has lower cut counts. Lower ours too, so that the cut of every
+ * blocked device is carried out and confirmed again. */
 static void follow_restore(struct spool *spool, const struct desired_state *desired)
 {
     const bool restored =
@@ -13,7 +13,7 @@ static void follow_restore(struct spool *spool, const struct desired_state *desi
     string_set(&spool->epoch, desired->epoch);
     spool->unsaved = spool->unsaved || restored;
 
-    /* It cannot know which sessions are still open. */
+    /* A restored portal does not know which sessions are still open. */
     const char *session = NULL;
     json_t *report = NULL;
     json_object_foreach (restored ? spool->sessions : NULL, session, report)
@@ -46,7 +46,7 @@ void cuts_begin(json_t *pending, struct relay *relay)
     const struct desired_state *desired = relay->desired;
     follow_restore(relay->spool, desired);
 
-    /* The count, and not `allowed`, shows a hold that was released before the agent heard of it. */
+    /* Compare counts, not `allowed`, to catch a hold that was released before the agent saw it. */
     size_t i = 0;
     const json_t *device = NULL;
     json_array_foreach (desired->devices, i, device) {
@@ -57,7 +57,7 @@ void cuts_begin(json_t *pending, struct relay *relay)
             cut(pending, relay, id, json_number(device, "cuts"));
     }
 
-    /* Whatever the counts say, nothing stays of a device that the desired state do not allow. */
+    /* Whatever the counts say, a device that is not allowed may keep no process. */
     for (struct process_group *group = relay->sandbox->groups.first; group; group = group->next) {
         if (group->dying || !group->device || group_is_infra(group) ||
             json_flag(desired_state_device(desired, group->device), "allowed"))
@@ -67,7 +67,7 @@ void cuts_begin(json_t *pending, struct relay *relay)
     }
 }
 
-/* A process group with no device may have been this one's. */
+/* A group whose device is not known may have belonged to this device. */
 static bool is_still_dying(const struct process_groups *groups, const char *device)
 {
     for (const struct process_group *group = groups->first; group; group = group->next)
@@ -76,7 +76,7 @@ static bool is_still_dying(const struct process_groups *groups, const char *devi
     return false;
 }
 
-/* The laptop could have handed work to any of these, such as another laptop's tmux server. */
+/* The cut laptop could have handed work to any of these, such as another laptop's tmux server. */
 static int64_t count_other_sessions(const struct process_groups *groups)
 {
     int64_t count = 0;

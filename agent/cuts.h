@@ -1,4 +1,5 @@
-/* Cutting devices off, and confirming it once nothing of them is left. */
+/* A cut ends all of a blocked device's connections and processes. It is confirmed to the portal
+ * once none is left. */
 #pragma once
 
 #include "agent/relay/relay.h"

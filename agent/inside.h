@@ -9,7 +9,7 @@
 #define INSIDE_TMUX INSIDE "/tmux"
 #define INSIDE_FOLDERS "/mnt" /* connected ones */
 
-#define CLAUDE_FOLDER "claude-code" /* in sshd's, and so in /etc */
+#define CLAUDE_FOLDER "claude-code" /* in sshd's folder, and linked from /etc */
 #define SSHD_CONFIG_FILE "sshd_config"
 #define TRANSFER_POLICY_FILE "transfer"
 #define NOTICE_FILE "notice" /* text for the user, at each login */

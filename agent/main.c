@@ -42,7 +42,7 @@ static bool read_portal(const struct arguments *arguments, struct identity *iden
            identity_read_authorities(identity, ca, err);
 }
 
-/* No reason not to join: the agent tells the portal, and starts once it has been mended. */
+/* Only a warning: the agent reports the problem to the portal, and starts once it is fixed. */
 static void warn_of_missing_programs(const struct agent_settings *settings)
 {
     struct programs programs = {0};

@@ -68,7 +68,7 @@ static void report_failure(struct sync *sync, const struct error *err)
     sync_set_status(sync, "failed", detail);
 }
 
-/* True once nothing is left of it. */
+/* True once no process and no ephemeral home is left. */
 static bool end_lifecycle(struct reconciler *reconciler)
 {
     struct sandbox *sandbox = reconciler->relay->sandbox;
@@ -84,7 +84,7 @@ static bool end_lifecycle(struct reconciler *reconciler)
     if (!reconciler->ending)
         return true;
 
-    /* The portal must take it neither for ready, nor for stopped if that is what it waits for. */
+    /* Until then, never report the status that the portal is waiting for. */
     if (sandbox->lifecycle.failure.code != ERROR_NONE)
         report_failure(sync, &sandbox->lifecycle.failure);
     else if (sync->desired.running)
@@ -147,7 +147,7 @@ void reconciler_run(struct reconciler *reconciler)
         return;
     reconciler->applied = reconciler->relay->desired->version;
 
-    /* The portal ignored the status until now, so it is news even if it has not changed. */
+    /* The portal ignored the status until now, so send it even if it has not changed. */
     if (was_applying) {
         reconciler->sync->has_changes = true;
         sync_soon(reconciler->sync);
@@ -168,7 +168,7 @@ void reconciler_resume(struct reconciler *reconciler)
     timer_start(reconciler->relay->loop, &reconciler->timer, 0);
 }
 
-/* What has failed is tried again only with the next desired state, and so never in a tight loop. */
+/* A step that failed is retried only with the next sync, which avoids a tight loop. */
 void reconciler_review(struct reconciler *reconciler)
 {
     const struct relay *relay = reconciler->relay;

@@ -17,8 +17,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-/* A kill takes milliseconds. Waiting for it lets one request, on a connection that is open
- * already, carry both the ends of the sessions and the confirmation. */
+/* A kill takes milliseconds. Waiting for it lets a single request report both the ended sessions
+ * and the confirmed cut. */
 #define KILL_TIMEOUT (SECOND / 20)
 #define REPORT_TIMEOUT (2 * SECOND)
 #define STOP_TIMEOUT (10 * SECOND)
@@ -47,7 +47,7 @@ static void on_report(void *context)
     sync_soon(&agent->sync);
 }
 
-/* Tells the portal what has become true now that processes have gone. */
+/* Confirms cuts and continues a stop, now that processes have ended. */
 static void report_progress(void *context)
 {
     struct agent *agent = context;
@@ -83,8 +83,8 @@ static void end_sessions(struct agent *agent)
     }
 }
 
-/* What programs wrote to their tunnels while the sandbox was locked is still queued there. None of
- * it may leave if it could be a blocked laptop's, and a tunnel does not tell whose it is. */
+/* Data that programs wrote while the lease had lapsed is still queued in their tunnels. It could
+ * come from a blocked laptop, and a tunnel cannot be traced to one, so all of it is dropped. */
 static void drop_queued_egress(struct agent *agent)
 {
     struct proxy *proxy = &agent->sandbox.proxy;
@@ -120,9 +120,7 @@ static void on_desired_state(void *context)
     report_progress(agent);
 }
 
-/* The next desired state start another, which also keeps one that cannot run from being tried too
- * often.
- */
+/* The next sync restarts the proxy, which also limits how often a broken one is retried. */
 static void on_proxy_lost(void *context)
 {
     struct agent *agent = context;
@@ -178,7 +176,7 @@ static void on_parent_end(void *context, UNUSED int fd, UNUSED short events)
     agent->stopping = true;
 }
 
-/* A death signal that the parent asked for would leave no time to clean up. */
+/* Watches the parent with a pidfd. An inherited death signal would leave no time to clean up. */
 static bool follow_parent(struct agent *agent, struct error *err)
 {
     const pid_t parent = getppid();
@@ -272,7 +270,7 @@ static bool start(struct agent *agent, struct endpoint *endpoint, struct error *
     loop_on_signal(agent->loop, SIGINT, on_signal, agent);
     loop_on_signal(agent->loop, SIGHUP, on_signal, agent);
 
-    /* Were it ignored, children would be reaped unseen, and their ids could come to be others'. */
+    /* If SIGCHLD were ignored, children would be reaped unseen, and their ids could be reused. */
     signal(SIGCHLD, SIG_DFL);
     if ((agent->sandbox.ephemeral && !follow_parent(agent, err)) ||
         !spool_open(&agent->spool, folder, err) || !sandbox_open(&agent->sandbox, err) ||

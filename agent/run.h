@@ -1,4 +1,4 @@
-/* The running agent: it carries out the portal's desired state on the relay and the sandbox. */
+/* The running agent, which connects the sync, the relay, the reconciler and the sandbox. */
 #pragma once
 
 #include "agent/settings.h"

@@ -58,11 +58,11 @@ bool agent_settings_check(const char *folder, struct error *err);
 bool agent_settings_save(const struct agent_settings *settings, struct error *err);
 void agent_settings_free(struct agent_settings *settings);
 
-/* An id for a new container that no agent in a folder beside this one has given to its own. */
+/* Returns a user id for a new container that no agent in a sibling folder uses. */
 int64_t agent_choose_uid(const struct agent_settings *settings);
 
 /* True if sessions may get tokens for the machine's service account from the metadata server. */
 bool agent_allows_attached_account(const struct agent_settings *settings);
 
-/* One agent to a folder. Returns the descriptor that holds the lock, or -1. */
+/* Locks the folder against other agents. Returns the descriptor that holds the lock, or -1. */
 int agent_lock(const struct agent_settings *settings, struct error *err);

@@ -8,7 +8,8 @@
 #define TICK (SECOND / 4)
 
 enum {
-    /* Of each outcome, in one window. Beyond that, hosts are counted together, with no name. */
+    /* The most hosts named in one window, counted separately for allowed and refused connections.
+     * Further hosts share one unnamed counter. */
     MOST_HOSTS = 25,
     RELEASED_AT_ONCE = 20,
 };
@@ -22,7 +23,7 @@ static void report(struct egress_events *events, json_t *counter)
     json_object_set_new(counter, "due", json_integer(clock_steady() + events->window));
 }
 
-/* A tally that went on counting stays, so that each window adds one report and not two. */
+/* A counter with new events is kept after its report, so that each window adds only one report. */
 static void release(struct egress_events *events, int64_t due_by, size_t room)
 {
     const char *key = NULL;
@@ -40,7 +41,7 @@ static void release(struct egress_events *events, int64_t due_by, size_t room)
     }
 }
 
-/* As with usage, only while no other report waits. */
+/* Reports are released only while the spool is empty, so that they never delay a cut's report. */
 static void on_tick(void *context)
 {
     struct egress_events *events = context;

@@ -1,5 +1,5 @@
-/* The hosts that a sandbox reached and was refused, on their way to the portal. The first visit of
- * a kind is reported at once, and its repeats as one count for each window. */
+/* Reports to the portal which hosts a sandbox reached or was refused. The first event for a host is
+ * reported at once, and its repeats as one count for each window. */
 #pragma once
 
 #include "agent/egress/wire.h"
@@ -22,5 +22,5 @@ void egress_events_stop(struct egress_events *events);
 
 void egress_events_add(struct egress_events *events, const struct egress_event *event);
 
-/* For when the rules change: the next visit to any host is then news. */
+/* Call it when the rules change. The next event for any host is then reported at once. */
 void egress_events_reset_window(struct egress_events *events);

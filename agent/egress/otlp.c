@@ -16,7 +16,7 @@
 static const char *const token_attributes[TOKEN_KINDS] = {
     "input_tokens", "output_tokens", "cache_read_tokens", "cache_creation_tokens"};
 
-/* Whatever type it is wrapped in; NULL if the record lacks it. */
+/* Returns the attribute's value, of any type, or NULL if the record lacks it. */
 static const json_t *attribute(const json_t *record, const char *key)
 {
     size_t i = 0;
@@ -82,7 +82,7 @@ static void name_model(struct model_call *call, const json_t *record)
              is_model(name, sizeof call->model) ? name : "unknown");
 }
 
-/* Of the whole record, since request ids are optional and sessions can share an id. */
+/* Hashes the whole record, since request ids are optional and sessions can share an id. */
 static void identify(struct model_call *call, const json_t *record)
 {
     AUTO_FREE char *text = json_encode(record);

@@ -1,4 +1,4 @@
-/* Claude Code's OTLP/HTTP JSON logs, boiled down to what may leave the VM. */
+/* Reduces Claude Code's OTLP/HTTP JSON logs to the figures that may leave the VM. */
 #pragma once
 
 #include "base/json.h"
@@ -14,7 +14,7 @@ enum token_kind {
 #define PICOS_PER_DOLLAR INT64_C(1000000000000)
 #define UNPRICED INT64_C(-1)
 
-/* It has no room for a prompt or anything else that a person wrote. */
+/* No member can hold a prompt, or anything else that a person wrote. */
 struct model_call {
     char id[17]; /* a hash: the same whenever this call is sent again */
     char model[81];
@@ -29,8 +29,8 @@ struct model_calls {
     size_t count;
 };
 
-/* Adds the api_request events. One with a count or cost that no call can have is left out. */
+/* Adds the api_request events, except those with an impossible token count or cost. */
 void otlp_read_calls(const json_t *logs, int64_t now, struct model_calls *calls);
 
-/* True of all that otlp_read_calls gives. */
+/* True for every call that otlp_read_calls returns. */
 bool otlp_call_is_valid(const struct model_call *call);

@@ -21,7 +21,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* So a flood costs the agent no more than a few writes a second. */
+/* Reads are throttled, so that a flood costs the agent only a few disk writes a second. */
 #define USAGE_READ_INTERVAL (SECOND / 5)
 #define EVENT_READ_INTERVAL (SECOND / 50)
 
@@ -99,7 +99,7 @@ bool proxy_start(struct proxy *proxy, struct error *err)
         !fd_make_pair(SOCK_SEQPACKET, &calls, &their_calls, err))
         return false;
 
-    /* This very program, even if a newer one has been installed since. */
+    /* /proc/self/exe is the running version, even if a newer one has been installed since. */
     AUTO_STRLIST struct strlist argv = {0};
     strlist_split(&argv, "/proc/self/exe outlet", " ");
     const pid_t pid = child_start(
@@ -175,7 +175,8 @@ static int listen_on_loopback(uint16_t *port)
     return fd_take(&fd);
 }
 
-/* Without root, the right to enter a network comes from the user namespace that owns it. */
+/* Runs in a child process. Without root, it must first join the user namespace that owns the
+ * network namespace. */
 static _Noreturn void listen_in_network(int network, uint16_t port, int parent)
 {
     const bool entered =

@@ -1,4 +1,5 @@
-/* The agent's hold on its proxy, the process that serve.h describes. */
+/* Starts and controls the egress proxy, a child process that serve.h describes, and opens the
+ * loopback sockets on which a sandbox reaches it. */
 #pragma once
 
 #include "agent/egress/events.h"
@@ -12,15 +13,15 @@ struct proxy {
     struct loop *loop;
     struct usage *usage;
     struct egress_events *events;
-    void (*lost)(void *context); /* it has ended by itself, and its proxy sockets are unattended */
+    void (*lost)(void *context); /* the process has exited unexpectedly */
     void *context;
 
     struct lease lease; /* the latest that was set */
 
-    pid_t pid; /* 0 unless it runs, and the rest is then not set */
+    pid_t pid; /* 0 unless it runs; the members below are then not set */
     int control, calls;
     struct timer control_throttle, calls_throttle;
-    json_t *rules;        /* as it was last told */
+    json_t *rules;        /* the latest that were sent */
     int64_t last_traffic; /* on the steady clock */
 };
 
@@ -30,20 +31,20 @@ bool proxy_start(struct proxy *proxy, struct error *err);
 /* Ends every connection that it has. */
 void proxy_stop(struct proxy *proxy);
 
-/* If it cannot be told, it is stopped. */
+/* Stops the proxy if the rules cannot be sent. */
 bool proxy_set_rules(struct proxy *proxy, json_t *rules, struct error *err);
 
-/* Set the rules that came with the lease first. If it cannot be told, it is stopped. */
+/* Set the rules that came with the lease first. Stops the proxy if the lease cannot be sent. */
 bool proxy_set_lease(struct proxy *proxy, const struct lease *lease, struct error *err);
 
-/* Has it serve that proxy socket too, of which it gets a copy. */
+/* Sends the proxy a copy of a listening socket, on which it then accepts clients. */
 bool proxy_add_socket(struct proxy *proxy, int proxy_socket, struct error *err);
 
-/* In the network namespace of that process. Returns the socket, or -1. */
+/* Listens in the network namespace of that init. Returns the socket, or -1. */
 int proxy_listen_in_container(const struct init *init, uint16_t port, struct error *err);
 
-/* In the agent's own, for a vm. It takes the port that it had before if that is free, since
- * running programs still have it in their environment. */
+/* Listens in the agent's own network namespace. It reuses the previous port if that is free, since
+ * running programs still have that port in their environment. */
 int proxy_listen_on_host(const char *agent_folder, uint16_t *port, struct error *err);
 
 /* The port that proxy_listen_on_host last took, or 0. */

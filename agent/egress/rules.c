@@ -15,7 +15,7 @@ struct range {
     unsigned inner_at; /* if not 0: the byte at which an IPv4 address is held */
 };
 
-/* In both, the first match wins, and the last row matches all. */
+/* In both tables the first match wins, and the last row matches every address. */
 static const struct range v4_ranges[] = {
     {"0.0.0.0", 8, .kind = ADDRESS_RESERVED},        {"10.0.0.0", 8, .kind = ADDRESS_PRIVATE},
     {"100.64.0.0", 10, .kind = ADDRESS_PRIVATE},     {"127.0.0.0", 8, .kind = ADDRESS_LOOPBACK},
@@ -90,7 +90,7 @@ static bool lists(const json_t *rules, const char *list, enum egress_level from,
     return false;
 }
 
-/* Vertex AI in any location, which a spent budget closes even where all else is open. */
+/* True for Vertex AI in any location. A spent budget blocks it even at the level `open`. */
 static bool serves_models(const json_t *rules, const struct endpoint *target)
 {
     return lists(rules, "model", EGRESS_NONE, target) ||
@@ -112,8 +112,9 @@ char *rules_refuse_host(const json_t *rules, const struct endpoint *target)
     return target->port == EGRESS_USUAL_PORT ? NULL : xstrdup("the port is not named");
 }
 
-/* A name does not vouch for its address, or whoever owns an allowed name could point it inwards.
- * The exceptions are localhost, and the organisation's own mirrors on its private network. */
+/* The resolved address is checked too, or the owner of an allowed name could point it at an
+ * internal address. The exceptions are localhost, and the organisation's own mirrors on its private
+ * network. */
 char *rules_refuse_address(const json_t *rules, const struct endpoint *target, const char *address)
 {
     char *why = rules_refuse_host(rules, target);

@@ -20,8 +20,8 @@ const char *address_kind_name(enum address_kind kind);
 
 /* Each returns why the connection is refused, which the caller frees; or NULL if it is not. */
 
-/* Comes before the name is resolved, since a look-up is itself a message to the outside. */
+/* Call it before resolving the name, since a DNS query itself carries data out. */
 char *rules_refuse_host(const json_t *rules, const struct endpoint *target);
 
-/* The same, and then the numeric address that the target resolved to. */
+/* Checks the host, and also the numeric address that it resolved to. */
 char *rules_refuse_address(const json_t *rules, const struct endpoint *target, const char *address);

@@ -60,7 +60,7 @@ static void *serve_client(void *argument)
     return NULL;
 }
 
-/* Until the agent shuts the proxy socket, which makes accept fail with EINVAL. */
+/* Runs until the agent shuts the socket down, which makes accept fail with EINVAL. */
 static void *accept_clients(void *argument)
 {
     AUTO_FD int listener = *(int *)argument;

@@ -1,5 +1,5 @@
-/* The proxy's own process, which reads all that a sandbox sends to the agent. It holds no key and
- * no privilege, and however busy it is kept, the agent's loop is not. */
+/* The egress proxy's process, which parses everything that a sandbox sends to the agent. It holds
+ * no key and no privilege, and load on it does not slow the agent's loop. */
 #pragma once
 
 #include "base/error.h"
@@ -9,5 +9,5 @@ enum {
     PROXY_UID = 60998,        /* its user and group id, if the agent is root */
 };
 
-/* Serves until the agent goes. Returns only false, if it was not started by one. */
+/* Serves until the agent exits. It returns, with false, only if no agent started it. */
 bool proxy_serve(struct error *err);

@@ -31,7 +31,7 @@ static enum http_status take_logs(struct request *request)
     if (status != STATUS_OK)
         return status;
 
-    /* A prompt may hold anything, and must not cost the batch its calls. */
+    /* A prompt may contain a NUL, which must not make the whole batch unreadable. */
     AUTO_JSON json_t *logs =
         json_loadb(buf_text(&body), body.length, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
     if (!json_is_object(logs))
@@ -62,7 +62,7 @@ bool telemetry_serve(struct request *request)
     if (!text_equal(request->method, "POST"))
         return false;
 
-    /* Metrics tell of the same calls as the logs do, and so are dropped. */
+    /* Metrics and traces describe the same calls as the logs, so they are dropped. */
     if (text_equal(request->target, "/v1/metrics") || text_equal(request->target, "/v1/traces")) {
         request_answer(request, STATUS_OK, NULL);
         return true;

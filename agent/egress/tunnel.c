@@ -95,8 +95,8 @@ static struct lease await_lease(void)
     return held;
 }
 
-/* Judges the host, and the address if there is one yet. A tunnel that has its server is listed in
- * the same step, so that no change of the rules can fall in between. */
+/* Checks the host, and the address if it is known yet. A connected tunnel is added to the list
+ * under the same lock, so that it cannot miss a change of the rules. */
 static bool is_allowed(struct tunnel *tunnel)
 {
     pthread_mutex_lock(&lock);
@@ -131,7 +131,7 @@ static bool try_address(struct tunnel *tunnel, const struct addrinfo *place)
     return false;
 }
 
-/* It connects to the very address that it judged, so a second look-up cannot give another. */
+/* Connects to the same address that was checked, so a second DNS answer cannot replace it. */
 static bool reach(struct tunnel *tunnel)
 {
     if (!is_allowed(tunnel))
@@ -165,7 +165,7 @@ static void relay(struct tunnel *tunnel)
         setsockopt(flows[i]->to, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         setsockopt(flows[i]->to, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
 
-        /* The kernel sends what it has taken even after the lease, so it is given little. */
+        /* The kernel sends buffered bytes even after the lease ends, so keep that buffer small. */
         setsockopt(flows[i]->to, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MOST_UNSENT_BYTES},
                    sizeof(int));
     }
@@ -216,7 +216,7 @@ void tunnel_serve(struct request *request)
     tunnel->out.from = tunnel->in.to = request->fd;
     tunnel->out.to = -1;
 
-    /* A client need not wait for the answer before it goes on. */
+    /* A client may send data before it has the answer to its CONNECT. */
     tunnel->out.end = request->unread.length;
     memcpy(tunnel->out.bytes, buf_text(&request->unread), request->unread.length);
     if (reach(tunnel)) {

@@ -1,4 +1,4 @@
-/* The proxy as a CONNECT proxy. */
+/* CONNECT tunnels through the egress proxy. */
 #pragma once
 
 #include "agent/egress/request.h"

@@ -71,7 +71,7 @@ static bool add_call(json_t *sums, const struct model_call *call)
     return true;
 }
 
-/* An object keeps its members in the order in which they came. */
+/* Jansson keeps an object's members in insertion order, so the first is the oldest. */
 static void remember(json_t *seen, const char *id)
 {
     json_object_set_new(seen, id, json_integer(1));

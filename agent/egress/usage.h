@@ -1,5 +1,5 @@
-/* Model calls on their way to the portal. They wait in the spool as sums, and become reports only
- * while no other report waits, so that no number of them can stand before a cut's. */
+/* Reports model calls to the portal. They wait in the spool as sums, and become reports only while
+ * no other report waits, so that they never delay a cut's report. */
 #pragma once
 
 #include "agent/egress/otlp.h"

@@ -1,4 +1,4 @@
-/* What passes between the agent and its proxy, over two sockets that keep messages apart. */
+/* The messages between the agent and its egress proxy, over two SOCK_SEQPACKET sockets. */
 #pragma once
 
 #include "agent/portal/lease.h"
@@ -7,11 +7,12 @@
 #include <unistd.h>
 
 enum {
-    /* Down comes the JSON of the rules, a struct lease_message, or one byte with a proxy socket. Up
-     * goes a struct visit. */
+    /* The agent sends the rules as JSON, a struct lease_message, or one byte with a listening
+     * socket attached. The proxy sends a struct egress_event. */
     WIRE_CONTROL = STDIN_FILENO,
 
-    /* Up goes an array of struct model_call. Down comes a bool: true once they are on disk. */
+    /* The proxy sends an array of struct model_call. The agent answers with a bool, which is true
+     * once they are on disk. */
     WIRE_USAGE = STDOUT_FILENO,
 
     WIRE_LEASE = 'L', /* no JSON text begins with it */
@@ -25,7 +26,7 @@ struct lease_message {
     struct lease lease;
 };
 
-/* With no host, it says only that bytes are still passing. */
+/* An event with no host says only that traffic is still passing. */
 struct egress_event {
     struct endpoint target;
     char refusal[100]; /* "" if it was reached */

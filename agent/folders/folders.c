@@ -23,7 +23,7 @@ struct opening {
     struct error err;
 };
 
-/* Whoever can write below a root could otherwise leave a link there, even at the last moment. */
+/* Follows no symbolic link below the root, since anyone who can write there could plant one. */
 static int open_below(const char *root, const char *rest, const char *own, struct error *err)
 {
     AUTO_FREE char *real_root = realpath(root, NULL);

@@ -26,10 +26,10 @@ struct folders {
     size_t count;
 };
 
-/* Starts to open those, unless it has already. True once each is open or refused. */
+/* Starts to open the wanted folders, unless it has already. True once each is open or refused. */
 bool folders_open(struct folders *folders, json_t *wanted);
 
-/* Starts to open them again, in case one was replaced. The present ones serve until then. */
+/* Opens them again, in case one was replaced. The present descriptors are used until then. */
 void folders_reopen(struct folders *folders);
 void folders_close(struct folders *folders);
 

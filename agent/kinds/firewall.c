@@ -31,9 +31,9 @@
 #define REFUSED "0x53420002"
 #define LEASED "0x53420003"
 
-/* On loopback the account reaches the proxy socket and its own servers. Whose a server is shows
- * only in its answer, so the account's connections are marked, and refused when another answers. It
- * is one line, because the holder takes each line as a transaction. */
+/* On loopback, the account may reach the egress proxy and its own servers. A server's owner shows
+ * only in its reply, so the account's connections are marked, and refused if another user replies.
+ * The rules are one line, because the holder takes each line as a transaction. */
 #define CHAINS                                                                                     \
     "chain account {"                                                                              \
     " ip daddr 127.0.0.1 tcp dport %u accept;"                                                     \
@@ -56,7 +56,7 @@
     "set leased { type ipv4_addr; flags timeout; }; "                                              \
     "chain lease { type filter hook output priority filter - 1; }; "
 
-/* Adding it first makes the deletion succeed where there was none. */
+/* Adding the table first makes the deletion succeed even if there was none. */
 #define REMOVAL "add table inet %s { %s}; delete table inet %s; "
 
 static char *name_table(const struct firewall *firewall, bool held)
@@ -87,7 +87,7 @@ static bool table_has_rules(const struct firewall *firewall, bool held)
            NFNL_MSG_TYPE(first.nlmsg_type) == NFT_MSG_NEWRULE;
 }
 
-/* It replaces any earlier table of that name, in one step. */
+/* The script replaces any earlier table of that name atomically. */
 static char *make_table(const struct firewall *firewall, bool held)
 {
     AUTO_FREE char *name = name_table(firewall, held);
@@ -99,8 +99,8 @@ static char *make_table(const struct firewall *firewall, bool held)
                      proxy_socket, to_metadata && !held ? LEASE_CHAIN : "");
 }
 
-/* The element's timeout holds if the clock is set back. The time of day holds across a suspend, and
- * if nft is slow to start. */
+/* The lease ends by two checks. The set element's timeout works even if the clock is set back. The
+ * time-of-day match works even across a suspend, or if nft is slow to start. */
 static char *make_lease_rule(const struct firewall *firewall)
 {
     AUTO_FREE char *name = name_table(firewall, false);
@@ -121,7 +121,7 @@ static char *make_lease_rule(const struct firewall *firewall)
     return buf_take(&script);
 }
 
-/* env searches the PATH, so that the loop does not. With no home, nft keeps no history file. */
+/* env searches the PATH, which could block the loop. With no home, nft keeps no history file. */
 static void add_nft(struct strlist *argv, const char *argument)
 {
     const char *path = getenv("PATH");
@@ -148,7 +148,8 @@ static void close_holder(struct firewall *firewall)
     firewall->holder_is_open = false;
 }
 
-/* False if no holder is reading. It may be one that an earlier agent, or the boot, has left. */
+/* False if no holder is reading the pipe. The holder may have been started by an earlier agent, or
+ * at boot. */
 static bool tell_holder(struct firewall *firewall, const char *commands)
 {
     AUTO_FREE char *path = path_join(firewall->settings->folder, HOLDER_PIPE);
@@ -163,7 +164,8 @@ static bool tell_holder(struct firewall *firewall, const char *commands)
     return true;
 }
 
-/* A holder that has its pipe open for writing too never reads an end of file, and so stays. */
+/* Unless the agent is ephemeral, the holder opens its pipe for writing too. It then never reads an
+ * end of file, and outlives the agent. */
 static void raise_held_table(struct firewall *firewall)
 {
     AUTO_FREE char *table = make_table(firewall, true);
@@ -240,7 +242,7 @@ static void raise_tables(struct firewall *firewall)
     run_nft(firewall, script, on_raised);
 }
 
-/* On a timer of its own, so that it also works while the portal is out of reach. */
+/* Runs on its own timer, so that it also works while the portal is unreachable. */
 static void on_watch(void *context)
 {
     struct firewall *firewall = context;
@@ -291,7 +293,7 @@ static void on_lowered(void *context, const struct error *failure)
 
 void firewall_lower(struct firewall *firewall)
 {
-    /* A table whose rules were flushed does not stand, but is still to be deleted. */
+    /* A flushed table has no rules, but must still be deleted. */
     const bool was_raised = tell_holder(firewall, "quit\n") || firewall->raised;
     firewall_close(firewall);
     if (!was_raised && !table_has_rules(firewall, false))
@@ -306,7 +308,7 @@ bool firewall_wait(struct firewall *firewall, struct error *err)
     while (firewall->nft.pid)
         loop_turn(firewall->loop);
 
-    /* The holder gives no answer, so its table is watched. */
+    /* The holder sends no reply, so poll for its table. */
     const int64_t deadline = clock_steady() + HOLDER_TIMEOUT;
     struct timer pause = {0};
     while (firewall->failure.code == ERROR_NONE &&

@@ -1,9 +1,9 @@
-/* The nftables rules that leave a vm's account no way out but the proxy. They are the same at every
- * egress level, and stay in place while the sandbox or the agent is stopped.
+/* The nftables rules that make the egress proxy the only way out for a vm's account. They are the
+ * same at every egress level, and stay in place while the sandbox or the agent is stopped.
  *
- * They stand in two tables, and no other is touched. One is ordinary. The other has the `owner`
- * flag, so that `nft flush ruleset` leaves it alone. The kernel keeps such a table as long as the
- * process that made it lives, so an `nft` process, the holder, stays running for it. */
+ * The rules are in two tables, and no other table is touched. One is ordinary. The other has the
+ * `owner` flag, so that `nft flush ruleset` leaves it alone. The kernel keeps such a table only
+ * while the process that made it lives, so an `nft` process, the holder, stays running. */
 #pragma once
 
 #include "agent/kinds/kind.h"
@@ -34,19 +34,19 @@ struct firewall {
     int holder; /* the pipe from which it reads commands */
 };
 
-/* Raises it for that account and port, unless it stands so, and from then on puts it back whenever
- * it is missing. It is done when the kernel says that it stands. */
+/* Installs the rules for that account and port if need be, and from then on reinstalls them
+ * whenever they are missing. The result is PROGRESS_DONE once the kernel confirms them. */
 enum progress firewall_keep(struct firewall *firewall, uid_t account, uint16_t proxy_port,
                             struct error *err);
 
-/* Where agent.conf lends the attached account, opens the metadata server until the lease ends. The
- * kernel closes it then. */
+/* If attached_account is on, opens the metadata server. The kernel closes it when the lease
+ * ends. */
 void firewall_set_lease(struct firewall *firewall, const struct lease *lease);
 
 /* Starts to remove both tables and the holder, if there are any. */
 void firewall_lower(struct firewall *firewall);
 
-/* Turns the loop until the kernel has carried out firewall_keep or firewall_lower. */
+/* Runs the loop until the kernel has carried out firewall_keep or firewall_lower. */
 bool firewall_wait(struct firewall *firewall, struct error *err);
 
 /* Leaves the rules as they are. */

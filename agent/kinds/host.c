@@ -36,19 +36,18 @@ struct host {
     bool has_firewall; /* when it was last checked */
 };
 
-/* Where links in /etc such as ../usr/lib/os-release lead. */
+/* Relative links in /etc, such as ../usr/lib/os-release, lead into these folders. */
 static const char *const beside_etc[] = {"/usr", "/lib", "/opt", "/proc", "/run", "/var"};
 
 /* Left out of a vm's /run, as patterns. */
 static const char *const hidden_in_run[] = {
-    /* What the agent supplies itself, and a cache that would answer for the host's account files.
-     */
+    /* What the agent supplies itself, and nscd, which would answer from the host's accounts. */
     ".", "..", "sandbox-agent", "sshd", "nscd",
-    /* Services that would start a process outside its process group, or look up a name for it. */
+    /* Services that could start a process outside the session, or resolve a name for it. */
     "user", "dbus", "systemd", "docker*", "containerd", "podman", "crio", "snapd*", "lxd*", "incus",
     "libvirt", "avahi-daemon"};
 
-/* What a session still needs of those. */
+/* The parts of the hidden folders that a session still needs. */
 static const char *const shown_in_run[] = {"/run/systemd/journal",
                                            "/run/systemd/resolve/resolv.conf",
                                            "/run/systemd/resolve/stub-resolv.conf"};
@@ -75,7 +74,7 @@ static bool is_login_shell(const char *shell)
            !text_equal(basename(shell), "false");
 }
 
-/* An account that has no shell on the host has no other way in, which is as it should be. */
+/* An account with no login shell is accepted, and is safer: the agent is then its only way in. */
 static bool find_named_account(struct account *account, const char *name, struct error *err)
 {
     const bool plain = *name != '-' && !name[strspn(name, NAME_CHARACTERS)];
@@ -131,7 +130,7 @@ static bool find_account(struct account *account, const struct agent_settings *s
            (geteuid() != 0 || check_folders_above(account, settings->folder, err));
 }
 
-/* Adds the host's file, without the entry of that name. */
+/* Adds the lines of the host's passwd or group file, except the entry named `except`. */
 static bool add_host_entries(struct buf *text, const char *path, const char *except,
                              struct error *err)
 {
@@ -336,7 +335,8 @@ static bool is_hidden_in_run(const char *name)
     return false;
 }
 
-/* The whole machine, but for a /run in which places can be made without touching the host's. */
+/* Shows the whole machine, but with a private /run, in which mount points can be made without
+ * touching the host's. */
 static void add_machine(struct strlist *argv, const struct agent_settings *settings)
 {
     ADD_WORDS(argv, "--dev-bind", "/", "/", "--tmpfs", "/run");
@@ -346,7 +346,7 @@ static void add_machine(struct strlist *argv, const struct agent_settings *setti
         if (is_hidden_in_run(entry->d_name))
             continue;
 
-        /* A folder may be a mount that hangs, which only bwrap is to touch. */
+        /* A folder may be a mount that hangs, so only bwrap may touch it. */
         if (entry->d_type == DT_DIR)
             ADD_WORDS(argv, "--bind-try", path, path);
         else
@@ -402,7 +402,7 @@ static void report_isolation(const struct sandbox *sandbox, struct isolation *is
                     "only its sessions: give the sandbox an account of its own");
 }
 
-/* An earlier agent may have made the process groups' cgroups. The caller frees the result. */
+/* The sessions' cgroups may date from an earlier agent. The caller frees the result. */
 static char *find_parent_cgroup(const struct sandbox *sandbox)
 {
     for (const struct process_group *group = sandbox->groups.first; group; group = group->next)

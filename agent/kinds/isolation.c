@@ -38,7 +38,7 @@ static bool link_in(const char *folder, const char *name, const char *to_folder,
            fail(err, ERROR_FAILED, "cannot create %s: %s", link, strerror(errno));
 }
 
-/* An earlier release may have linked it to the host's. */
+/* Replaces any link to the host's file that an earlier release left. */
 static bool link_own(const char *etc, const char *name, struct error *err)
 {
     AUTO_FREE char *link = path_join(etc, name);
@@ -83,7 +83,7 @@ void isolation_add_etc(struct strlist *argv, const struct agent_settings *settin
     isolation_bind(argv, "--ro-bind", settings->folder, AGENT_ETC_FOLDER, "/etc");
 }
 
-/* A link where that will do, so that a container that is running gets the system's updates. */
+/* Programs under /usr are linked, not mounted, so that a running container gets their updates. */
 static void add_programs(struct strlist *argv, const struct programs *programs)
 {
     const char *const named[][2] = {{"sandbox-agent", programs->agent},

@@ -42,7 +42,7 @@ enum {
 static const struct spool_folder {
     const char *kind;
     const char *path;
-    bool by_owner; /* the account's files are those that it owns, not the one with its name */
+    bool by_owner; /* find the account's files by their owner, not by their name */
 } spools[] = {
     {"linger", "/var/lib/systemd/linger", false},
     {"crontab", "/var/spool/cron/crontabs", false}, /* Debian */
@@ -128,7 +128,7 @@ struct search {
 };
 
 enum verdict {
-    VERDICT_OTHER, /* another user's, or in a process group */
+    VERDICT_OTHER, /* another user's, or part of a session */
     VERDICT_ENDED,
     VERDICT_UNMANAGED,
     VERDICT_UNKNOWN,
@@ -142,8 +142,8 @@ static bool is_same_namespace(int namespace, const char *own_path)
            theirs.st_ino == own.st_ino;
 }
 
-/* Without cgroups a process group is a PID namespace directly below the agent's. One that the
- * account made for itself differs, in that it belongs to a user namespace of its own. */
+/* Without cgroups, a session is a PID namespace directly below the agent's. A PID namespace that
+ * the account made for itself differs: it belongs to another user namespace. */
 static bool is_in_namespace_made_by_root(const char *pid)
 {
     AUTO_FREE char *path = xasprintf("/proc/%s/ns/pid", pid);
@@ -185,7 +185,7 @@ static bool has_uid(const char *status, uid_t uid)
     if (!line)
         return true; /* which keeps the process from being cleared */
 
-    /* The effective id alone does not count: root's servers take it on for a moment. */
+    /* Ignore the effective id: root's servers switch to a user's for a moment. */
     char *rest = NULL;
     const unsigned long real = strtoul(line + strlen("\nUid:"), &rest, 10);
     UNUSED const unsigned long effective = strtoul(rest, &rest, 10);
@@ -215,8 +215,8 @@ static enum verdict kill_if_unmanaged(struct search *search, const char *pid)
     return VERDICT_UNMANAGED;
 }
 
-/* True if none is left. A process that ended before it was judged may have forked first, so that
- * calls for another pass, which looks only at processes that have not been cleared. */
+/* True if no unmanaged process is left. A process that ended before it was checked may have forked
+ * first, so it calls for another pass. A pass skips the processes that are cleared already. */
 static bool make_pass(struct search *search)
 {
     DIR *processes = opendir("/proc");
@@ -236,7 +236,7 @@ static bool make_pass(struct search *search)
     return none;
 }
 
-/* It judges every process anew, since a child of root's may have become the account meanwhile. */
+/* Checks every process again, since a child of root may have switched to the account meanwhile. */
 static bool kill_all(struct search *search)
 {
     json_object_clear(search->cleared);
@@ -254,8 +254,8 @@ static bool kill_all(struct search *search)
     return true;
 }
 
-/* A stray can schedule work until it is killed, and scheduled work can start until it is taken
- * away. So both are repeated until nothing more is found. */
+/* A process can schedule work until it is killed, and scheduled work can start a process until it
+ * is removed. So both steps are repeated until nothing more is found. */
 static void run_search(void *data)
 {
     struct search *search = data;

@@ -1,6 +1,6 @@
-/* A vm's work outside its process groups: processes of the account that a service started, and the
- * lingering, crontab and at jobs that would start more. Nothing tells which laptop is behind any of
- * it, so every cut and every stop ends it all. The search runs on a thread. */
+/* The sweeper ends a vm account's unmanaged work: processes that a service started outside any
+ * session, and the systemd lingering, crontab and at jobs that would start more. None of it can be
+ * traced to a laptop, so every cut and every stop ends all of it. The search runs on a thread. */
 #pragma once
 
 #include "agent/process/offload.h"
@@ -16,22 +16,22 @@ struct sweeper {
     void *context;
 
     uid_t uid;    /* 0 if there is no account whose work is to be ended */
-    bool awaited; /* some may live, so neither a cut nor a stop may be confirmed */
-    bool again;   /* asked for since the present search began */
+    bool awaited; /* work may be left, so no cut or stop may be confirmed */
+    bool again;   /* another search was requested during the present one */
     char *cgroup;
     struct offload search;
     struct timer retry;
 };
 
-/* Nothing is ended for a container, for an agent without root, whose account is its user's own, or
- * for the user nobody, which the machine's own services run as. */
+/* Nothing is swept without root, where the account is the agent's own, or for the user nobody,
+ * which the machine's services run as. */
 void sweeper_set_account(struct sweeper *sweeper, uid_t uid);
 
-/* Ends them, and sets `awaited` until that is done. `cgroup` is the parent of the process groups'
+/* Starts a sweep, and sets `awaited` until it is done. `cgroup` is the parent of the sessions'
  * cgroups, or NULL. */
 void sweeper_run(struct sweeper *sweeper, const char *cgroup);
 
-/* The same for a sandbox that has stopped already. It sets `awaited` only if some will not end. */
+/* Sweeps a sandbox that has stopped already. It sets `awaited` only if the sweep fails. */
 void sweeper_recheck(struct sweeper *sweeper, const char *cgroup);
 
 void sweeper_close(struct sweeper *sweeper);

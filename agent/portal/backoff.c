@@ -11,7 +11,7 @@
 #define LONGEST_RETRY SECOND
 #define LONGEST_SPREAD MINUTE
 
-/* A connection that has died in silence is given up while the lease still has time for another. */
+/* A connection that died silently must time out while the lease still has time for a retry. */
 int64_t backoff_request_timeout(int64_t lease, bool may_be_held)
 {
     if (!may_be_held)

@@ -1,4 +1,4 @@
-/* How long an agent waits for the portal, and before it tries again. */
+/* The timeouts and retry delays of the agent's requests to the portal. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,13 +9,13 @@ struct backoff {
     int64_t span;
 };
 
-/* For a request that the portal may hold, or one that it answers at once. */
+/* `may_be_held` is true for a long poll, and false for a request that is answered at once. */
 int64_t backoff_request_timeout(int64_t lease, bool may_be_held);
 
 /* How long to wait after a failed request. */
 int64_t backoff_after_failure(struct backoff *backoff);
 
-/* A portal that restarts has every agent to greet, and can do only some hundreds a second. So those
- * that nobody is waiting on leave room for the rest, and wait this long: a random part of the
- * spread that the portal has named for a fleet of its size. */
+/* The delay before an idle agent reconnects. A restarted portal can accept only a few hundred
+ * agents a second, so idle ones let the busy ones go first. `spread` is the longest delay, which
+ * the portal chooses from the size of the fleet. */
 int64_t backoff_when_idle(int64_t spread);

@@ -68,7 +68,7 @@ bool credentials_save(const struct agent_settings *settings, const EVP_PKEY *key
     AUTO_WIPE char *key_pem = key_to_pem(key);
     AUTO_WIPE char *own = xasprintf("%s%s", key_pem, cert_pem);
 
-    /* The identity comes last, because its dates say when all of this is next due. */
+    /* The identity is written last, because its dates decide when the next renewal is due. */
     return file_write_in(settings->sshd_folder, HOST_CERTIFICATE_FILE, host, FILE_PUBLIC, err) &&
            file_write_in(settings->folder, AGENT_AUTHORITIES_FILE, bundle, FILE_PUBLIC, err) &&
            file_write_in(settings->folder, AGENT_IDENTITY_FILE, own, FILE_PRIVATE, err);
@@ -111,7 +111,7 @@ json_t *agent_join(struct agent_settings *settings, const struct identity *ident
         return NULL;
     }
 
-    /* All that can fail here comes before the token is spent. */
+    /* Every local step that can fail comes before the token is spent. */
     string_set(&settings->portal, identity->portal);
     if (!kind_of(settings)->choose_account(settings, err) || !make_host_key(settings, err) ||
         !agent_settings_save(settings, err))
@@ -164,14 +164,14 @@ static void on_reply(void *context, json_t *reply, const struct error *refusal)
         return;
     }
 
-    /* One that seems to have expired already shows a wrong clock, which renewing cannot mend. */
+    /* A new certificate that seems expired means a wrong clock, which renewing cannot fix. */
     const int64_t left = json_time(reply, "cert_expires") - clock_now();
     wait_for(renewal, left > -MINUTE ? left / 2 : HOUR);
     log_line("renewed the certificates");
     renewal->renewed(renewal->context);
 }
 
-/* With what the folder holds now. */
+/* Makes a new client from the credentials that are on disk now. */
 static bool reconnect(struct renewal *renewal, struct error *err)
 {
     api_free(renewal->api);
@@ -185,7 +185,8 @@ static void renew(void *context)
 {
     struct renewal *renewal = context;
     AUTO_ERROR struct error err = {0};
-    api_cancel(renewal->call); /* only ever a confirmation, which the next notice asks for again */
+    /* This can only be a confirmation, which the portal will ask for again. */
+    api_cancel(renewal->call);
     renewal->call = NULL;
     timer_stop(&renewal->timer);
     timer_stop(&renewal->follower);

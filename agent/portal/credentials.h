@@ -1,4 +1,6 @@
-/* The VM's two certificates: X.509 towards the portal, and SSH towards laptops. */
+/* The VM's two certificates: X.509 for the portal, and SSH for laptops. The agent gets them by
+ * joining, and renews them halfway through their validity or when the portal's authorities
+ * rotate. */
 #pragma once
 
 #include "agent/settings.h"
@@ -10,16 +12,17 @@ bool credentials_exist(const char *agent_folder);
 bool credentials_load(const struct agent_settings *settings, struct identity *identity,
                       struct error *err);
 
-/* The body that asks for both, which the caller owns; or NULL. */
+/* Returns the request body that asks for both certificates, or NULL. The caller owns it. */
 json_t *credentials_request(const struct agent_settings *settings, EVP_PKEY *key,
                             struct error *err);
 
-/* Keeps what the portal sent in answer. */
+/* Saves the certificates in the portal's reply. */
 bool credentials_save(const struct agent_settings *settings, const EVP_PKEY *key,
                       const json_t *reply, struct error *err);
 
-/* The settings hold the kind, and the account if one was named; the identity holds the portal and
- * its authority. Returns the portal's reply, which the caller owns. */
+/* Trades a token from `sandbox-admin vms add` for the certificates. The settings hold the kind, and
+ * the account if one was named. The identity holds the portal and its authority. Returns the
+ * portal's reply, which the caller owns. */
 json_t *agent_join(struct agent_settings *settings, const struct identity *identity,
                    const char *token, struct error *err);
 
@@ -35,16 +38,17 @@ struct renewal {
     struct api_call *call;
     struct timer timer;
     struct timer follower;
-    int64_t follow_after; /* a failure is not repeated sooner for a rotation's sake */
-    int64_t not_before;   /* no haste brings a try nearer than this */
+    int64_t follow_after; /* after a failure, no step of a rotation is tried before then */
+    int64_t not_before;   /* renewal_run_soon waits until then */
 };
 
 bool renewal_start(struct renewal *renewal, struct error *err);
 
-/* For when the portal says that the certificate is out of date, or a retired authority's. */
+/* Call it when the portal refuses the certificate as out of date or from a retired authority. */
 void renewal_run_soon(struct renewal *renewal);
-/* Takes the step after that delay, unless one is already on its way. A renewal brings the bundle.
- */
+
+/* Takes a step of an authority rotation after that delay, unless one is under way. The step that
+ * fetches the new authorities is a renewal. */
 void renewal_follow(struct renewal *renewal, enum trust_step step, int64_t delay);
 
 void renewal_stop(struct renewal *renewal);

@@ -59,7 +59,7 @@ bool desired_state_read(struct desired_state *desired, json_t *reply, struct err
         .claude = json_object_get(policy, "claude"),
     };
 
-    /* A lease that is merely missing must not read as one that is off. */
+    /* A missing lease_ms must not be read as 0, which would turn the lease off. */
     if (!json_is_integer(json_object_get(reply, "lease_ms")) || read.lease < 0 ||
         read.lease > 365 * DAY || !*read.epoch || !id_is_plain(read.vm) ||
         !id_is_plain(read.transfer) || (!read.running && !text_equal(wanted, "stopped")) ||

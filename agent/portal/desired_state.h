@@ -1,4 +1,4 @@
-/* The state that the portal sends: all that the agent is to enforce, as of one version. */
+/* The desired state: everything that the portal wants the agent to enforce, as of one version. */
 #pragma once
 
 #include "base/error.h"
@@ -6,7 +6,7 @@
 
 /* Everything points into `source`. */
 struct desired_state {
-    json_t *source; /* NULL until the portal has been heard */
+    json_t *source; /* NULL until the portal has answered */
     const char *epoch;
     int64_t witnessed; /* changes when the portal finds that it was rolled back */
     int64_t version;
@@ -31,9 +31,8 @@ struct desired_state {
     const json_t *claude;
 };
 
-/* Replaces the desired state, unless the reply lacks something or holds what must not reach sshd's
- * files.
- */
+/* Replaces the desired state. Fails if the reply lacks a member, or holds text that would be unsafe
+ * in sshd's files. */
 bool desired_state_read(struct desired_state *desired, json_t *reply, struct error *err);
 void desired_state_free(struct desired_state *desired);
 

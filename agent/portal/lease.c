@@ -15,8 +15,8 @@ int64_t lease_clock(void)
 
 void lease_grant(struct lease *lease, int64_t sent, int64_t length)
 {
-    /* A reply that was overtaken may carry the longer lease of a portal that has since restarted.
-     */
+    /* Ignore a reply that arrives out of order: it may carry a longer lease from before the portal
+     * restarted. */
     if (!lease->granted || sent >= lease->from)
         *lease = (struct lease){.granted = true, .from = sent, .length = length};
 }

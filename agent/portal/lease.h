@@ -7,7 +7,7 @@
 /* Zero-initialised means that there is none. */
 struct lease {
     bool granted;
-    int64_t from;   /* when the latest request that was answered had been sent */
+    int64_t from;   /* when the latest answered request was sent */
     int64_t length; /* 0 never runs out */
 };
 

@@ -33,7 +33,7 @@ void spool_add_session(struct spool *spool, json_t *report)
     else
         json_object_set(spool->sessions, id, report);
 
-    /* A later report has the counts too, so they need not pile up during a long outage. */
+    /* A later report has the byte counts too, so skip this one if reports are piling up. */
     if (only_counts && json_array_size(spool->reports) >= BATCH_REPORTS) {
         json_decref(report);
         spool->unsaved = true;
@@ -41,7 +41,7 @@ void spool_add_session(struct spool *spool, json_t *report)
         spool_add(spool, report);
     }
 
-    /* Before a byte of a new session is relayed, or a crash could leave no record of it. */
+    /* Save a new session before any of it is relayed, or a crash could leave no record of it. */
     AUTO_ERROR struct error logged_by_sync = {0};
     if (!ended && !only_counts)
         spool_save(spool, &logged_by_sync);
@@ -58,7 +58,8 @@ void spool_set_cuts(struct spool *spool, const char *device, int64_t cuts)
     spool->unsaved = true;
 }
 
-/* They ended with the agent, and the last sign of its life is when it wrote this file. */
+/* These sessions ended when the last agent did. The spool's modification time is the last moment at
+ * which that agent is known to have run. */
 static void close_abandoned(struct spool *spool, const json_t *sessions)
 {
     struct stat status;
@@ -76,8 +77,8 @@ static void close_abandoned(struct spool *spool, const json_t *sessions)
     }
 }
 
-/* Not before the portal has said which seq it has reached: a full disk can have left the file
- * behind that, and the portal would skip these. */
+/* Call it only after the portal has acknowledged a seq. After a full disk the saved seq can be
+ * lower than the portal's, and the portal would skip these reports. */
 static void report_abandoned(struct spool *spool)
 {
     const char *id = NULL;
@@ -155,14 +156,14 @@ json_t *spool_batch(const struct spool *spool)
     return batch;
 }
 
-/* This alone is not worth a write: the portal skips what is sent again. */
+/* An acknowledgement is not worth a disk write, since the portal skips duplicates. */
 void spool_acknowledge(struct spool *spool, int64_t acked)
 {
     while (json_array_size(spool->reports) > 0 &&
            json_number(json_array_get(spool->reports, 0), "seq") <= acked)
         json_array_remove(spool->reports, 0);
 
-    /* The file was lost or put back from a copy, and the portal would skip the next reports. */
+    /* If the file was lost or restored, catch up, or the portal would skip the next reports. */
     spool->last_seq = GREATER(spool->last_seq, acked);
     report_abandoned(spool);
 }

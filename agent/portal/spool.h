@@ -13,12 +13,12 @@ struct spool {
     json_t *sessions;   /* the latest report of each open one, by id */
     json_t *cuts;       /* the count that has been handled, by device */
     char *epoch;        /* of the portal's store, to which those counts belong */
-    int64_t witnessed;  /* the portal's mark of its latest rollback, which voids them too */
+    int64_t witnessed;  /* the portal's latest rollback, which also voids the counts */
     json_t *statement;  /* the portal's latest signed one; see agent/portal/witness.h */
     json_t *blocks;     /* the latest block of each device: {stamp, status} */
-    json_t *usage;      /* sums of model calls that are no reports yet */
+    json_t *usage;      /* sums of model calls that are not yet reported */
     json_t *calls_seen; /* the ids of the latest calls */
-    int64_t urgent_seq; /* of the latest report that must wait for no other's answer */
+    int64_t urgent_seq; /* of the latest report that must be sent without waiting */
     bool unsaved;
     void (*added)(void *context);
     void *context;
@@ -37,7 +37,7 @@ void report_add_to(json_t *report, const char *key, int64_t more);
 
 void spool_set_cuts(struct spool *spool, const char *device, int64_t cuts);
 
-/* Call it before sending reports, so that no seq is ever used for two. */
+/* Call it before sending reports, so that no seq is ever used twice. */
 bool spool_save(struct spool *spool, struct error *err);
 
 /* The oldest reports, as many as one request may carry. The caller owns the array. */

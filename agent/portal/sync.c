@@ -78,9 +78,8 @@ static void fail_call(struct sync *sync, const struct error *err)
     log_once(sync, err);
 }
 
-/* Replies can overtake each other. A portal process that is new to the agent may have lost its
- * past, so it is believed only once it has been shown the statement, and then the later request
- * wins. */
+/* Replies can arrive out of order. A portal process that is new to the agent may have lost recent
+ * data, so its reply counts only if the request showed the witness statement and is the latest. */
 static bool is_stale(const struct sync_call *slot, const json_t *reply)
 {
     const struct sync *sync = slot->sync;
@@ -104,14 +103,14 @@ static bool take_desired_state(const struct sync_call *slot, json_t *reply, stru
         return false;
     witness_take_reply(sync->spool, reply);
 
-    /* Showing the statement also fetches a new one, which a change of authorities calls for. */
+    /* Showing the statement also fetches a new one, which is needed when the signer changes. */
     sync->witness_shown =
         slot->shows_witness || (sync->witness_shown && signer == json_number(reply, "signer"));
     return true;
 }
 
-/* Only once whole desired state have been carried out, so that sshd trusts the new SSH authority by
- * the time that the portal is told. A fleet's handshakes are spread out, or leases would lapse. */
+/* Acts only after a full desired state has been applied, so that sshd trusts the new SSH authority
+ * before the portal is told so. The delay spreads a fleet's handshakes, or leases would lapse. */
 static void follow_rotation(struct sync *sync, const json_t *reply)
 {
     if (json_flag(reply, "unchanged") || sync->renewed)
@@ -147,7 +146,7 @@ static void on_reply(void *context, json_t *reply, const struct error *failure)
             sync->report_at = clock_steady() + AFTER_UNTAKEN_REPORTS;
         sync->has_changes = sync->has_changes || sync->desired.lease != sync->lease.length;
         lease_grant(&sync->lease, slot->sent, sync->desired.lease);
-        sync->ordered(sync->context);
+        sync->received(sync->context);
         follow_rotation(sync, reply);
     }
     sync_soon(sync);
@@ -179,8 +178,8 @@ static void send_call(struct sync *sync, struct sync_call *slot, bool with_repor
     if (with_reports)
         sync->sent_seq = sync->spool->last_seq;
 
-    /* The portal holds a request for a third of the lease, but only one that names the lease. With
-     * less than half of it left, that wait would pause the sessions, or keep them paused. */
+    /* The portal holds a request that names the lease for a third of the lease. With less than half
+     * of the lease left, that wait would pause the sessions, so the lease is then not named. */
     const int64_t lease = sync->lease.length;
     const bool can_wait = lease_lasts(&sync->lease, lease / 2);
     if (can_wait)
@@ -257,7 +256,8 @@ static void advance(void *context)
         reporting = reporting || (slot->call && slot->first_seq);
     }
 
-    /* A batch starts from the oldest report, so one that overtakes another skips nothing. */
+    /* A batch starts from the oldest report, so nothing is skipped if batches arrive out of
+     * order. */
     const bool urgent = sync->spool->urgent_seq > sync->sent_seq;
     const bool is_due = !reporting && sync->report_at <= clock_steady();
     const bool with_reports = (urgent || is_due) && json_array_size(sync->spool->reports) > 0;

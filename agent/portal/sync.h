@@ -1,6 +1,6 @@
-/* The agent's line to the portal: reports go up, and desired state and the lease come down. One
- * request is always waiting there; news goes by another, so that the first need not be cancelled.
- */
+/* The agent's link to the portal. It sends reports, and receives the desired state and the lease.
+ * One long poll is always open. Changes go in a second request, so the poll need not be
+ * cancelled. */
 #pragma once
 
 #include "agent/portal/backoff.h"
@@ -27,7 +27,7 @@ struct sync {
     struct loop *loop;
     const struct agent_settings *settings;
     struct spool *spool;
-    void (*ordered)(void *context); /* must carry out the desired state before it returns */
+    void (*received)(void *context); /* must apply the desired state before it returns */
     void (*revoked)(void *context, const struct error *why);
     void (*describe)(void *context, json_t *request); /* adds the gauges */
     bool (*is_in_use)(void *context);
@@ -49,12 +49,12 @@ struct sync {
     bool has_changes;
     bool witness_shown; /* to the portal process that is answering now */
     int64_t sent_seq;   /* the spool's last when reports were last sent */
-    int64_t report_at;  /* reports that the portal left are not sent again before then */
+    int64_t report_at;  /* reports that the portal did not store are resent no sooner */
     int64_t hold_until; /* nothing is sent before then */
-    int64_t read_at;    /* when the desired state last came whole */
+    int64_t read_at;    /* when the full desired state last arrived */
     struct backoff backoff;
     int64_t retry_at;
-    int64_t idle_until; /* after a failure, only a sandbox in use tries before then */
+    int64_t idle_until; /* after a failure, an idle sandbox retries no sooner */
     char *last_error;   /* the latest that was logged */
 };
 
@@ -64,7 +64,7 @@ void sync_stop(struct sync *sync);
 /* For a revoked VM on which no process of the sandbox is left. It waits for the reply. */
 void sync_send_final_report(struct sync *sync);
 
-/* Sends what there is to send, from the loop. */
+/* Schedules a sync, if there is anything to send. */
 void sync_soon(struct sync *sync);
 
 /* Sends nothing for that long, or until it is called again with 0. */

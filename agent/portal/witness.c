@@ -13,7 +13,7 @@ static void keep(struct spool *spool, json_t *object, const char *key, json_t *v
     json_object_set_new(object, key, value);
 }
 
-/* A portal that has released a block still knows its stamp. */
+/* True if the portal has lost a block. One that released the block would still know its stamp. */
 static bool is_forgotten(const json_t *kept, const json_t *device)
 {
     if (text_equal(json_text(kept, "status"), "revoked"))

@@ -7,8 +7,8 @@
 /* What to send as a request's `witness`: the statement, or an empty object. The caller owns it. */
 json_t *witness_to_show(const struct spool *spool);
 
-/* Keeps the reply's statement and blocks. If the reply allows a laptop whose block the portal has
- * lost, it is changed so that it does not. */
+/* Saves the reply's statement and blocks. If the portal has lost a laptop's block, the reply is
+ * changed so that the laptop is not allowed. */
 void witness_take_reply(struct spool *spool, json_t *reply);
 
 /* Remembers that the portal has revoked this VM, so that it can be told if it forgets. */

@@ -20,7 +20,8 @@ static int open_in(const char *cgroup, const char *name, int mode)
     return open(path, mode | O_CLOEXEC);
 }
 
-/* At the top, and not below the agent's own group, which a service manager empties on a restart. */
+/* Creates it at the root of the hierarchy. A service manager empties the agent's own cgroup on a
+ * restart, with everything below it. */
 static char *make_under(const char *mount_point, const char *vm, const char *control)
 {
     AUTO_FREE char *cgroup = xasprintf("%s/sandbox-agent.%s", mount_point, vm);

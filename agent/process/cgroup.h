@@ -6,8 +6,8 @@
 
 #include <stdint.h>
 
-/* Makes the group that is to hold a VM's groups. NULL where none can be made and killed. The
- * caller frees the result. */
+/* Creates the parent of a VM's cgroups. Returns NULL on a host where cgroups cannot be created and
+ * killed. The caller frees the result. */
 char *cgroup_make_parent(const char *vm);
 
 /* The same in the version 1 hierarchy that has that controller, if there is one. */

@@ -29,7 +29,7 @@ void argv_add_words(struct strlist *argv, const char *const *words)
         strlist_add(argv, *words);
 }
 
-/* libcurl may have a thread, so a child keeps to calls that are safe in a signal handler. */
+/* libcurl may have started a thread, so a forked child makes only async-signal-safe calls. */
 static _Noreturn void exit_with_error(const char *action)
 {
     const char *const parts[] = {"cannot ", action, ": ", strerrordesc_np(errno)};
@@ -39,7 +39,7 @@ static _Noreturn void exit_with_error(const char *action)
     _exit(127);
 }
 
-/* Comes first: until it is done, the child keeps open any connection that the agent closes. */
+/* Call it first: until then, the child keeps open any connection that the agent closes. */
 static void keep_only_own_descriptors(const struct child *child)
 {
     int fds[FIRST_SPARE_FD] = {child->input, child->output, child->errors,
@@ -90,7 +90,7 @@ pid_t child_start(const struct child *child, struct error *err)
     for (size_t i = 0; child->cgroups && i < child->cgroups->count; i++)
         strlist_own(&members, path_join(child->cgroups->items[i], "cgroup.procs"));
 
-    /* Only a new process can enter a PID namespace, so the parent chooses it for a moment. */
+    /* Only a new process can enter a PID namespace, so the parent calls setns around the fork. */
     AUTO_FD int own = child->enter >= 0 ? open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC) : -1;
     if (child->enter >= 0 && (own < 0 || setns(child->enter, CLONE_NEWPID) != 0)) {
         error_set(err, ERROR_FAILED, "cannot enter the sandbox: %s", strerror(errno));
@@ -108,7 +108,7 @@ pid_t child_start(const struct child *child, struct error *err)
 
 void child_kill(pid_t pid)
 {
-    /* In this order, because it may not have made its group yet. */
+    /* The child comes first, because it may not have called setsid yet. */
     kill(pid, SIGKILL);
     kill(-pid, SIGKILL);
 }

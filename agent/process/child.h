@@ -10,7 +10,7 @@
 /* Where a child finds its `extra` descriptor. */
 #define CHILD_EXTRA_FD "3"
 
-/* And its `more`, one after another. */
+/* A child finds its `more` descriptors at consecutive numbers from CHILD_FIRST_MORE_FD. */
 enum {
     CHILD_FIRST_MORE_FD = 4,
     CHILD_MOST_MORE = 16,
@@ -27,7 +27,7 @@ struct child {
     int extra; /* or -1 */
     int enter; /* or -1: the pidfd of a process in whose namespaces it is to run */
     const struct descriptors *more; /* optional */
-    const struct strlist *cgroups;  /* optional: the folders of those that it joins first of all */
+    const struct strlist *cgroups; /* optional: the cgroups that it joins before the program runs */
 };
 
 #define ADD_WORDS(argv, ...) argv_add_words(argv, (const char *const[]){__VA_ARGS__, NULL})
@@ -37,7 +37,7 @@ void argv_add_words(struct strlist *argv, const char *const *words);
 /* Returns the process id, or -1. What goes wrong after the fork is written to `errors`. */
 pid_t child_start(const struct child *child, struct error *err);
 
-/* Kills the child, which must not have been reaped, and its process group. */
+/* Kills the child, which must not have been reaped, and its POSIX process group. */
 void child_kill(pid_t pid);
 
 /* Reaps the child from the loop, whenever it ends. */

@@ -1,4 +1,4 @@
-/* Descriptors, where -1 means none, and small files that need not outlast the machine. */
+/* Helpers for descriptors (-1 means none), paths, and small files that need not survive a crash. */
 #pragma once
 
 #include "base/error.h"
@@ -19,19 +19,19 @@ void fd_shut_down(int *listener);
 /* Moves the descriptor out of an AUTO_FD variable. */
 int fd_take(int *fd);
 
-/* Waits up to that many milliseconds; 0 only looks. */
+/* Waits up to that many milliseconds. With 0 it does not wait. */
 bool fd_is_readable(int fd, int64_t timeout);
 
 /* The whole file, from its start, as far as it can be read. The caller frees the result. */
 char *fd_read_all(int fd);
 
-/* Replaces a file that all may read, atomically, but without waiting for the disk. */
+/* Atomically replaces a world-readable file, without fsync. */
 bool file_swap_in(const char *folder, const char *name, const char *text, struct error *err);
 
-/* The same, unless it holds that already: a full disk then matters only when something changes. */
+/* The same, but it skips a file that has that text already, so a full disk rarely matters. */
 bool file_keep_as(const char *folder, const char *name, const char *text, struct error *err);
 
-/* By their spelling alone. A folder is within itself. */
+/* Compares the text only, and resolves no links. A folder is within itself. */
 bool path_is_within(const char *path, const char *folder);
 
 /* True for an id in the portal's format, which is safe in a path, a command line and sshd's

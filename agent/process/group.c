@@ -23,7 +23,7 @@
 
 #define KILL_AGAIN_AFTER SECOND
 
-/* What tells this boot of the machine from others, or NULL. The caller frees it. */
+/* Returns the kernel's boot id, or NULL. The caller frees it. */
 static char *record_boot(struct error *err)
 {
     return file_read("/proc/sys/kernel/random/boot_id", err);
@@ -42,11 +42,11 @@ static bool fail_to_recover(const struct process_group *group, struct error *err
 {
     error_set(err, ERROR_FAILED, "cannot find the processes of %s/%s: %s", group->groups->folder,
               group->id, strerror(errno));
-    return advise(err, "They could not be cut. Mend the cause, or restart the machine.");
+    return advise(err, "They could not be cut. Fix the cause, or restart the machine.");
 }
 
-/* Fills in a blank process group that has its id. It stays blank if its processes cannot be
- * running. */
+/* Fills in a new group from its record. The group stays empty if the record is from another
+ * boot. */
 static bool record_read(struct process_group *group, struct error *err)
 {
     AUTO_FREE char *path = path_join(group->groups->folder, group->id);
@@ -130,7 +130,7 @@ static void on_leader_end(void *context, UNUSED int fd, UNUSED short events)
 {
     struct process_group *group = context;
 
-    /* An init that was never found is still in the leader's process group. */
+    /* An init that was never recorded is still in the leader's POSIX process group. */
     if (group->info >= 0)
         child_kill(group->leader);
     waitpid(group->leader, NULL, 0);
@@ -270,7 +270,7 @@ bool groups_open(struct process_groups *groups, const char *agent_folder, struct
     if (!read)
         return false;
 
-    /* No cut could name a process group whose login was never known. */
+    /* A group with no known device could never be cut, so it is killed now. */
     for (struct process_group *group = groups->first; group; group = group->next)
         if (!group->device)
             group_kill(group);

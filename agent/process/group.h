@@ -1,6 +1,7 @@
-/* A process group holds every process that one connection ever started, in a cgroup or a PID
- * namespace. It lasts as long as any of them does, and a record on disk lets a later agent find it.
- */
+/* A process group holds every process that one connection ever started. It is a cgroup or a PID
+ * namespace, not a POSIX process group. It lasts as long as any of its processes, and a record on
+ * disk lets a later agent find it. The record is not synced, since a crash ends the processes
+ * too. */
 #pragma once
 
 #include "agent/process/child.h"
@@ -20,14 +21,13 @@ struct process_group {
     char *cgroup; /* NULL if a PID namespace holds it */
     int events;   /* of the cgroup */
     struct init init;
-    int info;     /* where bwrap names the init, until that has been read */
+    int info;     /* bwrap's --info-fd file, until it has been read */
     pid_t leader; /* the agent's child; 0 once it has been reaped */
     int leader_fd;
-    int proxy_socket; /* to the proxy, if the process group has a network of its own */
+    int proxy_socket; /* set if the group has its own network namespace */
     bool dying;
 
-    /* While this is set the process group stays, even empty. It runs once, when the leader has
-     * ended. */
+    /* Runs once, when the leader has ended. While it is set, even an empty group is kept. */
     void (*leader_ended)(void *context);
     void *context;
     struct process_group *next;
@@ -39,14 +39,13 @@ struct process_groups {
     char *boot;
     struct process_group *first;
     struct timer retry;
-    void (*emptied)(
-        void *context); /* a process group has gone; it must not touch any process group */
+    void (*emptied)(void *context); /* a group has gone; the callback must not touch any group */
     void *context;
 };
 
 struct group_launch {
     const char *id;
-    const struct strlist *argv; /* unless it enters, bwrap, which may write to CHILD_EXTRA_FD */
+    const struct strlist *argv; /* starts with bwrap, unless `enter` is set */
     int input, output, errors;
     int enter;                 /* as for a child */
     const char *parent_cgroup; /* NULL if the command makes a PID namespace */
@@ -65,16 +64,17 @@ void groups_close(struct process_groups *groups);
 struct process_group *groups_find(const struct process_groups *groups, const char *id);
 bool groups_are_dying(const struct process_groups *groups);
 
-/* If this fails, no byte may reach the command; whatever was started is killed. */
+/* If this fails, whatever was started is killed, and no input may be sent to the command. */
 struct process_group *group_start(struct process_groups *groups, const struct group_launch *launch,
                                   struct error *err);
 
-/* Call it once the command has shown life, and before anything is sent to it. */
+/* Finds and records the group's init, if it has one. Call it after the command's first output, and
+ * before sending it any input. */
 bool group_record_init(struct process_group *group, struct error *err);
 
 bool group_set_device(struct process_group *group, const char *device, struct error *err);
 
-/* Lets the process group go once it is empty. It is never freed before the loop's next turn. */
+/* Allows the group to be freed once it is empty, which is never before the loop's next turn. */
 void group_release(struct process_group *group);
 
 /* Returns how many processes it held; 0 if it was dying already. */

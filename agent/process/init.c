@@ -36,7 +36,7 @@ static bool read_status(pid_t pid, int64_t *parent, int64_t *started)
            text_to_number(fields.items[STARTED_FIELD], started);
 }
 
-/* Both open the pidfd first and check afterwards, so that it cannot be of a later process. */
+/* This and init_reopen open the pidfd before they check the process, in case its id is reused. */
 bool init_find(struct init *init, int info, pid_t bwrap)
 {
     AUTO_FREE char *text = fd_read_all(info);
@@ -56,7 +56,7 @@ bool init_reopen(struct init *init)
     AUTO_FD int fd = pidfd_open(init->pid, 0);
     init->fd = -1;
 
-    /* The other two mean that the id is now a thread's. */
+    /* EINVAL and ENOENT mean that the id now belongs to a thread. */
     if (fd < 0)
         return errno == ESRCH || errno == EINVAL || errno == ENOENT;
     int64_t parent = 0;

@@ -14,10 +14,11 @@ struct init {
     int fd; /* a pidfd, readable once it has ended; or -1 */
 };
 
-/* Finds the one that this bwrap, a child not yet reaped, named in its --info-fd file. */
+/* Finds the init that bwrap named in its --info-fd file. bwrap must not have been reaped. */
 bool init_find(struct init *init, int info, pid_t bwrap);
 
-/* Sets `fd` from id and start time, to -1 if it has ended. False if that cannot be known. */
+/* Sets `fd` from the id and start time, or to -1 if the process has ended. False if that cannot be
+ * determined. */
 bool init_reopen(struct init *init);
 
 bool init_is_alive(const struct init *init);

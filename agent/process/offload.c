@@ -11,7 +11,7 @@
 
 #define RETRY_AFTER (SECOND / 10)
 
-/* Shared between the loop and the thread. Whichever lets go last frees it. */
+/* Shared between the loop and the thread. The last to drop its reference frees it. */
 struct offload_thread {
     const struct offload_work *work;
     void *data; /* NULL once it has been handed back */

@@ -40,8 +40,8 @@ static bool read_certificate(struct login *login, const char *account, const cha
 
 enum login_event login_read(struct login *login, const char *account, const char *message)
 {
-    /* Anyone can make a certificate with any id. Only one whose authority has passed gets as far
-     * as the check of its principals. Later releases name the certificate in that message. */
+    /* Anyone can make a certificate with any id, but sshd checks principals only for one from a
+     * trusted authority. Newer releases of OpenSSH name the certificate in that message. */
     const bool trusted = login->lacked_principal;
     login->lacked_principal =
         text_equal(message, NO_PRINCIPAL) ||

@@ -1,8 +1,8 @@
 /* Reading who logged in from sshd's log.
  *
- * sshd does not escape line ends in what it logs to standard error, so a user name can hold what
- * looks like a line of its own. The log must therefore come over a socket that keeps each write
- * apart: a client can choose how a message goes on, but never how it begins. */
+ * sshd does not escape newlines in what it logs to standard error, so a user name can forge a line.
+ * The log therefore comes over a SOCK_SEQPACKET socket, which keeps messages apart. A client can
+ * influence the rest of a message, but never its start. */
 #pragma once
 
 #include <stdbool.h>

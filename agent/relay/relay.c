@@ -31,7 +31,7 @@ enum {
     MOST_CONNECTIONS = 128,
     MOST_UNAUTHENTICATED = 32, /* connections that have not logged in */
     MOST_UNAUTHENTICATED_PER_ADDRESS = 10,
-    REPORT_BYTES = 1 << 20, /* so many more are reported without waiting for the interval */
+    REPORT_BYTES = 1 << 20, /* this much new traffic is reported at once */
     LONGEST_MESSAGE = 2048,
     MESSAGES_AT_ONCE = 1024, /* more than a socket holds, so reading that many drains it */
 };
@@ -40,7 +40,7 @@ static const struct {
     int level, name, value;
 } client_options[] = {
     {IPPROTO_TCP, TCP_NODELAY, 1},
-    /* What the kernel has taken it sends even after the lease, so it is given little. */
+    /* The kernel sends buffered bytes even after the lease ends, so keep that buffer small. */
     {IPPROTO_TCP, TCP_NOTSENT_LOWAT, 16 * 1024},
     /* A laptop that has vanished is noticed within some minutes. */
     {SOL_SOCKET, SO_KEEPALIVE, 1},
@@ -110,7 +110,7 @@ struct connection {
     char *address;
     int client, sshd, log;
     struct process_group *group;
-    bool recorded; /* its process group could be found and killed, even by a later agent */
+    bool recorded; /* even a later agent could find and kill its process group */
     struct login login;
     char *last_log_message; /* sshd's, to explain a connection that ends with no login */
     const char *device;     /* NULL until the login is accepted */
@@ -122,7 +122,7 @@ struct connection {
     struct connection *next;
 };
 
-/* Reports it if the device is the owner's and not allowed. */
+/* Reports a refused login, if the device belongs to the owner and is blocked. */
 static void relay_note_refusal(struct relay *relay, const char *device, const char *address)
 {
     const int64_t now = clock_steady();
@@ -150,8 +150,7 @@ static void report(struct connection *connection, const char *end_reason)
     spool_add_session(connection->relay->spool, session);
 }
 
-/* Closes the laptop's socket at once, with whatever it had yet to send. connection_close must
- * follow. */
+/* Resets the laptop's socket, which discards unsent bytes. connection_close must follow. */
 static void connection_abort(struct connection *connection)
 {
     const struct linger discard = {.l_onoff = 1};
@@ -159,7 +158,8 @@ static void connection_abort(struct connection *connection)
     fd_drop(connection->relay->loop, &connection->client);
 }
 
-/* Reports the end of its session and frees it. What it started runs on, if it had logged in. */
+/* Reports the end of the session, and frees the connection. If it had logged in, its processes keep
+ * running. */
 static void connection_close(struct connection *connection, const char *reason)
 {
     struct relay *relay = connection->relay;
@@ -263,7 +263,7 @@ static bool connection_identify(struct connection *connection)
             length--;
         message[length] = '\0';
 
-        /* Once a session exists it might write here, so nothing more is believed. */
+        /* After a login the session might write to the log, so later messages are ignored. */
         if (!connection->device && !read_log_message(connection, message)) {
             connection_abort(connection);
             connection_close(connection, "cut");
@@ -278,7 +278,7 @@ static void on_log(void *context, UNUSED int fd, UNUSED short events)
     connection_identify(context);
 }
 
-/* sshd speaks first, and by then bwrap has named its namespace. */
+/* sshd writes first, and by then bwrap has named the namespace's init. */
 static bool record_group(struct connection *connection)
 {
     AUTO_ERROR struct error err = {0};
@@ -322,7 +322,7 @@ static void watch_side(struct connection *connection, const struct flow *from,
         loop_unwatch(connection->relay->loop, from->from);
 }
 
-/* Waits for whatever can move next; for nothing but the log while there is no lease. */
+/* Watches the sockets that can make progress. Without a lease, only sshd's log is read. */
 static void connection_watch(struct connection *connection)
 {
     const bool leased = lease_holds(connection->relay->lease);
@@ -330,7 +330,7 @@ static void connection_watch(struct connection *connection)
     watch_side(connection, &connection->out, &connection->in, leased);
 }
 
-/* A namespace's init keeps sshd's socket open, so its end has to be made to show. */
+/* A namespace's init keeps sshd's socket open, so shut it down to produce an end of file. */
 static void on_sshd_end(void *context)
 {
     const struct connection *connection = context;
@@ -444,7 +444,7 @@ void relay_resume(struct relay *relay)
         connection_watch(each);
 }
 
-/* Closing reports and kills, so every socket is severed before the first connection is closed. */
+/* Closing a connection takes time, so callers abort every socket first and then call this. */
 static int64_t close_aborted(struct relay *relay, const char *reason)
 {
     int64_t sessions = 0;

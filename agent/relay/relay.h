@@ -1,4 +1,5 @@
-/* The relay owns the SSH port, and every connection that came through it. */
+/* The relay listens on the SSH port, starts an sshd for each connection, passes bytes between the
+ * two while the lease holds, and reports the sessions. */
 #pragma once
 
 #include "agent/portal/lease.h"
@@ -14,15 +15,14 @@ struct relay {
     struct sandbox *sandbox;
     struct spool *spool;
 
-    bool admitting; /* the caller's to set, while the sandbox is ready for the present desired state
-                     */
-    bool paused;    /* callers are left waiting in the kernel's queue */
+    bool admitting; /* the caller sets it while the sandbox is ready */
+    bool paused;    /* new connections wait in the listen queue */
     int listener;
     struct timer retry;
     struct connection *connections;
     int64_t last_session_end; /* when a session last ended, on the steady clock */
     int64_t last_accept;      /* when a connection last came, admitted or not */
-    json_t *refusals;         /* when each device's latest was reported */
+    json_t *refusals;         /* by device, when a refusal was last reported */
 };
 
 /* A port of 0 is replaced by the one chosen. */
@@ -31,7 +31,7 @@ bool relay_open(struct relay *relay, struct endpoint *endpoint, struct error *er
 /* Gives up the port, and closes every connection for that reason. */
 void relay_close(struct relay *relay, const char *reason);
 
-/* While the sandbox is starting, callers wait and are not turned away. */
+/* While the sandbox is starting, new connections wait instead of being refused. */
 void relay_pause_accepting(struct relay *relay, bool paused);
 
 /* Call it when the lease has been extended. */

@@ -28,7 +28,7 @@ static const char *const fixed_variables[][2] = {
     {"NO_PROXY", NOT_PROXIED},
 };
 
-/* The last two outrank the first, so a user's own value of them must not stand. */
+/* The last two override the first, so they must be set too, or a user could change the project. */
 static const char *const project_variables[] = {"ANTHROPIC_VERTEX_PROJECT_ID",
                                                 "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT"};
 
@@ -91,7 +91,7 @@ static void on_read(void *context, void *data)
         credentials->changed(credentials->context);
 }
 
-/* The sandbox goes on with what was last read, which at its start is nothing. */
+/* The sandbox continues with the last credentials that were read, if there are any. */
 static void on_late(void *context)
 {
     struct claude_credentials *credentials = context;

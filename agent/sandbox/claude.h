@@ -1,4 +1,4 @@
-/* Claude Code's managed settings, which outrank any of the user's and which they cannot change. */
+/* Claude Code's managed settings, which override the user's and which the user cannot change. */
 #pragma once
 
 #include "agent/process/offload.h"
@@ -13,7 +13,7 @@ struct claude_credentials {
     void *context;
 
     struct offload reading;
-    bool known; /* a first reading has ended, or is late */
+    bool known; /* the first read has ended or timed out */
     char *text; /* NULL if there is no file, or it cannot be read */
 };
 
@@ -22,8 +22,8 @@ struct claude_credentials {
 bool claude_credentials_refresh(struct claude_credentials *credentials, const char *path);
 void claude_credentials_forget(struct claude_credentials *credentials);
 
-/* `claude` is the portal's: {project, location, fence}. Without a location it fails, since Claude
- * Code would take a US one. What only keeps Claude Code from working is added to `notes`. */
+/* `claude` is the portal's {project, location, fence}. It fails without a location, since Claude
+ * Code would then use one in the US. Problems that affect only Claude Code are added to `notes`. */
 bool claude_configure(const struct agent_settings *settings, const json_t *claude,
                       const char *credentials, uint16_t proxy_port, json_t *notes,
                       struct error *err);

@@ -18,9 +18,9 @@
 enum {
     MB = 1000000,
     MOST_HEADROOM = 512 * MB, /* the disk counts as full with less free than this */
-    HEADROOM_SHARE = 20,      /* or than this part of a small disk */
-    RESERVE_SHARE = 32,       /* of the headroom */
-    MOST_SLACK = 4 * MB,      /* growth that is let pass, such as a shell's history */
+    HEADROOM_SHARE = 20,      /* or than 1/20 of a small disk */
+    RESERVE_SHARE = 32,       /* the reserve is 1/32 of the headroom */
+    MOST_SLACK = 4 * MB,      /* growth that is tolerated, such as a shell's history */
 };
 
 static const struct {
@@ -43,7 +43,7 @@ const char *disk_state_name(enum disk_state state)
     return states[state].name;
 }
 
-/* Only cgroups can be paused. The container's own process is not, so that logins still work. */
+/* Only cgroups can be paused. The infra process is not, so that logins still work. */
 static void pause_programs(const struct disk_guard *guard, bool paused)
 {
     for (const struct process_group *group = guard->sandbox->groups.first; group;
@@ -52,7 +52,7 @@ static void pause_programs(const struct disk_guard *guard, bool paused)
             cgroup_write(group->cgroup, "cgroup.freeze", paused ? "1" : "0");
 }
 
-/* Room for the agent's own files, which it gives up only when the disk is full. */
+/* Reserves space for the agent's own files. It is released only when the disk is full. */
 static void keep_reserve(const struct disk_guard *guard, int64_t bytes)
 {
     AUTO_FREE char *path = path_join(guard->sandbox->settings->folder, AGENT_RESERVE_FILE);
@@ -93,8 +93,8 @@ static void take_measurement(struct disk_guard *guard, int64_t used, int64_t sla
         guard->baseline = used;
 }
 
-/* Measuring a home is slow and asking for the host's free space is not. So the meter is hurried
- * only when the free space has changed by enough to matter. */
+/* Measuring a home is slow, but reading the host's free space is fast. So an early measurement is
+ * requested only when the free space has changed by enough to matter. */
 static void check(struct disk_guard *guard, const struct statvfs *disk)
 {
     const int64_t available = (int64_t)(disk->f_bavail * disk->f_frsize);
@@ -104,8 +104,7 @@ static void check(struct disk_guard *guard, const struct statvfs *disk)
     const int64_t limit = json_number(guard->sandbox->limits.wanted, "disk_mb") * MB;
     const int64_t used = guard->sandbox->meter.gauges.disk_bytes;
 
-    /* It takes more to end a shortage than to begin one, or the reserve would make them alternate.
-     */
+    /* Leaving the full state takes twice the headroom, or freeing the reserve would end it. */
     const bool is_full = available < (guard->state == DISK_HOST_FULL ? 2 : 1) * headroom ||
                          (disk->f_files && disk->f_favail == 0);
     set_state(guard,

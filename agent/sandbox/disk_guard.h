@@ -16,7 +16,7 @@ enum disk_state {
 struct disk_guard {
     struct loop *loop;
     struct sandbox *sandbox;
-    void (*changed)(void *context); /* `state` has */
+    void (*changed)(void *context); /* called when `state` changes */
     void *context;
 
     enum disk_state state;
@@ -27,5 +27,5 @@ struct disk_guard {
 void disk_guard_start(struct disk_guard *guard);
 void disk_guard_stop(struct disk_guard *guard);
 
-/* As the API has it. */
+/* The state's name in the API. */
 const char *disk_state_name(enum disk_state state);

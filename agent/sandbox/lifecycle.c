@@ -35,7 +35,7 @@ bool lifecycle_is_over(const struct lifecycle *lifecycle, const struct desired_s
                                  !text_equal(boot, json_text(lifecycle->record, "boot")));
 }
 
-/* Durably, or a crash of the machine could make an ephemeral home last. */
+/* Writes durably, or after a crash an ephemeral home could be taken for a lasting one. */
 bool lifecycle_set(struct lifecycle *lifecycle, const char *key, json_t *value, struct error *err)
 {
     const bool same = json_equal(json_object_get(lifecycle->record, key), value);
@@ -58,7 +58,7 @@ bool lifecycle_begin(struct lifecycle *lifecycle, const struct desired_state *de
             desired->folders, "epoch", desired->epoch, "witnessed", (json_int_t)desired->witnessed,
             "concerns", (json_int_t)desired->concerns);
 
-    /* The number of a portal that has been restored is lower, and counts on from there. */
+    /* Always take the portal's number, since a restored portal counts on from a lower one. */
     return lifecycle_set(lifecycle, "number", json_integer(desired->generation), err);
 }
 
@@ -113,7 +113,7 @@ static json_t *unused_id(const struct lifecycle *lifecycle, enum set_aside_cause
     }
 }
 
-/* Only the agent's user can enter the new folder. After a crash, the rest is moved to the same. */
+/* Only the agent's user can enter the new folder. A move that a crash interrupted is completed. */
 static bool set_aside(const struct lifecycle *lifecycle, const char *id, struct error *err)
 {
     AUTO_FREE char *place = place_of(lifecycle, id);
@@ -157,8 +157,8 @@ bool lifecycle_end(struct lifecycle *lifecycle, enum set_aside_cause cause)
     if (!lifecycle->record || lifecycle->wiper.pid)
         return !lifecycle->record;
 
-    /* The first decision stands, so that half a home is never taken up again. It is carried out
-     * even if a full disk keeps it from being saved. */
+    /* The first decision is final, so that a half-deleted home is never used again. It is carried
+     * out even if a full disk keeps it from being saved. */
     if (!json_flag(lifecycle->record, "ended") && cause != SET_ASIDE_NO && holds_files(lifecycle))
         json_object_set_new(lifecycle->record, "set_aside", unused_id(lifecycle, cause));
     AUTO_ERROR struct error unsaved = {0};

@@ -1,4 +1,5 @@
-/* One life of a sandbox, from a start to a stop. While it has processes it outlasts the agent. */
+/* A lifecycle is one run of a sandbox, from a start to a stop. While the sandbox has processes, its
+ * lifecycle continues across restarts of the agent. */
 #pragma once
 
 #include "agent/portal/desired_state.h"
@@ -13,34 +14,34 @@ struct lifecycle {
     void (*ended)(void *context); /* an ephemeral home is gone, or wiping it has failed */
     void *context;
 
-    /* NULL between lives. It has `boot`, `number`, `started` and `ephemeral`; `folders`, which its
-     * container is made with, and `connected`, what became of them; the portal's `epoch`,
-     * `witnessed` and `concerns` as it began; and once it is over, `ended` and perhaps `set_aside`.
-     */
+    /* The contents of life.json, or NULL between lifecycles. It has `boot`, `number`, `started` and
+     * `ephemeral`. `folders` lists the folders to connect, and `connected` the outcome for each.
+     * `epoch`, `witnessed` and `concerns` are the portal's at the start. `ended`, and perhaps
+     * `set_aside`, are added at the end. */
     json_t *record;
     bool unsaved;
     struct subprocess wiper;
     struct error failure; /* of wiping the home, or of setting it aside */
 };
 
-/* Takes up the life that an earlier agent left. */
+/* Loads the lifecycle that an earlier agent left. */
 void lifecycle_open(struct lifecycle *lifecycle);
 void lifecycle_close(struct lifecycle *lifecycle);
 
-/* True if it must end before the sandbox may run under these desired state. */
+/* True if the lifecycle must end before the sandbox may run in this desired state. */
 bool lifecycle_is_over(const struct lifecycle *lifecycle, const struct desired_state *desired,
                        const char *boot);
 
-/* Begins one, unless there is one. */
+/* Begins a lifecycle, unless one is under way. */
 bool lifecycle_begin(struct lifecycle *lifecycle, const struct desired_state *desired,
                      const char *boot, struct error *err);
 
 /* Sets a member of the record, and takes the reference. */
 bool lifecycle_set(struct lifecycle *lifecycle, const char *key, json_t *value, struct error *err);
 
-/* Why an ephemeral home must be kept if its life ends under these desired state. It is wiped only
- * after a stop by its owner or by idleness, with nothing about the owner in question since it
- * began. */
+/* Returns why an ephemeral home must be kept if the lifecycle ends now. The home is wiped only if
+ * its owner or idleness stopped the sandbox, and no block or alert has concerned the owner since
+ * the start. */
 enum set_aside_cause lifecycle_set_aside_cause(const struct lifecycle *lifecycle,
                                                const struct desired_state *desired,
                                                const char *boot);

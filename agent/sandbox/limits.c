@@ -59,20 +59,20 @@ static json_t *share_of_host(const struct agent_settings *settings)
     return kind_of(settings)->default_limits(memory_mb, disk_mb);
 }
 
-void limits_apply(struct limits *limits, json_t *ordered, const struct agent_settings *settings)
+void limits_apply(struct limits *limits, json_t *requested, const struct agent_settings *settings)
 {
-    if (json_equal(ordered, limits->ordered) && !limits->cgroup == !limits->in_force)
+    if (json_equal(requested, limits->requested) && !limits->cgroup == !limits->in_force)
         return;
-    json_keep(&limits->ordered, ordered);
+    json_keep(&limits->requested, requested);
     json_decref(limits->wanted);
     json_t *wanted = limits->wanted = share_of_host(settings);
-    json_object_update(wanted, ordered);
+    json_object_update(wanted, requested);
     if (!limits->cgroup)
         return;
     json_decref(limits->in_force);
     limits->in_force = json_object();
 
-    /* The disk guard holds the sandbox to it by pausing cgroups. */
+    /* The disk guard enforces this limit, by pausing cgroups. */
     if (json_number(wanted, "disk_mb"))
         json_object_set(limits->in_force, "disk_mb", json_object_get(wanted, "disk_mb"));
     for (size_t i = 0; i < COUNT(controls); i++) {
@@ -81,7 +81,7 @@ void limits_apply(struct limits *limits, json_t *ordered, const struct agent_set
             json_object_set_new(limits->in_force, controls[i].name, json_integer(amount));
     }
 
-    /* Otherwise what passes the limit would merely go to swap. */
+    /* Without this, memory beyond the limit would just go to swap. */
     cgroup_write(limits->cgroup, "memory.swap.max",
                  json_number(limits->in_force, "memory_mb") ? "0" : "max");
 }
@@ -94,7 +94,7 @@ void limits_close(struct limits *limits)
         rmdir(limits->legacy.items[i]);
     string_release(&limits->cgroup);
     strlist_free(&limits->legacy);
-    json_release(&limits->ordered);
+    json_release(&limits->requested);
     json_release(&limits->wanted);
     json_release(&limits->in_force);
 }

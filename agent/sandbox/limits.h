@@ -6,19 +6,19 @@
 
 /* Zero-initialised means that there are none. */
 struct limits {
-    char *cgroup;          /* version 2: the parent of the process groups' groups */
+    char *cgroup;          /* version 2: the parent of the sessions' cgroups */
     struct strlist legacy; /* version 1, on a host that keeps a controller there */
-    json_t *ordered;
-    json_t *wanted;   /* those, with a default for each that the portal leaves to the host */
-    json_t *in_force; /* those of `wanted` that the kernel took */
+    json_t *requested;
+    json_t *wanted;   /* `requested`, with the kind's defaults added */
+    json_t *in_force; /* the part of `wanted` that the kernel accepted */
 };
 
-/* Makes the groups, as far as this machine allows. */
+/* Creates the cgroups, as far as this machine allows. */
 void limits_open(struct limits *limits, const char *vm);
 
-/* `ordered` is {memory_mb, disk_mb, cpus, processes}, where 0 is no limit. Without one of the first
- * two, the sandbox gets a share of what the host has. */
-void limits_apply(struct limits *limits, json_t *ordered, const struct agent_settings *settings);
+/* `requested` is {memory_mb, disk_mb, cpus, processes}, where 0 is no limit. Without one of the
+ * first two, the sandbox gets a share of what the host has. */
+void limits_apply(struct limits *limits, json_t *requested, const struct agent_settings *settings);
 
-/* Removes the groups, unless they hold a process. */
+/* Removes the cgroups, unless they hold a process. */
 void limits_close(struct limits *limits);

@@ -48,7 +48,7 @@ static char *find_sshd(const char *agent)
             return found;
     }
 
-    /* A folder above the agent's may be one, such as /tmp, where anyone can leave a program. */
+    /* Check the owner, since the folder may be one like /tmp, where anyone can leave a program. */
     for (size_t i = 0; i < COUNT(fetched_sshds); i++) {
         AUTO_FREE char *found = runnable_near(agent, fetched_sshds[i]);
         if (found && have_one_owner(found, agent))

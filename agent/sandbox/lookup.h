@@ -12,7 +12,7 @@ struct programs {
     char *bwrap;
     char *agent;
     char *sshd;
-    char *sshd_session; /* these two are NULL but for a release that splits sshd so */
+    char *sshd_session; /* these two are NULL if this OpenSSH does not have them */
     char *sshd_auth;
     char *sftp_server;
 };
@@ -32,8 +32,8 @@ struct lookup {
     struct lookup_result *result;
 };
 
-/* Starts one, unless one is under way. Once that has ended, this moves the results to `programs`
- * and `account`, which must be empty, and the next call starts another. */
+/* Starts a look-up, unless one is under way. When it has ended, this moves the results to
+ * `programs` and `account`, which must be empty. The call after that starts a new look-up. */
 enum progress lookup_advance(struct lookup *lookup, const struct agent_settings *settings,
                              struct programs *programs, struct account *account, struct error *err);
 void lookup_cancel(struct lookup *lookup);

@@ -14,7 +14,7 @@
 
 enum {
     BUSY_PERCENT = 5,
-    PAUSE_PER_WALK = 100, /* times as long as it took */
+    PAUSE_PER_WALK = 100, /* the pause is this many times the walk's duration */
     BLOCK_BYTES = 512,
 
     /* Fields of a process's status. The four times include its children that have ended. */
@@ -66,7 +66,7 @@ static void end_walk(struct sample *sample)
     sample->walk_bytes = sample->walk_cost = 0;
 }
 
-/* A slice at a time, so that a large home does not hold back the other gauges. */
+/* Walks in short slices, so that a large home does not delay the other gauges. */
 static void measure_disk(struct sample *sample)
 {
     const int64_t began = clock_steady();

@@ -40,5 +40,5 @@ struct meter {
 void meter_start(struct meter *meter, const struct strlist *folders);
 void meter_stop(struct meter *meter);
 
-/* Has the files measured again as soon as can be, with no rest. */
+/* Measures the files again as soon as possible, with no pause between slices. */
 void meter_hurry(struct meter *meter);

@@ -13,8 +13,7 @@ static int is_home(const struct dirent *entry)
     return set_aside_cause_of(entry->d_name) != SET_ASIDE_NO;
 }
 
-/* Their ids, oldest first. NULL if the folder cannot be read, since that is not the same as none.
- */
+/* Returns their ids, oldest first. An unreadable folder gives NULL, not an empty list. */
 static json_t *list_homes(const struct agent_settings *settings)
 {
     AUTO_FREE char *folder = path_join(settings->folder, AGENT_SET_ASIDE_FOLDER);
@@ -29,8 +28,8 @@ static json_t *list_homes(const struct agent_settings *settings)
     return ids;
 }
 
-/* The portal is told of one list at a time. If its next desired state still differ, it is told
- * again. */
+/* A list is spooled only once at a time. It is sent again if the portal's next list still
+ * differs. */
 static bool is_spooled(const struct spool *spool, const json_t *ids)
 {
     size_t i = 0;

@@ -14,12 +14,12 @@ struct set_aside {
     struct spool *spool;
 
     struct subprocess remover;
-    json_t *listed; /* by the latest desired state */
+    json_t *listed; /* the ids in the latest desired state */
 };
 
-/* Deletes what the desired state discard, and notes which homes they list. */
+/* Deletes the homes that the portal has discarded, and notes which homes it knows of. */
 void set_aside_apply(struct set_aside *set_aside, const struct desired_state *desired);
 
-/* Reports the homes unless the portal knows of just those. */
+/* Reports the homes, unless the portal's list is already the same. */
 void set_aside_report(struct set_aside *set_aside);
 void set_aside_close(struct set_aside *set_aside);

@@ -7,8 +7,8 @@
 #define AUTHORITIES_FILE "authorities"
 #define PRINCIPALS_FILE "principals"
 
-/* VERBOSE names the certificates that are refused. sshd sends no keep-alives, which would end a
- * paused connection. StrictModes would fault the owners that a user namespace shows. */
+/* LogLevel VERBOSE logs refused certificates. Keep-alives are off, since they would end a paused
+ * connection. StrictModes would reject the file owners that a user namespace shows. */
 static const char fixed_settings[] = "HostKey " INSIDE_ETC "/" HOST_KEY_FILE "\n"
                                      "HostCertificate " INSIDE_ETC "/" HOST_CERTIFICATE_FILE "\n"
                                      "TrustedUserCAKeys " INSIDE_ETC "/" AUTHORITIES_FILE "\n"
