@@ -134,7 +134,7 @@ static bool check(const struct arguments *arguments, struct error *err)
 
 static bool serve_proxy(UNUSED const struct arguments *arguments, struct error *err)
 {
-    return proxy_serve(err);
+    return egress_proxy_serve(err);
 }
 
 static int run_as_login_shell(int argc, char *const *argv)

@@ -87,16 +87,16 @@ static void end_sessions(struct agent *agent)
  * come from a blocked laptop, and a tunnel cannot be traced to one, so all of it is dropped. */
 static void drop_queued_egress(struct agent *agent)
 {
-    struct proxy *proxy = &agent->sandbox.proxy;
+    struct egress_proxy *proxy = &agent->sandbox.proxy;
     if (!lease_holds(&proxy->lease) &&
         (json_object_size(agent->pending_cuts) > 0 || groups_are_dying(&agent->sandbox.groups)))
-        proxy_stop(proxy);
+        egress_proxy_stop(proxy);
 }
 
 static void resume_egress(struct agent *agent)
 {
     AUTO_ERROR struct error err = {0};
-    if (!proxy_set_lease(&agent->sandbox.proxy, &agent->sync.lease, &err))
+    if (!egress_proxy_set_lease(&agent->sandbox.proxy, &agent->sync.lease, &err))
         log_error(&err);
     if (agent->sync.desired.running)
         sandbox_set_lease(&agent->sandbox, &agent->sync.lease);
@@ -222,7 +222,7 @@ static void shut_down(struct agent *agent)
     relay_close(&agent->relay, "agent_stopped");
     if (agent->sandbox.ephemeral)
         sandbox_stop(&agent->sandbox);
-    proxy_stop(&agent->sandbox.proxy);
+    egress_proxy_stop(&agent->sandbox.proxy);
     egress_events_stop(&agent->events);
     wait_while(agent, is_settling, REPORT_TIMEOUT);
 

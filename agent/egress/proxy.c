@@ -31,16 +31,16 @@ enum {
 
 #define PORT_FILE "port"
 
-static void handle_exit(struct proxy *proxy)
+static void handle_exit(struct egress_proxy *proxy)
 {
     log_line("error: the egress proxy has ended");
-    proxy_stop(proxy);
+    egress_proxy_stop(proxy);
     proxy->lost(proxy->context);
 }
 
 static void on_calls(void *context, int fd, UNUSED short ready)
 {
-    struct proxy *proxy = context;
+    struct egress_proxy *proxy = context;
     struct model_calls calls = {.items = xcalloc(WIRE_MOST_CALLS, sizeof *calls.items)};
     const ssize_t size = recv(fd, calls.items, WIRE_MOST_CALLS * sizeof *calls.items, MSG_DONTWAIT);
     if (size > 0) {
@@ -57,12 +57,12 @@ static void on_calls(void *context, int fd, UNUSED short ready)
 
 static void await_calls(void *context)
 {
-    struct proxy *proxy = context;
+    struct egress_proxy *proxy = context;
     loop_watch(proxy->loop, proxy->calls, POLLIN, on_calls, proxy);
 }
 
 /* False if none was waiting. */
-static bool take_event(struct proxy *proxy)
+static bool take_event(struct egress_proxy *proxy)
 {
     struct egress_event event;
     if (recv(proxy->control, &event, sizeof event, MSG_DONTWAIT) != sizeof event)
@@ -78,7 +78,7 @@ static bool take_event(struct proxy *proxy)
 
 static void on_events(void *context, int fd, UNUSED short ready)
 {
-    struct proxy *proxy = context;
+    struct egress_proxy *proxy = context;
     int taken = 0;
     while (taken < EVENTS_AT_ONCE && take_event(proxy))
         taken++;
@@ -88,11 +88,11 @@ static void on_events(void *context, int fd, UNUSED short ready)
 
 static void await_events(void *context)
 {
-    struct proxy *proxy = context;
+    struct egress_proxy *proxy = context;
     loop_watch(proxy->loop, proxy->control, POLLIN, on_events, proxy);
 }
 
-bool proxy_start(struct proxy *proxy, struct error *err)
+bool egress_proxy_start(struct egress_proxy *proxy, struct error *err)
 {
     AUTO_FD int control = -1, calls = -1, their_control = -1, their_calls = -1;
     if (!fd_make_pair(SOCK_SEQPACKET, &control, &their_control, err) ||
@@ -117,7 +117,7 @@ bool proxy_start(struct proxy *proxy, struct error *err)
     return true;
 }
 
-void proxy_stop(struct proxy *proxy)
+void egress_proxy_stop(struct egress_proxy *proxy)
 {
     if (!proxy->pid)
         return;
@@ -132,7 +132,7 @@ void proxy_stop(struct proxy *proxy)
     fd_drop(proxy->loop, &proxy->calls);
 }
 
-bool proxy_set_rules(struct proxy *proxy, json_t *rules, struct error *err)
+bool egress_proxy_set_rules(struct egress_proxy *proxy, json_t *rules, struct error *err)
 {
     if (!proxy->pid || rules == proxy->rules || json_equal(rules, proxy->rules))
         return true;
@@ -142,22 +142,23 @@ bool proxy_set_rules(struct proxy *proxy, json_t *rules, struct error *err)
     if (fd_send(proxy->control, text, strlen(text), -1))
         return true;
     error_set(err, ERROR_FAILED, "cannot give the egress proxy its rules: %s", strerror(errno));
-    proxy_stop(proxy);
+    egress_proxy_stop(proxy);
     return false;
 }
 
-bool proxy_set_lease(struct proxy *proxy, const struct lease *lease, struct error *err)
+bool egress_proxy_set_lease(struct egress_proxy *proxy, const struct lease *lease,
+                            struct error *err)
 {
     proxy->lease = *lease;
     const struct lease_message message = {WIRE_LEASE, *lease};
     if (!proxy->pid || fd_send(proxy->control, &message, sizeof message, -1))
         return true;
     error_set(err, ERROR_FAILED, "cannot give the egress proxy its lease: %s", strerror(errno));
-    proxy_stop(proxy);
+    egress_proxy_stop(proxy);
     return false;
 }
 
-bool proxy_add_socket(struct proxy *proxy, int proxy_socket, struct error *err)
+bool egress_proxy_add_socket(struct egress_proxy *proxy, int proxy_socket, struct error *err)
 {
     return fd_send(proxy->control, "", 1, proxy_socket) ||
            fail(err, ERROR_FAILED, "cannot reach the egress proxy: %s", strerror(errno));
@@ -188,7 +189,7 @@ static _Noreturn void listen_in_network(int network, uint16_t port, int parent)
     _exit(0);
 }
 
-int proxy_listen_in_container(const struct init *init, uint16_t port, struct error *err)
+int egress_proxy_listen_in_container(const struct init *init, uint16_t port, struct error *err)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/ns/net", init->pid);
     AUTO_FD int network = open(path, O_RDONLY | O_CLOEXEC);
@@ -212,7 +213,7 @@ int proxy_listen_in_container(const struct init *init, uint16_t port, struct err
     return proxy_socket;
 }
 
-uint16_t proxy_recorded_port(const char *agent_folder)
+uint16_t egress_proxy_recorded_port(const char *agent_folder)
 {
     AUTO_ERROR struct error first_time = {0};
     AUTO_FREE char *before = file_read_in(agent_folder, PORT_FILE, &first_time);
@@ -220,9 +221,9 @@ uint16_t proxy_recorded_port(const char *agent_folder)
     return before && text_to_number(before, &number) ? (uint16_t)number : 0;
 }
 
-int proxy_listen_on_host(const char *agent_folder, uint16_t *port, struct error *err)
+int egress_proxy_listen_on_host(const char *agent_folder, uint16_t *port, struct error *err)
 {
-    *port = proxy_recorded_port(agent_folder);
+    *port = egress_proxy_recorded_port(agent_folder);
     AUTO_FD int proxy_socket = *port ? listen_on_loopback(port) : -1;
     if (proxy_socket >= 0)
         return fd_take(&proxy_socket);

@@ -9,7 +9,7 @@
 #include "base/error.h"
 
 /* The caller sets the first five. */
-struct proxy {
+struct egress_proxy {
     struct loop *loop;
     struct usage *usage;
     struct egress_events *events;
@@ -26,26 +26,27 @@ struct proxy {
 };
 
 /* It allows nothing until it has rules and a lease. */
-bool proxy_start(struct proxy *proxy, struct error *err);
+bool egress_proxy_start(struct egress_proxy *proxy, struct error *err);
 
 /* Ends every connection that it has. */
-void proxy_stop(struct proxy *proxy);
+void egress_proxy_stop(struct egress_proxy *proxy);
 
 /* Stops the proxy if the rules cannot be sent. */
-bool proxy_set_rules(struct proxy *proxy, json_t *rules, struct error *err);
+bool egress_proxy_set_rules(struct egress_proxy *proxy, json_t *rules, struct error *err);
 
 /* Set the rules that came with the lease first. Stops the proxy if the lease cannot be sent. */
-bool proxy_set_lease(struct proxy *proxy, const struct lease *lease, struct error *err);
+bool egress_proxy_set_lease(struct egress_proxy *proxy, const struct lease *lease,
+                            struct error *err);
 
 /* Sends the proxy a copy of a listening socket, on which it then accepts clients. */
-bool proxy_add_socket(struct proxy *proxy, int proxy_socket, struct error *err);
+bool egress_proxy_add_socket(struct egress_proxy *proxy, int proxy_socket, struct error *err);
 
 /* Listens in the network namespace of that init. Returns the socket, or -1. */
-int proxy_listen_in_container(const struct init *init, uint16_t port, struct error *err);
+int egress_proxy_listen_in_container(const struct init *init, uint16_t port, struct error *err);
 
 /* Listens in the agent's own network namespace. It reuses the previous port if that is free, since
  * running programs still have that port in their environment. */
-int proxy_listen_on_host(const char *agent_folder, uint16_t *port, struct error *err);
+int egress_proxy_listen_on_host(const char *agent_folder, uint16_t *port, struct error *err);
 
-/* The port that proxy_listen_on_host last took, or 0. */
-uint16_t proxy_recorded_port(const char *agent_folder);
+/* The port that egress_proxy_listen_on_host last took, or 0. */
+uint16_t egress_proxy_recorded_port(const char *agent_folder);

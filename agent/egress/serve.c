@@ -91,7 +91,7 @@ static bool give_up_root(struct error *err)
     return fail(err, ERROR_FAILED, "the egress proxy cannot give up root: %s", strerror(errno));
 }
 
-bool proxy_serve(struct error *err)
+bool egress_proxy_serve(struct error *err)
 {
     int type = 0;
     if (getsockopt(WIRE_CONTROL, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) != 0 ||

@@ -10,4 +10,4 @@ enum {
 };
 
 /* Serves until the agent exits. It returns, with false, only if no agent started it. */
-bool proxy_serve(struct error *err);
+bool egress_proxy_serve(struct error *err);

@@ -134,8 +134,9 @@ static bool attach(struct sandbox *sandbox, struct process_group *group, struct 
     if (group->dying || !init_is_alive(&group->init))
         return true;
     if (group->proxy_socket < 0)
-        group->proxy_socket = proxy_listen_in_container(&group->init, PROXY_PORT, err);
-    return group->proxy_socket >= 0 && proxy_add_socket(&sandbox->proxy, group->proxy_socket, err);
+        group->proxy_socket = egress_proxy_listen_in_container(&group->init, PROXY_PORT, err);
+    return group->proxy_socket >= 0 &&
+           egress_proxy_add_socket(&sandbox->proxy, group->proxy_socket, err);
 }
 
 /* A program may have taken the port while no agent ran. That harms only its own container. */

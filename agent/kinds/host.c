@@ -22,7 +22,7 @@
 #include <unistd.h>
 
 #define NAME_CHARACTERS LETTERS_AND_DIGITS "._-"
-#define HOST_ROOT INSIDE "/host"
+#define HOST_ROOT "/run/sandbox-agent/host"
 #define HOST_ETC HOST_ROOT "/etc"
 
 enum {
@@ -211,7 +211,7 @@ static bool change_firewall(const struct agent_settings *settings, uid_t account
     AUTO_FREE char *vm = cert_subject_part(cert, NID_commonName);
     struct firewall firewall = {loop_new(), settings, vm, .changed = ignore_change};
     if (account)
-        firewall_keep(&firewall, account, proxy_recorded_port(settings->folder), err);
+        firewall_keep(&firewall, account, egress_proxy_recorded_port(settings->folder), err);
     else
         firewall_lower(&firewall);
     const bool done = firewall_wait(&firewall, err);
@@ -271,7 +271,7 @@ static void restore(struct sandbox *sandbox, const char *vm)
     sweeper_set_account(&host->sweeper, uid);
     AUTO_ERROR struct error reported_at_the_start = {0};
     if (wants_firewall(settings))
-        firewall_keep(&host->firewall, uid, proxy_recorded_port(settings->folder),
+        firewall_keep(&host->firewall, uid, egress_proxy_recorded_port(settings->folder),
                       &reported_at_the_start);
     else
         firewall_lower(&host->firewall);
@@ -306,7 +306,7 @@ static enum progress prepare(struct sandbox *sandbox, const char *vm, struct err
         return PROGRESS_FAILED;
     if (host->proxy_socket < 0)
         host->proxy_socket =
-            proxy_listen_on_host(sandbox->settings->folder, &sandbox->proxy_port, err);
+            egress_proxy_listen_on_host(sandbox->settings->folder, &sandbox->proxy_port, err);
     return host->proxy_socket >= 0 ? PROGRESS_DONE : PROGRESS_FAILED;
 }
 
@@ -324,7 +324,7 @@ static enum progress restrict_network(struct sandbox *sandbox, struct error *err
 static bool connect_proxy(struct sandbox *sandbox, struct error *err)
 {
     const struct host *host = sandbox->kind_state;
-    return proxy_add_socket(&sandbox->proxy, host->proxy_socket, err);
+    return egress_proxy_add_socket(&sandbox->proxy, host->proxy_socket, err);
 }
 
 static bool is_hidden_in_run(const char *name)

@@ -111,9 +111,9 @@ static bool change_folders(struct sandbox *sandbox, const struct desired_state *
 static bool start_proxy(struct sandbox *sandbox, const struct desired_state *desired,
                         struct error *err)
 {
-    return proxy_start(&sandbox->proxy, err) &&
-           proxy_set_rules(&sandbox->proxy, desired->egress, err) &&
-           proxy_set_lease(&sandbox->proxy, &sandbox->proxy.lease, err) &&
+    return egress_proxy_start(&sandbox->proxy, err) &&
+           egress_proxy_set_rules(&sandbox->proxy, desired->egress, err) &&
+           egress_proxy_set_lease(&sandbox->proxy, &sandbox->proxy.lease, err) &&
            sandbox->kind->connect_proxy(sandbox, err);
 }
 
@@ -173,7 +173,7 @@ static enum progress advance(struct sandbox *sandbox, const struct desired_state
 {
     const struct agent_settings *settings = sandbox->settings;
     const struct kind *kind = sandbox->kind;
-    if (!proxy_set_rules(&sandbox->proxy, desired->egress, err) ||
+    if (!egress_proxy_set_rules(&sandbox->proxy, desired->egress, err) ||
         !lifecycle_begin(&sandbox->lifecycle, desired, sandbox->groups.boot, err) ||
         !change_folders(sandbox, desired, err))
         return PROGRESS_FAILED;
@@ -273,7 +273,7 @@ int64_t sandbox_kill_device(struct sandbox *sandbox, const char *device)
 void sandbox_stop(struct sandbox *sandbox)
 {
     sandbox_kill_programs(sandbox);
-    proxy_stop(&sandbox->proxy);
+    egress_proxy_stop(&sandbox->proxy);
     meter_stop(&sandbox->meter);
     if (sandbox->kind->stop)
         sandbox->kind->stop(sandbox);
@@ -309,7 +309,7 @@ void sandbox_close(struct sandbox *sandbox, const char *vm)
     if (!sandbox->kind)
         return;
     reset(sandbox);
-    proxy_stop(&sandbox->proxy);
+    egress_proxy_stop(&sandbox->proxy);
     meter_stop(&sandbox->meter);
     sandbox->kind->close(sandbox);
     groups_close(&sandbox->groups);

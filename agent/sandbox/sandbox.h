@@ -26,7 +26,7 @@ struct entry {
 struct sandbox {
     const struct agent_settings *settings;
     struct process_groups groups;
-    struct proxy proxy;
+    struct egress_proxy proxy;
     struct lifecycle lifecycle;
     struct meter meter;
     bool ephemeral; /* the agent runs with --ephemeral, so the sandbox must not outlive it */
