@@ -1,10 +1,9 @@
 #include "agent/egress/serve.h"
-#include "agent/kinds/firewall_command.h"
+#include "agent/kinds/kind.h"
 #include "agent/portal/credentials.h"
-#include "agent/portal/join.h"
 #include "agent/process/fd.h"
 #include "agent/run.h"
-#include "agent/sandbox/programs.h"
+#include "agent/sandbox/lookup.h"
 #include "agent/session/session.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -43,7 +42,7 @@ static bool read_portal(const struct arguments *arguments, struct identity *iden
            identity_read_authorities(identity, ca, err);
 }
 
-/* No reason not to join: the agent tells the portal, and starts once it has been mended. */
+/* Only a warning: the agent reports the problem to the portal, and starts once it is fixed. */
 static void warn_of_missing_programs(const struct agent_settings *settings)
 {
     struct programs programs = {0};
@@ -62,8 +61,7 @@ static bool join(const struct arguments *arguments, struct error *err)
     const char *account = arguments_value(arguments, &option_account);
     AUTO_IDENTITY struct identity identity = {0};
     AUTO_SETTINGS struct agent_settings settings = {0};
-    if (!folder || (kind && !agent_settings_check_kind(kind, err)) ||
-        !read_portal(arguments, &identity, err))
+    if (!folder || (kind && !kind_check_name(kind, err)) || !read_portal(arguments, &identity, err))
         return false;
     AUTO_WIPE char *token = arguments_secret(arguments, &option_token, err);
     if (!token || !agent_settings_prepare(&settings, folder, err))
@@ -71,7 +69,7 @@ static bool join(const struct arguments *arguments, struct error *err)
     AUTO_FD int lock = agent_lock(&settings, err);
     if (lock < 0 || !agent_settings_load(&settings, err))
         return false;
-    string_set(&settings.kind, kind ? kind : "container");
+    string_set(&settings.kind, kind ? kind : DEFAULT_KIND);
     string_set(&settings.account, account ? account : "");
     AUTO_JSON json_t *vm = agent_join(&settings, &identity, token, err);
     if (!vm)
@@ -123,8 +121,8 @@ static bool firewall(const struct arguments *arguments, struct error *err)
     if (!folder || !require_joined(folder, err) ||
         !agent_settings_prepare(&settings, folder, err) || !agent_settings_load(&settings, err))
         return false;
-    return arguments_value(arguments, &option_remove) ? firewall_command_remove(&settings, err)
-                                                      : firewall_command_raise(&settings, err);
+    return kind_of(&settings)->firewall_command(&settings,
+                                                arguments_value(arguments, &option_remove), err);
 }
 
 static bool check(const struct arguments *arguments, struct error *err)
@@ -134,9 +132,9 @@ static bool check(const struct arguments *arguments, struct error *err)
            puts("The settings and the paths that they name are in order.") >= 0;
 }
 
-static bool outlet(UNUSED const struct arguments *arguments, struct error *err)
+static bool serve_proxy(UNUSED const struct arguments *arguments, struct error *err)
 {
-    return outlet_serve(err);
+    return egress_proxy_serve(err);
 }
 
 static int run_as_login_shell(int argc, char *const *argv)
@@ -165,7 +163,7 @@ int main(int argc, char **argv)
         {"check", "check --dir DIR", "Check agent.conf, and change nothing.", OPTIONS(&option_dir),
          .run = check},
         {"outlet", "outlet", "Serve a sandbox's proxy and telemetry. Only the agent runs this.",
-         .run = outlet},
+         .run = serve_proxy},
     };
     const struct program program = {"sandbox-agent", "guards the way into one person's sandbox",
                                     OPTIONS(&option_help, &option_version), verbs, COUNT(verbs)};

@@ -9,9 +9,9 @@
 #define AGENT_AUTHORITIES_FILE "ca.pem"
 #define AGENT_IDENTITY_FILE "vm.pem"
 #define AGENT_SPOOL_FILE "spool.json"
-#define AGENT_LIFE_FILE "life.json"
+#define AGENT_LIFECYCLE_FILE "life.json"
 #define AGENT_RESERVE_FILE "reserve"
-#define AGENT_CELLS_FOLDER "cells"
+#define AGENT_GROUPS_FOLDER "cells"
 #define AGENT_ETC_FOLDER "etc"
 #define AGENT_HOME_FOLDER "home"
 #define AGENT_SET_ASIDE_FOLDER "set-aside"
@@ -58,12 +58,11 @@ bool agent_settings_check(const char *folder, struct error *err);
 bool agent_settings_save(const struct agent_settings *settings, struct error *err);
 void agent_settings_free(struct agent_settings *settings);
 
-/* An id for a new container that no agent in a folder beside this one has given to its own. */
+/* Returns a user id for a new container that no agent in a sibling folder uses. */
 int64_t agent_choose_uid(const struct agent_settings *settings);
 
-bool agent_settings_check_kind(const char *text, struct error *err);
-bool agent_lends_attached_account(const struct agent_settings *settings);
-bool agent_is_container(const struct agent_settings *settings);
+/* True if sessions may get tokens for the machine's service account from the metadata server. */
+bool agent_allows_attached_account(const struct agent_settings *settings);
 
-/* One agent to a folder. Returns the descriptor that holds the lock, or -1. */
+/* Locks the folder against other agents. Returns the descriptor that holds the lock, or -1. */
 int agent_lock(const struct agent_settings *settings, struct error *err);

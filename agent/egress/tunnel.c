@@ -2,8 +2,8 @@
 
 #include "agent/egress/rules.h"
 #include "agent/egress/wire.h"
+#include "agent/flow.h"
 #include "agent/process/fd.h"
-#include "agent/relay/flow.h"
 #include "base/clock.h"
 
 #include <errno.h>
@@ -19,7 +19,7 @@
 #include <sys/queue.h>
 #include <sys/socket.h>
 
-#define HALF_CLOSED_PATIENCE MINUTE
+#define HALF_CLOSED_TIMEOUT MINUTE
 
 enum {
     CONNECT_SECONDS = 10,
@@ -45,9 +45,9 @@ static LIST_HEAD(, tunnel) open_tunnels;
 
 static void tell_agent(const struct endpoint *target, const char *refusal)
 {
-    struct visit visit = {.target = *target};
-    snprintf(visit.refusal, sizeof visit.refusal, "%s", refusal);
-    send(WIRE_CONTROL, &visit, sizeof visit, MSG_NOSIGNAL);
+    struct egress_event event = {.target = *target};
+    snprintf(event.refusal, sizeof event.refusal, "%s", refusal);
+    send(WIRE_CONTROL, &event, sizeof event, MSG_NOSIGNAL);
 }
 
 static void note_traffic(void)
@@ -95,8 +95,8 @@ static struct lease await_lease(void)
     return held;
 }
 
-/* Judges the host, and the address if there is one yet. A tunnel that has its server is listed in
- * the same step, so that no change of the rules can fall in between. */
+/* Checks the host, and the address if it is known yet. A connected tunnel is added to the list
+ * under the same lock, so that it cannot miss a change of the rules. */
 static bool is_allowed(struct tunnel *tunnel)
 {
     pthread_mutex_lock(&lock);
@@ -118,9 +118,8 @@ static bool try_address(struct tunnel *tunnel, const struct addrinfo *place)
         !is_allowed(tunnel))
         return false;
     AUTO_FD int server = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    const struct timeval patience = {.tv_sec = CONNECT_SECONDS};
-    if (server < 0 ||
-        setsockopt(server, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) != 0 ||
+    const struct timeval timeout = {.tv_sec = CONNECT_SECONDS};
+    if (server < 0 || setsockopt(server, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) != 0 ||
         connect(server, place->ai_addr, place->ai_addrlen) != 0) {
         tunnel->fault = strerrordesc_np(errno == EINPROGRESS ? ETIMEDOUT : errno);
         return false;
@@ -132,7 +131,7 @@ static bool try_address(struct tunnel *tunnel, const struct addrinfo *place)
     return false;
 }
 
-/* It connects to the very address that it judged, so a second look-up cannot give another. */
+/* Connects to the same address that was checked, so a second DNS answer cannot replace it. */
 static bool reach(struct tunnel *tunnel)
 {
     if (!is_allowed(tunnel))
@@ -166,14 +165,14 @@ static void relay(struct tunnel *tunnel)
         setsockopt(flows[i]->to, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         setsockopt(flows[i]->to, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
 
-        /* The kernel sends what it has taken even after the lease, so it is given little. */
+        /* The kernel sends buffered bytes even after the lease ends, so keep that buffer small. */
         setsockopt(flows[i]->to, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MOST_UNSENT_BYTES},
                    sizeof(int));
     }
     while (!tunnel->out.ended || !tunnel->in.ended) {
         struct pollfd sides[] = {watch_side(flows[0], flows[1]), watch_side(flows[1], flows[0])};
         const bool half_closed = tunnel->out.ended || tunnel->in.ended;
-        if (poll(sides, COUNT(sides), half_closed ? (int)HALF_CLOSED_PATIENCE : -1) == 0)
+        if (poll(sides, COUNT(sides), half_closed ? (int)HALF_CLOSED_TIMEOUT : -1) == 0)
             return;
         for (size_t i = 0; i < COUNT(flows); i++) {
             const struct lease held = await_lease();
@@ -217,7 +216,7 @@ void tunnel_serve(struct request *request)
     tunnel->out.from = tunnel->in.to = request->fd;
     tunnel->out.to = -1;
 
-    /* A client need not wait for the answer before it goes on. */
+    /* A client may send data before it has the answer to its CONNECT. */
     tunnel->out.end = request->unread.length;
     memcpy(tunnel->out.bytes, buf_text(&request->unread), request->unread.length);
     if (reach(tunnel)) {

@@ -1,8 +1,7 @@
 #include "agent/kinds/firewall.h"
 
-#include "agent/kinds/isolation.h"
+#include "agent/inside.h"
 #include "agent/process/fd.h"
-#include "agent/sandbox/inside.h"
 #include "base/buf.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -32,9 +31,9 @@
 #define REFUSED "0x53420002"
 #define LEASED "0x53420003"
 
-/* On loopback the account reaches the door and its own servers. Whose a server is shows only in
- * its answer, so the account's connections are marked, and refused when another answers. It is one
- * line, because the holder takes each line as a transaction. */
+/* On loopback, the account may reach the egress proxy and its own servers. A server's owner shows
+ * only in its reply, so the account's connections are marked, and refused if another user replies.
+ * The rules are one line, because the holder takes each line as a transaction. */
 #define CHAINS                                                                                     \
     "chain account {"                                                                              \
     " ip daddr 127.0.0.1 tcp dport %u accept;"                                                     \
@@ -57,13 +56,8 @@
     "set leased { type ipv4_addr; flags timeout; }; "                                              \
     "chain lease { type filter hook output priority filter - 1; }; "
 
-/* Adding it first makes the deletion succeed where there was none. */
+/* Adding the table first makes the deletion succeed even if there was none. */
 #define REMOVAL "add table inet %s { %s}; delete table inet %s; "
-
-bool firewall_is_wanted(const struct agent_settings *settings)
-{
-    return geteuid() == 0 && !agent_is_container(settings) && text_equal(settings->firewall, "on");
-}
 
 static char *name_table(const struct firewall *firewall, bool held)
 {
@@ -71,7 +65,7 @@ static char *name_table(const struct firewall *firewall, bool held)
 }
 
 /* Asks the kernel whether the table has any rule. */
-static bool table_stands(const struct firewall *firewall, bool held)
+static bool table_has_rules(const struct firewall *firewall, bool held)
 {
     struct {
         struct nlmsghdr header;
@@ -93,20 +87,20 @@ static bool table_stands(const struct firewall *firewall, bool held)
            NFNL_MSG_TYPE(first.nlmsg_type) == NFT_MSG_NEWRULE;
 }
 
-/* It replaces any earlier table of that name, in one step. */
+/* The script replaces any earlier table of that name atomically. */
 static char *make_table(const struct firewall *firewall, bool held)
 {
     AUTO_FREE char *name = name_table(firewall, held);
     const char *flags = held ? "flags owner; " : "";
-    const bool to_metadata = agent_lends_attached_account(firewall->settings);
-    const unsigned door = firewall->door_port;
+    const bool to_metadata = agent_allows_attached_account(firewall->settings);
+    const unsigned proxy_socket = firewall->proxy_port;
     return xasprintf(REMOVAL "add table inet %s { %s" CHAINS "%s}\n", name, flags, name, name,
-                     flags, door, to_metadata ? METADATA_RULE : "", firewall->account, door,
-                     to_metadata && !held ? LEASE_CHAIN : "");
+                     flags, proxy_socket, to_metadata ? METADATA_RULE : "", firewall->account,
+                     proxy_socket, to_metadata && !held ? LEASE_CHAIN : "");
 }
 
-/* The element's timeout holds if the clock is set back. The time of day holds across a suspend, and
- * if nft is slow to start. */
+/* The lease ends by two checks. The set element's timeout works even if the clock is set back. The
+ * time-of-day match works even across a suspend, or if nft is slow to start. */
 static char *make_lease_rule(const struct firewall *firewall)
 {
     AUTO_FREE char *name = name_table(firewall, false);
@@ -127,7 +121,7 @@ static char *make_lease_rule(const struct firewall *firewall)
     return buf_take(&script);
 }
 
-/* env searches the PATH, so that the loop does not. With no home, nft keeps no history file. */
+/* env searches the PATH, which could block the loop. With no home, nft keeps no history file. */
 static void add_nft(struct strlist *argv, const char *argument)
 {
     const char *path = getenv("PATH");
@@ -154,7 +148,8 @@ static void close_holder(struct firewall *firewall)
     firewall->holder_is_open = false;
 }
 
-/* False if no holder is reading. It may be one that an earlier agent, or the boot, has left. */
+/* False if no holder is reading the pipe. The holder may have been started by an earlier agent, or
+ * at boot. */
 static bool tell_holder(struct firewall *firewall, const char *commands)
 {
     AUTO_FREE char *path = path_join(firewall->settings->folder, HOLDER_PIPE);
@@ -169,7 +164,8 @@ static bool tell_holder(struct firewall *firewall, const char *commands)
     return true;
 }
 
-/* A holder that has its pipe open for writing too never reads an end of file, and so stays. */
+/* Unless the agent is ephemeral, the holder opens its pipe for writing too. It then never reads an
+ * end of file, and outlives the agent. */
 static void raise_held_table(struct firewall *firewall)
 {
     AUTO_FREE char *table = make_table(firewall, true);
@@ -206,7 +202,7 @@ static void on_lease_passed(void *context, const struct error *failure)
 static void pass_on_lease(struct firewall *firewall)
 {
     if (!firewall->has_new_lease || !firewall->raised || firewall->nft.pid ||
-        !agent_lends_attached_account(firewall->settings))
+        !agent_allows_attached_account(firewall->settings))
         return;
     firewall->has_new_lease = false;
     AUTO_FREE char *script = make_lease_rule(firewall);
@@ -246,16 +242,16 @@ static void raise_tables(struct firewall *firewall)
     run_nft(firewall, script, on_raised);
 }
 
-/* On a timer of its own, so that it also works while the portal is out of reach. */
+/* Runs on its own timer, so that it also works while the portal is unreachable. */
 static void on_watch(void *context)
 {
     struct firewall *firewall = context;
-    if (!firewall->raised || !table_stands(firewall, false)) {
+    if (!firewall->raised || !table_has_rules(firewall, false)) {
         raise_tables(firewall);
         return;
     }
     timer_start(firewall->loop, &firewall->watch, WATCH_INTERVAL);
-    const bool held = table_stands(firewall, true);
+    const bool held = table_has_rules(firewall, true);
     const bool exposed = !held && firewall->asked_holder;
     firewall->asked_holder = false;
     if (!held)
@@ -266,18 +262,18 @@ static void on_watch(void *context)
     firewall->changed(firewall->context);
 }
 
-enum progress firewall_keep(struct firewall *firewall, uid_t account, uint16_t door_port,
+enum progress firewall_keep(struct firewall *firewall, uid_t account, uint16_t proxy_port,
                             struct error *err)
 {
-    if (account != firewall->account || door_port != firewall->door_port) {
+    if (account != firewall->account || proxy_port != firewall->proxy_port) {
         firewall->account = account;
-        firewall->door_port = door_port;
+        firewall->proxy_port = proxy_port;
         firewall->raised = false;
         timer_stop(&firewall->watch);
         firewall->watch = (struct timer){.fire = on_watch, .context = firewall};
         raise_tables(firewall);
     }
-    if (firewall->raised && (table_stands(firewall, true) || table_stands(firewall, false)))
+    if (firewall->raised && (table_has_rules(firewall, true) || table_has_rules(firewall, false)))
         return PROGRESS_DONE;
     if (firewall->failure.code != ERROR_NONE) {
         error_copy(err, &firewall->failure);
@@ -297,10 +293,10 @@ static void on_lowered(void *context, const struct error *failure)
 
 void firewall_lower(struct firewall *firewall)
 {
-    /* A table whose rules were flushed does not stand, but is still to be deleted. */
+    /* A flushed table has no rules, but must still be deleted. */
     const bool was_raised = tell_holder(firewall, "quit\n") || firewall->raised;
     firewall_close(firewall);
-    if (!was_raised && !table_stands(firewall, false))
+    if (!was_raised && !table_has_rules(firewall, false))
         return;
     AUTO_FREE char *name = name_table(firewall, false);
     AUTO_FREE char *script = xasprintf(REMOVAL, name, "", name);
@@ -312,11 +308,11 @@ bool firewall_wait(struct firewall *firewall, struct error *err)
     while (firewall->nft.pid)
         loop_turn(firewall->loop);
 
-    /* The holder gives no answer, so its table is watched. */
+    /* The holder sends no reply, so poll for its table. */
     const int64_t deadline = clock_steady() + HOLDER_TIMEOUT;
     struct timer pause = {0};
     while (firewall->failure.code == ERROR_NONE &&
-           table_stands(firewall, true) != firewall->raised && clock_steady() < deadline) {
+           table_has_rules(firewall, true) != firewall->raised && clock_steady() < deadline) {
         timer_start(firewall->loop, &pause, SECOND / 100);
         loop_turn(firewall->loop);
     }
@@ -325,7 +321,7 @@ bool firewall_wait(struct firewall *firewall, struct error *err)
         error_copy(err, &firewall->failure);
         return false;
     }
-    firewall->exposed = !table_stands(firewall, true);
+    firewall->exposed = !table_has_rules(firewall, true);
     if (firewall->raised || firewall->exposed)
         return true;
     error_set(err, ERROR_FAILED, "the table " HELD_TABLE " is still there", firewall->vm);
@@ -340,4 +336,11 @@ void firewall_close(struct firewall *firewall)
     error_clear(&firewall->failure);
     firewall->account = 0;
     firewall->raised = false;
+}
+
+bool firewall_print_absence(bool remove)
+{
+    return puts(remove ? "This sandbox has no firewall."
+                       : "This sandbox has no firewall. Only a vm has one, as root and with "
+                         "firewall = on.") >= 0;
 }

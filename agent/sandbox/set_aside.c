@@ -13,8 +13,7 @@ static int is_home(const struct dirent *entry)
     return set_aside_cause_of(entry->d_name) != SET_ASIDE_NO;
 }
 
-/* Their ids, oldest first. NULL if the folder cannot be read, since that is not the same as none.
- */
+/* Returns their ids, oldest first. An unreadable folder gives NULL, not an empty list. */
 static json_t *list_homes(const struct agent_settings *settings)
 {
     AUTO_FREE char *folder = path_join(settings->folder, AGENT_SET_ASIDE_FOLDER);
@@ -29,7 +28,8 @@ static json_t *list_homes(const struct agent_settings *settings)
     return ids;
 }
 
-/* The portal is told of one list at a time. If its next orders still differ, it is told again. */
+/* A list is spooled only once at a time. It is sent again if the portal's next list still
+ * differs. */
 static bool is_spooled(const struct spool *spool, const json_t *ids)
 {
     size_t i = 0;
@@ -47,17 +47,16 @@ void set_aside_report(struct set_aside *set_aside)
         spool_add(set_aside->spool, json_pack("{sssO}", "type", "set_aside", "homes", ids));
 }
 
-static void on_removed(void *context)
+static void on_removed(void *context, const struct error *failure)
 {
-    struct set_aside *set_aside = context;
-    if (set_aside->remover.failure.code != ERROR_NONE)
-        log_error(&set_aside->remover.failure);
-    set_aside_report(set_aside);
+    if (failure)
+        log_error(failure);
+    set_aside_report(context);
 }
 
-void set_aside_obey(struct set_aside *set_aside, const struct orders *orders)
+void set_aside_apply(struct set_aside *set_aside, const struct desired_state *desired)
 {
-    if (!orders->ephemeral)
+    if (!desired->ephemeral)
         return;
     AUTO_FREE char *folder = path_join(set_aside->settings->folder, AGENT_SET_ASIDE_FOLDER);
     AUTO_STRLIST struct strlist discarded = {0};
@@ -65,7 +64,7 @@ void set_aside_obey(struct set_aside *set_aside, const struct orders *orders)
     set_aside->listed = json_array();
     size_t i = 0;
     const json_t *home = NULL;
-    json_array_foreach (orders->set_aside, i, home) {
+    json_array_foreach (desired->set_aside, i, home) {
         const char *id = json_text(home, "id");
         AUTO_FREE char *path = path_join(folder, id);
         json_array_append_new(set_aside->listed, json_string(id));
@@ -74,15 +73,14 @@ void set_aside_obey(struct set_aside *set_aside, const struct orders *orders)
             strlist_add(&discarded, id);
     }
     if (discarded.count && !set_aside->remover.pid) {
-        set_aside->remover.loop = set_aside->loop;
-        set_aside->remover.ended = on_removed;
-        set_aside->remover.context = set_aside;
-        remover_start(&set_aside->remover, folder, &discarded);
+        AUTO_ERROR struct error tried_again_later = {0};
+        set_aside->remover = (struct subprocess){set_aside->loop, on_removed, .context = set_aside};
+        subprocess_start_removal(&set_aside->remover, folder, &discarded, &tried_again_later);
     }
 }
 
 void set_aside_close(struct set_aside *set_aside)
 {
-    remover_close(&set_aside->remover);
+    subprocess_cancel(&set_aside->remover);
     json_release(&set_aside->listed);
 }

@@ -2,9 +2,9 @@
  * when one is to be deleted. */
 #pragma once
 
-#include "agent/portal/orders.h"
+#include "agent/portal/desired_state.h"
 #include "agent/portal/spool.h"
-#include "agent/process/remover.h"
+#include "agent/process/subprocess.h"
 #include "agent/settings.h"
 
 /* The caller sets the first three. */
@@ -13,13 +13,13 @@ struct set_aside {
     const struct agent_settings *settings;
     struct spool *spool;
 
-    struct remover remover;
-    json_t *listed; /* by the latest orders */
+    struct subprocess remover;
+    json_t *listed; /* the ids in the latest desired state */
 };
 
-/* Deletes what the orders discard, and notes which homes they list. */
-void set_aside_obey(struct set_aside *set_aside, const struct orders *orders);
+/* Deletes the homes that the portal has discarded, and notes which homes it knows of. */
+void set_aside_apply(struct set_aside *set_aside, const struct desired_state *desired);
 
-/* Reports the homes unless the portal knows of just those. */
+/* Reports the homes, unless the portal's list is already the same. */
 void set_aside_report(struct set_aside *set_aside);
 void set_aside_close(struct set_aside *set_aside);

@@ -9,7 +9,7 @@
 #define INSIDE_TMUX INSIDE "/tmux"
 #define INSIDE_FOLDERS "/mnt" /* connected ones */
 
-#define CLAUDE_FOLDER "claude-code" /* in sshd's, and so in /etc */
+#define CLAUDE_FOLDER "claude-code" /* in sshd's folder, and linked from /etc */
 #define SSHD_CONFIG_FILE "sshd_config"
 #define TRANSFER_POLICY_FILE "transfer"
 #define NOTICE_FILE "notice" /* text for the user, at each login */
@@ -20,6 +20,6 @@
 #define SESSION_COMMAND "sandbox-session "
 
 /* A format that takes the port. */
-#define DOOR_URL "http://127.0.0.1:%u"
+#define PROXY_URL "http://127.0.0.1:%u"
 #define NOT_PROXIED "localhost,127.0.0.1,::1"
 #define METADATA_ADDRESS "169.254.169.254"

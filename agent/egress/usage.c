@@ -1,4 +1,4 @@
-#include "agent/portal/usage.h"
+#include "agent/egress/usage.h"
 
 #include "base/clock.h"
 
@@ -71,7 +71,7 @@ static bool add_call(json_t *sums, const struct model_call *call)
     return true;
 }
 
-/* An object keeps its members in the order in which they came. */
+/* Jansson keeps an object's members in insertion order, so the first is the oldest. */
 static void remember(json_t *seen, const char *id)
 {
     json_object_set_new(seen, id, json_integer(1));
@@ -85,7 +85,7 @@ bool usage_take(struct usage *usage, const struct model_calls *calls)
     bool had_room = true;
     for (size_t i = 0; had_room && i < calls->count; i++) {
         const struct model_call *call = &calls->items[i];
-        if (!otlp_call_is_sound(call) || json_object_get(spool->calls_seen, call->id))
+        if (!otlp_call_is_valid(call) || json_object_get(spool->calls_seen, call->id))
             continue;
         had_room = add_call(spool->usage, call);
         if (had_room)
