@@ -1,7 +1,6 @@
 /* URLs, hosts, addresses and the other names that have a form, and the egress rules on them. */
 #include "tests/fuzz/fuzz.h"
 
-#include "agent/egress/address.h"
 #include "agent/egress/rules.h"
 #include "api/model/egress.h"
 #include "api/model/email.h"

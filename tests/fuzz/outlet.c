@@ -21,7 +21,7 @@ static void only_sound_calls_are_read(struct piece body)
     struct model_calls calls = {0};
     otlp_read_calls(logs, FUZZ_NOW, &calls);
     for (size_t i = 0; i < calls.count; i++)
-        REQUIRE(otlp_call_is_sound(&calls.items[i]) && calls.items[i].time <= FUZZ_NOW);
+        REQUIRE(otlp_call_is_valid(&calls.items[i]) && calls.items[i].time <= FUZZ_NOW);
     free(calls.items);
 }
 

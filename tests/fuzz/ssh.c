@@ -1,7 +1,8 @@
-/* SSH keys, the ssh-agent protocol, sshd's log, and the orders that become sshd's files. */
+/* SSH keys, the ssh-agent protocol, sshd's log, and the desired state that becomes sshd's files. */
 #include "tests/fuzz/fuzz.h"
 
-#include "agent/portal/orders.h"
+#include "agent/portal/desired_state.h"
+#include "agent/process/fd.h"
 #include "agent/relay/login.h"
 #include "base/crypto/pki.h"
 #include "base/crypto/sshkey.h"
@@ -48,17 +49,17 @@ static void a_login_names_a_plain_id(const char *log)
     }
 }
 
-static void orders_hold_nothing_that_sshd_would_obey(const char *text)
+static void the_desired_state_holds_nothing_that_sshd_would_obey(const char *text)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_JSON json_t *reply = json_loads(text, 0, NULL);
-    AUTO(orders_free) struct orders orders = {0};
-    if (!fuzz_outcome(orders_read(&orders, reply, &err), &err))
+    AUTO(desired_state_free) struct desired_state desired = {0};
+    if (!fuzz_outcome(desired_state_read(&desired, reply, &err), &err))
         return;
-    for (size_t i = 0; i < json_array_size(orders.devices); i++)
-        REQUIRE(!strpbrk(json_text(json_array_get(orders.devices, i), "id"), " \n/,@"));
-    for (size_t i = 0; i < json_array_size(orders.authorities); i++)
-        REQUIRE(!strpbrk(json_string_value(json_array_get(orders.authorities, i)), "\r\n"));
+    for (size_t i = 0; i < json_array_size(desired.devices); i++)
+        REQUIRE(!strpbrk(json_text(json_array_get(desired.devices, i), "id"), " \n/,@"));
+    for (size_t i = 0; i < json_array_size(desired.authorities); i++)
+        REQUIRE(!strpbrk(json_string_value(json_array_get(desired.authorities, i)), "\r\n"));
 }
 
 void fuzz(struct piece input)
@@ -66,5 +67,5 @@ void fuzz(struct piece input)
     a_key_comes_back(input.bytes);
     only_a_request_to_sign_is_signed(input);
     a_login_names_a_plain_id(input.bytes);
-    orders_hold_nothing_that_sshd_would_obey(input.bytes);
+    the_desired_state_holds_nothing_that_sshd_would_obey(input.bytes);
 }

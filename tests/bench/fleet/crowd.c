@@ -1,6 +1,6 @@
 #include "tests/bench/fleet/crowd.h"
 
-#include "agent/portal/pace.h"
+#include "agent/portal/backoff.h"
 #include "base/crypto/pki.h"
 #include "base/crypto/sshkey.h"
 #include "tests/bench/fleet/line.h"
@@ -28,7 +28,7 @@ struct member {
     bool is_visitor, is_busy, is_connected, is_waiting;
     int64_t due; /* of the next request, or of giving up on this one */
     int64_t answered;
-    struct pace pace;
+    struct backoff backoff;
     int64_t spread, read_at;
     json_t *said; /* the members of its next request */
     json_t *cuts; /* by device, as confirmed */
@@ -68,7 +68,7 @@ static void send_request(struct crowd_state *state, struct member *member)
     json_object_set_new(body, "cpu_percent",
                         json_integer(member->is_busy ? clock_steady() % 90 : 0));
     member->is_waiting = true;
-    member->due = clock_steady() + pace_timeout(lease, lease != 0);
+    member->due = clock_steady() + backoff_request_timeout(lease, lease != 0);
     line_send(&member->line, &state->exchange, member->cert, state->key, member,
               member->is_visitor ? "/v1/whoami" : "/v1/agent/sync", body);
 }
@@ -105,8 +105,8 @@ static void hang_up(struct crowd_state *state, struct member *member)
     line_close(&member->line);
     member->is_waiting = false;
     set_connected(state, member, false);
-    const int64_t soonest = pace_after_failure(&member->pace);
-    const int64_t idle = member->is_busy ? 0 : pace_when_idle(member->spread);
+    const int64_t soonest = backoff_after_failure(&member->backoff);
+    const int64_t idle = member->is_busy ? 0 : backoff_when_idle(member->spread);
     member->due = member->is_visitor ? INT64_MAX : clock_steady() + GREATER(soonest, idle);
 }
 
@@ -123,7 +123,7 @@ static void on_ready(struct crowd_state *state, struct member *member)
         if (member->is_busy && member->answered && silence > state->shared->longest_busy_silence)
             state->shared->longest_busy_silence = silence;
         member->answered = clock_steady();
-        member->pace = (struct pace){0};
+        member->backoff = (struct backoff){0};
         set_connected(state, member, true);
         obey(member, reply);
         send_request(state, member);

@@ -57,9 +57,9 @@ static void set_level(const struct stage *stage, const char *level)
 /* Also takes what the outlet tells the agent, for which its threads would otherwise wait. */
 static bool has_answer(const struct stage *stage, int caller)
 {
-    struct visit visit;
+    struct egress_event event;
     struct model_call call;
-    while (recv(stage->control, &visit, sizeof visit, MSG_DONTWAIT) > 0)
+    while (recv(stage->control, &event, sizeof event, MSG_DONTWAIT) > 0)
         continue;
     while (recv(stage->usage, &call, sizeof call, MSG_DONTWAIT) > 0)
         fd_send(stage->usage, &(bool){true}, sizeof(bool), -1);

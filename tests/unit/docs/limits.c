@@ -98,7 +98,7 @@ static void the_page_has_the_figures_of_the_code(UNUSED void **state)
         {"line of a request", REQUEST_LINE_MAX_BYTES},
         {"headers of a request", REQUEST_MOST_HEADERS},
         {"batch of telemetry, packed or not", TELEMETRY_MAX_BYTES},
-        {"open connections", OUTLET_MOST_CALLERS},
+        {"open connections", PROXY_MOST_CLIENTS},
         {"paste", PASTE_MAX_BYTES},
     };
     AUTO_STRLIST struct strlist page = documented();
