@@ -1,6 +1,6 @@
 # make tsan       run the end-to-end tests that keep threads busy, on programs built with TSan
 
-# The portal's pool and its work with Google, and the agent's outlet. None may run a sandbox: TSan
+# The portal's pool and its work with Google, and the agent's egress proxy. None may run a sandbox: TSan
 # starts a thread in every process, and one with threads cannot enter a namespace.
 THREADED_TESTS := $(call chosen,$(addprefix $(BUILD)/asan/tests/e2e/, \
     agent/proxy_threads audit/log authorities/rotation backup/backup google/billing google/calls \

@@ -29,7 +29,7 @@ static double time_greeting(struct vm *vm, const char *first)
     if (first)
         vm_change(vm, first);
     while (!greets(vm)) {
-        assert_true(timing_now() - began < (double)PATIENCE);
+        assert_true(timing_now() - began < (double)WAIT_TIMEOUT);
         poll(NULL, 0, 1);
     }
     return timing_now() - began;
@@ -40,7 +40,7 @@ static double time_login(const struct laptop *laptop)
     const double began = timing_now();
     AUTO_PROCESS struct process ssh = laptop_start(laptop, "true");
     AUTO_FD int process = pidfd_open(ssh.pid, 0);
-    assert_true(fd_is_readable(process, PATIENCE));
+    assert_true(fd_is_readable(process, WAIT_TIMEOUT));
     const double took = timing_now() - began;
     assert_int_equal(process_wait(&ssh), 0);
     return took;

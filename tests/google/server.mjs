@@ -1,4 +1,4 @@
-// A strict stand-in for Google's APIs on a loopback port, each under a path of its own, with a door
+// A strict stand-in for Google's APIs on a loopback port, each under a path of its own, with an endpoint
 // for tests at /test. It writes the key of the one account that it knows.
 // Usage: node server.mjs KEY_FILE
 import crypto from 'node:crypto';

@@ -1,4 +1,4 @@
-// The real oidc-provider on a loopback port, with a door for tests at /test.
+// The real oidc-provider on a loopback port, with an endpoint for tests at /test.
 // Usage: node provider.js REDIRECT_URI [CERT KEY]
 import crypto from 'node:crypto';
 import fs from 'node:fs';

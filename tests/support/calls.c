@@ -2,7 +2,8 @@
 
 static json_t *ask(struct caller *caller, const char *path, json_t *body, struct error *err)
 {
-    const struct api_request request = {path, site_keep(caller->site, body), .timeout = PATIENCE};
+    const struct api_request request = {path, site_keep(caller->site, body),
+                                        .timeout = WAIT_TIMEOUT};
     return site_keep(caller->site, api_wait(caller->api, request, err));
 }
 

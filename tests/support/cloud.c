@@ -92,7 +92,7 @@ json_t *cloud_order(struct cloud *cloud, const char *orders)
     json_t *state = NULL;
     struct http *http = http_new(site->loop, &(struct http_tls){.third_party = true});
     http_send(http, &(struct http_request){HTTP_POST, site_text(site, "%s/test", cloud->url),
-                                           with_quotes(site, orders), .timeout = PATIENCE,
+                                           with_quotes(site, orders), .timeout = WAIT_TIMEOUT,
                                            .done = on_state, .context = &state});
     while (!state)
         loop_turn(site->loop);

@@ -44,8 +44,8 @@ static void add_person(void *context)
     json_object_set_new(load->outcomes, clerk->email, json_null());
     AUTO_JSON json_t *body = json_pack("{ss}", "email", clerk->email);
     api_send(load->vm->site->admin->api,
-             &(struct api_request){"/v1/users", body, clerk->effect, PATIENCE, PATIENCE, on_doubt,
-                                   .done = on_added, .context = clerk});
+             &(struct api_request){"/v1/users", body, clerk->effect, WAIT_TIMEOUT, WAIT_TIMEOUT,
+                                   on_doubt, .done = on_added, .context = clerk});
 }
 
 /* Its sessions come one at a time, so the latest in the agent's log is the one that has ended. */

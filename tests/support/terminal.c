@@ -129,7 +129,7 @@ void terminal_keep_watching(struct terminal *terminal, int64_t began, const char
     poll(&(struct pollfd){.fd = terminal->master, .events = POLLIN}, 1, POLL_MILLISECONDS);
     process_has_ended(&terminal->job.shell);
     const bool changed = read_output(terminal);
-    if (clock_steady() - began <= PATIENCE && (changed || !was_over))
+    if (clock_steady() - began <= WAIT_TIMEOUT && (changed || !was_over))
         return;
     fprintf(stderr, "%s%s", terminal->text, terminal->job.shell.err); /* cmocka would cut it */
     print_error("%s while waiting for: %s\n", was_over ? "it ended" : "gave up", what);

@@ -25,7 +25,7 @@
 #define CTRL_W "\027"
 #define CTRL_Z "\032"
 
-/* Reads on until the condition holds. After PATIENCE, prints the screen and fails the test. */
+/* Reads on until the condition holds. After WAIT_TIMEOUT, prints the screen and fails the test. */
 #define WATCH_UNTIL(terminal, condition) WATCH_FOR(terminal, condition, #condition)
 #define WATCH_FOR(terminal, condition, what)                                                       \
     for (const int64_t watch_began = clock_steady(); !(condition);)                                \

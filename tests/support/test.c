@@ -21,7 +21,7 @@ __attribute__((constructor)) static void start_as_a_program(void)
 
 void test_keep_waiting(int64_t began, const char *condition, const char *file, int line)
 {
-    if (clock_steady() - began > PATIENCE) {
+    if (clock_steady() - began > WAIT_TIMEOUT) {
         print_error("gave up waiting until %s\n", condition);
         _fail(file, line);
     }

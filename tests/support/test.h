@@ -19,9 +19,9 @@
 #define fail_msg(...) (print_error(__VA_ARGS__), print_error("\n"), _fail(__FILE__, __LINE__))
 
 /* Only a failing test waits this long, so it can allow for a very busy machine. */
-#define PATIENCE (30 * SECOND)
+#define WAIT_TIMEOUT (30 * SECOND)
 
-/* Polls the condition, and fails the test if it is still false after PATIENCE. */
+/* Polls the condition, and fails the test if it is still false after WAIT_TIMEOUT. */
 #define WAIT_UNTIL(condition)                                                                      \
     for (const int64_t wait_began = clock_steady(); !(condition);)                                 \
     test_keep_waiting(wait_began, #condition, __FILE__, __LINE__)

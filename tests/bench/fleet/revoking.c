@@ -75,7 +75,7 @@ static double time_kill_alone(const struct laptop *laptop)
     assert_true(init.pid == 0 || init_reopen(&init));
     const double began = timing_now();
     assert_true(init.pid ? init_kill(&init) : cgroup_kill(json_text(cell, "cgroup")));
-    assert_true(fd_is_readable(process, PATIENCE));
+    assert_true(fd_is_readable(process, WAIT_TIMEOUT));
     const double took = timing_now() - began;
     fd_close(&init.fd);
     vm_await_sessions(vm, OPEN, 0);

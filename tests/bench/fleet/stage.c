@@ -9,7 +9,7 @@ json_t *stage_call(const struct caller *caller, const char *path, json_t *body)
 {
     AUTO_ERROR struct error err = {0};
     json_t *reply =
-        api_wait(caller->api, (struct api_request){path, body, .timeout = PATIENCE}, &err);
+        api_wait(caller->api, (struct api_request){path, body, .timeout = WAIT_TIMEOUT}, &err);
     json_decref(body);
     assert_done(reply != NULL, &err);
     return reply;

@@ -94,8 +94,9 @@ static void send_batch(void *context, json_t *reply, const struct error *err)
     if (flood->sent == flood->wanted)
         return;
     AUTO_JSON json_t *body = model_calls(flood->sent++);
-    api_send(flood->admin->api, &(struct api_request){"/v1/model-calls", body, .timeout = PATIENCE,
-                                                      .done = send_batch, .context = flood});
+    api_send(flood->admin->api,
+             &(struct api_request){"/v1/model-calls", body, .timeout = WAIT_TIMEOUT,
+                                   .done = send_batch, .context = flood});
 }
 
 static int64_t last_seq(struct site *site)

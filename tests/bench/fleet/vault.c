@@ -12,7 +12,7 @@ void vault_send(const struct vault *vault, const char *path, json_t *body,
     AUTO_FREE char *text = json_encode(body);
     json_decref(body);
     http_send(vault->http, &(struct http_request){HTTP_POST, url, text, WORDS(vault->token_header),
-                                                  PATIENCE, .done = done, .context = context});
+                                                  WAIT_TIMEOUT, .done = done, .context = context});
 }
 
 struct answer {

@@ -157,7 +157,7 @@ static void refusals_are_audited_with_repeats_summed_and_hosts_are_listed(void *
     WAIT_UNTIL(call_count(site->admin, "hosts", "host:other.test status:reached") == 1);
 }
 
-static void an_outlet_that_dies_is_replaced_for_the_sessions_that_are_open(void **state)
+static void a_proxy_that_dies_is_replaced_for_the_sessions_that_are_open(void **state)
 {
     struct vm *vm = *state;
     const struct laptop laptop = laptop_new(vm, VM_OWNER, "laptop");
@@ -165,11 +165,11 @@ static void an_outlet_that_dies_is_replaced_for_the_sessions_that_are_open(void 
         laptop_open(&laptop, EGRESS_FUNCTIONS "dial " MODEL_HOST
                                               "; echoes; cat <&3; echo then $(via " MODEL_HOST ")");
     process_wait_for(&ssh, "ok\n");
-    const char *kill_outlet =
+    const char *kill_proxy =
         "for child in $(cat /proc/$0/task/$0/children); do "
         "grep -qx sandbox-outlet /proc/$child/comm && grep Uid /proc/$child/status && "
         "kill -KILL $child; done; true";
-    expect_exit(START("sh", "-c", kill_outlet, site_text(vm->site, "%d", vm->agent.pid)), 0,
+    expect_exit(START("sh", "-c", kill_proxy, site_text(vm->site, "%d", vm->agent.pid)), 0,
                 site_text(vm->site, "Uid:\t%u\t", geteuid() ? geteuid() : 60998));
     process_wait_for(&ssh, "then ok\n");
 }
@@ -205,7 +205,7 @@ int main(void)
         EGRESS_TEST(a_change_ends_the_tunnels_that_it_no_longer_allows),
         EGRESS_TEST(a_tunnel_carries_much_both_ways_and_nothing_but_connect_is_served),
         EGRESS_TEST(refusals_are_audited_with_repeats_summed_and_hosts_are_listed),
-        EGRESS_TEST(an_outlet_that_dies_is_replaced_for_the_sessions_that_are_open),
+        EGRESS_TEST(a_proxy_that_dies_is_replaced_for_the_sessions_that_are_open),
         EGRESS_TEST(bad_egress_is_refused_and_changes_nothing),
     };
     const struct CMUnitTest root_vm[] = {

@@ -67,7 +67,7 @@ static void no_lease_outlasts_the_bound_however_slow_the_commit_is(void **state)
         AUTO_ERROR struct error err = {0};
         AUTO_JSON json_t *request = sync_request(orders);
         AUTO_JSON json_t *reply = api_wait(
-            vm->api, (struct api_request){"/v1/agent/sync", request, .timeout = 4 * PATIENCE},
+            vm->api, (struct api_request){"/v1/agent/sync", request, .timeout = 4 * WAIT_TIMEOUT},
             &err);
         assert_done(reply, &err);
         if (!json_flag(json_array_get(json_object_get(reply, "devices"), 0), "allowed"))

@@ -1,4 +1,4 @@
-/* The outlet's threads all at work while its rules change, for `make tsan`. The test plays the
+/* The proxy's threads all at work while its rules change, for `make tsan`. The test plays the
  * agent, since TSan's own thread keeps the real one from entering a sandbox. */
 #include "agent/egress/otlp.h"
 #include "agent/egress/wire.h"
@@ -22,27 +22,27 @@ enum {
 struct stage {
     int control, usage; /* the agent's ends */
     int server;         /* what the tunnels lead to */
-    uint16_t door_port, server_port;
-    pid_t outlet;
+    uint16_t proxy_port, server_port;
+    pid_t proxy;
 };
 
-static void start_outlet(struct stage *stage, const char *log_path)
+static void start_proxy(struct stage *stage, const char *log_path)
 {
     AUTO_ERROR struct error err = {0};
     AUTO_FD int control = -1, usage = -1;
     AUTO_FD int log = open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    AUTO_FD int door = socket_listen(&stage->door_port);
+    AUTO_FD int listener = socket_listen(&stage->proxy_port);
     AUTO_STRLIST struct strlist argv = {0};
     strlist_own(&argv, process_path("sandbox-agent"));
     strlist_add(&argv, "outlet");
     assert_done(fd_make_pair(SOCK_SEQPACKET, &stage->control, &control, &err) &&
                     fd_make_pair(SOCK_SEQPACKET, &stage->usage, &usage, &err),
                 &err);
-    stage->outlet =
+    stage->proxy =
         child_start(&(struct child){&argv, control, usage, log, .extra = -1, .enter = -1}, &err);
-    assert_done(stage->outlet > 0, &err);
-    fcntl(door, F_SETFL, 0);
-    assert_true(fd_send(stage->control, "", 1, door));
+    assert_done(stage->proxy > 0, &err);
+    fcntl(listener, F_SETFL, 0);
+    assert_true(fd_send(stage->control, "", 1, listener));
 }
 
 static void set_level(const struct stage *stage, const char *level)
@@ -54,7 +54,7 @@ static void set_level(const struct stage *stage, const char *level)
     assert_true(fd_send(stage->control, rules, strlen(rules), -1));
 }
 
-/* Also takes what the outlet tells the agent, for which its threads would otherwise wait. */
+/* Also takes what the proxy tells the agent, for which its threads would otherwise wait. */
 static bool has_answer(const struct stage *stage, int caller)
 {
     struct egress_event event;
@@ -76,7 +76,7 @@ static bool is_granted(const struct stage *stage, int caller)
 
 static int ask_for_tunnel(const struct stage *stage)
 {
-    const int caller = socket_connect(stage->door_port);
+    const int caller = socket_connect(stage->proxy_port);
     dprintf(caller, "CONNECT 127.0.0.1:%u HTTP/1.1\r\n\r\nhello", stage->server_port);
     return caller;
 }
@@ -95,7 +95,7 @@ static void play_round(const struct stage *stage, const char *batch)
     WAIT_UNTIL(tunnels_are_allowed(stage));
     for (size_t i = 0; i < CALLERS; i++) {
         tunnels[i] = ask_for_tunnel(stage);
-        posts[i] = socket_connect(stage->door_port);
+        posts[i] = socket_connect(stage->proxy_port);
         dprintf(posts[i], "POST /v1/logs HTTP/1.1\r\nContent-Length: %zu\r\n\r\n%s", strlen(batch),
                 batch);
         set_level(stage, "named");
@@ -119,11 +119,11 @@ static void tunnels_and_telemetry_run_side_by_side_while_the_rules_change(void *
     struct site *site = *state;
     struct stage stage = {0};
     stage.server = socket_listen(&stage.server_port);
-    start_outlet(&stage, site_path(site, "log"));
+    start_proxy(&stage, site_path(site, "log"));
     for (int round = 0; round < ROUNDS; round++)
         play_round(&stage, telemetry_batch(site, "claude-opus-5", clock_now(), round, 1, 1));
     close(stage.control);
-    assert_int_equal(waitpid(stage.outlet, NULL, 0), stage.outlet);
+    assert_int_equal(waitpid(stage.proxy, NULL, 0), stage.proxy);
     close(stage.usage);
     close(stage.server);
     AUTO_PROCESS struct process log = RUN("cat", site_path(site, "log"));

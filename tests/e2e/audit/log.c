@@ -151,7 +151,7 @@ static void an_open_stream_closes_when_its_certificate_expires(void **state)
     struct listener listener;
     /* On a very busy machine the certificate may be gone before the stream opens. */
     bool opened = false;
-    for (int64_t life = 2 * SECOND; !opened && life < PATIENCE; life *= 2) {
+    for (int64_t life = 2 * SECOND; !opened && life < WAIT_TIMEOUT; life *= 2) {
         listen_as(&listener, seed_redated(site->admin, clock_now() - HOUR, clock_now() + life),
                   (struct tail_request){.backlog = 1});
         opened = *heard(&listener, 1, "seq") != '\0';

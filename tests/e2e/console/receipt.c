@@ -157,7 +157,7 @@ static void a_cut_does_not_queue_behind_slow_searches(void **state)
         buf_add(&slow, ",z");
     int answered = 0;
     for (int i = 0; i < SEARCHES; i++)
-        api_send(auditor->api, &(struct api_request){buf_text(&slow), .timeout = PATIENCE,
+        api_send(auditor->api, &(struct api_request){buf_text(&slow), .timeout = WAIT_TIMEOUT,
                                                      .done = count_answer, .context = &answered});
     while (answered == 0)
         loop_turn(site->loop);
@@ -240,7 +240,7 @@ static void each_laptops_alert_waits_its_turn_and_gives_the_time_of_the_try(void
 
     terminal_wait_for(console, "repeats=1");
     const json_t *row = call_get(site->admin, "/v1/devices/%s", second->id);
-    assert_in_range(json_time(row, "refused_at"), stopped_trying - PATIENCE, stopped_trying);
+    assert_in_range(json_time(row, "refused_at"), stopped_trying - WAIT_TIMEOUT, stopped_trying);
     terminal_wait_for(console, "127.0.0.1: second");
     terminal_wait_for(console, "+1  a: look");
     console_press(console, "a", site_text(site, "/device:%s", second->id));

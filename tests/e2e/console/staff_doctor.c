@@ -157,7 +157,7 @@ static const char *examine_answering(struct site *site, int listener, const char
     int fd = -1;
     WAIT_UNTIL((fd = socket_accept(listener)) >= 0);
     char request[4096];
-    assert_int_equal(poll(&(struct pollfd){fd, .events = POLLIN}, 1, PATIENCE), 1);
+    assert_int_equal(poll(&(struct pollfd){fd, .events = POLLIN}, 1, WAIT_TIMEOUT), 1);
     assert_true(read(fd, request, sizeof request) > 0 && write(fd, answer, strlen(answer)) > 0);
     const char *found = findings(site, &doctor);
     close(fd);

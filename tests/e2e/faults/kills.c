@@ -47,7 +47,7 @@ static void revoke_stolen(void *context)
     AUTO_JSON json_t *body = json_object();
     api_send(theft->laptop.vm->site->admin->api,
              &(struct api_request){device_route(theft->laptop.device, "revoke"), body,
-                                   API_CHANGES_ONCE, PATIENCE, PATIENCE, .done = on_revoked,
+                                   API_CHANGES_ONCE, WAIT_TIMEOUT, WAIT_TIMEOUT, .done = on_revoked,
                                    .context = theft});
 }
 

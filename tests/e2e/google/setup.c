@@ -112,7 +112,7 @@ static void the_attached_account_is_used_when_it_is_asked_for(void **state)
     assert_int_equal(cloud_requests(cloud, "POST /token"), 0);
 }
 
-/* No call gives up within the test's patience, so whatever waited for one would fail it. */
+/* No call gives up within the test's timeout, so whatever waited for one would fail it. */
 static void a_google_that_hangs_delays_no_revocation_screen_or_stop(void **state)
 {
     struct cloud *cloud = *state;

@@ -139,7 +139,7 @@ static void health_does_not_hang_with_the_writer(void **state)
     struct site *site = *state;
     sqlite3 *db = NULL;
     sqlite3_open(site_path(site, "portal/portal.db"), &db);
-    sqlite3_busy_timeout(db, PATIENCE);
+    sqlite3_busy_timeout(db, WAIT_TIMEOUT);
     assert_int_equal(sqlite3_exec(db, "BEGIN IMMEDIATE", NULL, NULL, NULL), SQLITE_OK);
     const int impatient = socket_connect(metrics_port);
     assert_true(dprintf(impatient, "GET /metrics HTTP/1.1\r\n\r\n") > 0);

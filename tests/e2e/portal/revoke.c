@@ -112,8 +112,8 @@ static json_t *revoke_and_lose_the_reply(const struct caller *laptop, enum api_e
     timer_start(site->loop, &mishap.cutter, 0);
 
     const struct api_request request = {device_route(laptop, "revoke"),
-                                        site_keep(site, json_object()), effect, PATIENCE,
-                                        .retry_timeout = PATIENCE};
+                                        site_keep(site, json_object()), effect, WAIT_TIMEOUT,
+                                        .retry_timeout = WAIT_TIMEOUT};
     json_t *reply = site_keep(site, api_wait(admin->api, request, err));
     timer_stop(&mishap.cutter);
     assert_true(relay_swallowed_bytes(mishap.relay) > 0);
@@ -172,7 +172,7 @@ static void a_refusal_that_follows_a_lost_reply_does_not_pass_for_the_outcome(vo
     assert_null(api_wait(admin->api,
                          (struct api_request){device_route(laptop, "revoke"),
                                               site_keep(site, json_object()), API_CHANGES_ONCE,
-                                              PATIENCE, .retry_timeout = PATIENCE},
+                                              WAIT_TIMEOUT, .retry_timeout = WAIT_TIMEOUT},
                          &err));
     timer_stop(&mishap.cutter);
     relay_stop(relay);

@@ -27,8 +27,8 @@ static void on_event(void *context, UNUSED json_t *event)
 
 static void start_call(struct crowd *crowd, struct caller *caller, const char *path, json_t *body)
 {
-    api_send(caller->api, &(struct api_request){path, body, .timeout = PATIENCE, .done = on_reply,
-                                                .context = crowd});
+    api_send(caller->api, &(struct api_request){path, body, .timeout = WAIT_TIMEOUT,
+                                                .done = on_reply, .context = crowd});
     json_decref(body);
     crowd->waiting++;
 }

@@ -49,7 +49,7 @@ static int64_t stored_sums(struct site *site)
     sqlite3 *db = NULL;
     sqlite3_stmt *count = NULL;
     sqlite3_open_v2(site_path(site, "portal/portal.db"), &db, SQLITE_OPEN_READONLY, NULL);
-    sqlite3_busy_timeout(db, PATIENCE);
+    sqlite3_busy_timeout(db, WAIT_TIMEOUT);
     sqlite3_prepare_v2(db, "SELECT count(*) FROM spend_sums", -1, &count, NULL);
     assert_int_equal(sqlite3_step(count), SQLITE_ROW);
     const int64_t sums = sqlite3_column_int64(count, 0);

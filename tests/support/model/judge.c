@@ -34,7 +34,7 @@ static json_t *fetch(const struct world *world, const char *path, json_t *body)
     AUTO_ERROR struct error err = {0};
     AUTO_JSON json_t *taken = body;
     json_t *reply = api_wait(world->site->admin->api,
-                             (struct api_request){path, taken, .timeout = PATIENCE}, &err);
+                             (struct api_request){path, taken, .timeout = WAIT_TIMEOUT}, &err);
     assert_done(reply, &err);
     return reply;
 }
@@ -270,7 +270,7 @@ static void await_model(struct judge *judge, bool keeps_trying_keys)
             awaited = awaited_of_vm(judge, &seen, vm);
         if (!awaited)
             return;
-        if (clock_steady() - began > PATIENCE)
+        if (clock_steady() - began > WAIT_TIMEOUT)
             fail_msg("The programs do not follow the model: %s.", awaited);
         if (keeps_trying_keys)
             try_blocked_keys(judge);

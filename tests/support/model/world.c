@@ -142,7 +142,7 @@ void world_await_logins(struct world *world, const struct model *model)
 /* On a busy machine a lease can lapse, and the VM is then right to refuse for a moment. */
 static void keep_trying(int64_t began, const struct process *ssh)
 {
-    if (clock_steady() - began > PATIENCE)
+    if (clock_steady() - began > WAIT_TIMEOUT)
         fail_msg("a laptop that is not blocked cannot get in:\n%s", ssh->err);
     test_keep_waiting(clock_steady(), "", __FILE__, __LINE__);
 }

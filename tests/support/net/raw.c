@@ -32,7 +32,7 @@ const char *raw_read(struct raw *raw, const char *until)
     while (!until || !strstr(buf_text(&raw->received), until)) {
         char bytes[4096];
         const int count = SSL_read(raw->ssl, bytes, sizeof bytes);
-        if (clock_steady() - began >= PATIENCE - SECOND)
+        if (clock_steady() - began >= WAIT_TIMEOUT - SECOND)
             fail_msg("the portal sent only this in time:\n%s", buf_text(&raw->received));
         if (count <= 0)
             break;

@@ -22,8 +22,8 @@ enum side {
 };
 
 /* Bytes on their way. An empty one stands for the sender's close. */
-struct parcel {
-    struct parcel *next;
+struct chunk {
+    struct chunk *next;
     int64_t due;
     size_t sent;
     size_t length;
@@ -33,7 +33,7 @@ struct parcel {
 struct end {
     int fd;
     bool closed;
-    struct parcel *received;
+    struct chunk *received;
 };
 
 struct pair {
@@ -56,11 +56,11 @@ struct relay {
     bool stopping;
 };
 
-static void drop_parcel(struct end *end)
+static void drop_chunk(struct end *end)
 {
-    struct parcel *parcel = end->received;
-    end->received = parcel->next;
-    free(parcel);
+    struct chunk *chunk = end->received;
+    end->received = chunk->next;
+    free(chunk);
 }
 
 static void close_pair(struct pair *pair)
@@ -68,7 +68,7 @@ static void close_pair(struct pair *pair)
     for (enum side side = CLIENT; pair->open && side <= PORTAL; side++) {
         close(pair->ends[side].fd);
         while (pair->ends[side].received)
-            drop_parcel(&pair->ends[side]);
+            drop_chunk(&pair->ends[side]);
     }
     *pair = (struct pair){0};
 }
@@ -104,7 +104,7 @@ static void receive(struct relay *relay, struct pair *pair, enum side side)
         relay->swallowed += length;
         return;
     }
-    struct parcel **last = &end->received;
+    struct chunk **last = &end->received;
     while (*last)
         last = &(*last)->next;
     *last = xcalloc(1, sizeof **last + length);
@@ -116,16 +116,16 @@ static void receive(struct relay *relay, struct pair *pair, enum side side)
 /* False once the connection is over. */
 static bool deliver(struct end *from, const struct end *to)
 {
-    for (struct parcel *parcel; (parcel = from->received) && parcel->due <= clock_steady();) {
-        if (parcel->length == 0)
+    for (struct chunk *chunk; (chunk = from->received) && chunk->due <= clock_steady();) {
+        if (chunk->length == 0)
             return false;
-        const ssize_t count = send(to->fd, parcel->bytes + parcel->sent,
-                                   parcel->length - parcel->sent, MSG_DONTWAIT | MSG_NOSIGNAL);
+        const ssize_t count = send(to->fd, chunk->bytes + chunk->sent, chunk->length - chunk->sent,
+                                   MSG_DONTWAIT | MSG_NOSIGNAL);
         if (count < 0)
             return errno == EAGAIN || errno == EINTR;
-        parcel->sent += (size_t)count;
-        if (parcel->sent == parcel->length)
-            drop_parcel(from);
+        chunk->sent += (size_t)count;
+        if (chunk->sent == chunk->length)
+            drop_chunk(from);
     }
     return true;
 }

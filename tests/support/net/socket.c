@@ -56,9 +56,9 @@ int socket_connect_from(const char *source, uint16_t port)
 {
     const struct sockaddr_in from = {AF_INET, .sin_addr.s_addr = inet_addr(source)};
     const struct sockaddr_in address = loopback(port);
-    const struct timeval patience = {.tv_sec = PATIENCE / SECOND};
+    const struct timeval timeout = {.tv_sec = WAIT_TIMEOUT / SECOND};
     const int fd = new_socket(0);
-    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     setsockopt(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &(int){1}, sizeof(int));
     if (bind(fd, (const struct sockaddr *)&from, sizeof from) == 0 &&
         connect(fd, (const struct sockaddr *)&address, sizeof address) == 0)

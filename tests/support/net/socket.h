@@ -13,7 +13,7 @@ int socket_listen(uint16_t *port);
 /* -1 if nobody is waiting. */
 int socket_accept(int listener);
 
-/* -1 if nobody listens. A read gives up after PATIENCE. */
+/* -1 if nobody listens. A read gives up after WAIT_TIMEOUT. */
 int socket_connect(uint16_t port);
 
 /* The same from another loopback address. */

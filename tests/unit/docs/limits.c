@@ -170,11 +170,11 @@ static void an_import_has_no_more_accounts_than_its_summary_can_name(UNUSED void
 static bool proxy_takes(char *head)
 {
     AUTO_ERROR struct error err = {0};
-    AUTO_FD int sandbox = -1, outlet = -1;
-    assert_done(fd_make_pair(SOCK_STREAM, &sandbox, &outlet, &err), &err);
+    AUTO_FD int sandbox = -1, proxy = -1;
+    assert_done(fd_make_pair(SOCK_STREAM, &sandbox, &proxy, &err), &err);
     assert_int_equal(send(sandbox, head, strlen(head), 0), strlen(head));
     free(head);
-    AUTO_REQUEST struct request request = {.fd = outlet};
+    AUTO_REQUEST struct request request = {.fd = proxy};
     return request_read_head(&request);
 }
 

@@ -30,12 +30,12 @@ void fuzz(struct piece input)
     only_sound_calls_are_read(input);
 
     AUTO_ERROR struct error err = {0};
-    AUTO_FD int sandbox = -1, outlet = -1;
-    REQUIRE(fd_make_pair(SOCK_STREAM, &sandbox, &outlet, &err));
+    AUTO_FD int sandbox = -1, proxy = -1;
+    REQUIRE(fd_make_pair(SOCK_STREAM, &sandbox, &proxy, &err));
     REQUIRE(send(sandbox, input.bytes, input.length, 0) == (ssize_t)input.length);
     shutdown(sandbox, SHUT_WR);
 
-    AUTO_REQUEST struct request request = {.fd = outlet};
+    AUTO_REQUEST struct request request = {.fd = proxy};
     AUTO_BUF struct buf body = {0};
     if (!request_read_head(&request))
         return;
