@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define IN_BODY(name) .field = name, .value = "coalesce(body ->> '" name "', '')"
+#define IN_BODY(name) .field = (name), .value = "coalesce(body ->> '" name "', '')"
 
 const struct table events_table = {
     &events_resource,

@@ -77,7 +77,7 @@ const struct sql_function vm_functions[] = {
 
 /* What an agent last said of a sandbox holds only while that is known to run. */
 #define WHILE_RUNNING(name, otherwise)                                                             \
-    .field = name, .value = "iif(" VM_ACTUAL " = 'running', " name ", " otherwise ")"
+    .field = (name), .value = "iif(" VM_ACTUAL " = 'running', " name ", " otherwise ")"
 
 static const struct column columns[] = {
     {"name", .folded = "name_key"},
