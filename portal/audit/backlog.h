@@ -1,4 +1,4 @@
-/* The events of a store in bulk mode, for the files of this folder only. They are sealed in batches
+/* The events of a store in bulk mode. They are sealed in batches
  * on a second thread while the caller goes on, and indexed in larger batches still. */
 #pragma once
 
