@@ -115,7 +115,8 @@ demo:
 # `make test ONLY=console` runs the test programs that have that in their path, whether they are quick
 # or slow. `make bench` takes ONLY too.
 chosen = $(strip $(foreach one,$(1),$(if $(ONLY),$(if $(findstring $(ONLY),$(one)),$(one)),$(one))))
-SLOW_TESTS := $(foreach slow,agent/ authorities/ backup/ faults/ google/,tests/e2e/$(slow)%)
+SLOW_TESTS := $(foreach slow,agent/ authorities/ backup/ faults/ google/ audit/store audit/verify \
+    console/demo console/receipt console/sandbox laptop/diagnose laptop/sign_in,tests/e2e/$(slow)%)
 SUITE ?= test
 test.sources := $(if $(ONLY),$(TEST_SOURCES),$(filter-out $(SLOW_TESTS),$(TEST_SOURCES)))
 test-full.sources := $(filter $(SLOW_TESTS),$(TEST_SOURCES))

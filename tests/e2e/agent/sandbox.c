@@ -182,11 +182,9 @@ static void by_default_a_container_gets_a_share_of_its_host(void **state)
     vm_await_policy(vm);
     const json_t *wanted =
         json_object_get(json_object_get(vm_row(vm), "in_force"), "limits_wanted");
-    AUTO_PROCESS struct process host =
-        RUN("sh", "-c",
-            "awk '/MemTotal/ { printf \"%d \", $2 * 1024 / 2e6 }' /proc/meminfo;"
-            "df -B1 --output=size $0 | awk 'NR == 2 { printf \"%d\", $1 / 4e6 }'",
-            vm->folder);
+    const char *shares = "awk '/MemTotal/ { printf \"%d \", $2 * 1024 / 2e6 }' /proc/meminfo;"
+                         "df -B1 --output=size $0 | awk 'NR == 2 { printf \"%d\", $1 / 4e6 }'";
+    AUTO_PROCESS struct process host = RUN("sh", "-c", shares, vm->folder);
     assert_string_equal(host.out,
                         site_text(vm->site, "%d %d", (int)json_number(wanted, "memory_mb"),
                                   (int)json_number(wanted, "disk_mb")));

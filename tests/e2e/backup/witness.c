@@ -77,6 +77,7 @@ static void after_a_rollback_the_portal_revokes_again_and_raises_an_alert(void *
     /* This history's first block of it, though the agent has carried out a first one before. */
     block(&found, "hold");
     assert_false(sleeper_runs(sleeper));
+    assert_int_equal(process_wait(&owner), SSH_FAILED);
 }
 
 static void an_agent_remembers_across_its_own_restart(void **state)
@@ -198,6 +199,7 @@ static void a_sandbox_that_was_started_since_the_snapshot_runs_on(void **state)
     vm_await_policy(vm);
     assert_string_equal(vm_field(vm, "wanted"), "running");
     assert_true(sleeper_runs(sleeper));
+    assert_false(process_has_ended(&ssh));
 }
 
 static void what_no_vm_witnessed_can_be_replayed_from_an_export(void **state)
@@ -221,7 +223,6 @@ static void what_no_vm_witnessed_can_be_replayed_from_an_export(void **state)
 /* Has the agent's saved statement say something else, as whoever is root on the VM could. */
 static void edit_statement(struct vm *vm, const char *from, const char *to)
 {
-    AUTO_ERROR struct error err = {0};
     AUTO_JSON json_t *spool = json_load_file(vm_path(vm, "spool.json"), 0, NULL);
     json_t *witness = json_object_get(spool, "statement");
     assert_contains(json_text(witness, "statement"), from);
