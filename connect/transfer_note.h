@@ -3,6 +3,6 @@
  * denied", so the reason has to come from the laptop's side. */
 #pragma once
 
-/* For a ProxyCommand. If its ssh was started for SFTP and the policy refuses anything, a child
- * process says so on standard error. It returns at once. */
+/* For a ProxyCommand. If its ssh was started for SFTP and the policy refuses anything, this
+ * says so on standard error. */
 void transfer_note_print(const char *vm, const char *policy);

@@ -27,7 +27,6 @@ build library libevent_openssl libevent-dev
 build library sqlite3 libsqlite3-dev
 build library cjose libcjose-dev
 run program ssh openssh-client
-run program ps procps
 run program bwrap bubblewrap
 run package libwrap0 libwrap0
 test library cmocka libcmocka-dev

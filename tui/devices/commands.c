@@ -149,7 +149,7 @@ static const struct change device_revoking = {
     .tone = TONE_BAD,
     .default_reason = "lost",
     .effect = "Certificates are refused, SSH sessions and their programs are ended, and open "
-              "invites are cancelled. This cannot be undone; a hold can.",
+              "invites are cancelled. Revoking is permanent; a hold is not.",
     .describe_one = describe_block,
     .describe_in_a_line = describe_device_with_owner,
     .describe_found = describe_found,
