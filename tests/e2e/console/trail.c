@@ -55,16 +55,18 @@ static void keys_typed_ahead_on_the_opening_screen_revoke_only_a_sole_laptop(voi
     relay_stop(relay);
 }
 
-/* Moves down until the selected line has the text. */
-static void go_down_to(struct terminal *console, const char *text)
+/* Moves down until the selected line has the text. `footer` is a key that the help does not offer.
+ * The footer is drawn last, so once it shows, the selected line is whole. */
+static void go_down_to(struct terminal *console, const char *text, const char *footer)
 {
     console_catch_up(console);
     terminal_wait_for(console, "Esc back");
+    terminal_wait_for(console, text);
     terminal_wait_gone(console, "Loading…");
     for (int i = 0; i < 20 && !strstr(terminal_selected_row(console), text); i++) {
         terminal_type(console, "j");
         console_catch_up(console);
-        terminal_wait_for(console, "Esc back");
+        terminal_wait_for(console, footer);
         terminal_wait_for(console, "▸");
     }
     assert_contains(terminal_selected_row(console), text);
@@ -86,7 +88,7 @@ static void links_lead_from_a_person_to_an_event_and_esc_retraces_them(void **st
                                     {VM_NAME, "› " VM_NAME " ─"},
                                     {"vm.joined", "› vm.joined ─"}};
     for (size_t i = 0; i < COUNT(steps); i++) {
-        go_down_to(console, steps[i][0]);
+        go_down_to(console, steps[i][0], "Enter open");
         console_press(console, "\r", steps[i][1]);
     }
     for (size_t i = COUNT(steps); i-- > 0;) {
@@ -109,7 +111,7 @@ revoking_from_a_person_shows_their_laptops_and_offers_their_staff_certificate(vo
     console_press(console, "R", "Which laptop?");
     terminal_wait_for(console, "They also hold staff certificates");
     terminal_wait_for(console, "SERIAL-2");
-    go_down_to(console, "maria-air");
+    go_down_to(console, "maria-air", "Enter revoke");
     console_press(console, "\r", "The owner also holds a staff certificate (security)");
     console_confirm_revoke(console, "maria-air");
     assert_string_equal(call_outcome(staff, "/v1/whoami", NULL), "ok");
